@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(accelvitals VERSION 0.1.0 DESCRIPTION "Health checks for GPU and RDMA nodes" LANGUAGES C CXX)
+
+option(BUILD_TESTING "Build the tests" OFF)
+option(ACCELVITALS_WERROR "Make compiler warnings errors" OFF)
+set(ACCELVITALS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layout.cmake)
+
+add_subdirectory(base)
+add_subdirectory(probes)
+add_subdirectory(report)
+add_subdirectory(exporters)
+add_subdirectory(daemon)
+
+include(cmake/Packaging.cmake)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,6 @@
+add_library(base STATIC descriptor.cpp format.cpp node_files.cpp spawn.cpp strings.cpp time.cpp trust.cpp version.cpp)
+target_include_directories(base PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(base SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+
+add_library(yaml_reader STATIC yaml.cpp)
+target_link_libraries(yaml_reader PUBLIC base PRIVATE PkgConfig::yaml)

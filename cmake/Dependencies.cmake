@@ -1,0 +1,22 @@
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Boost 1.74 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(spdlog REQUIRED)
+# Not its CMake package, which also demands an HTTP server and curl.
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
+
+# Static where there is a choice: see self_contained.
+find_library(ELF_LIBRARY NAMES libelf.a elf REQUIRED)
+find_library(Z_LIBRARY NAMES libz.a z REQUIRED)
+# Later releases of libelf.a call into it.
+find_library(ZSTD_LIBRARY NAMES libzstd.a)
+add_library(elf_library INTERFACE)
+target_link_libraries(elf_library INTERFACE ${ELF_LIBRARY} ${Z_LIBRARY} $<$<BOOL:${ZSTD_LIBRARY}>:${ZSTD_LIBRARY}>)
+
+# Headers only: the RDMA probe opens the node's own libraries when it runs.
+find_path(VERBS_INCLUDE_DIR infiniband/verbs.h REQUIRED)
+find_path(RDMACM_INCLUDE_DIR rdma/rdma_cma.h REQUIRED)

@@ -1,0 +1,12 @@
+install(DIRECTORY ${private_build_dir}/runtime DESTINATION ${private_dir})
+install(FILES systemd/accelvitals.service DESTINATION lib/systemd/system)
+install(FILES config/config.yaml DESTINATION share/accelvitals)
+install(FILES README.md DESTINATION share/doc/accelvitals)
+install(DIRECTORY docs DESTINATION share/doc/accelvitals)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_FILE_NAME accelvitals-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/MakeRelocatable.cmake)
+set(CPACK_ACCELVITALS_LAUNCHER ${PROJECT_BINARY_DIR}/daemon/accelvitals-launcher)
+include(CPack)
