@@ -1,0 +1,35 @@
+#include "exporters/one_line.hpp"
+
+#include <array>
+
+#include "base/format.hpp"
+#include "base/strings.hpp"
+#include "report/names.hpp"
+
+namespace accelvitals {
+
+std::string to_readiness(const Report& report) {
+  if (!report.cause) return text("{}\n", name_of(report.status));
+  return text("{}: {} ({})\n", name_of(report.status), report.cause->reason, report.cause->probe);
+}
+
+int nagios_exit_code(Status status) {
+  switch (status) {
+    case Status::warn: return 1;
+    case Status::fail: return 2;
+    case Status::unknown: return 3;
+    default: return 0;
+  }
+}
+
+std::string to_nagios(const Report& report) {
+  constexpr std::array labels{"OK", "WARNING", "CRITICAL", "UNKNOWN"};
+  std::string line = report.summary;
+  if (report.cause) line = text("{}: {}", report.cause->reason, line);
+  if (report.cause && !report.cause->fix.empty()) line += " Fix: " + report.cause->fix;
+  // A bar would start the performance data.
+  return text("{} - {}\n", labels.at(static_cast<std::size_t>(nagios_exit_code(report.status))),
+              replace_all(line, "|", "/"));
+}
+
+}  // namespace accelvitals

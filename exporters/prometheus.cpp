@@ -1,0 +1,105 @@
+#include "exporters/prometheus.hpp"
+
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
+
+#include <map>
+#include <set>
+
+#include "base/strings.hpp"
+#include "report/names.hpp"
+
+namespace accelvitals {
+namespace {
+
+/// Gathers series by name. One repeated series would make Prometheus reject the whole scrape, so those are dropped.
+class Families {
+ public:
+  void add(const Metric& metric) {
+    if (is_among(metric.name, reserved_)) return;
+    const auto type =
+        metric.kind == MetricKind::counter ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
+    const auto [entry, is_new] = index_.try_emplace(metric.name, families_.size());
+    if (is_new) families_.push_back({"accelvitals_" + metric.name, replace_all(metric.help, "\\", "/"), type, {}});
+    auto& family = families_[entry->second];
+
+    Pairs identity = metric.labels;
+    std::erase_if(identity, [](const auto& label) { return label.second.empty(); });
+    std::ranges::sort(identity);
+    if (family.type != type || !series_.emplace(entry->second, std::move(identity)).second) return;
+
+    auto& series = family.metric.emplace_back();
+    for (const auto& [name, value] : metric.labels) series.label.push_back({name, value});
+    series.gauge.value = series.counter.value = metric.value;
+  }
+
+  /// Keeps probes from adding to the families so far, or to these.
+  void reserve(Strings names) {
+    for (const auto& [name, position] : index_) names.push_back(name);
+    reserved_ = std::move(names);
+  }
+
+  [[nodiscard]] std::string serialize() const { return prometheus::TextSerializer().Serialize(families_); }
+
+ private:
+  std::vector<prometheus::MetricFamily> families_;
+  std::map<std::string, std::size_t> index_;
+  std::set<std::pair<std::size_t, Pairs>> series_;
+  Strings reserved_;
+};
+
+double gauge(Status status) { return static_cast<int>(status); }
+
+std::string status_help(const std::string& of) {
+  return "Latest status of " + of + ": -1 skip, 0 pass, 1 warn, 2 unknown, 3 fail.";
+}
+
+Pairs verdict_labels(const Finding& finding, Status status) {
+  return {{"reason", finding.reason},
+          {"status", std::string(name_of(status))},
+          {"action", std::string(name_of(finding.action))}};
+}
+
+void add_probe(Families& families, const ProbeReport& probe) {
+  const Pairs labels{{"probe", probe.name}};
+  families.add({"probe_status", status_help("a probe"), gauge(probe.status), labels});
+  families.add(
+      {"probe_runs_total", "Runs of a probe.", static_cast<double>(probe.runs.all), labels, MetricKind::counter});
+  families.add({"probe_unfinished_runs_total", "Runs of a probe that hung, crashed or could not start.",
+                static_cast<double>(probe.runs.unfinished), labels, MetricKind::counter});
+  if (!probe.finished) return;
+  families.add({"probe_duration_seconds", "How long a probe's last run took.",
+                std::chrono::duration<double>(probe.duration).count(), labels});
+  families.add({"probe_last_run_timestamp_seconds", "When a probe last finished. A scrape starts no run.",
+                static_cast<double>(probe.finished->time_since_epoch().count()), labels});
+}
+
+void add_finding(Families& families, const ReportedFinding& finding) {
+  Pairs labels{{"probe", finding.probe},
+               {"check", finding.key.check},
+               {"device", finding.key.device},
+               {"subject", finding.key.subject}};
+  families.add({"check_status", status_help("a check"), gauge(finding.status), labels});
+  if (!finding.is_problem()) return;
+  append(labels, verdict_labels(finding, finding.status));
+  families.add({"problem", "1 for each current problem.", 1, labels});
+}
+
+}  // namespace
+
+std::string to_prometheus(const Report& report, const std::vector<Metric>& own) {
+  Families families;
+  families.add({"node_status", status_help("the node"), gauge(report.status)});
+  if (report.cause)
+    families.add({"cause", "1 for the problem to act on first.", 1, verdict_labels(*report.cause, report.status)});
+  for (const auto& probe : report.probes) add_probe(families, probe);
+  for (const auto* finding : report.all_findings()) add_finding(families, *finding);
+  for (const auto& metric : own) families.add(metric);
+  families.reserve({"cause", "problem"});
+  for (const auto& probe : report.probes) {
+    for (const auto& metric : probe.metrics) families.add(metric);
+  }
+  return families.serialize();
+}
+
+}  // namespace accelvitals

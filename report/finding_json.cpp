@@ -1,0 +1,123 @@
+#include "report/finding_json.hpp"
+
+#include "base/format.hpp"
+#include "base/strings.hpp"
+#include "report/names.hpp"
+
+namespace accelvitals {
+namespace {
+
+constexpr int depth_limit = 16;
+constexpr std::size_t pair_limit = 64;
+constexpr std::size_t width_limit = 256;
+
+template <class Value>
+Value required(std::optional<Value> value, const char* name) {
+  if (!value) throw std::runtime_error(text("bad {}", name));
+  return *value;
+}
+
+}  // namespace
+
+std::string dump(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
+
+Json text_or_null(const std::string& value) { return value.empty() ? Json() : Json(value); }
+
+Json pairs_json(const Pairs& pairs) {
+  Json object = Json::object();
+  for (const auto& [name, value] : pairs) object[name] = value;
+  return object;
+}
+
+Json finding_json(const ReportedFinding& finding) {
+  Json json;
+  json["probe"] = finding.probe;
+  json["check"] = finding.key.check;
+  json["device"] = text_or_null(finding.key.device);
+  json["subject"] = text_or_null(finding.key.subject);
+  json["status"] = name_of(finding.status);
+  json["reason"] = text_or_null(finding.reason);
+  json["caused_by"] = text_or_null(finding.caused_by);
+  json["since"] = time_text(finding.since);
+  json["message"] = finding.message;
+  json["evidence"] = pairs_json(finding.evidence);
+  json["action"] = name_of(finding.action);
+  json["fix"] = text_or_null(finding.fix);
+  return json;
+}
+
+Json full_finding_json(const ReportedFinding& finding) {
+  Json json = finding_json(finding);
+  json["layer"] = static_cast<int>(finding.layer);
+  json["role"] = static_cast<int>(finding.role);
+  return json;
+}
+
+Json parse_json(std::string_view source) {
+  // Keys are kept in order, so a wide object would take quadratic time to build.
+  std::array<std::size_t, depth_limit + 2> widths{};
+  return Json::parse(source, [&](int depth, Json::parse_event_t event, Json& /*value*/) {
+    if (depth > depth_limit) throw std::runtime_error("nested too deeply");
+    const auto level = static_cast<std::size_t>(depth);
+    if (event == Json::parse_event_t::object_start) widths.at(level + 1) = 0;
+    if (event == Json::parse_event_t::key && ++widths.at(level) > width_limit)
+      throw std::runtime_error("too many keys");
+    return true;
+  });
+}
+
+std::string text_field(const Json& object, const char* name, std::size_t limit) {
+  const auto found = object.find(name);
+  if (found == object.end() || found->is_null()) return "";
+  return printable(found->get_ref<const std::string&>(), limit);
+}
+
+WallTime time_field(const Json& object, const char* name) {
+  return required(parse_time(text_field(object, name)), name);
+}
+
+Status status_field(const Json& object) { return required(status_named(text_field(object, "status")), "status"); }
+
+Pairs pairs_from(const Json& object) {
+  if (!object.is_object() || object.size() > pair_limit)
+    throw std::runtime_error("more than 64 labels or items of evidence");
+  Pairs pairs;
+  for (const auto& [name, value] : object.items()) {
+    pairs.emplace_back(printable(name, 100), printable(value.get_ref<const std::string&>()));
+  }
+  return pairs;
+}
+
+Key key_from(const Json& object) {
+  Key key{text_field(object, "check"), text_field(object, "device", 256), text_field(object, "subject", 1024)};
+  if (!is_name(key.check)) throw std::runtime_error(text("'{}' is no name for a check", printable(key.check, 60)));
+  return key;
+}
+
+ReportedFinding finding_from(const Json& object) {
+  ReportedFinding finding;
+  finding.probe = text_field(object, "probe");
+  finding.key = key_from(object);
+  finding.status = status_field(object);
+  finding.reason = text_field(object, "reason");
+  if (finding.reason.empty() ? finding.is_problem() : !is_name(finding.reason)) {
+    throw std::runtime_error(text("'{}' is no reason code", printable(finding.reason, 60)));
+  }
+  finding.caused_by = text_field(object, "caused_by");
+  finding.since = time_field(object, "since");
+  finding.message = text_field(object, "message");
+  finding.evidence = pairs_from(object.at("evidence"));
+  finding.action = required(action_named(text_field(object, "action")), "action");
+  finding.fix = text_field(object, "fix");
+  finding.layer = number_field(object, "layer", Layer::site);
+  finding.role = object.contains("role") ? number_field(object, "role", Role::deferral) : Role::standalone;
+  return finding;
+}
+
+std::vector<ReportedFinding> findings_from(const Json& array) {
+  std::vector<ReportedFinding> findings;
+  for (const auto& finding : array) findings.push_back(finding_from(finding));
+  return findings;
+}
+
+}  // namespace accelvitals

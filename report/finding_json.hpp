@@ -1,0 +1,42 @@
+// Findings as JSON, for the report, the worker protocol and the state file.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "report/report.hpp"
+
+namespace accelvitals {
+
+using Json = nlohmann::ordered_json;
+
+/// Never throws: bytes that are not UTF-8 are replaced.
+std::string dump(const Json& json, int indent = -1);
+Json text_or_null(const std::string& value);
+
+Json pairs_json(const Pairs& pairs);
+/// As the report shows it.
+Json finding_json(const ReportedFinding& finding);
+/// With the layer and role, which the verdict needs.
+Json full_finding_json(const ReportedFinding& finding);
+
+// The readers take outside input. They throw on anything malformed, and make all text printable.
+Json parse_json(std::string_view source);
+/// Empty if the field is absent or null.
+std::string text_field(const Json& object, const char* name, std::size_t limit = 4096);
+WallTime time_field(const Json& object, const char* name);
+Status status_field(const Json& object);
+Pairs pairs_from(const Json& object);
+Key key_from(const Json& object);
+ReportedFinding finding_from(const Json& object);
+std::vector<ReportedFinding> findings_from(const Json& array);
+
+/// An enumeration stored as its number; `last` if the field is absent.
+template <class Enumeration>
+Enumeration number_field(const Json& object, const char* name, Enumeration last) {
+  const auto number = object.value(name, static_cast<std::int64_t>(last));
+  if (number < 0 || number > static_cast<std::int64_t>(last)) throw std::runtime_error(std::string("bad ") + name);
+  return static_cast<Enumeration>(number);
+}
+
+}  // namespace accelvitals

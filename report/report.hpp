@@ -1,0 +1,49 @@
+// The node's report: what the verdict makes, and all that an exporter sees.
+#pragma once
+
+#include <optional>
+
+#include "accelvitals/finding.hpp"
+#include "base/time.hpp"
+
+namespace accelvitals {
+
+struct ReportedFinding : Finding {
+  std::string probe{};
+  std::string caused_by{};
+  WallTime since{};
+};
+
+struct RunCounts {
+  std::uint64_t all = 0;
+  std::uint64_t unfinished = 0;  ///< hung, crashed or refused
+};
+
+struct ProbeReport {
+  std::string name;
+  Status status = Status::unknown;
+  bool required = true;
+  std::optional<WallTime> finished;
+  Duration duration{};
+  std::vector<ReportedFinding> findings;
+  std::vector<Metric> metrics;
+  RunCounts runs;
+};
+
+struct Report {
+  Status status = Status::unknown;
+  std::string node;
+  WallTime time;
+  std::string summary;
+  std::optional<ReportedFinding> cause;
+  std::vector<ReportedFinding> findings;  ///< About the node as a whole, from no one probe.
+  std::vector<ProbeReport> probes;
+
+  [[nodiscard]] bool is_fit() const { return status <= Status::warn; }
+  [[nodiscard]] std::vector<const ReportedFinding*> all_findings() const;
+  [[nodiscard]] bool is_cause(const ReportedFinding& finding) const {
+    return cause && cause->probe == finding.probe && cause->key == finding.key;
+  }
+};
+
+}  // namespace accelvitals
