@@ -1,0 +1,37 @@
+add_library(installation STATIC installation.cpp)
+target_link_libraries(installation PUBLIC base)
+
+add_library(protocol STATIC protocol/encode.cpp protocol/record_parser.cpp)
+target_link_libraries(protocol PUBLIC report)
+
+add_library(daemon STATIC
+  cli/arguments.cpp cli/check.cpp cli/explain.cpp cli/output.cpp cli/progress.cpp cli/serve.cpp cli/status.cpp
+  config/address.cpp config/config.cpp config/values.cpp
+  http/client.cpp http/routes.cpp http/server.cpp
+  scheduling/discovery.cpp scheduling/plan.cpp scheduling/probe_run.cpp scheduling/scheduler.cpp
+  service/changes.cpp service/log.cpp service/service.cpp service/systemd.cpp
+  state/state_file.cpp state/state_store.cpp
+  supervision/mishap.cpp supervision/supervisor.cpp supervision/worker.cpp supervision/worker_environment.cpp
+  verdict/consequences.cpp verdict/probe_record.cpp verdict/verdict.cpp
+  event_loop.cpp session.cpp)
+target_compile_definitions(daemon PRIVATE ACCELVITALS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(daemon
+  PUBLIC exporters installation protocol yaml_reader
+  PRIVATE Boost::headers CLI11::CLI11 spdlog::spdlog Threads::Threads)
+
+add_executable(accelvitals main.cpp)
+target_link_libraries(accelvitals PRIVATE daemon)
+set_target_properties(accelvitals PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+use_private_runtime(accelvitals ../${private_dir}/runtime)
+install(TARGETS accelvitals RUNTIME DESTINATION bin)
+
+add_executable(accelvitals-worker worker/command_probe.cpp worker/host.cpp worker/main.cpp worker/node_libc.cpp)
+target_link_libraries(accelvitals-worker PRIVATE installation protocol elf_model self_contained ${CMAKE_DL_LIBS})
+set_target_properties(accelvitals-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${private_build_dir})
+install(TARGETS accelvitals-worker RUNTIME DESTINATION ${private_dir})
+
+if(NOT ACCELVITALS_SANITIZE)
+  add_executable(accelvitals-launcher launcher/main.cpp)
+  target_link_libraries(accelvitals-launcher PRIVATE installation)
+  target_link_options(accelvitals-launcher PRIVATE -static -s)
+endif()

@@ -1,0 +1,148 @@
+#include "daemon/cli/arguments.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "base/format.hpp"
+#include "base/node_files.hpp"
+#include "daemon/cli/output.hpp"
+#include "daemon/config/values.hpp"
+
+namespace accelvitals {
+namespace {
+
+const Strings& format_names() {
+  static const Strings names{"text", "json", "prometheus", "nagios"};
+  return names;
+}
+
+template <class Enumeration>
+Enumeration choose(const std::string& word, const Strings& names) {
+  const auto found = std::ranges::find(names, word);
+  if (found == names.end()) throw UsageError(values::unknown_name("format", word, names));
+  return static_cast<Enumeration>(found - names.begin());
+}
+
+Duration duration_of(const std::string& word) {
+  if (const auto duration = parse_duration(word)) return *duration;
+  throw UsageError(text("'{}' is no duration; write 30s, 5m or 1h30m", printable(word, 60)));
+}
+
+class Grammar {
+ public:
+  explicit Grammar(Arguments& arguments) : arguments_(&arguments) {
+    app_.set_version_flag("--version", "accelvitals " ACCELVITALS_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer("Exit codes: 0 pass or warn, 1 fail, 2 a mistake in the command or the config, 3 unknown.");
+
+    CLI::App& check = command(Command::check, "check", "Run the probes once and print the report");
+    for (const auto add : {&Grammar::probes, &Grammar::root, &Grammar::output, &Grammar::state_dir})
+      (this->*add)(check);
+
+    CLI::App& serve = command(Command::serve, "serve", "Run the daemon, which serves /health and /metrics");
+    for (const auto add : {&Grammar::probes, &Grammar::root, &Grammar::listen, &Grammar::state_dir})
+      (this->*add)(serve);
+    option(serve, "--log-format,--format", "text|json", "How to write the log",
+           [this](const std::string& word) { arguments_->log_format = choose<LogFormat>(word, {"text", "json"}); });
+
+    CLI::App& status = command(Command::status, "status", "Print the running daemon's report");
+    for (const auto add : {&Grammar::probes, &Grammar::listen, &Grammar::output}) (this->*add)(status);
+    option(status, "--wait", "DURATION", "Wait this long for the node to be fit",
+           [this](const std::string& word) { arguments_->wait = duration_of(word); });
+
+    CLI::App& explain = command(Command::explain, "explain", "Say what a reason or a CUDA error means");
+    explain.add_option("CODE", arguments_->code, "Such as driver_too_old or 803; with none, list every reason")
+        ->type_name("");
+    format(explain, "text|json");
+  }
+
+  /// An exit code, if there is nothing left to do.
+  std::optional<int> parse(const Strings& words) {
+    if (!words.empty() && !words[0].starts_with('-') && !is_among(words[0], commands_)) {
+      throw UsageError(values::unknown_name("command", words[0], commands_));
+    }
+    try {
+      app_.parse(Strings(words.rbegin(), words.rend()));
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      throw UsageError(text("{}; see accelvitals --help", printable(error.what(), 300)));
+    }
+    if (app_.get_subcommands().empty()) throw UsageError("name a command\n\n" + app_.help());
+    return std::nullopt;
+  }
+
+ private:
+  CLI::App& command(Command which, const std::string& name, const std::string& help) {
+    commands_.push_back(name);
+    CLI::App& added = *app_.add_subcommand(name, help);
+    added.callback([this, which] { arguments_->command = which; });
+    added.add_option("--config", arguments_->config, "Default: /etc/accelvitals/config.yaml, if it exists")
+        ->type_name("FILE");
+    return added;
+  }
+
+  static void option(CLI::App& to, const std::string& name, const std::string& value, const std::string& help,
+                     const std::function<void(const std::string&)>& take) {
+    to.add_option_function<std::string>(name, take, help)->type_name(value);
+  }
+
+  void probes(CLI::App& to) {
+    to.add_option("--probe", arguments_->probes, "Only this probe; may be repeated")
+        ->type_name("NAME")
+        ->allow_extra_args(false)
+        ->delimiter(',');
+  }
+
+  void root(CLI::App& to) {
+    option(to, "--root", "DIR", "Judge the node whose files are under DIR", [this](const std::string& word) {
+      const NodeFiles files;
+      if (!files.is_folder(word)) throw UsageError(text("--root: '{}' is not a folder", printable(word)));
+      arguments_->root = files.subtree(word).root();
+    });
+  }
+
+  void format(CLI::App& to, const std::string& choices) {
+    option(to, "--format", choices, "Default: text", [this, choices](const std::string& word) {
+      arguments_->format = choose<Format>(word, split(choices, '|'));
+    });
+  }
+
+  void output(CLI::App& to) {
+    format(to, join(format_names(), "|"));
+    to.add_flag("-v,--verbose", arguments_->verbose, "Show every finding with its evidence");
+  }
+
+  void listen(CLI::App& to) {
+    option(to, "--listen", "HOST:PORT", "The daemon's address; default: 127.0.0.1:19405",
+           [this](const std::string& word) {
+             arguments_->listen = Address::parse(word);
+             if (!arguments_->listen)
+               throw UsageError(text("--listen takes {}, not '{}'", Address::form, printable(word, 60)));
+           });
+  }
+
+  void state_dir(CLI::App& to) {
+    to.add_option("--state-dir", arguments_->state_dir, "The daemon's state folder")->type_name("DIR");
+  }
+
+  Arguments* arguments_;
+  Strings commands_;
+  CLI::App app_{"Can GPU and RDMA jobs run on this node, and if not, what is the cause and the fix?", "accelvitals"};
+};
+
+}  // namespace
+
+std::variant<Arguments, int> parse_arguments(const Strings& words) {
+  Arguments arguments;
+  try {
+    if (const auto code = Grammar(arguments).parse(words)) return *code;
+  } catch (const UsageError& error) {
+    const bool for_nagios = contains(replace_all(join(words, " "), "=", " "), "--format nagios");
+    return report_usage_error(error, for_nagios ? Format::nagios : Format::text);
+  }
+  return arguments;
+}
+
+}  // namespace accelvitals

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <variant>
+
+#include "daemon/config/config.hpp"
+
+namespace accelvitals {
+
+enum class Command : std::uint8_t { serve, check, status, explain };
+enum class Format : std::uint8_t { text, json, prometheus, nagios };
+
+struct Arguments {
+  Command command = Command::check;
+  std::string config;
+  Strings probes;
+  Format format = Format::text;
+  std::optional<std::string> root;  ///< Absolute, and empty for `--root /`.
+  bool verbose = false;
+  std::optional<Address> listen;
+  std::string state_dir;
+  std::optional<LogFormat> log_format;
+  Duration wait{};
+  std::string code;
+};
+
+/// The arguments, or the code to exit with once help, the version or a mistake has been printed.
+std::variant<Arguments, int> parse_arguments(const Strings& words);
+
+}  // namespace accelvitals

@@ -1,0 +1,13 @@
+// One function a command. Each returns the exit code, and may throw UsageError.
+#pragma once
+
+#include "daemon/cli/arguments.hpp"
+
+namespace accelvitals {
+
+int run_check(const Arguments& arguments);
+int run_serve(const Arguments& arguments);
+int run_status(const Arguments& arguments);
+int run_explain(const Arguments& arguments);
+
+}  // namespace accelvitals

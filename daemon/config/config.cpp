@@ -1,0 +1,160 @@
+#include "daemon/config/config.hpp"
+
+#include <fcntl.h>
+
+#include <cerrno>
+
+#include "base/format.hpp"
+#include "base/node_files.hpp"
+#include "base/version.hpp"
+#include "daemon/config/values.hpp"
+#include "report/names.hpp"
+
+namespace accelvitals {
+namespace {
+
+constexpr const char* default_file = "/etc/accelvitals/config.yaml";
+constexpr std::size_t size_limit = 256 << 10;
+constexpr std::size_t value_limit = 10'000;
+constexpr std::size_t probe_limit = 200;
+
+std::string cuda_release(const Yaml& value) {
+  constexpr std::string_view wanted = "a CUDA release such as 12.4";
+  const auto version = Version::parse(values::scalar(value, wanted));
+  if (!version || version->size() > 3 || version->part(0) < 1 || version->part(0) > 99 || version->part(1) > 99) {
+    values::reject(value, wanted);
+  }
+  return text("{}.{}", version->part(0), version->part(1));
+}
+
+std::string driver_range(const Yaml& value) {
+  constexpr std::string_view wanted = R"(a driver version or range, in quotes, such as "550.90.07" or ">=550, <580")";
+  std::string range = values::scalar(value, wanted);
+  if (!VersionRange::parse(range)) values::reject(value, wanted);
+  return range;
+}
+
+Strings cupti_sonames(const Yaml& value) {
+  constexpr std::string_view stem = "libcupti.so.";
+  Strings sonames = values::list(value);
+  for (const auto& soname : sonames) {
+    if (soname.starts_with(stem) && Version::parse(after(soname, stem))) continue;
+    throw YamlError(value.line, text("'cupti' takes sonames such as libcupti.so.12, not '{}'", printable(soname, 60)));
+  }
+  return sonames;
+}
+
+Strings expectation(const Yaml& value) {
+  const Strings valid{"gpus", "driver", "cuda", "cupti", "rdma_ports", "rdma_rate_gbps"};
+  if (!is_among(value.key, valid)) values::reject_key(value, valid);
+  if (value.key == "driver") return {driver_range(value)};
+  if (value.key == "cuda") return {cuda_release(value)};
+  if (value.key == "cupti") return cupti_sonames(value);
+  return {value.key == "rdma_rate_gbps" ? values::number(value) : values::count(value)};
+}
+
+Strings command_words(const Yaml& value) {
+  Strings command = values::list(value);
+  const bool is_line =
+      value.kind == Yaml::Kind::scalar && contains(value.scalar, " ") && !NodeFiles().exists(value.scalar);
+  if (is_line || command.empty() || !command[0].starts_with('/')) {
+    values::reject(value, "a program's absolute path and its arguments, as in [/usr/local/bin/check, -q]");
+  }
+  return command;
+}
+
+ProbeConfig probe_config(const Yaml& entry) {
+  if (!is_name(entry.key, "-") || entry.key == "node") {
+    throw YamlError(entry.line,
+                    text("'{}' cannot name a probe: use a letter, then letters, digits, _ and -, but not 'node'",
+                         printable(entry.key, 60)));
+  }
+  ProbeConfig probe;
+  probe.name = entry.key;
+  probe.line = entry.line;
+  for (const Yaml& value : values::entries(entry)) {
+    if (value.key == "enabled") {
+      probe.enabled = values::boolean(value);
+    } else if (value.key == "required") {
+      probe.required = values::boolean(value);
+    } else if (value.key == "interval") {
+      probe.interval = values::duration(value);
+    } else if (value.key == "timeout") {
+      probe.timeout = values::duration(value);
+    } else if (value.key == "command") {
+      probe.command = command_words(value);
+    } else if (value.key == "plugin") {
+      probe.plugin = values::absolute_path(value);
+    } else {
+      probe.options.push_back(value);
+    }
+  }
+  if (!probe.command.empty() && !probe.plugin.empty())
+    throw YamlError(entry.line, "a probe has 'command' or 'plugin', not both");
+  return probe;
+}
+
+Override override_of(const Yaml& value) {
+  const auto status = status_named(values::choice(value, {"skip", "pass", "warn", "fail"}));
+  return {value.key, status.value_or(Status::warn), value.line};
+}
+
+void read_section(Config& config, const Yaml& value) {
+  if (value.key == "listen") {
+    const auto address = Address::parse(values::scalar(value, Address::form));
+    if (!address) values::reject(value, Address::form);
+    config.listen = *address;
+  } else if (value.key == "state_dir") {
+    config.state_dir = values::absolute_path(value);
+  } else if (value.key == "plugin_dir") {
+    config.plugin_dir = values::absolute_path(value);
+    if (!NodeFiles().is_folder(config.plugin_dir)) values::reject(value, "a folder that exists");
+  } else if (value.key == "log_format") {
+    config.log_format = values::choice(value, {"text", "json"}) == "json" ? LogFormat::json : LogFormat::text;
+  } else if (value.key == "expect") {
+    for (const Yaml& entry : values::entries(value)) config.expect["expect." + entry.key] = expectation(entry);
+  } else if (value.key == "probes") {
+    if (value.items.size() > probe_limit) throw YamlError(value.line, text("more than {} probes", probe_limit));
+    for (const Yaml& entry : values::entries(value)) config.probes.push_back(probe_config(entry));
+  } else if (value.key == "overrides") {
+    for (const Yaml& entry : values::entries(value)) config.overrides.push_back(override_of(entry));
+  } else {
+    values::reject_key(value, {"listen", "state_dir", "plugin_dir", "log_format", "expect", "probes", "overrides"});
+  }
+}
+
+}  // namespace
+
+bool Config::expects_hardware() const {
+  return std::ranges::any_of(Strings{"expect.gpus", "expect.rdma_ports"}, [&](const auto& name) {
+    return expect.contains(name) && expect.at(name) != Strings{"0"};
+  });
+}
+
+UsageError Config::located(const YamlError& error) const {
+  return UsageError{text("{}:{}: {}", file, error.line, error.what())};
+}
+
+Config parse_config(std::string source, const std::string& file) {
+  Config config;
+  config.file = file;
+  if (source.size() > size_limit) throw UsageError(text("{}: too large: the limit is {} KiB", file, size_limit >> 10));
+  try {
+    const Yaml document = parse_yaml(std::move(source), value_limit);
+    for (const Yaml& section : values::entries(document)) read_section(config, section);
+  } catch (const YamlError& error) {
+    throw config.located(error);
+  }
+  return config;
+}
+
+Config load_config(const std::string& file) {
+  const std::string path = file.empty() ? default_file : file;
+  const Descriptor opened(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  if (!opened && errno == ENOENT && file.empty()) return {};
+  auto source = opened ? read_up_to(opened.get(), size_limit + 1) : std::nullopt;
+  if (!source) throw UsageError(text("{}: cannot read the config: {}", path, error_text(errno)));
+  return parse_config(std::move(*source), path);
+}
+
+}  // namespace accelvitals

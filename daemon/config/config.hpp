@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <stdexcept>
+
+#include "accelvitals/finding.hpp"
+#include "base/strings.hpp"
+#include "base/time.hpp"
+#include "base/yaml.hpp"
+#include "daemon/config/address.hpp"
+
+namespace accelvitals {
+
+/// A mistake in the command line or the config. It ends the program with code 2.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+using Settings = std::map<std::string, Strings>;
+
+enum class LogFormat : std::uint8_t { text, json };
+
+struct ProbeConfig {
+  std::string name;
+  int line = 0;
+  bool enabled = true;
+  bool required = true;
+  std::optional<Duration> interval;
+  std::optional<Duration> timeout;
+  Strings command;
+  std::string plugin;
+  /// The remaining keys. Only the plugin knows which are valid.
+  std::vector<Yaml> options;
+
+  static Strings common_keys() { return {"enabled", "required", "interval", "timeout", "command", "plugin"}; }
+};
+
+struct Override {
+  std::string reason;
+  Status status = Status::warn;
+  int line = 0;
+};
+
+struct Config {
+  std::string file;
+  Address listen;
+  std::string state_dir;
+  std::string plugin_dir;
+  LogFormat log_format = LogFormat::text;
+  Settings expect;  ///< By the names that probes ask for: "expect.gpus".
+  std::vector<ProbeConfig> probes;
+  std::vector<Override> overrides;
+
+  [[nodiscard]] bool expects_hardware() const;
+  /// The error as the user sees it: "FILE:LINE: words".
+  [[nodiscard]] UsageError located(const YamlError& error) const;
+};
+
+/// Reads `file`, or the default file if `file` is empty and there is one. Throws UsageError.
+Config load_config(const std::string& file);
+Config parse_config(std::string source, const std::string& file);
+
+}  // namespace accelvitals

@@ -1,0 +1,90 @@
+#include "daemon/http/routes.hpp"
+
+#include "base/format.hpp"
+#include "exporters/json.hpp"
+#include "exporters/one_line.hpp"
+#include "exporters/prometheus.hpp"
+#include "exporters/text.hpp"
+
+namespace accelvitals::http {
+namespace {
+
+constexpr std::size_t rendered_limit = 32;
+
+struct Target {
+  std::string path;
+  Strings probes;
+  std::string format = "json";
+  bool verbose = false;
+};
+
+std::string percent_decoded(std::string_view value) {
+  std::string decoded;
+  for (std::size_t at = 0; at < value.size(); ++at) {
+    const auto byte = value[at] == '%' ? parse_integer<unsigned char>(value.substr(at + 1, 2), 16) : std::nullopt;
+    decoded += byte ? static_cast<char>(*byte) : value[at];
+    if (byte) at += 2;
+  }
+  return decoded;
+}
+
+Target parse_target(std::string_view raw) {
+  Target target;
+  target.path = percent_decoded(before(raw, "?"));
+  if (target.path.size() > 1 && target.path.ends_with('/')) target.path.pop_back();
+  for (const auto& parameter : split(after(raw, "?"), '&')) {
+    const auto name = before(parameter, "=");
+    const std::string value = percent_decoded(after(parameter, "="));
+    if (name == "probe") append(target.probes, split(value, ','));
+    if (name == "format") target.format = value;
+    if (name == "verbose") target.verbose = true;
+  }
+  if (target.path.starts_with("/health/")) {
+    target.probes = {std::string(after(target.path, "/health/"))};
+    target.path = "/health";
+  }
+  return target;
+}
+
+Reply health(const Target& target, const Evidence& evidence, Instant at) {
+  Strings names;
+  for (const auto& record : evidence.records) names.push_back(record->name);
+  for (const auto& name : target.probes) {
+    if (!is_among(name, names))
+      return {.code = 404, .body = text("no probe '{}' runs here; these do: {}\n", printable(name, 60), join(names))};
+  }
+  const Report report = judge(evidence, at, wall_now(), target.probes);
+  const int code = report.is_fit() ? 200 : 503;
+  if (target.path == "/readyz") return {.code = code, .body = to_readiness(report)};
+  if (target.format == "text") return {.code = code, .body = to_text(report, {.verbose = target.verbose})};
+  if (target.format == "json") return {code, "application/json", to_json(report)};
+  return {.code = 400, .body = "format is json or text\n"};
+}
+
+Reply render(const Target& target, const Snapshot& snapshot, Instant at) {
+  if (target.path == "/health" || target.path == "/readyz") return health(target, snapshot.evidence, at);
+  if (target.path == "/metrics") {
+    return {200, "text/plain; version=0.0.4; charset=utf-8",
+            to_prometheus(judge(snapshot.evidence, at, wall_now()), snapshot.own_metrics)};
+  }
+  return {.code = 404, .body = "not found; try /health, /health/PROBE, /readyz, /livez or /metrics\n"};
+}
+
+}  // namespace
+
+SharedReply Routes::answer(const Request& request, Instant at) {
+  if (before(request.target, "?") == "/livez") {
+    return std::make_shared<Reply>(board_->is_alive(at) ? Reply{.body = "ok\n"}
+                                                        : Reply{.code = 503, .body = "the scheduler has stopped\n"});
+  }
+  if (auto latest = board_->latest(); latest != snapshot_ || at >= valid_until_ || rendered_.size() > rendered_limit) {
+    snapshot_ = std::move(latest);
+    valid_until_ = snapshot_->evidence.next_expiry(at);
+    rendered_.clear();
+  }
+  SharedReply& reply = rendered_[std::string(request.target)];
+  if (!reply) reply = std::make_shared<Reply>(render(parse_target(request.target), *snapshot_, at));
+  return reply;
+}
+
+}  // namespace accelvitals::http

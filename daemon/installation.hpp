@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/strings.hpp"
+
+namespace accelvitals {
+
+/// Where the program's other files are. They are found relative to it, so a build or a tarball can lie anywhere.
+class Installation {
+ public:
+  static Installation of_this_program();
+
+  [[nodiscard]] std::string plugin_folder() const { return folder_ + "/probes"; }
+  /// The command that starts a worker. `library_path` is the worker's LD_LIBRARY_PATH.
+  [[nodiscard]] Strings worker_command(const std::string& library_path) const;
+
+ private:
+  std::string folder_;
+};
+
+/// The real path of the running program, also when it was started through ld.so.
+std::string this_program();
+
+}  // namespace accelvitals

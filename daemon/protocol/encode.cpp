@@ -1,0 +1,107 @@
+#include "daemon/protocol/messages.hpp"
+#include "daemon/protocol/wire.hpp"
+#include "report/finding_json.hpp"
+#include "report/names.hpp"
+
+namespace accelvitals {
+namespace {
+
+std::string line(const char* kind, Json body) {
+  Json json;
+  json[kind] = std::move(body);
+  return dump(json) + "\n";
+}
+
+}  // namespace
+
+std::string encode_request(const WorkerRequest& request) {
+  Json json;
+  json["protocol"] = protocol_version;
+  json["describe"] = request.describe;
+  json["explain"] = request.explain;
+  json["plugin"] = request.plugin;
+  json["command"] = request.command;
+  json["driver"] = request.driver;
+  json["root"] = request.root;
+  json["part"] = request.part;
+  json["state"] = request.state;
+  json["settings"] = request.settings;
+  json["job_environment"] = request.job_environment;
+  return dump(json);
+}
+
+WorkerRequest decode_request(std::string_view source) {
+  const Json json = parse_json(source);
+  if (json.at("protocol") != protocol_version)
+    throw std::runtime_error("the daemon and its worker are of different releases");
+  return {json.at("describe"), json.at("explain"), json.at("plugin"), json.at("command"),  json.at("driver"),
+          json.at("root"),     json.at("part"),    json.at("state"),  json.at("settings"), json.at("job_environment")};
+}
+
+std::string record::hello() { return line("hello", protocol_version); }
+
+std::string record::step(const std::optional<Step>& step) {
+  Json json;
+  if (step) {
+    json["call"] = step->call;
+    json["check"] = step->key.check;
+    json["device"] = step->key.device;
+    json["subject"] = step->key.subject;
+    json["kind"] = static_cast<int>(step->kind);
+  }
+  return line("step", std::move(json));
+}
+
+std::string record::finding(const Finding& finding) { return line("finding", full_finding_json({finding})); }
+
+std::string record::metric(const Metric& metric) {
+  Json json;
+  json["name"] = metric.name;
+  json["help"] = metric.help;
+  json["value"] = metric.value;
+  json["labels"] = pairs_json(metric.labels);
+  json["kind"] = static_cast<int>(metric.kind);
+  return line("metric", std::move(json));
+}
+
+std::string record::state(const std::string& state) { return line("state", state); }
+
+std::string record::part(const std::string& part) { return line("part", part); }
+
+std::string record::hardware(bool present) { return line("hardware", present); }
+
+std::string record::description(const PluginDescription& description) {
+  Json json;
+  json["name"] = description.name;
+  json["interval_ms"] = description.interval.count();
+  json["timeout_ms"] = description.timeout.count();
+  json["driver"] = description.driver;
+  json["builds_on"] = join(description.builds_on, " ");
+  json["wake_on"] = description.wake_on;
+  json["explanation"] = description.explanation;
+  json["options"] = Json::array();
+  for (const auto& option : description.options) {
+    Json& entry = json["options"].emplace_back();
+    entry["name"] = option.name;
+    entry["kind"] = static_cast<int>(option.kind);
+    entry["choices"] = join(option.choices, " ");
+  }
+  json["reasons"] = Json::array();
+  for (const auto& reason : description.reasons) {
+    Json& entry = json["reasons"].emplace_back();
+    entry["code"] = reason.code;
+    entry["status"] = name_of(reason.status);
+    entry["action"] = static_cast<int>(reason.action);
+    entry["meaning"] = reason.meaning;
+  }
+  return line("description", std::move(json));
+}
+
+std::string record::done(const std::string& error, bool refused) {
+  Json json;
+  json["error"] = error;
+  json["refused"] = refused;
+  return line("done", std::move(json));
+}
+
+}  // namespace accelvitals

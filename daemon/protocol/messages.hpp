@@ -1,0 +1,110 @@
+// What the daemon and a worker say to each other: one JSON request on standard input, JSON lines back.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "accelvitals/finding.hpp"
+#include "base/strings.hpp"
+#include "base/time.hpp"
+
+namespace accelvitals {
+
+/// The worker's descriptor for records. Vendor libraries print to 1 and 2.
+constexpr int record_descriptor = 3;
+
+struct WorkerRequest {
+  bool describe = false;  ///< Describe the plugin and do not run it.
+  std::string explain;    ///< With `describe`: a code to explain.
+  std::string plugin;
+  Strings command;     ///< In place of a plugin.
+  std::string driver;  ///< The vendor stack that the run calls into, if any.
+  std::string root;
+  std::string part;
+  std::string state;
+  std::map<std::string, Strings> settings;
+  Strings job_environment;  ///< NAME=value
+};
+
+struct Step {
+  std::string call;
+  Key key;
+  StepKind kind = StepKind::own;
+};
+
+struct DeclaredOption {
+  std::string name;
+  av_option_kind kind = AV_OPTION_TEXT;
+  Strings choices;
+};
+
+struct DeclaredReason {
+  std::string code;
+  Status status = Status::fail;
+  Action action = Action::none;
+  std::string meaning;
+};
+
+struct PluginDescription {
+  std::string name;
+  Duration interval = std::chrono::minutes(1);
+  Duration timeout = std::chrono::seconds(10);
+  std::string driver;
+  Strings builds_on;
+  std::uint32_t wake_on = 0;
+  std::vector<DeclaredOption> options;
+  std::vector<DeclaredReason> reasons;
+  std::string explanation;
+};
+
+/// All that a worker has said so far.
+struct WorkerOutput {
+  std::optional<Step> step;
+  Findings findings;
+  std::vector<Metric> metrics;
+  std::optional<std::string> state;
+  Strings parts;
+  std::optional<bool> hardware;
+  std::optional<PluginDescription> description;
+  bool done = false;
+  bool refused = false;
+  std::string error;  ///< Why it was refused or could not finish.
+};
+
+std::string encode_request(const WorkerRequest& request);
+WorkerRequest decode_request(std::string_view source);
+
+/// Each gives one line.
+namespace record {
+std::string hello();
+std::string step(const std::optional<Step>& step);
+std::string finding(const Finding& finding);
+std::string metric(const Metric& metric);
+std::string state(const std::string& state);
+std::string part(const std::string& part);
+std::string hardware(bool present);
+std::string description(const PluginDescription& description);
+std::string done(const std::string& error = "", bool refused = false);
+}  // namespace record
+
+/// Reads a worker's records. They are outside input: bounded, checked, and made printable.
+class RecordParser {
+ public:
+  void feed(std::string_view bytes);
+
+  [[nodiscard]] const WorkerOutput& output() const { return output_; }
+  WorkerOutput take() { return std::move(output_); }
+  /// What was wrong with the stream; nothing after that is read.
+  [[nodiscard]] const std::string& violation() const { return violation_; }
+
+ private:
+  void read_record(std::string_view line);
+
+  WorkerOutput output_;
+  std::string partial_line_;
+  std::string violation_;
+  std::size_t kept_bytes_ = 0;
+  bool greeted_ = false;
+};
+
+}  // namespace accelvitals

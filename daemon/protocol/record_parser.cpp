@@ -1,0 +1,111 @@
+#include "base/format.hpp"
+#include "daemon/protocol/messages.hpp"
+#include "daemon/protocol/wire.hpp"
+#include "report/finding_json.hpp"
+#include "report/names.hpp"
+
+namespace accelvitals {
+namespace {
+
+void require(bool condition, const char* otherwise) {
+  if (!condition) throw std::runtime_error(otherwise);
+}
+
+std::optional<Step> step_from(const Json& json) {
+  if (json.is_null()) return std::nullopt;
+  return Step{text_field(json, "call", 512), key_from(json), number_field(json, "kind", StepKind::own)};
+}
+
+Metric metric_from(const Json& json) {
+  Metric metric{text_field(json, "name"), text_field(json, "help", 512), json.at("value"),
+                pairs_from(json.at("labels")), number_field(json, "kind", MetricKind::counter)};
+  require(is_name(metric.name), "a metric has an invalid name");
+  for (auto& [name, value] : metric.labels) {
+    require(is_name(name), "a label has an invalid name");
+    value = printable(value, 1024);
+  }
+  return metric;
+}
+
+PluginDescription description_from(const Json& json) {
+  PluginDescription description;
+  description.name = text_field(json, "name");
+  require(is_name(description.name, "-"), "the plugin has an invalid name");
+  if (const std::uint32_t interval = json.at("interval_ms")) description.interval = Duration(interval);
+  if (const std::uint32_t timeout = json.at("timeout_ms")) description.timeout = Duration(timeout);
+  description.driver = text_field(json, "driver");
+  description.builds_on = words(text_field(json, "builds_on"));
+  description.wake_on = json.at("wake_on");
+  description.explanation = text_field(json, "explanation");
+  for (const auto& option : json.at("options")) {
+    description.options.push_back({text_field(option, "name"), number_field(option, "kind", AV_OPTION_PATHS),
+                                   words(text_field(option, "choices"))});
+  }
+  for (const auto& reason : json.at("reasons")) {
+    description.reasons.push_back({text_field(reason, "code"), status_field(reason),
+                                   number_field(reason, "action", Action::service_hardware),
+                                   text_field(reason, "meaning")});
+  }
+  return description;
+}
+
+}  // namespace
+
+void RecordParser::feed(std::string_view bytes) {
+  while (!bytes.empty() && violation_.empty() && !output_.done) {
+    const auto end = bytes.find('\n');
+    partial_line_ += bytes.substr(0, end);
+    try {
+      require(partial_line_.size() <= line_limit, "a record is longer than 1 MiB");
+      if (end == std::string_view::npos) return;
+      read_record(partial_line_);
+    } catch (const Json::exception&) {
+      violation_ = text("this is no record: {}", printable(partial_line_, 80));
+    } catch (const std::runtime_error& error) {
+      violation_ = error.what();
+    }
+    partial_line_.clear();
+    bytes.remove_prefix(std::min(end, bytes.size() - 1) + 1);
+  }
+}
+
+void RecordParser::read_record(std::string_view line) {
+  const Json json = parse_json(line);
+  require(json.is_object() && json.size() == 1, "a record is not an object with one key");
+  const std::string& kind = json.begin().key();
+  const Json& body = json.front();
+  if (!std::exchange(greeted_, true)) {
+    require(kind == "hello" && body == protocol_version, "the worker is of another release");
+    return;
+  }
+  if (kind == "step") {
+    output_.step = step_from(body);
+    return;
+  }
+  kept_bytes_ += line.size();
+  require(kept_bytes_ <= output_limit, "it wrote more than 4 MiB");
+  if (kind == "finding") {
+    require(output_.findings.size() < finding_limit, "it has more than 2,000 findings");
+    output_.findings.push_back(finding_from(body));
+  } else if (kind == "metric") {
+    require(output_.metrics.size() < metric_limit, "it has more than 10,000 series");
+    if (!body.at("value").is_null()) output_.metrics.push_back(metric_from(body));  // null stands for NaN
+  } else if (kind == "state") {
+    require(body.get_ref<const std::string&>().size() <= state_limit, "its state is larger than 256 KiB");
+    output_.state = body.get<std::string>();
+  } else if (kind == "part") {
+    require(output_.parts.size() < part_limit && !body.get_ref<const std::string&>().empty(),
+            "it has an empty part or more than 256");
+    output_.parts.push_back(body);
+  } else if (kind == "hardware") {
+    output_.hardware = body.get<bool>();
+  } else if (kind == "description") {
+    output_.description = description_from(body);
+  } else if (kind == "done") {
+    output_.error = text_field(body, "error");
+    output_.refused = body.at("refused");
+    output_.done = true;
+  }
+}
+
+}  // namespace accelvitals

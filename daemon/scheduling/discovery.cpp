@@ -1,0 +1,89 @@
+#include "daemon/scheduling/discovery.hpp"
+
+#include "base/node_files.hpp"
+#include "daemon/reasons.hpp"
+#include "daemon/supervision/supervisor.hpp"
+
+namespace accelvitals {
+namespace {
+
+constexpr Duration describe_timeout = std::chrono::seconds(5);
+
+struct Discovery {
+  std::vector<Plugin> plugins;
+  std::size_t awaited = 0;
+  std::function<void(std::vector<Plugin>)> done;
+
+  void finish() {
+    std::vector<Plugin> kept;
+    for (auto& plugin : plugins) {
+      std::erase_if(kept, [&](const Plugin& earlier) { return earlier.name == plugin.name; });
+      kept.push_back(std::move(plugin));
+    }
+    done(std::move(kept));
+  }
+};
+
+}  // namespace
+
+void discover(Supervisor& supervisor, const Config& config, const std::string& code,
+              std::function<void(std::vector<Plugin>)> done) {
+  const auto discovery = std::make_shared<Discovery>();
+  discovery->done = std::move(done);
+  const auto describe = [&](const std::string& name, const std::string& path, bool takes_declared_name) {
+    Supervisor::Job job{"describe " + path, {}, describe_timeout, {}};
+    job.request.describe = true;
+    job.request.explain = code;
+    job.request.plugin = path;
+    job.done = [discovery, index = discovery->plugins.size(), takes_declared_name](WorkerResult result) {
+      Plugin& plugin = discovery->plugins[index];
+      plugin.description = std::move(result.output.description);
+      if (plugin.description && takes_declared_name) plugin.name = plugin.description->name;
+      if (--discovery->awaited == 0) discovery->finish();
+    };
+    discovery->plugins.push_back({name, path, {}});
+    ++discovery->awaited;
+    supervisor.submit(std::move(job));
+  };
+
+  for (const auto& folder : {Installation::of_this_program().plugin_folder(), config.plugin_dir}) {
+    if (folder.empty()) continue;
+    for (const auto& path : NodeFiles().glob(folder, "*.so"))
+      describe(printable(before(base_name(path), ".so"), 100), path, true);
+  }
+  for (const auto& probe : config.probes) {
+    if (probe.plugin.empty()) continue;
+    if (probe.enabled) {
+      describe(probe.name, probe.plugin, false);
+    } else {
+      discovery->plugins.push_back({probe.name, probe.plugin, {}});
+    }
+  }
+  if (discovery->awaited == 0) discovery->finish();
+}
+
+std::vector<Plugin> discover_now(Supervisor& supervisor, const Config& config, const std::string& code) {
+  std::vector<Plugin> plugins;
+  bool finished = false;
+  discover(supervisor, config, code, [&](std::vector<Plugin> discovered) {
+    plugins = std::move(discovered);
+    finished = true;
+  });
+  supervisor.loop().run_until([&] { return finished; });
+  return plugins;
+}
+
+std::vector<DeclaredReason> all_reasons(const std::vector<Plugin>& plugins) {
+  std::vector<DeclaredReason> all;
+  for (const Reason* reason = Reason::last_declared; reason != nullptr; reason = reason->previous) {
+    all.push_back({reason->code, reason->status, reason->action, reason->meaning});
+  }
+  for (const auto& plugin : plugins) {
+    if (plugin.description) append(all, plugin.description->reasons);
+  }
+  std::ranges::stable_sort(all, {}, &DeclaredReason::code);
+  all.erase(std::ranges::unique(all, {}, &DeclaredReason::code).begin(), all.end());
+  return all;
+}
+
+}  // namespace accelvitals

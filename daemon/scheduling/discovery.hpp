@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+
+#include "daemon/config/config.hpp"
+#include "daemon/protocol/messages.hpp"
+
+namespace accelvitals {
+
+class Supervisor;
+
+struct Plugin {
+  std::string name;
+  std::string path;
+  std::optional<PluginDescription> description;  ///< Absent if it could not be loaded.
+};
+
+/// Asks each plugin, in a worker, to describe itself and to explain `code`. Those of the config's folder take the
+/// place of built-in ones of the same name, and those named in the config take the place of both.
+void discover(Supervisor& supervisor, const Config& config, const std::string& code,
+              std::function<void(std::vector<Plugin>)> done);
+/// The same, running the event loop until it is done.
+std::vector<Plugin> discover_now(Supervisor& supervisor, const Config& config, const std::string& code = "");
+
+/// The reasons of the daemon and of all plugins, once each, by code.
+std::vector<DeclaredReason> all_reasons(const std::vector<Plugin>& plugins);
+
+}  // namespace accelvitals

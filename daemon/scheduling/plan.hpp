@@ -1,0 +1,27 @@
+// Which probes run, and how: the config joined with what the plugins declare.
+#pragma once
+
+#include "daemon/config/config.hpp"
+#include "daemon/scheduling/discovery.hpp"
+
+namespace accelvitals {
+
+struct ProbePlan {
+  std::string name;
+  std::string plugin;
+  Strings command;
+  Duration interval{};
+  Duration timeout{};
+  bool required = true;
+  std::string driver;
+  Strings builds_on;
+  std::uint32_t wake_on = 0;
+  Settings settings;
+
+  bool operator==(const ProbePlan&) const = default;
+};
+
+/// Lower layers come first. A non-empty `only` picks probes by name, even disabled ones. Throws UsageError.
+std::vector<ProbePlan> make_plan(const Config& config, const std::vector<Plugin>& plugins, const Strings& only);
+
+}  // namespace accelvitals

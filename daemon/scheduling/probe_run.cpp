@@ -1,0 +1,77 @@
+#include "daemon/scheduling/probe_run.hpp"
+
+#include "daemon/protocol/wire.hpp"
+#include "daemon/supervision/mishap.hpp"
+#include "daemon/supervision/supervisor.hpp"
+
+namespace accelvitals {
+namespace {
+
+class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
+ public:
+  ProbeRun(Supervisor& supervisor, ProbePlan plan, std::string state, std::function<void(RunResult)> done)
+      : supervisor_(&supervisor), plan_(std::move(plan)), state_(std::move(state)), done_(std::move(done)) {}
+
+  void submit(const std::string& part) {
+    Supervisor::Job job{plan_.name, {}, plan_.timeout, {}};
+    job.request.plugin = plan_.plugin;
+    job.request.command = plan_.command;
+    job.request.driver = plan_.driver;
+    job.request.settings = plan_.settings;
+    job.request.state = state_;
+    job.request.part = part;
+    job.done = [run = shared_from_this(), index = findings_.size()](WorkerResult result) {
+      run->collect(index, std::move(result));
+    };
+    findings_.emplace_back();
+    ++awaited_;
+    supervisor_->submit(std::move(job));
+  }
+
+ private:
+  void collect(std::size_t index, WorkerResult worker) {
+    const auto mishap = judge_mishap(worker, plan_.name, plan_.timeout);
+    WorkerOutput& output = worker.output;
+    findings_[index] = std::move(output.findings);
+    if (result_.metrics.size() < metric_limit) append(result_.metrics, std::move(output.metrics));
+    if (output.hardware) result_.hardware = output.hardware;
+    if (mishap) {
+      findings_[index].push_back(*mishap);
+      result_.complete = false;
+    } else if (index == 0) {
+      result_.state = std::move(output.state);
+      for (const auto& part : output.parts) submit(part);
+    }
+    if (--awaited_ > 0) return;
+    for (auto& findings : findings_) append(result_.findings, std::move(findings));
+    result_.duration = now() - started_;
+    done_(std::move(result_));
+  }
+
+  Supervisor* supervisor_;
+  ProbePlan plan_;
+  std::string state_;
+  std::function<void(RunResult)> done_;
+  Instant started_ = now();
+  std::size_t awaited_ = 0;
+  std::vector<Findings> findings_;  ///< By worker, so that their order does not depend on timing.
+  RunResult result_;
+};
+
+}  // namespace
+
+void start_run(Supervisor& supervisor, const ProbePlan& plan, const std::string& state,
+               std::function<void(RunResult)> done) {
+  std::make_shared<ProbeRun>(supervisor, plan, state, std::move(done))->submit("");
+}
+
+ProbeRecord blank_record(const ProbePlan& plan) {
+  ProbeRecord record;
+  record.name = plan.name;
+  record.required = plan.required;
+  record.builds_on = plan.builds_on;
+  record.lifetime = 2 * (plan.interval + plan.timeout);
+  return record;
+}
+
+}  // namespace accelvitals

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "daemon/cli/arguments.hpp"
+#include "daemon/scheduling/plan.hpp"
+#include "daemon/supervision/supervisor.hpp"
+#include "daemon/verdict/verdict.hpp"
+
+namespace accelvitals {
+
+/// What the commands that run probes share: the config, the plugins, the plan and the workers.
+class Session {
+ public:
+  /// Throws UsageError.
+  explicit Session(Arguments arguments);
+
+  [[nodiscard]] const Config& config() const { return config_; }
+  [[nodiscard]] const std::vector<Plugin>& plugins() const { return plugins_; }
+  [[nodiscard]] const std::vector<ProbePlan>& plans() const { return plans_; }
+  Supervisor& supervisor() { return supervisor_; }
+  /// SIGTERM or SIGINT has come.
+  [[nodiscard]] bool interrupted() const { return interrupted_; }
+
+  // The flag, else the config, else the default.
+  [[nodiscard]] Address listen_address() const { return arguments_.listen.value_or(config_.listen); }
+  [[nodiscard]] std::string state_folder() const;
+  [[nodiscard]] LogFormat log_format() const { return arguments_.log_format.value_or(config_.log_format); }
+
+  /// Changes when this machine or the node under --root reboots.
+  [[nodiscard]] std::string boot() const;
+  [[nodiscard]] Evidence evidence(Records records) const;
+
+ private:
+  Arguments arguments_;
+  Config config_;
+  std::string node_;
+  WallTime started_ = wall_now();
+  bool interrupted_ = false;
+  EventLoop loop_;
+  Supervisor supervisor_;
+  std::vector<EventLoop::Handle> signals_;
+  std::vector<Plugin> plugins_;
+  std::vector<ProbePlan> plans_;
+};
+
+std::string node_name(const std::string& root);
+
+}  // namespace accelvitals

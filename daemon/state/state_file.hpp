@@ -1,0 +1,22 @@
+// The state file's format. docs/architecture.md describes it.
+#pragma once
+
+#include "daemon/verdict/probe_record.hpp"
+
+namespace accelvitals {
+
+struct SavedState {
+  std::string boot;  ///< Results, and the clock that they were timed on, belong to one boot.
+  Memories probes;
+};
+
+/// The file is sound, but this release does not know its format.
+struct NewerState : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+std::string encode_state(const SavedState& state);
+/// Throws on a damaged file. What another boot saved is read as after a reboot.
+SavedState decode_state(std::string_view source, const std::string& boot);
+
+}  // namespace accelvitals

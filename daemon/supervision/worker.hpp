@@ -1,0 +1,88 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/descriptor.hpp"
+#include "daemon/event_loop.hpp"
+#include "daemon/protocol/messages.hpp"
+
+namespace accelvitals {
+
+struct WorkerResult {
+  enum class Ending : std::uint8_t {
+    finished,
+    died,        ///< It exited or was killed before its last record.
+    timed_out,   ///< It passed its deadline.
+    misbehaved,  ///< It broke the protocol, or could not start.
+    blocked      ///< It never started, since an earlier worker is stuck; `output.step` is that one's.
+  };
+
+  Ending ending = Ending::finished;
+  WorkerOutput output{};
+  int wait_status = 0;
+  std::string detail{};
+  std::string console{};  ///< The end of what it printed.
+  pid_t pid = 0;
+};
+
+/// One worker process and its group, from the start until the last of them is gone. Nothing here blocks.
+class Worker {
+ public:
+  enum class Phase : std::uint8_t {
+    running,
+    ending,  ///< It has exited or been told to.
+    stuck    ///< SIGKILL did not end it.
+  };
+  struct Events {
+    std::function<void(WorkerResult)> result;  ///< Called once, unless the worker is cancelled.
+    std::function<void()> stuck;
+  };
+
+  /// Throws std::system_error.
+  Worker(EventLoop& loop, const Strings& command, const Strings& environment, const WorkerRequest& request,
+         Duration timeout, Events events);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
+
+  /// The supervisor has reaped the process.
+  void exited(int wait_status);
+  /// Ends it without a result.
+  void cancel();
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+  [[nodiscard]] Phase phase() const { return phase_; }
+  [[nodiscard]] bool is_gone() const;
+  [[nodiscard]] const std::optional<Step>& step() const {
+    return phase_ == Phase::running ? parser_.output().step : last_step_;
+  }
+
+ private:
+  struct Stream {
+    Descriptor pipe;
+    EventLoop::Handle watch;
+  };
+
+  /// Empty if there is nothing now.
+  static std::string read_some(Stream& stream);
+  bool read_streams();
+  void on_readable();
+  void on_deadline();
+  void finish(WorkerResult::Ending ending, std::string detail = {});
+  void kill_group();
+
+  EventLoop* loop_;
+  Events events_;
+  pid_t pid_ = 0;
+  Phase phase_ = Phase::running;
+  std::optional<int> wait_status_;
+  Stream records_;
+  Stream console_;
+  RecordParser parser_;
+  std::string console_tail_;
+  std::size_t bytes_read_ = 0;
+  std::optional<Step> last_step_;
+  EventLoop::Handle timer_;
+};
+
+}  // namespace accelvitals

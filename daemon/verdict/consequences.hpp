@@ -1,0 +1,10 @@
+#pragma once
+
+#include "daemon/verdict/probe_record.hpp"
+
+namespace accelvitals {
+
+/// Sets `caused_by` on each problem that a source in its own probe, or in one that it builds on, explains.
+void link_consequences(std::vector<ProbeReport>& probes, const Records& records);
+
+}  // namespace accelvitals

@@ -1,0 +1,16 @@
+// The worker's side of the plugin ABI.
+#pragma once
+
+#include "accelvitals/probe.h"
+#include "daemon/protocol/messages.hpp"
+
+namespace accelvitals {
+
+/// Writes a record to the daemon. Ends the process if the daemon has gone.
+void send(const std::string& record);
+
+PluginDescription describe(const av_probe& probe, const std::string& code_to_explain);
+/// Returns why the run could not finish, or nothing.
+std::string run_probe(const av_probe& probe, WorkerRequest request);
+
+}  // namespace accelvitals

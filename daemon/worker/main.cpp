@@ -1,0 +1,102 @@
+// One probe run. Plugins and vendor libraries are loaded here and never in the daemon.
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstddef>
+
+#include "base/format.hpp"
+#include "base/trust.hpp"
+#include "daemon/installation.hpp"
+#include "daemon/worker/command_probe.hpp"
+#include "daemon/worker/host.hpp"
+#include "daemon/worker/node_libc.hpp"
+
+namespace accelvitals {
+namespace {
+
+constexpr std::size_t request_limit = 16 << 20;
+
+struct Refusal : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+void settle_in() {
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  ::prctl(PR_SET_NAME, "accelvitals-run");
+  const rlimit no_core{0, 0};
+  ::setrlimit(RLIMIT_CORE, &no_core);
+  ::fcntl(record_descriptor, F_SETFD, FD_CLOEXEC);
+  ::dup2(Descriptor(::open("/dev/null", O_RDONLY | O_CLOEXEC)).get(), STDIN_FILENO);
+  // Short of memory, the kernel should take a worker before a job or the daemon.
+  write_all(Descriptor(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)).get(), "1000");
+}
+
+void require_trusted(const std::string& path) {
+  const NodeFiles files;
+  if (!files.exists(path)) throw Refusal(text("{} cannot be opened: {}", path, error_text(errno)));
+  if (!files.is_file(path)) throw Refusal(text("{} is not a file", path));
+  if (const auto objection = Trust::like_program(this_program()).objection(files, path); !objection.empty()) {
+    throw Refusal(text("another user could replace {}: {}", path, objection));
+  }
+}
+
+const av_probe& load_plugin(const std::string& path) {
+  require_trusted(path);
+  void* library = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) throw Refusal(::dlerror());
+  const auto entry = reinterpret_cast<decltype(&accelvitals_probe)>(::dlsym(library, "accelvitals_probe"));
+  const av_probe* probe = entry != nullptr ? entry() : nullptr;
+  if (probe == nullptr) throw Refusal(text("{} does not export accelvitals_probe()", path));
+  if (probe->abi_version != AV_ABI_VERSION) {
+    throw Refusal(
+        text("{} is built for plugin ABI {}, and this is ABI {}", path, probe->abi_version, int{AV_ABI_VERSION}));
+  }
+  if (probe->size < offsetof(av_probe, explain) + sizeof probe->explain || probe->run == nullptr) {
+    throw Refusal(text("{} does not fill in the av_probe of plugin ABI {}", path, int{AV_ABI_VERSION}));
+  }
+  return *probe;
+}
+
+/// Returns why the work could not finish, or nothing.
+std::string work(const WorkerRequest& request) {
+  if (!request.command.empty()) {
+    require_trusted(request.command[0]);
+    send(record::finding(run_command(request.command, request.root)));
+    return "";
+  }
+  const av_probe& probe = load_plugin(request.plugin);
+  if (!request.describe) return run_probe(probe, request);
+  send(record::description(describe(probe, request.explain)));
+  return "";
+}
+
+}  // namespace
+}  // namespace accelvitals
+
+int main(int argument_count, char** /*arguments*/) {
+  using namespace accelvitals;
+  if (::fcntl(record_descriptor, F_GETFD) < 0) {
+    write_all(STDERR_FILENO, "accelvitals starts this program itself; run `accelvitals check`\n");
+    return 2;
+  }
+  try {
+    ::lseek(STDIN_FILENO, 0, SEEK_SET);
+    const WorkerRequest request = decode_request(read_up_to(STDIN_FILENO, request_limit).value_or(""));
+    if (argument_count == 1 && !request.driver.empty()) restart_on_newer_libc(NodeFiles(request.root));
+    settle_in();
+    send(record::hello());
+    try {
+      send(record::done(work(request)));
+    } catch (const std::exception& error) {
+      send(record::done(error.what(), dynamic_cast<const Refusal*>(&error) != nullptr));
+    }
+  } catch (const std::exception& error) {
+    write_all(STDERR_FILENO, error.what());
+    return 1;
+  }
+  ::_exit(0);  // vendor libraries' exit handlers have been known to hang
+}
