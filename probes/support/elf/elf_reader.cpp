@@ -1,0 +1,112 @@
+#include "support/elf/elf_reader.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/format.hpp"
+
+namespace accelvitals {
+namespace {
+
+constexpr std::uint64_t table_limit = 64 << 20;
+constexpr std::uint64_t string_limit = 1 << 20;
+constexpr std::uint64_t page_size = 16384;
+
+}  // namespace
+
+ElfFile::Reader::Reader(const NodeFiles& files, std::string_view path) : file_(files.open(path)) {
+  FileStatus status{};
+  if (!file_ && (errno == EISDIR || errno == EINVAL)) throw ElfError(ElfDefect::not_elf, "is not a regular file");
+  if (!file_ || ::fstat(file_.get(), &status) != 0) {
+    throw ElfError(ElfDefect::unreadable, text("cannot be read ({})", error_text(errno)));
+  }
+  size_ = static_cast<std::uint64_t>(status.st_size);
+  check_magic();
+  elf_version(EV_CURRENT);
+  // Not mapped: a package manager may cut the file short while it is being read.
+  elf_.reset(elf_begin(file_.get(), ELF_C_READ, nullptr));
+  if (!elf_ || gelf_getehdr(elf(), &identity_) == nullptr) malformed("its header is invalid");
+  if (is_native_class()) read_segments();
+}
+
+void ElfFile::Reader::check_magic() const {
+  if (size_ == 0) throw ElfError(ElfDefect::empty, "is empty");
+  const std::string magic = bytes_at_offset(0, std::min<std::uint64_t>(size_, SELFMAG));
+  if (!std::string_view(ELFMAG).starts_with(magic)) throw ElfError(ElfDefect::not_elf, "is not an ELF file");
+  require_size(0, sizeof(Elf64_Ehdr));
+}
+
+void ElfFile::Reader::read_segments() {
+  if (identity_.e_type == ET_REL)
+    require_size(identity_.e_shoff, std::uint64_t{identity_.e_shnum} * sizeof(Elf64_Shdr));
+  segments_ = records_at_offset<GElf_Phdr>(identity_.e_phoff, identity_.e_phnum);
+  std::uint64_t end = 0;
+  for (const auto& segment : segments_) {
+    if (segment.p_type == PT_LOAD) end = std::max(end, segment.p_offset + segment.p_filesz);
+  }
+  require_size(0, end);
+  for (const auto& segment : segments_) {
+    if (segment.p_type != PT_DYNAMIC) continue;
+    entries_ = records_at_offset<Elf64_Dyn>(segment.p_offset, segment.p_filesz / sizeof(Elf64_Dyn));
+    entries_.erase(std::ranges::find(entries_, DT_NULL, &Elf64_Dyn::d_tag), entries_.end());
+  }
+}
+
+bool ElfFile::Reader::is_native_class() const {
+  return identity_.e_ident[EI_CLASS] == ELFCLASS64 && identity_.e_ident[EI_DATA] == ELFDATA2LSB;
+}
+
+std::optional<std::uint64_t> ElfFile::Reader::entry(std::int64_t tag) const {
+  const auto found = std::ranges::find(entries_, tag, &Elf64_Dyn::d_tag);
+  if (found == entries_.end()) return std::nullopt;
+  return found->d_un.d_val;
+}
+
+void ElfFile::Reader::require_size(std::uint64_t offset, std::uint64_t size) const {
+  if (offset > size_ || size > size_ - offset) {
+    throw ElfError(ElfDefect::truncated, text("is truncated ({} bytes of at least {})", size_, offset + size));
+  }
+}
+
+std::string ElfFile::Reader::bytes_at_offset(std::uint64_t offset, std::uint64_t size) const {
+  require_size(offset, size);
+  if (size > table_limit) malformed("a table is larger than 64 MiB");
+  std::string bytes(size, '\0');
+  const ssize_t count = ::pread(file_.get(), bytes.data(), size, static_cast<off_t>(offset));
+  if (count < 0) throw ElfError(ElfDefect::unreadable, text("cannot be read ({})", error_text(errno)));
+  if (static_cast<std::uint64_t>(count) != size) throw ElfError(ElfDefect::truncated, "was truncated while being read");
+  return bytes;
+}
+
+std::uint64_t ElfFile::Reader::offset_of(std::uint64_t address) const {
+  for (const auto& segment : segments_) {
+    if (segment.p_type == PT_LOAD && address >= segment.p_vaddr && address - segment.p_vaddr < segment.p_filesz) {
+      return segment.p_offset + (address - segment.p_vaddr);
+    }
+  }
+  malformed("an address lies outside its segments");
+}
+
+std::string ElfFile::Reader::string_at(std::uint64_t index) const {
+  const auto table = entry(DT_STRTAB);
+  if (!table) malformed("it has no string table");
+  std::string value;
+  for (std::uint64_t at = offset_of(*table + index); at < size_ && value.size() < string_limit;) {
+    const std::uint64_t start = at - at % page_size;
+    std::string& page = string_pages_[start];
+    if (page.empty()) page = bytes_at_offset(start, std::min(page_size, size_ - start));
+    const auto rest = std::string_view(page).substr(at - start);
+    const auto end = rest.find('\0');
+    value += rest.substr(0, end);
+    if (end != std::string_view::npos) return value;
+    at += rest.size();
+  }
+  malformed("a name has no end");
+}
+
+void ElfFile::Reader::malformed(const std::string& detail) {
+  throw ElfError(ElfDefect::malformed, text("is damaged ({})", detail));
+}
+
+}  // namespace accelvitals

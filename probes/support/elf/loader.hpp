@@ -1,0 +1,83 @@
+// A model of how glibc's ld.so finds libraries. It only reads files.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "support/elf/elf_file.hpp"
+#include "support/elf/loader_cache.hpp"
+#include "support/elf/platform.hpp"
+
+namespace accelvitals {
+
+/// The rule that led to a file, in the order in which the loader tries them.
+enum class Origin : std::uint8_t { direct, rpath, library_path, runpath, cache, system };
+
+struct Library {
+  std::string path;  ///< As the loader opens it.
+  std::string real_path;
+  Origin origin = Origin::direct;
+  std::string folder;  ///< The entry of the search path.
+  ElfHeader header;
+  std::string defect;  ///< Why loading stops at this file ("is empty"); empty for a sound one.
+};
+
+/// A file of the right name that the loader goes past.
+struct PassedOver {
+  enum class Why : std::uint8_t { dangling, unreadable, foreign };
+
+  std::string path;
+  Why why = Why::dangling;
+  std::string detail;  ///< Completes a sentence about the path.
+};
+
+struct Lookup {
+  std::optional<Library> library;
+  std::vector<PassedOver> passed_over;
+};
+
+/// What the object that asks for a library adds to the search.
+struct SearchScope {
+  Strings rpath;
+  Strings runpath;
+  bool no_default_folders = false;
+};
+
+class Loader {
+ public:
+  /// `library_path` is the value of LD_LIBRARY_PATH.
+  Loader(NodeFiles files, std::string_view library_path);
+
+  /// Finds a bare name by the search rules, and takes a name with a slash as it is.
+  [[nodiscard]] Lookup find(const std::string& name, const SearchScope& scope = {}) const;
+  /// The folders of an RPATH or RUNPATH, with $ORIGIN and $LIB expanded.
+  [[nodiscard]] Strings expand(std::string_view search_path, const std::string& origin) const;
+  /// Why this file was chosen: "LD_LIBRARY_PATH has /opt/lib".
+  [[nodiscard]] std::string why(const Library& library) const;
+  /// The file under /etc that puts a folder into the cache; empty if none does.
+  [[nodiscard]] std::string config_naming(const std::string& folder) const;
+  /// Every folder that a search with no RPATH can reach.
+  [[nodiscard]] Strings folders() const;
+
+  [[nodiscard]] const NodeFiles& files() const { return files_; }
+  [[nodiscard]] const Platform& platform() const { return platform_; }
+  [[nodiscard]] const LoaderCache& cache() const { return cache_; }
+
+ private:
+  bool try_file(Lookup& lookup, const std::string& path, Origin origin, const std::string& folder) const;
+  bool try_folders(Lookup& lookup, const std::string& name, const Strings& folders, Origin origin) const;
+  [[nodiscard]] std::string cached_path(const std::string& name) const;
+  [[nodiscard]] const Strings& subfolders_of(const std::string& folder) const;
+  void read_config(const std::string& file, Strings& seen) const;
+  [[nodiscard]] const std::vector<std::pair<std::string, std::string>>& configured_folders() const;
+
+  NodeFiles files_;
+  Platform platform_;
+  LoaderCache cache_;
+  Strings library_path_;
+  mutable std::map<std::string, Strings> subfolders_;
+  mutable std::vector<std::pair<std::string, std::string>> configured_;  ///< folder, file
+};
+
+}  // namespace accelvitals

@@ -1,0 +1,19 @@
+// Which accelerators a node has, from files alone.
+#pragma once
+
+#include "accelvitals/probe.hpp"
+#include "base/node_files.hpp"
+
+namespace accelvitals {
+
+/// An NVIDIA GPU that is not kept for a virtual machine. A sandbox may show it only as a device node.
+bool has_gpu(const NodeFiles& files);
+bool has_rdma(const NodeFiles& files);
+/// Windows Subsystem for Linux, where the GPU driver lives in Windows.
+bool is_wsl(const NodeFiles& files);
+bool is_container(const NodeFiles& files);
+
+/// Every built-in probe calls this in its main run, so that any one of them can tell `no_hardware`.
+void report_hardware(const Run& run, const NodeFiles& files);
+
+}  // namespace accelvitals

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+
+#include "accelvitals/probe.hpp"
+#include "support/elf/loader.hpp"
+
+namespace accelvitals {
+
+/// The node as a job on it sees it: its files, its loader and the job's variables.
+class Node {
+ public:
+  using Variables = std::function<std::optional<std::string>(const char* name)>;
+
+  explicit Node(const Run& run);
+  explicit Node(NodeFiles files, Variables variables = {});
+
+  [[nodiscard]] const NodeFiles& files() const { return loader_.files(); }
+  [[nodiscard]] const Loader& loader() const { return loader_; }
+  /// Nothing under --root, where no job's environment is known.
+  [[nodiscard]] std::optional<std::string> variable(const char* name) const;
+  /// The first program of this name on the job's PATH.
+  [[nodiscard]] std::optional<std::string> which(const std::string& program) const;
+
+ private:
+  Variables variables_;
+  Loader loader_;
+};
+
+/// The ids of the processes with this name, of which the kernel keeps 15 characters. Zombies do not count.
+std::vector<int> processes_named(const NodeFiles& files, std::string_view name);
+
+}  // namespace accelvitals

@@ -1,0 +1,80 @@
+#include "support/vendor_library.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/format.hpp"
+#include "base/trust.hpp"
+#include "support/elf/link_map.hpp"
+#include "support/reasons.hpp"
+
+namespace accelvitals {
+namespace {
+
+/// The parts of glibc work only as a set, and this process already runs on one set's libc.
+void load_own_glibc() {
+  Dl_info libc{};
+  if (::dladdr(reinterpret_cast<void*>(&::chroot), &libc) == 0) return;
+  for (const char* name : {"libm.so.6", "libdl.so.2", "librt.so.1", "libpthread.so.0", "libutil.so.1"}) {
+    ::dlopen(text("{}/{}", parent_folder(libc.dli_fname), name).c_str(), RTLD_NOW);
+  }
+}
+
+/// An ordinary user may change root inside a user namespace. The ids stay what they were.
+bool enter_user_namespace() {
+  const auto write_map = [](const char* file, const std::string& content) {
+    write_all(Descriptor(::open(file, O_WRONLY | O_CLOEXEC)).get(), content);
+  };
+  const std::string user = text("{0} {0} 1", ::geteuid());
+  const std::string group = text("{0} {0} 1", ::getegid());
+  if (::unshare(CLONE_NEWUSER) != 0) return false;
+  write_map("/proc/self/setgroups", "deny");
+  write_map("/proc/self/uid_map", user);
+  write_map("/proc/self/gid_map", group);
+  return true;
+}
+
+}  // namespace
+
+std::string objection_to_loading(const Loader& loader, const Library& library, const Strings& opened_later) {
+  if (!Platform::is_this_machine(library.header.machine)) return text("it is built for {}", loader.platform().name);
+  const Trust trust;
+  const LinkMap map(loader, library, opened_later);
+  for (const auto& object : map.objects()) {
+    Strings paths{object.library.path};
+    // Whoever can write to a folder that is searched can add a library to it.
+    const SearchScope scope = map.scope_of(object);
+    append(paths, scope.rpath);
+    append(paths, scope.runpath);
+    for (const auto& path : paths) {
+      if (auto objection = trust.objection(loader.files(), path); !objection.empty()) return objection;
+    }
+  }
+  return "";
+}
+
+std::optional<Finding> enter_root(const NodeFiles& files, const Key& key) {
+  if (files.root().empty()) return std::nullopt;
+  load_own_glibc();
+  const auto change_root = [&] { return ::chroot(files.root().c_str()) == 0 && ::chdir("/") == 0; };
+  if (change_root() || (errno == EPERM && enter_user_namespace() && change_root())) return std::nullopt;
+  return found(reasons::not_permitted, key,
+               text("The libraries under {} could not be tested, since changing root failed: {}.", files.root(), error_text(errno)),
+               "Run as root, with CAP_SYS_CHROOT.");
+}
+
+VendorLibrary::VendorLibrary(const Run& run, const std::string& path, Key key, StepKind kind)
+    : run_(run), path_(path), key_(std::move(key)), kind_(kind) {
+  handle_ = step(text("dlopen({})", base_name(path)).c_str(), [&] { return ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL); });
+  if (handle_ != nullptr) return;
+  const char* error = ::dlerror();
+  throw LoadError(error != nullptr ? error : path + " did not load");
+}
+
+void* VendorLibrary::find(const char* name) const { return ::dlsym(handle_, name); }
+
+}  // namespace accelvitals
