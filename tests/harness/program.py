@@ -1,0 +1,143 @@
+"""Runs the built program as a user does, and reads its reports."""
+import contextlib
+import http.client
+import json
+import re
+import subprocess
+import time
+
+from harness.parts import BUILD
+
+PROGRAM = BUILD / "bin/accelvitals"
+ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
+
+
+class Report:
+    """A JSON report. Making one checks the rules that hold for every report."""
+
+    def __init__(self, document):
+        self.document = document
+        self.status = document["status"]
+        self.cause = document["cause"]
+        self.findings = [finding for probe in document["probes"] for finding in probe["findings"]]
+        self.problems = [finding for finding in self.findings if finding["status"] not in ("pass", "skip")]
+        keys = [(f["probe"], f["check"], f["device"], f["subject"]) for f in self.findings]
+        assert len(keys) == len(set(keys))
+        assert all(f["fix"] for f in self.problems if f["status"] != "unknown")
+
+    def find(self, **fields):
+        return [finding for finding in self.findings if fields.items() <= finding.items()]
+
+    def one(self, *words, **fields):
+        """The only finding with these fields. Its text must hold each of the words."""
+        found = self.find(**fields)
+        assert len(found) == 1, f"{len(found)} findings with {fields} in\n{self}"
+        for word in words:
+            assert str(word) in json.dumps(found[0], ensure_ascii=False)
+        return found[0]
+
+    def blames(self, reason, *words, status="fail", **fields):
+        """The cause has this reason and these fields, and its text holds each of the words."""
+        assert (self.status, (self.cause or {}).get("reason")) == (status, reason), str(self)
+        assert fields.items() <= self.cause.items()
+        for word in words:
+            assert str(word) in json.dumps(self.cause, ensure_ascii=False)
+        return self.cause
+
+    def is_clean(self):
+        """Something passed, and no probe has a problem."""
+        assert not self.problems, str(self)
+        assert self.find(status="pass"), str(self)
+        return self
+
+    def __str__(self):
+        return "\n".join("{status} {probe}/{check} {device} {subject} {reason}: {message}".format(**finding)
+                         for finding in self.findings)
+
+
+def run(*arguments, env=None, prefix=(), **options):
+    return subprocess.run([*map(str, (*prefix, PROGRAM, *arguments))], env=ENVIRONMENT | (env or {}),
+                          capture_output=True, text=True, timeout=120, **options)
+
+
+def report_of(*arguments, **options):
+    done = run(*arguments, "--format", "json", **options)
+    assert done.stdout, done.stderr
+    report = Report(json.loads(done.stdout))
+    assert done.returncode == {"fail": 1, "unknown": 3}.get(report.status, 0)
+    return report
+
+
+def flags(node, probes, config):
+    node.config.write_text(config)
+    return ["--root", node.root, "--config", node.config, *(f"--probe={name}" for name in probes)]
+
+
+def check(node, *probes, config="", more=(), **options):
+    return report_of("check", *flags(node, probes, config), *more, **options)
+
+
+def metrics_in(text):
+    """{'name{labels}': value}, without the product's prefix."""
+    samples = (line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#"))
+    return {series.removeprefix("accelvitals_"): float(value) for series, value in samples}
+
+
+def measure(node, *probes, config=""):
+    return metrics_in(run("check", *flags(node, probes, config), "--format", "prometheus").stdout)
+
+
+def eventually(condition, seconds=30):
+    """The condition's first true value. The limit is generous: no test measures speed."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition did not come true"
+        time.sleep(0.02)
+    return value
+
+
+class Daemon:
+    def __init__(self, process, log):
+        self.process = process
+        self.log = log
+        self.port = int(eventually(lambda: re.search(r"127\.0\.0\.1:(\d+)/health", log.read_text()))[1])
+        self.address = f"127.0.0.1:{self.port}"
+
+    def request(self, path, method="GET", headers=None):
+        with contextlib.closing(http.client.HTTPConnection(self.address, timeout=20)) as connection:
+            connection.request(method, path, headers=headers or {})
+            reply = connection.getresponse()
+            reply.body = reply.read()
+            return reply
+
+    def get(self, path):
+        reply = self.request(path)
+        return reply.status, reply.body.decode()
+
+    def report(self):
+        return Report(json.loads(self.get("/health")[1]))
+
+    def metrics(self):
+        return metrics_in(self.get("/metrics")[1])
+
+    def wait_for(self, **fields):
+        """The first report that has a finding with these fields."""
+        return eventually(lambda: (report := self.report()).find(**fields) and report)
+
+    def wait_until_ready(self):
+        eventually(lambda: self.get("/readyz")[0] == 200)
+        return self
+
+
+@contextlib.contextmanager
+def serve(node, *probes, config="", more=(), env=None):
+    """A daemon on a free loopback port. Its state folder outlives it, for the next one on this node."""
+    log = node.folder / "daemon.log"
+    command = [PROGRAM, "serve", "--listen", "127.0.0.1:0", "--state-dir", node.state, *flags(node, probes, config)]
+    with log.open("w") as stream:
+        process = subprocess.Popen([*command, *more], env=ENVIRONMENT | (env or {}), stderr=stream)
+    try:
+        yield Daemon(process, log)
+    finally:
+        process.terminate()
+        process.wait(30)

@@ -1,0 +1,1 @@
+add_unit_test(base SOURCES files_test.cpp values_test.cpp LINK base)
