@@ -29,3 +29,12 @@ function(use_private_runtime target path)
     COMMAND ${CMAKE_COMMAND} -DFILE=$<TARGET_FILE:${target}> -DFOLDER=${private_build_dir}/runtime
             -P ${PROJECT_SOURCE_DIR}/cmake/LinkRuntime.cmake)
 endfunction()
+
+# Adds every subfolder that has a CMakeLists.txt, so that a new probe or test is one new folder.
+function(add_each_subdirectory)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()

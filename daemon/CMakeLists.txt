@@ -5,7 +5,8 @@ add_library(protocol STATIC protocol/encode.cpp protocol/record_parser.cpp)
 target_link_libraries(protocol PUBLIC report)
 
 add_library(daemon STATIC
-  cli/arguments.cpp cli/check.cpp cli/explain.cpp cli/output.cpp cli/progress.cpp cli/serve.cpp cli/status.cpp
+  cli/arguments.cpp cli/check.cpp cli/explain.cpp cli/inspect.cpp cli/output.cpp cli/progress.cpp cli/run_once.cpp
+  cli/serve.cpp cli/status.cpp
   config/address.cpp config/config.cpp config/values.cpp
   http/client.cpp http/routes.cpp http/server.cpp
   scheduling/discovery.cpp scheduling/plan.cpp scheduling/probe_run.cpp scheduling/scheduler.cpp

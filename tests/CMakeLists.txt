@@ -11,4 +11,4 @@ function(add_unit_test name)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
 endfunction()
 
-add_subdirectory(unit)
+add_each_subdirectory()

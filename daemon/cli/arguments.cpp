@@ -40,6 +40,16 @@ class Grammar {
     for (const auto add : {&Grammar::probes, &Grammar::root, &Grammar::output, &Grammar::state_dir})
       (this->*add)(check);
 
+    deep(check);
+
+    CLI::App& inspect =
+        command(Command::inspect, "inspect", "Say why a program will not work with this node's libraries");
+    for (const auto add : {&Grammar::root, &Grammar::output}) (this->*add)(inspect);
+    inspect.add_option("--pid", arguments_->inspected_process, "A running process, in place of PATH")
+        ->type_name("N")
+        ->excludes(inspect.add_option("PATH", arguments_->inspected_paths, "A program, library, object file or folder")
+                       ->type_name(""));
+
     CLI::App& serve = command(Command::serve, "serve", "Run the daemon, which serves /health and /metrics");
     for (const auto add : {&Grammar::probes, &Grammar::root, &Grammar::listen, &Grammar::state_dir})
       (this->*add)(serve);
@@ -51,7 +61,7 @@ class Grammar {
     option(status, "--wait", "DURATION", "Wait this long for the node to be fit",
            [this](const std::string& word) { arguments_->wait = duration_of(word); });
 
-    CLI::App& explain = command(Command::explain, "explain", "Say what a reason or a CUDA error means");
+    CLI::App& explain = command(Command::explain, "explain", "Say what a reason, a CUDA error or an Xid means");
     explain.add_option("CODE", arguments_->code, "Such as driver_too_old or 803; with none, list every reason")
         ->type_name("");
     format(explain, "text|json");
@@ -121,6 +131,15 @@ class Grammar {
              if (!arguments_->listen)
                throw UsageError(text("--listen takes {}, not '{}'", Address::form, printable(word, 60)));
            });
+  }
+
+  void deep(CLI::App& to) {
+    auto* flag = to.add_flag_callback(
+        "--deep", [this] { arguments_->deep_budget = arguments_->deep_budget.value_or(std::chrono::seconds(30)); },
+        "Also test the memory and bandwidth of idle GPUs");
+    option(to, "--budget", "DURATION", "How long --deep may take; default: 30s",
+           [this](const std::string& word) { arguments_->deep_budget = duration_of(word); });
+    to.get_option("--budget")->needs(flag);
   }
 
   void state_dir(CLI::App& to) {

@@ -6,7 +6,7 @@
 
 namespace accelvitals {
 
-enum class Command : std::uint8_t { serve, check, status, explain };
+enum class Command : std::uint8_t { serve, check, status, inspect, explain };
 enum class Format : std::uint8_t { text, json, prometheus, nagios };
 
 struct Arguments {
@@ -21,6 +21,9 @@ struct Arguments {
   std::optional<LogFormat> log_format;
   Duration wait{};
   std::string code;
+  std::optional<Duration> deep_budget;  ///< Set by --deep.
+  Strings inspected_paths;
+  std::optional<int> inspected_process;
 };
 
 /// The arguments, or the code to exit with once help, the version or a mistake has been printed.

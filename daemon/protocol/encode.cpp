@@ -70,6 +70,8 @@ std::string record::part(const std::string& part) { return line("part", part); }
 
 std::string record::hardware(bool present) { return line("hardware", present); }
 
+std::string record::retry_on_failure(bool wanted) { return line("retry_on_failure", wanted); }
+
 std::string record::description(const PluginDescription& description) {
   Json json;
   json["name"] = description.name;
@@ -78,6 +80,7 @@ std::string record::description(const PluginDescription& description) {
   json["driver"] = description.driver;
   json["builds_on"] = join(description.builds_on, " ");
   json["wake_on"] = description.wake_on;
+  json["opt_in"] = description.opt_in;
   json["explanation"] = description.explanation;
   json["options"] = Json::array();
   for (const auto& option : description.options) {

@@ -52,6 +52,7 @@ struct PluginDescription {
   std::string driver;
   Strings builds_on;
   std::uint32_t wake_on = 0;
+  bool opt_in = false;
   std::vector<DeclaredOption> options;
   std::vector<DeclaredReason> reasons;
   std::string explanation;
@@ -66,6 +67,7 @@ struct WorkerOutput {
   Strings parts;
   std::optional<bool> hardware;
   std::optional<PluginDescription> description;
+  bool retry_on_failure = false;
   bool done = false;
   bool refused = false;
   std::string error;  ///< Why it was refused or could not finish.
@@ -83,6 +85,7 @@ std::string metric(const Metric& metric);
 std::string state(const std::string& state);
 std::string part(const std::string& part);
 std::string hardware(bool present);
+std::string retry_on_failure(bool wanted);
 std::string description(const PluginDescription& description);
 std::string done(const std::string& error = "", bool refused = false);
 }  // namespace record

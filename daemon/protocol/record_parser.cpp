@@ -36,6 +36,7 @@ PluginDescription description_from(const Json& json) {
   description.driver = text_field(json, "driver");
   description.builds_on = words(text_field(json, "builds_on"));
   description.wake_on = json.at("wake_on");
+  description.opt_in = json.at("opt_in");
   description.explanation = text_field(json, "explanation");
   for (const auto& option : json.at("options")) {
     description.options.push_back({text_field(option, "name"), number_field(option, "kind", AV_OPTION_PATHS),
@@ -99,6 +100,8 @@ void RecordParser::read_record(std::string_view line) {
     output_.parts.push_back(body);
   } else if (kind == "hardware") {
     output_.hardware = body.get<bool>();
+  } else if (kind == "retry_on_failure") {
+    output_.retry_on_failure = body.get<bool>();
   } else if (kind == "description") {
     output_.description = description_from(body);
   } else if (kind == "done") {

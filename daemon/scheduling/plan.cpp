@@ -109,7 +109,8 @@ std::vector<ProbePlan> make_plan(const Config& config, const std::vector<Plugin>
       const auto entry = std::ranges::find(config.probes, plugin.name, &ProbeConfig::name);
       const ProbeConfig own = entry != config.probes.end() ? *entry : ProbeConfig{};
       ProbePlan plan = plan_for(plugin, own, config);
-      if (only.empty() ? own.enabled : is_among(plan.name, only)) plans.push_back(std::move(plan));
+      const bool asked_for = entry != config.probes.end() || !plugin.description || !plugin.description->opt_in;
+      if (only.empty() ? own.enabled && asked_for : is_among(plan.name, only)) plans.push_back(std::move(plan));
     }
   } catch (const YamlError& error) {
     throw config.located(error);

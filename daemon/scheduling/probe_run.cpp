@@ -7,12 +7,27 @@
 namespace accelvitals {
 namespace {
 
+/// A hang is not tried again: that would only leave a second process stuck.
+bool wants_second_attempt(const WorkerResult& worker) {
+  if (!worker.output.retry_on_failure) return false;
+  if (worker.ending == WorkerResult::Ending::died) return true;
+  return worker.ending == WorkerResult::Ending::finished &&
+         std::ranges::count(worker.output.findings, Status::fail, &Finding::status) != 0;
+}
+
 class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
  public:
   ProbeRun(Supervisor& supervisor, ProbePlan plan, std::string state, std::function<void(RunResult)> done)
       : supervisor_(&supervisor), plan_(std::move(plan)), state_(std::move(state)), done_(std::move(done)) {}
 
-  void submit(const std::string& part) {
+  void add(const std::string& part) {
+    findings_.emplace_back();
+    ++awaited_;
+    submit(part, findings_.size() - 1, true);
+  }
+
+ private:
+  void submit(const std::string& part, std::size_t index, bool first_attempt) {
     Supervisor::Job job{plan_.name, {}, plan_.timeout, {}};
     job.request.plugin = plan_.plugin;
     job.request.command = plan_.command;
@@ -20,15 +35,12 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
     job.request.settings = plan_.settings;
     job.request.state = state_;
     job.request.part = part;
-    job.done = [run = shared_from_this(), index = findings_.size()](WorkerResult result) {
+    job.done = [run = shared_from_this(), part, index, first_attempt](WorkerResult result) {
+      if (first_attempt && wants_second_attempt(result)) return run->submit(part, index, false);
       run->collect(index, std::move(result));
     };
-    findings_.emplace_back();
-    ++awaited_;
     supervisor_->submit(std::move(job));
   }
-
- private:
   void collect(std::size_t index, WorkerResult worker) {
     const auto mishap = judge_mishap(worker, plan_.name, plan_.timeout);
     WorkerOutput& output = worker.output;
@@ -40,7 +52,7 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
       result_.complete = false;
     } else if (index == 0) {
       result_.state = std::move(output.state);
-      for (const auto& part : output.parts) submit(part);
+      for (const auto& part : output.parts) add(part);
     }
     if (--awaited_ > 0) return;
     for (auto& findings : findings_) append(result_.findings, std::move(findings));
@@ -62,7 +74,7 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
 
 void start_run(Supervisor& supervisor, const ProbePlan& plan, const std::string& state,
                std::function<void(RunResult)> done) {
-  std::make_shared<ProbeRun>(supervisor, plan, state, std::move(done))->submit("");
+  std::make_shared<ProbeRun>(supervisor, plan, state, std::move(done))->add("");
 }
 
 ProbeRecord blank_record(const ProbePlan& plan) {

@@ -94,6 +94,7 @@ PluginDescription describe(const av_probe& probe, const std::string& code_to_exp
   description.driver = copy(probe.driver);
   description.builds_on = words(copy(probe.builds_on));
   description.wake_on = probe.wake_on;
+  description.opt_in = probe.opt_in != 0;
   for (const av_option& option : std::span(probe.options, probe.option_count)) {
     description.options.push_back(
         {copy(option.name), enumerator(option.kind, AV_OPTION_PATHS), words(copy(option.choices))});
@@ -125,6 +126,7 @@ std::string run_probe(const av_probe& probe, WorkerRequest request) {
   host.set_state = [](const av_run*, const char* state) { send(record::state(copy(state))); };
   host.add_part = [](const av_run*, const char* part) { send(record::part(copy(part))); };
   host.hardware = [](const av_run*, std::int32_t present) { send(record::hardware(present != 0)); };
+  host.retry_on_failure = [](const av_run*, std::int32_t wanted) { send(record::retry_on_failure(wanted != 0)); };
   return copy(probe.run(&host));
 }
 

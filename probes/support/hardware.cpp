@@ -6,7 +6,8 @@ namespace accelvitals {
 
 bool has_gpu(const NodeFiles& files) {
   if (!files.list("/proc/driver/nvidia/gpus").empty()) return true;
-  if (is_wsl(files)) return files.exists("/usr/lib/wsl/lib/libcuda.so.1") || !files.glob("/usr/lib/wsl/drivers/nv*").empty();
+  if (is_wsl(files))
+    return files.exists("/usr/lib/wsl/lib/libcuda.so.1") || !files.glob("/usr/lib/wsl/drivers/nv*").empty();
   // Device nodes outlive a card and its module, so they count only where there is no bus to ask.
   if (files.list("/sys/bus/pci/devices").empty()) return !files.glob("/dev/nvidia[0-9]*").empty();
   return std::ranges::any_of(pci_devices(files, {PciDevice::nvidia}),
@@ -15,8 +16,9 @@ bool has_gpu(const NodeFiles& files) {
 
 bool has_rdma(const NodeFiles& files) {
   if (!files.list("/sys/class/infiniband").empty()) return true;
-  return std::ranges::any_of(pci_devices(files, {PciDevice::mellanox}),
-                             [](const PciDevice& each) { return each.kind >> 8U == 0x02 && !each.is_passed_through(); });
+  return std::ranges::any_of(pci_devices(files, {PciDevice::mellanox}), [](const PciDevice& each) {
+    return each.kind >> 8U == 0x02 && !each.is_passed_through();
+  });
 }
 
 bool is_wsl(const NodeFiles& files) { return files.exists("/dev/dxg"); }

@@ -9,7 +9,9 @@ Node::Node(const Run& run) : Node(NodeFiles(run.root()), [run](const char* name)
 Node::Node(NodeFiles files, Variables variables)
     : variables_(std::move(variables)), loader_(std::move(files), variable("LD_LIBRARY_PATH").value_or("")) {}
 
-std::optional<std::string> Node::variable(const char* name) const { return variables_ ? variables_(name) : std::nullopt; }
+std::optional<std::string> Node::variable(const char* name) const {
+  return variables_ ? variables_(name) : std::nullopt;
+}
 
 std::optional<std::string> Node::which(const std::string& program) const {
   for (const auto& folder : split(variable("PATH").value_or(""), ':')) {

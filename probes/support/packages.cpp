@@ -41,8 +41,11 @@ std::string Packages::deb_owner_of(const std::string& path) const {
   const std::string line = text("/{}\n", base_name(path));
   for (const auto& list : files_.list("/var/lib/dpkg/info")) {
     const auto is_in_name = [&](const char* word) { return contains(list, word); };
-    if (!list.ends_with(".list") || std::ranges::none_of(std::vector{"nv", "cuda", "cupti", "verbs", "rdma"}, is_in_name)) continue;
-    if (contains(files_.read("/var/lib/dpkg/info/" + list).value_or(""), line)) return std::string(before(before(list, ".list"), ":"));
+    if (!list.ends_with(".list") ||
+        std::ranges::none_of(std::vector{"nv", "cuda", "cupti", "verbs", "rdma"}, is_in_name))
+      continue;
+    if (contains(files_.read("/var/lib/dpkg/info/" + list).value_or(""), line))
+      return std::string(before(before(list, ".list"), ":"));
   }
   return "";
 }

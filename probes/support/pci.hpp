@@ -20,7 +20,9 @@ struct PciDevice {
   [[nodiscard]] bool is_nvidia_gpu() const { return vendor == nvidia && (kind == 0x0300 || kind == 0x0302); }
   [[nodiscard]] bool is_nvswitch() const { return vendor == nvidia && kind == 0x0680; }
   /// Bound to a driver that keeps it for a virtual machine.
-  [[nodiscard]] bool is_passed_through() const { return contains(driver, "vfio") || driver == "pci-stub" || driver == "pciback"; }
+  [[nodiscard]] bool is_passed_through() const {
+    return contains(driver, "vfio") || driver == "pci-stub" || driver == "pciback";
+  }
 };
 
 /// The functions of these vendors, by address. It reads only what the kernel has cached, never the device.

@@ -63,13 +63,15 @@ std::optional<Finding> enter_root(const NodeFiles& files, const Key& key) {
   const auto change_root = [&] { return ::chroot(files.root().c_str()) == 0 && ::chdir("/") == 0; };
   if (change_root() || (errno == EPERM && enter_user_namespace() && change_root())) return std::nullopt;
   return found(reasons::not_permitted, key,
-               text("The libraries under {} could not be tested, since changing root failed: {}.", files.root(), error_text(errno)),
+               text("The libraries under {} could not be tested, since changing root failed: {}.", files.root(),
+                    error_text(errno)),
                "Run as root, with CAP_SYS_CHROOT.");
 }
 
 VendorLibrary::VendorLibrary(const Run& run, const std::string& path, Key key, StepKind kind)
     : run_(run), path_(path), key_(std::move(key)), kind_(kind) {
-  handle_ = step(text("dlopen({})", base_name(path)).c_str(), [&] { return ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL); });
+  handle_ =
+      step(text("dlopen({})", base_name(path)).c_str(), [&] { return ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL); });
   if (handle_ != nullptr) return;
   const char* error = ::dlerror();
   throw LoadError(error != nullptr ? error : path + " did not load");

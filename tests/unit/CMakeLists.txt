@@ -1,1 +1,1 @@
-add_subdirectory(base)
+add_each_subdirectory()

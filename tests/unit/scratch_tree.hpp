@@ -27,7 +27,9 @@ class ScratchTree {
   [[nodiscard]] NodeFiles files() const { return NodeFiles(root_); }
 
   void write(const std::string& path, std::string_view content) const { std::ofstream(prepared(path)) << content; }
-  void link(const std::string& path, const std::string& target) const { std::filesystem::create_symlink(target, prepared(path)); }
+  void link(const std::string& path, const std::string& target) const {
+    std::filesystem::create_symlink(target, prepared(path));
+  }
 
  private:
   [[nodiscard]] std::string prepared(const std::string& path) const {

@@ -119,7 +119,8 @@ struct av_run {
   const char* state; /* what the last run passed to set_state, or "" */
   const char* part;  /* "" in the main run, else what the main run passed to add_part */
 
-  /* Value `index` of an option, or of "expect.KEY". NULL past the last. */
+  /* Value `index` of an option or of "expect.KEY". NULL past the last.
+   * Under `check --deep`, "deep.budget" is the number of seconds that heavy tests may take. */
   const char* (*setting)(const av_run*, const char* name, size_t index);
   /* A variable as the node's jobs would see it. NULL if unset, and always under --root. */
   const char* (*job_variable)(const av_run*, const char* name);
@@ -134,6 +135,8 @@ struct av_run {
   void (*add_part)(const av_run*, const char* part);
   /* Says whether the node has any GPU or RDMA device. */
   void (*hardware)(const av_run*, int32_t present);
+  /* Whether a failure or crash of this process is to be confirmed by running it once more. The second result stands. */
+  void (*retry_on_failure)(const av_run*, int32_t wanted);
 };
 
 typedef struct av_probe {
@@ -152,6 +155,7 @@ typedef struct av_probe {
   const char* (*run)(const av_run*);
   /* Plain words for a vendor's code that the probe knows, else NULL. May itself be NULL. */
   const char* (*explain)(const char* code);
+  int32_t opt_in; /* not 0: it runs only where the config or --probe names it */
 } av_probe;
 
 __attribute__((visibility("default"))) const av_probe* accelvitals_probe(void);

@@ -71,6 +71,8 @@ class Run {
   void add_part(const std::string& part) const { run_->add_part(run_, part.c_str()); }
   void hardware(bool present) const { run_->hardware(run_, present ? 1 : 0); }
 
+  void retry_on_failure(bool wanted) const { run_->retry_on_failure(run_, wanted ? 1 : 0); }
+
  private:
   struct StepEnd {
     const av_run* run;
@@ -103,6 +105,7 @@ struct Probe {
   std::vector<av_option> options{};
   void (*run)(const Run&) = nullptr;
   std::string (*explain)(std::string_view code) = nullptr;  ///< Empty for a code that it does not know.
+  bool opt_in = false;
 };
 
 /// The body of accelvitals_probe(): `return export_probe({.name = "lustre", .run = check_lustre});`
@@ -143,7 +146,8 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
                             reasons.data(),
                             reasons.size(),
                             run,
-                            explain};
+                            explain,
+                            probe.opt_in ? 1 : 0};
   return &raw;
 }
 

@@ -56,7 +56,8 @@ Strings ElfFile::notes(std::string_view owner) const {
       const auto note = reader_->records_at_offset<Elf64_Nhdr>(segment.p_offset + at, 1).front();
       const std::uint64_t name = segment.p_offset + at + sizeof note;
       at += sizeof note + padded(note.n_namesz) + padded(note.n_descsz);
-      if (at > padded(segment.p_filesz) || before(reader_->bytes_at_offset(name, note.n_namesz), {"\0", 1}) != owner) continue;
+      if (at > padded(segment.p_filesz) || before(reader_->bytes_at_offset(name, note.n_namesz), {"\0", 1}) != owner)
+        continue;
       contents.push_back(reader_->bytes_at_offset(name + padded(note.n_namesz), note.n_descsz));
     }
   }

@@ -19,7 +19,8 @@ std::vector<CuptiCopy> find_cupti_copies(const Node& node, const Strings& more_f
 std::optional<CudaRelease> release_of_cupti_name(std::string_view file_name);
 
 /// `cupti_missing` for a soname that the loader does not find: the copies that exist, and what to do.
-Finding cupti_not_found(Key key, const std::string& soname, const std::vector<CuptiCopy>& copies, const Packages& packages);
+Finding cupti_not_found(Key key, const std::string& soname, const std::vector<CuptiCopy>& copies,
+                        const Packages& packages);
 /// How to make the loader search a folder.
 std::string fix_by_adding_to_path(const std::string& folder);
 /// How to get the CUPTI of a soname.

@@ -14,10 +14,11 @@ struct Branch {
 };
 
 constexpr auto branches = std::to_array<Branch>(
-    {{384, {9, 0}},  {387, {9, 1}},  {396, {9, 2}},  {410, {10, 0}}, {418, {10, 1}}, {440, {10, 2}}, {450, {11, 0}}, {455, {11, 1}},
-     {460, {11, 2}}, {465, {11, 3}}, {470, {11, 4}}, {495, {11, 5}}, {510, {11, 6}}, {515, {11, 7}}, {520, {11, 8}}, {525, {12, 0}},
-     {530, {12, 1}}, {535, {12, 2}}, {545, {12, 3}}, {550, {12, 4}}, {555, {12, 5}}, {560, {12, 6}}, {565, {12, 7}}, {570, {12, 8}},
-     {575, {12, 9}}, {580, {13, 0}}, {590, {13, 1}}, {595, {13, 2}}, {610, {13, 3}}, {615, {13, 4}}, {620, {13, 5}}});
+    {{384, {9, 0}},  {387, {9, 1}},  {396, {9, 2}},  {410, {10, 0}}, {418, {10, 1}}, {440, {10, 2}}, {450, {11, 0}},
+     {455, {11, 1}}, {460, {11, 2}}, {465, {11, 3}}, {470, {11, 4}}, {495, {11, 5}}, {510, {11, 6}}, {515, {11, 7}},
+     {520, {11, 8}}, {525, {12, 0}}, {530, {12, 1}}, {535, {12, 2}}, {545, {12, 3}}, {550, {12, 4}}, {555, {12, 5}},
+     {560, {12, 6}}, {565, {12, 7}}, {570, {12, 8}}, {575, {12, 9}}, {580, {13, 0}}, {590, {13, 1}}, {595, {13, 2}},
+     {610, {13, 3}}, {615, {13, 4}}, {620, {13, 5}}});
 
 constexpr int first_compatible_major = 11;
 
@@ -52,7 +53,8 @@ std::string oldest_driver_for(CudaRelease release) {
 
 std::string full_driver_for(CudaRelease release) {
   const auto* branch = std::ranges::lower_bound(branches, release, {}, &Branch::cuda);
-  return branch == branches.end() ? text("a driver that supports CUDA {}", release.str()) : text("driver {} or newer", branch->number);
+  return branch == branches.end() ? text("a driver that supports CUDA {}", release.str())
+                                  : text("driver {} or newer", branch->number);
 }
 
 std::optional<CudaRelease> last_toolkit_for(ComputeCapability capability) {

@@ -14,7 +14,8 @@ std::optional<CudaRelease> from_json(const NodeFiles& files, const std::string& 
   // A minimal installation lists only its components.
   for (const char* component : {"cuda", "cuda_cudart", "cuda_nvcc"}) {
     if (!json.contains(component) || !json[component].contains("version")) continue;
-    if (const auto& version = json[component]["version"]; version.is_string()) return CudaRelease::parse(version.get<std::string>());
+    if (const auto& version = json[component]["version"]; version.is_string())
+      return CudaRelease::parse(version.get<std::string>());
   }
   return std::nullopt;
 }
@@ -28,7 +29,8 @@ std::optional<CudaRelease> from_header(const NodeFiles& files, const std::string
   for (const auto& line : lines(files.read(path, header_prefix).value_or(""))) {
     const Strings fields = line.starts_with("#define") ? words(line) : Strings{};
     if (fields.size() < 3 || fields[1] != "CUDA_VERSION") continue;
-    if (const int number = parse_integer(fields[2]).value_or(0); number >= 1000) return CudaRelease::from_number(number);
+    if (const int number = parse_integer(fields[2]).value_or(0); number >= 1000)
+      return CudaRelease::from_number(number);
   }
   return std::nullopt;
 }
