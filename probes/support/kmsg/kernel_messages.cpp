@@ -1,0 +1,123 @@
+#include "support/kmsg/kernel_messages.hpp"
+
+#include <fcntl.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+namespace accelvitals {
+namespace {
+
+constexpr std::size_t line_limit = 16384;  // twice the kernel's longest record
+constexpr std::uint64_t flood_limit = 1'000'000;
+
+std::string unescaped(std::string_view value) {
+  std::string plain;
+  for (std::size_t at = value.find("\\x"); at != std::string_view::npos; at = value.find("\\x")) {
+    const auto byte = at + 4 <= value.size() ? parse_integer<unsigned char>(value.substr(at + 2, 2), 16) : std::nullopt;
+    plain += value.substr(0, byte ? at : at + 2);
+    if (byte) plain += static_cast<char>(*byte);
+    value.remove_prefix(at + (byte ? 4 : 2));
+  }
+  return plain += value;
+}
+
+Descriptor open_log(const NodeFiles& files) {
+  const auto status = files.status("/dev/kmsg");
+  if (!status) return {};
+  if (!S_ISCHR(status->st_mode)) return files.open("/dev/kmsg");
+  if (status->st_rdev != makedev(1, 11)) {
+    errno = ENODEV;  // container runtimes put /dev/null or the console here
+    return {};
+  }
+  return Descriptor(::open(files.host_path("/dev/kmsg").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+}
+
+/// Cuts bytes into records, and keeps the count.
+class RecordStream {
+ public:
+  RecordStream(std::uint64_t cursor, const std::function<void(const KernelMessage&)>& visit)
+      : expected_(cursor), cursor_(cursor), visit_(&visit) {}
+
+  void take(std::string_view bytes) {
+    while (!bytes.empty()) {
+      const std::string_view part = before(bytes, "\n");
+      line_ += part.substr(0, line_limit - line_.size());
+      if (part.size() == bytes.size()) return;
+      end_line();
+      bytes.remove_prefix(part.size() + 1);
+    }
+  }
+
+  [[nodiscard]] bool is_flooded() const { return visited_ >= flood_limit; }
+
+  KernelLogReading finish(int error) {
+    end_line();
+    reading_.error = error;
+    reading_.is_garbled = has_text_ && reading_.next == 0;
+    return reading_;
+  }
+
+ private:
+  void end_line() {
+    has_text_ = has_text_ || !trim(line_).empty();
+    const auto message = parse_kernel_message(line_);
+    line_.clear();
+    if (!message) return;
+    reading_.next = std::max(reading_.next, message->sequence + 1);
+    if (message->sequence < cursor_) return;
+    if (message->sequence > expected_) reading_.lost += message->sequence - expected_;
+    expected_ = reading_.next;
+    ++visited_;
+    (*visit_)(*message);
+  }
+
+  KernelLogReading reading_;
+  std::string line_;
+  std::uint64_t expected_;
+  std::uint64_t cursor_;
+  std::uint64_t visited_ = 0;
+  bool has_text_ = false;
+  const std::function<void(const KernelMessage&)>* visit_;
+};
+
+}  // namespace
+
+std::optional<KernelMessage> parse_kernel_message(std::string_view line) {
+  if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  std::string_view header = before(line, ";");
+  if (header.size() == line.size()) return std::nullopt;
+  std::array<std::int64_t, 3> fields{};  // priority, sequence, time
+  for (auto& field : fields) {
+    field = parse_integer<std::int64_t>(before(header, ",")).value_or(-1);
+    if (field < 0) return std::nullopt;
+    header = after(header, ",");
+  }
+  return KernelMessage{.sequence = static_cast<std::uint64_t>(fields[1]),
+                       .since_boot = std::chrono::microseconds(fields[2]),
+                       .from_kernel = fields[0] < 8,
+                       .text = unescaped(after(line, ";"))};
+}
+
+KernelLogReading read_kernel_log(const NodeFiles& files, std::uint64_t cursor,
+                                 const std::function<void(const KernelMessage&)>& visit) {
+  const Descriptor log = open_log(files);
+  if (!log) return {.error = errno};
+  RecordStream stream(cursor, visit);
+  std::array<char, line_limit> buffer;
+  for (;;) {
+    const ssize_t count = ::read(log.get(), buffer.data(), buffer.size());
+    // EPIPE says that the next record was overwritten; the read after it gives the oldest one left.
+    if (count < 0 && (errno == EPIPE || errno == EINTR)) continue;
+    if (count <= 0) return stream.finish(count == 0 || errno == EAGAIN ? 0 : errno);
+    const std::string_view bytes(buffer.data(), static_cast<std::size_t>(count));
+    stream.take(bytes);
+    // The device gives one record a read, and a file fills the buffer until its end.
+    if (stream.is_flooded() && bytes.size() < buffer.size()) return stream.finish(0);
+  }
+}
+
+}  // namespace accelvitals

@@ -1,0 +1,16 @@
+// What the kernel log, the PCI bus and NVML can each show.
+#pragma once
+
+#include "accelvitals/finding.hpp"
+
+namespace accelvitals::reasons {
+
+inline const Reason gpu_off_bus{
+    "gpu_off_bus",
+    Status::fail,
+    Action::reboot,
+    Layer::hardware,
+    Role::source,
+    "A GPU no longer answers on the PCI bus. A reboot brings it back; if it recurs, suspect power, heat or the slot."};
+
+}  // namespace accelvitals::reasons
