@@ -120,7 +120,9 @@ struct av_run {
   const char* part;  /* "" in the main run, else what the main run passed to add_part */
 
   /* Value `index` of an option or of "expect.KEY". NULL past the last.
-   * Under `check --deep`, "deep.budget" is the number of seconds that heavy tests may take. */
+   * Under `check --deep`, "deep.budget" is the number of seconds that heavy tests may take.
+   * After `accelvitals clear`, the next run and its parts get "clear": the device whose remembered faults are to be
+   * forgotten (mlx5_0 also stands for its ports), or "" for all. Runs get it until a main run finishes. */
   const char* (*setting)(const av_run*, const char* name, size_t index);
   /* A variable as the node's jobs would see it. NULL if unset, and always under --root. */
   const char* (*job_variable)(const av_run*, const char* name);

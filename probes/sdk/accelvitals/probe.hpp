@@ -34,6 +34,14 @@ class Run {
     return optional_text(run_->job_variable(run_, name));
   }
 
+  /// Whether `accelvitals clear` asks this run to forget what it remembers of a device or port.
+  [[nodiscard]] bool clears(std::string_view device) const {
+    for (const auto& cleared : settings("clear")) {
+      if (cleared.empty() || device == cleared || device.starts_with(cleared + "/")) return true;
+    }
+    return false;
+  }
+
   /// Calls `function` as an announced step.
   template <class Function>
   auto step(const char* call, const Key& key, Function function, StepKind kind = StepKind::vendor) const {
