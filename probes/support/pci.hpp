@@ -15,9 +15,12 @@ struct PciDevice {
   std::uint32_t device = 0;
   std::uint32_t kind = 0;  ///< Class and subclass, such as 0x0302.
   std::string driver;      ///< Empty if none is bound.
+  bool is_virtual_function = false;
 
   [[nodiscard]] std::string folder() const { return "/sys/bus/pci/devices/" + address; }
-  [[nodiscard]] bool is_nvidia_gpu() const { return vendor == nvidia && (kind == 0x0300 || kind == 0x0302); }
+  [[nodiscard]] bool is_nvidia_gpu() const {
+    return vendor == nvidia && (kind == 0x0300 || kind == 0x0302) && !is_virtual_function;
+  }
   [[nodiscard]] bool is_nvswitch() const { return vendor == nvidia && kind == 0x0680; }
   /// Bound to a driver that keeps it for a virtual machine.
   [[nodiscard]] bool is_passed_through() const {

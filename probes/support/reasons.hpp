@@ -36,6 +36,29 @@ inline const Reason library_stub{
     Layer::libraries,
     Role::source,
     "The loader picks a toolkit's link-time stub in place of the driver's library. Every call into it fails."};
+inline const Reason library_shadowed{
+    "library_shadowed",
+    Status::fail,
+    Action::fix_software,
+    Layer::libraries,
+    Role::source,
+    "A copy that fits is installed, but the loader picks another one that comes earlier on its path."};
+inline const Reason not_run{
+    "not_run",
+    Status::skip,
+    Action::none,
+    Layer::site,
+    Role::deferral,
+    "A check that this one needs did not pass, so this one did not run. An earlier failure of it stands."};
+inline const Reason not_supported{
+    "not_supported",
+    Status::skip,
+    Action::none,
+    Layer::site,
+    Role::standalone,
+    "This hardware, driver or platform does not offer what the check reads. That is neither a pass nor a fault."};
+inline const Reason switched_off{"switched_off", Status::skip,     Action::none,
+                                 Layer::site,    Role::standalone, "The config switches this check off."};
 inline const Reason driver_too_old{
     "driver_too_old",     Status::fail,
     Action::fix_software, Layer::toolkits,
