@@ -1,0 +1,246 @@
+#include "kernel_log/judge.hpp"
+
+#include "base/format.hpp"
+#include "kernel_log/reasons.hpp"
+
+namespace accelvitals::kernel_log {
+namespace {
+
+using Entries = std::vector<const Entry*>;
+
+std::string check_of(const Entry& entry) {
+  if (is_of_nic(entry.event.kind)) return "mlx5";
+  return entry.event.kind == Kind::sxid ? "sxid" : "xid";
+}
+
+std::string title_of(const Event& event) {
+  switch (event.kind) {
+    case Kind::xid: return text("Xid {}", event.code);
+    case Kind::sxid: return text("SXid {}", event.code);
+    case Kind::off_bus: return "a fall off the bus";
+    case Kind::init_failed: return "an RmInitAdapter failure";
+    case Kind::nic_failed: return "a fatal firmware error";
+    case Kind::nic_command_timeout: return "a firmware command timeout";
+    case Kind::nic_hot: return "overheating";
+    case Kind::nic_short_of_power: return "a lack of power";
+    default: return "a queue timeout";
+  }
+}
+
+std::string noun_of(const Entry& entry) {
+  if (is_of_nic(entry.event.kind)) return "Adapter " + entry.device();
+  return (entry.event.kind == Kind::sxid ? "NVSwitch " : "GPU ") + entry.device();
+}
+
+std::string sentence_of(const Entry& entry) {
+  const Event& event = entry.event;
+  std::string_view meaning = event.kind == Kind::xid ? xid_entry(event.code).meaning : "";
+  if (event.is_xid(xid_recovery_action) && is_fatal(event.gravity)) {
+    meaning = event.gravity == Gravity::reboot ? "the driver asks for a reboot" : "the driver asks for a reset";
+  }
+  return text("{} logged {}{}{}.", noun_of(entry), title_of(event), meaning.empty() ? "" : ": ", meaning);
+}
+
+std::string tally_of(const Entries& entries) {
+  Strings parts;
+  for (const Entry* entry : entries) {
+    parts.push_back(title_of(entry->event) + (entry->count > 1 ? text(" ({} times)", entry->count) : ""));
+  }
+  return list_in_prose(parts);
+}
+
+std::string clear_command(const Entry& entry) { return text("`accelvitals clear {}`", shell_word(entry.device())); }
+
+Finding with_origin(Finding finding, const Entry& entry, const Facts& facts) {
+  finding.add("line", entry.line);
+  if (facts.booted && entry.logged <= facts.uptime + std::chrono::hours(24)) {
+    finding.add("last_logged", time_text(*facts.booted + entry.logged));
+  }
+  finding.add("count", std::to_string(entry.count));
+  if (!entry.name.empty()) finding.add("pci_address", entry.event.address);
+  return finding;
+}
+
+Finding xid_failure(const Entry& root, Gravity worst, const Key& key) {
+  if (worst == Gravity::service) {
+    return found(reasons::xid_fatal, key, sentence_of(root),
+                 "Drain the node, power it off and check the GPU's power cables.")
+        .as(Action::service_hardware);
+  }
+  if (worst == Gravity::reboot) {
+    return found(reasons::xid_fatal, key, sentence_of(root),
+                 "Drain the node and reboot it. Have the GPU serviced if this recurs.")
+        .as(Action::reboot);
+  }
+  return found(
+      reasons::xid_fatal, key, sentence_of(root),
+      text("End the GPU's jobs and run `accelvitals pause; nvidia-smi --gpu-reset -i {}; accelvitals resume`, or "
+           "reboot. If the fault still shows after a good reset, run {}. Have the GPU serviced if it recurs.",
+           root.device(), clear_command(root)));
+}
+
+/// The first fault is the root, since the later ones follow from it; Xid 154 only says what to do about another.
+const Entry& root_of(const Entries& fatal) {
+  auto root = std::ranges::find_if(fatal, [](const Entry* each) { return each->event.is_off_bus(); });
+  if (root == fatal.end()) {
+    root = std::ranges::find_if(fatal, [](const Entry* each) { return each->event.code != xid_recovery_action; });
+  }
+  return root == fatal.end() ? *fatal.front() : **root;
+}
+
+Finding failure_of(const Entry& root, Gravity worst) {
+  const Key key{check_of(root), root.device()};
+  if (root.event.is_off_bus()) {
+    return found(
+        reasons::gpu_off_bus, key,
+        text("{} has fallen off the PCI bus{}.", noun_of(root), root.event.kind == Kind::xid ? " (Xid 79)" : ""),
+        "Drain the node and reboot it; power-cycle it if the GPU stays away. If this recurs, have the GPU's "
+        "power, cooling and slot checked.");
+  }
+  switch (root.event.kind) {
+    case Kind::xid: return xid_failure(root, worst, key);
+    case Kind::init_failed:
+      return found(
+          reasons::gpu_init_failed, key, text("The driver could not start {}: RmInitAdapter failed.", noun_of(root)),
+          "Read the lines before it in `dmesg`: if they name a firmware file, reinstall the driver. Otherwise drain "
+          "the node and power-cycle it, and have the GPU serviced if it fails again.");
+    case Kind::sxid:
+      return found(
+          reasons::sxid_fatal, key, text("{} logged the fatal {}.", noun_of(root), title_of(root.event)),
+          text("Drain the node and reboot it. Or stop the fabric manager, run `nvidia-smi --gpu-reset`, start it "
+               "again and run {}.",
+               clear_command(root)));
+    default:
+      // A guest can wedge the function that it was lent, and the host's jobs never notice.
+      return found(reasons::nic_fatal, key, sentence_of(root),
+                   text("Drain the node and run `devlink health recover pci/{} reporter fw_fatal`, or reboot. If this "
+                        "recurs, "
+                        "update the adapter's firmware or have it replaced.",
+                        root.event.address))
+          .as(root.is_virtual ? Status::warn : Status::fail);
+  }
+}
+
+Finding warning_of(const Entry& entry, Gravity gravity, const Policy& policy) {
+  const Key key{check_of(entry), entry.device(), title_of(entry.event)};
+  const std::string ending = text("The warning ends {} after the last such line, or with {}.",
+                                  duration_text(policy.warn_for), clear_command(entry));
+  const auto warning = [&](const Reason& reason, std::string_view advice) {
+    return found(reason, key, sentence_of(entry), text("{} {}", advice, ending));
+  };
+  if (is_fatal(gravity)) {
+    return found(reasons::reset_unproven, key, sentence_of(entry) + " It has been started afresh since.",
+                 text("Run `accelvitals recheck` while the GPU is idle. {}", ending));
+  }
+  if (gravity == Gravity::unknown) {
+    return warning(
+        reasons::xid_unknown,
+        "Look it up in NVIDIA's Xid catalogue, and list it under probes.kernel_log as fail, warn or ignore.");
+  }
+  switch (entry.event.kind) {
+    case Kind::nic_hot: return warning(reasons::nic_warning, "Check the airflow over the adapter and its transceiver.");
+    case Kind::nic_short_of_power:
+      return warning(reasons::nic_warning,
+                     "Move the adapter to a slot that gives it enough power, or update the BIOS.");
+    case Kind::nic_queue_timeout:
+      return warning(reasons::nic_warning, "If this recurs, update the adapter's firmware and driver.")
+          .as(Action::none);
+    default:
+      return warning(reasons::xid_warning,
+                     "Restart any job that died. If this recurs, save `nvidia-bug-report.sh`'s output and have the "
+                     "hardware looked at.");
+  }
+}
+
+Findings judge_device(const Entries& entries, const Facts& facts, const Policy& policy) {
+  Findings findings;
+  Entries fatal;
+  Entries harmless;
+  Gravity worst = Gravity::reset;
+  for (const Entry* entry : entries) {
+    const Gravity gravity = policy.gravity_of(entry->event);
+    if (is_fatal(gravity) && entry->phase == Phase::open) {
+      fatal.push_back(entry);
+      worst = std::max(worst, gravity);
+    } else if (gravity == Gravity::harmless) {
+      harmless.push_back(entry);
+    } else if (facts.uptime - entry->logged < std::chrono::ceil<std::chrono::seconds>(policy.warn_for)) {
+      findings.push_back(with_origin(warning_of(*entry, gravity, policy), *entry, facts));
+    }
+  }
+  if (!fatal.empty()) {
+    const Entry& root = root_of(fatal);
+    std::erase(fatal, &root);
+    findings.insert(findings.begin(), with_origin(failure_of(root, worst), root, facts).with("also", tally_of(fatal)));
+  }
+  if (!harmless.empty()) {
+    const Entry& first = *harmless.front();
+    findings.push_back(
+        found(reasons::xid_counted, {"counted", first.device()},
+              text("{} logged {} in this boot, which is no fault of the node.", noun_of(first), tally_of(harmless))));
+  }
+  return findings;
+}
+
+Finding judge_reading(const Facts& facts) {
+  const Key key{"read"};
+  const KernelLogReading& reading = facts.reading;
+  if (reading.is_forbidden() && facts.has_hardware) {
+    return found(reasons::not_permitted, key, "The kernel log may not be read, so Xid errors go unseen.",
+                 "Run as root, or with CAP_SYSLOG and access to /dev/kmsg.");
+  }
+  if (reading.error != 0)
+    return found(reasons::kernel_log_absent, key, text("/dev/kmsg cannot be read: {}.", error_text(reading.error)));
+  if (reading.is_garbled)
+    return found(reasons::kernel_log_absent, key, "/dev/kmsg holds no records of the kernel's form.");
+  return passed(key, "The kernel log was read to its end.")
+      .with("records_overwritten_unread", facts.ledger.lost > 0 ? std::to_string(facts.ledger.lost) : "");
+}
+
+}  // namespace
+
+Findings judge(const Facts& facts, const Policy& policy) {
+  Findings findings{judge_reading(facts)};
+  if (!policy.mistakes.empty()) {
+    findings.push_back(found(reasons::option_ignored, {"options"},
+                             text("In the config, {}.", list_in_prose(policy.mistakes, 3)),
+                             "Correct it under probes.kernel_log, and run `systemctl reload accelvitals`."));
+  }
+  // In the order of their first fault: where one GPU takes the others down, it is the cause.
+  Strings addresses;
+  std::map<std::string, Entries> by_address;
+  for (const Entry& entry : facts.ledger.entries) {
+    if (entry.phase == Phase::over) continue;
+    if (is_fatal(policy.gravity_of(entry.event))) add_unique(addresses, entry.event.address);
+    by_address[entry.event.address].push_back(&entry);
+  }
+  for (const auto& [address, entries] : by_address) add_unique(addresses, address);
+  for (const auto& address : addresses) append(findings, judge_device(by_address[address], facts, policy));
+  return findings;
+}
+
+std::vector<Metric> measurements(const Ledger& ledger) {
+  std::vector<Metric> metrics{{"kernel_log_lost_records_total",
+                               "Kernel log records that were overwritten between two readings.",
+                               static_cast<double>(ledger.lost),
+                               {},
+                               MetricKind::counter}};
+  std::map<std::pair<Code, std::string>, std::uint64_t> counts;
+  for (const Entry& entry : ledger.entries) {
+    const Event& event = entry.event;
+    if (event.kind == Kind::xid || event.kind == Kind::sxid)
+      counts[{{event.kind == Kind::sxid, event.code}, event.address}] += entry.count;
+  }
+  for (const auto& [series, count] : counts) {
+    const auto& [code, address] = series;
+    metrics.push_back({code.of_switch ? "sxid_errors_total" : "xid_errors_total",
+                       code.of_switch ? "SXid errors that an NVSwitch has logged in this boot."
+                                      : "Xid errors that a GPU has logged in this boot.",
+                       static_cast<double>(count),
+                       {{"device", address}, {"code", std::to_string(code.number)}},
+                       MetricKind::counter});
+  }
+  return metrics;
+}
+
+}  // namespace accelvitals::kernel_log

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "kernel_log/ledger.hpp"
+#include "kernel_log/policy.hpp"
+#include "support/kmsg/kernel_messages.hpp"
+
+namespace accelvitals::kernel_log {
+
+struct Facts {
+  Ledger ledger;
+  KernelLogReading reading;
+  std::chrono::seconds uptime{};  ///< Zero if it is not known.
+  std::optional<WallTime> booted;
+  bool has_hardware = false;
+};
+
+/// One failure a device at most, with all that is held against it; one warning for each lesser sort of event.
+Findings judge(const Facts& facts, const Policy& policy);
+std::vector<Metric> measurements(const Ledger& ledger);
+
+}  // namespace accelvitals::kernel_log

@@ -1,0 +1,20 @@
+// The site's own classes.
+#pragma once
+
+#include <map>
+
+#include "accelvitals/probe.hpp"
+#include "kernel_log/event.hpp"
+
+namespace accelvitals::kernel_log {
+
+struct Policy {
+  std::map<Code, Gravity> classes;
+  std::chrono::milliseconds warn_for = std::chrono::hours(24);
+  std::vector<std::string> mistakes;  ///< In the config, as words.
+
+  static Policy of(const Run& run);
+  [[nodiscard]] Gravity gravity_of(const Event& event) const;
+};
+
+}  // namespace accelvitals::kernel_log

@@ -1,0 +1,75 @@
+#include "kernel_log/recovery.hpp"
+
+#include "base/strings.hpp"
+#include "support/pci.hpp"
+
+namespace accelvitals::kernel_log {
+namespace {
+
+constexpr int xid_uncorrectable = 48;
+
+bool is_ended_by(const Event& fault, const Event& event) {
+  if (fault.address != event.address) return false;
+  if (event.kind == Kind::nic_recovered) return is_of_nic(fault.kind) && is_fatal(fault.gravity);
+  if (event.kind == Kind::nic_command_answered) return fault.kind == Kind::nic_command_timeout;
+  if (!event.lifted || is_of_nic(fault.kind)) return false;
+  if (fault.is_xid(xid_recovery_action)) return true;
+  return is_fatal(*event.lifted) && fault.gravity <= *event.lifted;
+}
+
+bool is_restarted_by(const Event& fault, const Event& event) {
+  if (is_of_nic(fault.kind) || fault.gravity == Gravity::service) return false;
+  if (event.kind == Kind::gpu_enumerated) return fault.address == event.address;
+  // The driver announces itself after it has probed the GPUs, and whether or not they answered.
+  return event.kind == Kind::driver_loaded && !fault.is_off_bus() && fault.kind != Kind::sxid;
+}
+
+bool passed_since(const Passes::ByDevice& passes, const Entry& entry) {
+  return std::ranges::any_of(passes, [&](const auto& pass) {
+    return before(pass.first, "/") == entry.device() && pass.second > entry.settled;
+  });
+}
+
+bool works_again(const Entry& entry, const Passes& passes) {
+  const Event& fault = entry.event;
+  if (is_of_nic(fault.kind)) return passed_since(passes.loopback, entry);
+  // NVML answers only for a GPU that has started.
+  if (fault.kind == Kind::init_failed && passed_since(passes.no_recovery_action, entry)) return true;
+  if (fault.gravity == Gravity::service || !passed_since(passes.kernel, entry)) return false;
+  if (fault.kind != Kind::xid || entry.phase == Phase::restarted || xid_entry(fault.code).proof == Proof::kernel)
+    return true;
+  // Only a reset zeroes the volatile error counts.
+  return passed_since(passes.no_recovery_action, entry) ||
+         (fault.code == xid_uncorrectable && passed_since(passes.no_memory_errors, entry));
+}
+
+}  // namespace
+
+void note_recovery(Ledger& ledger, const Event& event, Instant settled) {
+  for (Entry& entry : ledger.entries) {
+    if (is_ended_by(entry.event, event)) {
+      entry.phase = Phase::over;
+    } else if (entry.phase == Phase::open && is_restarted_by(entry.event, event)) {
+      entry.phase = Phase::restarted;
+      entry.settled = settled;
+    }
+  }
+}
+
+void note_passes(Ledger& ledger, const Passes& passes) {
+  for (Entry& entry : ledger.entries) {
+    // A working GPU does not answer a warning, nor an Xid that only the site holds to be fatal, until it is reset.
+    const bool is_provable = is_fatal(entry.event.gravity) || entry.phase == Phase::restarted;
+    if (entry.phase != Phase::over && is_provable && works_again(entry, passes)) entry.phase = Phase::over;
+  }
+}
+
+void note_clear(Ledger& ledger, const std::string& device) {
+  for (Entry& entry : ledger.entries) {
+    if (device.empty() || before(device, "/") == entry.name || parse_pci_address(device) == entry.event.address) {
+      entry.phase = Phase::over;
+    }
+  }
+}
+
+}  // namespace accelvitals::kernel_log
