@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -25,6 +27,8 @@ struct ElfHeader {
   bool native_class = false;  ///< 64-bit and little-endian
   bool has_dynamic_section = false;
   bool no_default_folders = false;
+  bool binds_at_once = false;
+  bool is_position_independent_program = false;
   std::string interpreter;
   std::string soname;
   Strings needed;
@@ -33,21 +37,21 @@ struct ElfHeader {
 };
 
 struct ElfSymbol {
-  std::string name;
-  std::string version;       ///< Empty if it has none.
-  std::string version_file;  ///< For an import: the soname that was to define the version.
-  std::uint64_t address = 0;
-  bool defined = false;
-  bool weak = false;
-  bool hidden_version = false;  ///< name@version and not name@@version
-  bool base_version = false;    ///< unversioned, or of the file's oldest version
+  std::string_view name;      ///< Valid during the visit.
+  std::uint16_t version = 0;  ///< Its version's number. The top bit marks name@version, as against name@@version.
+  bool exported = false;
+  bool imported = false;  ///< Another object has to define it. A weak reference is no import.
+  bool lazy = false;      ///< The loader may put off binding it until it is called.
 };
 
 struct VersionNeed {
   std::string file;
   std::string version;
+  std::uint16_t number = 0;
   bool weak = false;
 };
+
+class ElfReader;
 
 /// Reads an ELF file as data, through its program headers as the loader does, and only the parts asked for.
 /// Every member throws ElfError.
@@ -58,12 +62,23 @@ class ElfFile {
 
   [[nodiscard]] const ElfHeader& header() const { return header_; }
   [[nodiscard]] Strings defined_versions() const;
+  /// The defined versions, by the numbers that symbols carry.
+  [[nodiscard]] std::map<std::uint16_t, std::string> numbered_versions() const;
+  [[nodiscard]] std::vector<VersionNeed> needed_versions() const;
+
+  using SymbolVisitor = std::function<void(const ElfSymbol&)>;
+  /// The exports and imports that the loader sees.
+  void visit_dynamic_symbols(const SymbolVisitor& visit) const;
+  /// The exports and imports that the linker sees in an object file.
+  void visit_object_symbols(const SymbolVisitor& visit) const;
+
+  /// Up to `size` bytes of a section, from `offset` on. Empty if it has no such section.
+  [[nodiscard]] std::string section_bytes(std::string_view name, std::uint64_t offset, std::uint64_t size) const;
   /// The contents of one owner's notes.
   [[nodiscard]] Strings notes(std::string_view owner) const;
 
  private:
-  class Reader;
-  std::unique_ptr<Reader> reader_;
+  std::unique_ptr<ElfReader> reader_;
   ElfHeader header_;
 };
 

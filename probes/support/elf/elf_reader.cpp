@@ -11,11 +11,13 @@ namespace {
 
 constexpr std::uint64_t table_limit = 64 << 20;
 constexpr std::uint64_t string_limit = 1 << 20;
-constexpr std::uint64_t page_size = 16384;
+constexpr std::uint64_t name_limit = 4096;
+constexpr std::uint64_t window_size = 16384;
+constexpr std::uint64_t entry_limit = 4096;
 
 }  // namespace
 
-ElfFile::Reader::Reader(const NodeFiles& files, std::string_view path) : file_(files.open(path)) {
+ElfReader::ElfReader(const NodeFiles& files, std::string_view path) : file_(files.open(path)) {
   FileStatus status{};
   if (!file_ && (errno == EISDIR || errno == EINVAL)) throw ElfError(ElfDefect::not_elf, "is not a regular file");
   if (!file_ || ::fstat(file_.get(), &status) != 0) {
@@ -30,14 +32,14 @@ ElfFile::Reader::Reader(const NodeFiles& files, std::string_view path) : file_(f
   if (is_native_class()) read_segments();
 }
 
-void ElfFile::Reader::check_magic() const {
+void ElfReader::check_magic() const {
   if (size_ == 0) throw ElfError(ElfDefect::empty, "is empty");
   const std::string magic = bytes_at_offset(0, std::min<std::uint64_t>(size_, SELFMAG));
   if (!std::string_view(ELFMAG).starts_with(magic)) throw ElfError(ElfDefect::not_elf, "is not an ELF file");
   require_size(0, sizeof(Elf64_Ehdr));
 }
 
-void ElfFile::Reader::read_segments() {
+void ElfReader::read_segments() {
   if (identity_.e_type == ET_REL)
     require_size(identity_.e_shoff, std::uint64_t{identity_.e_shnum} * sizeof(Elf64_Shdr));
   segments_ = records_at_offset<GElf_Phdr>(identity_.e_phoff, identity_.e_phnum);
@@ -47,39 +49,49 @@ void ElfFile::Reader::read_segments() {
   }
   require_size(0, end);
   for (const auto& segment : segments_) {
-    if (segment.p_type != PT_DYNAMIC) continue;
-    entries_ = records_at_offset<Elf64_Dyn>(segment.p_offset, segment.p_filesz / sizeof(Elf64_Dyn));
+    if (segment.p_type != PT_DYNAMIC || segment.p_filesz == 0) continue;
+    entries_ =
+        records_at_offset<Elf64_Dyn>(segment.p_offset, std::min(entry_limit, segment.p_filesz / sizeof(Elf64_Dyn)));
     entries_.erase(std::ranges::find(entries_, DT_NULL, &Elf64_Dyn::d_tag), entries_.end());
   }
 }
 
-bool ElfFile::Reader::is_native_class() const {
+bool ElfReader::is_native_class() const {
   return identity_.e_ident[EI_CLASS] == ELFCLASS64 && identity_.e_ident[EI_DATA] == ELFDATA2LSB;
 }
 
-std::optional<std::uint64_t> ElfFile::Reader::entry(std::int64_t tag) const {
+std::optional<std::uint64_t> ElfReader::entry(std::int64_t tag) const {
   const auto found = std::ranges::find(entries_, tag, &Elf64_Dyn::d_tag);
   if (found == entries_.end()) return std::nullopt;
   return found->d_un.d_val;
 }
 
-void ElfFile::Reader::require_size(std::uint64_t offset, std::uint64_t size) const {
+void ElfReader::require_size(std::uint64_t offset, std::uint64_t size) const {
   if (offset > size_ || size > size_ - offset) {
     throw ElfError(ElfDefect::truncated, text("is truncated ({} bytes of at least {})", size_, offset + size));
   }
 }
 
-std::string ElfFile::Reader::bytes_at_offset(std::uint64_t offset, std::uint64_t size) const {
+void ElfReader::require_table(std::uint64_t offset, std::uint64_t size) const {
   require_size(offset, size);
   if (size > table_limit) malformed("a table is larger than 64 MiB");
-  std::string bytes(size, '\0');
-  const ssize_t count = ::pread(file_.get(), bytes.data(), size, static_cast<off_t>(offset));
+}
+
+void ElfReader::read_into(void* destination, std::uint64_t offset, std::uint64_t size) const {
+  if (size == 0) return;
+  const ssize_t count = ::pread(file_.get(), destination, size, static_cast<off_t>(offset));
   if (count < 0) throw ElfError(ElfDefect::unreadable, text("cannot be read ({})", error_text(errno)));
   if (static_cast<std::uint64_t>(count) != size) throw ElfError(ElfDefect::truncated, "was truncated while being read");
+}
+
+std::string ElfReader::bytes_at_offset(std::uint64_t offset, std::uint64_t size) const {
+  require_table(offset, size);
+  std::string bytes(size, '\0');
+  read_into(bytes.data(), offset, size);
   return bytes;
 }
 
-std::uint64_t ElfFile::Reader::offset_of(std::uint64_t address) const {
+std::uint64_t ElfReader::offset_of(std::uint64_t address) const {
   for (const auto& segment : segments_) {
     if (segment.p_type == PT_LOAD && address >= segment.p_vaddr && address - segment.p_vaddr < segment.p_filesz) {
       return segment.p_offset + (address - segment.p_vaddr);
@@ -88,24 +100,39 @@ std::uint64_t ElfFile::Reader::offset_of(std::uint64_t address) const {
   malformed("an address lies outside its segments");
 }
 
-std::string ElfFile::Reader::string_at(std::uint64_t index) const {
+std::string_view ElfReader::string_at(std::uint64_t index) const {
   const auto table = entry(DT_STRTAB);
   if (!table) malformed("it has no string table");
-  std::string value;
-  for (std::uint64_t at = offset_of(*table + index); at < size_ && value.size() < string_limit;) {
-    const std::uint64_t start = at - at % page_size;
-    std::string& page = string_pages_[start];
-    if (page.empty()) page = bytes_at_offset(start, std::min(page_size, size_ - start));
-    const auto rest = std::string_view(page).substr(at - start);
-    const auto end = rest.find('\0');
-    value += rest.substr(0, end);
-    if (end != std::string_view::npos) return value;
-    at += rest.size();
+  const std::uint64_t at = offset_of(*table + index);
+  require_size(at, 1);
+  for (std::uint64_t size = window_size;; size *= 4) {
+    const auto end = at < window_offset_ ? std::string::npos : window_.find('\0', at - window_offset_);
+    if (end != std::string::npos) return std::string_view(window_).substr(0, end).substr(at - window_offset_);
+    if (size > string_limit) malformed("a name has no end");
+    // A header's names lie close together, but in no order.
+    const std::uint64_t start = at - at % name_limit;
+    window_ = bytes_at_offset(start, std::min(size, size_ - start));
+    window_offset_ = start;
   }
-  malformed("a name has no end");
 }
 
-void ElfFile::Reader::malformed(const std::string& detail) {
+std::string ElfReader::name_at(std::uint64_t index) const {
+  const std::string_view name = string_at(index);
+  if (name.size() > name_limit) malformed("a name is longer than 4096 bytes");
+  return std::string(name);
+}
+
+std::vector<GElf_Shdr> ElfReader::sections() const {
+  std::size_t count = 0;
+  if (!is_native_class() || elf_getshdrnum(elf(), &count) != 0) malformed("its sections cannot be counted");
+  std::vector<GElf_Shdr> headers(count);
+  for (std::size_t index = 0; index < count; ++index) {
+    if (gelf_getshdr(elf_getscn(elf(), index), &headers[index]) == nullptr) malformed("a section's header is invalid");
+  }
+  return headers;
+}
+
+void ElfReader::malformed(const std::string& detail) {
   throw ElfError(ElfDefect::malformed, text("is damaged ({})", detail));
 }
 

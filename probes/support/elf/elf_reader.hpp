@@ -2,17 +2,14 @@
 
 #include <gelf.h>
 
-#include <cstring>
-#include <map>
-
 #include "support/elf/elf_file.hpp"
 
 namespace accelvitals {
 
 /// Bounds-checked access to an ELF file's segments and dynamic entries.
-class ElfFile::Reader {
+class ElfReader {
  public:
-  Reader(const NodeFiles& files, std::string_view path);
+  ElfReader(const NodeFiles& files, std::string_view path);
 
   [[nodiscard]] Elf* elf() const { return elf_.get(); }
   [[nodiscard]] const GElf_Ehdr& identity() const { return identity_; }
@@ -23,15 +20,19 @@ class ElfFile::Reader {
 
   [[nodiscard]] std::string bytes_at_offset(std::uint64_t offset, std::uint64_t size) const;
   [[nodiscard]] std::uint64_t offset_of(std::uint64_t address) const;
-  /// A string of the dynamic string table.
-  [[nodiscard]] std::string string_at(std::uint64_t index) const;
+  /// A string of the dynamic string table, valid until the next call.
+  [[nodiscard]] std::string_view string_at(std::uint64_t index) const;
+  /// The same, for the name of a file or a version, which is never long.
+  [[nodiscard]] std::string name_at(std::uint64_t index) const;
+  /// The section headers. The loader never reads them, so a library may lack them.
+  [[nodiscard]] std::vector<GElf_Shdr> sections() const;
 
   template <class Record>
   [[nodiscard]] std::vector<Record> records_at_offset(std::uint64_t offset, std::uint64_t count) const {
     if (count > size_) malformed("a table is larger than the file");
-    const std::string bytes = bytes_at_offset(offset, count * sizeof(Record));
+    require_table(offset, count * sizeof(Record));
     std::vector<Record> records(count);
-    if (count != 0) std::memcpy(records.data(), bytes.data(), bytes.size());
+    read_into(records.data(), offset, count * sizeof(Record));
     return records;
   }
   template <class Record>
@@ -49,6 +50,8 @@ class ElfFile::Reader {
   void check_magic() const;
   void read_segments();
   void require_size(std::uint64_t offset, std::uint64_t size) const;
+  void require_table(std::uint64_t offset, std::uint64_t size) const;
+  void read_into(void* destination, std::uint64_t offset, std::uint64_t size) const;
 
   Descriptor file_;
   std::uint64_t size_ = 0;
@@ -56,7 +59,8 @@ class ElfFile::Reader {
   GElf_Ehdr identity_{};
   std::vector<GElf_Phdr> segments_;
   std::vector<Elf64_Dyn> entries_;
-  mutable std::map<std::uint64_t, std::string> string_pages_;
+  mutable std::uint64_t window_offset_ = 0;
+  mutable std::string window_;  ///< The part of the string table that was read last.
 };
 
 }  // namespace accelvitals

@@ -11,6 +11,13 @@ namespace {
 
 constexpr std::size_t cache_limit = 16 << 20;
 constexpr std::size_t config_file_limit = 256;
+constexpr std::size_t folder_limit = 2048;
+constexpr std::size_t remembered_limit = 8192;
+constexpr std::string_view link_loop = "is a link that leads back to itself";
+
+Lookup passing_over(const std::string& path, PassedOver::Why why, std::string detail) {
+  return {std::nullopt, {{path, why, std::move(detail)}}};
+}
 
 }  // namespace
 
@@ -18,14 +25,29 @@ Loader::Loader(NodeFiles files, std::string_view library_path)
     : files_(std::move(files)),
       platform_(Platform::of(files_)),
       cache_(files_.read("/etc/ld.so.cache", cache_limit).value_or("")),
-      library_path_(expand(replace_all(std::string(library_path), ";", ":"), ".")) {}
+      library_path_spelling_(replace_all(std::string(library_path), ";", ":")),
+      library_path_(expand(library_path_spelling_, ".")) {}
+
+Strings Loader::library_path_for(const SearchScope& scope) const {
+  return contains(library_path_spelling_, "ORIGIN") ? expand(library_path_spelling_, scope.program_folder)
+                                                    : library_path_;
+}
+
+Strings Loader::preloads(std::string_view variable) const {
+  std::string names(variable);
+  for (const auto& line : lines(files_.read("/etc/ld.so.preload").value_or("")))
+    names += text(" {}", before(line, "#"));
+  return words(replace_all(names, ":", " "));
+}
 
 Strings Loader::expand(std::string_view search_path, const std::string& origin) const {
   Strings folders;
   if (search_path.empty()) return folders;
   for (std::string folder : split(search_path, ':')) {
+    if (folders.size() == folder_limit) break;
     for (const auto& [token, value] :
-         {std::pair{"ORIGIN", origin}, {"LIB", platform_.lib_token}, {"PLATFORM", platform_.name}}) {
+         {std::pair{"ORIGIN", origin}, {"LIB", platform_.lib_token}, {"PLATFORM", platform_.platform_token}}) {
+      if (!contains(folder, "$")) break;
       folder = replace_all(replace_all(folder, text("${{{}}}", token), value), text("${}", token), value);
     }
     while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
@@ -34,56 +56,82 @@ Strings Loader::expand(std::string_view search_path, const std::string& origin) 
   return folders;
 }
 
-bool Loader::try_file(Lookup& lookup, const std::string& path, Origin origin, const std::string& folder) const {
-  const auto pass_over = [&](PassedOver::Why why, std::string detail) {
-    if (std::ranges::count(lookup.passed_over, path, &PassedOver::path) == 0) {
-      lookup.passed_over.push_back({path, why, std::move(detail)});
-    }
-    return false;
-  };
+Lookup Loader::examine(const std::string& path) const {
   if (!files_.exists(path)) {
-    if (errno == EACCES) return pass_over(PassedOver::Why::unreadable, "is in a folder that this user cannot enter");
-    if (files_.link_target(path)) {
-      const auto trace = files_.trace(path);
-      return pass_over(PassedOver::Why::dangling, trace.error == ELOOP
-                                                      ? "is a link that leads back to itself"
-                                                      : text("is a link to {}, which does not exist", trace.path));
-    }
-    return origin == Origin::cache && pass_over(PassedOver::Why::dangling, "is in the loader cache but does not exist");
+    if (errno == EACCES)
+      return passing_over(path, PassedOver::Why::unreadable, "is in a folder that this user cannot enter");
+    if (!files_.link_target(path)) return {};
+    const auto trace = files_.trace(path);
+    return passing_over(
+        path, PassedOver::Why::dangling,
+        trace.error == ELOOP ? std::string(link_loop) : text("is a link to {}, which does not exist", trace.path));
   }
-  Library library{path, files_.real_path(path).value_or(path), origin, folder, {}, {}};
+  Library library{path, files_.real_path(path).value_or(path), Origin::direct, {}, {}, {}};
   try {
     library.header = ElfFile(files_, path).header();
-    if (!library.header.native_class || library.header.machine != platform_.machine) {
-      return pass_over(PassedOver::Why::foreign, text("is not built for {}", platform_.name));
-    }
-    if (library.header.type != ET_DYN || !library.header.has_dynamic_section)
+    const ElfHeader& header = library.header;
+    if (!header.native_class || header.machine != platform_.machine)
+      return passing_over(path, PassedOver::Why::foreign, text("is not built for {}", platform_.name));
+    if (header.type != ET_DYN || !header.has_dynamic_section || header.is_position_independent_program)
       library.defect = "is not a shared library";
   } catch (const ElfError& error) {
-    if (error.defect == ElfDefect::unreadable) return pass_over(PassedOver::Why::unreadable, error.what());
+    if (error.defect == ElfDefect::unreadable) return passing_over(path, PassedOver::Why::unreadable, error.what());
     library.defect = error.what();
   }
-  lookup.library = std::move(library);
-  return true;
+  return {std::move(library), {}};
+}
+
+bool Loader::try_file(Lookup& lookup, const std::string& path, Origin origin, const std::string& folder) const {
+  if (examined_.size() >= remembered_limit) examined_.clear();
+  auto known = examined_.find(path);
+  if (known == examined_.end()) known = examined_.emplace(path, examine(path)).first;
+  const auto& [library, passed_over] = known->second;
+  if (library) {
+    lookup.library = library;
+    lookup.library->origin = origin;
+    lookup.library->folder = folder;
+    return true;
+  }
+  if (std::ranges::count(lookup.passed_over, path, &PassedOver::path) != 0) return false;
+  append(lookup.passed_over, passed_over);
+  if (passed_over.empty() && origin == Origin::cache)
+    lookup.passed_over.push_back({path, PassedOver::Why::dangling, "is in the loader cache but does not exist"});
+  return false;
 }
 
 const Strings& Loader::subfolders_of(const std::string& folder) const {
+  if (subfolders_.size() >= remembered_limit) subfolders_.clear();
   const auto [entry, added] = subfolders_.try_emplace(folder);
-  if (added) {
-    for (const auto& name : platform_.cpu_subfolders) {
-      if (std::string path = text("{}/{}", folder, name); files_.is_folder(path))
-        entry->second.push_back(std::move(path));
+  if (!added) return entry->second;
+  std::string absent;
+  for (const auto& name : platform_.cpu_subfolders) {
+    const std::string top(before(name, "/"));
+    if (top == absent || !files_.is_folder(text("{}/{}", folder, top))) {
+      absent = top;
+    } else if (std::string path = text("{}/{}", folder, name); files_.is_folder(path)) {
+      entry->second.push_back(std::move(path));
     }
-    entry->second.push_back(folder == "/" ? "" : folder);
   }
+  entry->second.push_back(folder == "/" ? "" : folder);
   return entry->second;
 }
 
-bool Loader::try_folders(Lookup& lookup, const std::string& name, const Strings& folders, Origin origin) const {
-  for (const auto& folder : folders) {
-    for (const auto& subfolder : subfolders_of(folder)) {
-      if (try_file(lookup, text("{}/{}", subfolder, name), origin, folder)) return true;
+bool Loader::try_folders(Lookup& lookup, const std::string& name, const Strings& folders, Origin origin,
+                         const Strings& owners) const {
+  std::optional<std::string> abandoned;
+  for (std::size_t index = 0; index < folders.size(); ++index) {
+    const std::string owner = index < owners.size() ? owners[index] : "";
+    if (owner == abandoned) continue;
+    std::string path;
+    for (const auto& subfolder : subfolders_of(folders[index])) {
+      path = text("{}/{}", subfolder, name);
+      if (!try_file(lookup, path, origin, folders[index])) continue;
+      lookup.library->rpath_owner = owner;
+      return true;
     }
+    // After any error but "no such file" and "not permitted", the loader gives up the rest of that list.
+    const auto last = std::ranges::find(lookup.passed_over, path, &PassedOver::path);
+    if (last != lookup.passed_over.end() && last->detail == link_loop) abandoned = owner;
   }
   return false;
 }
@@ -106,8 +154,8 @@ Lookup Loader::find(const std::string& name, const SearchScope& scope) const {
     try_file(lookup, name, Origin::direct, parent_folder(name));
     return lookup;
   }
-  if (try_folders(lookup, name, scope.rpath, Origin::rpath) ||
-      try_folders(lookup, name, library_path_, Origin::library_path) ||
+  if (try_folders(lookup, name, scope.rpath, Origin::rpath, scope.rpath_owners) ||
+      try_folders(lookup, name, library_path_for(scope), Origin::library_path) ||
       try_folders(lookup, name, scope.runpath, Origin::runpath)) {
     return lookup;
   }
@@ -119,6 +167,29 @@ Lookup Loader::find(const std::string& name, const SearchScope& scope) const {
   if (!cached.empty() && !barred && try_file(lookup, cached, Origin::cache, parent_folder(cached))) return lookup;
   if (!scope.no_default_folders) try_folders(lookup, name, platform_.system_folders, Origin::system);
   return lookup;
+}
+
+std::vector<Library> Loader::find_all(const std::string& name, const SearchScope& scope) const {
+  std::vector<Library> copies;
+  const auto keep = [&](Lookup& lookup) {
+    if (lookup.library->defect.empty() &&
+        std::ranges::count(copies, lookup.library->real_path, &Library::real_path) == 0)
+      copies.push_back(std::move(*lookup.library));
+  };
+  const auto search = [&](const Strings& folders, Origin origin) {
+    for (const auto& folder : folders) {
+      if (Lookup lookup; try_folders(lookup, name, {folder}, origin)) keep(lookup);
+    }
+  };
+  search(scope.rpath, Origin::rpath);
+  search(library_path_for(scope), Origin::library_path);
+  search(scope.runpath, Origin::runpath);
+  for (const auto& entry : cache_.starting_with(name)) {
+    if (Lookup lookup; entry.name == name && try_file(lookup, entry.path, Origin::cache, parent_folder(entry.path)))
+      keep(lookup);
+  }
+  search(platform_.system_folders, Origin::system);
+  return copies;
 }
 
 void Loader::read_config(const std::string& file, Strings& seen) const {
@@ -158,7 +229,10 @@ Strings Loader::folders() const {
 std::string Loader::why(const Library& library) const {
   switch (library.origin) {
     case Origin::direct: return "it is named by its path";
-    case Origin::rpath: return text("RPATH has {}", library.folder);
+    case Origin::rpath:
+      return library.rpath_owner.empty()
+                 ? text("RPATH has {}", library.folder)
+                 : text("the RPATH of {} has {}", base_name(library.rpath_owner), library.folder);
     case Origin::library_path: return text("LD_LIBRARY_PATH has {}", library.folder);
     case Origin::runpath: return text("RUNPATH has {}", library.folder);
     case Origin::system: return text("{} is a system folder", library.folder);

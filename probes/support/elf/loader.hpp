@@ -20,7 +20,8 @@ struct Library {
   Origin origin = Origin::direct;
   std::string folder;  ///< The entry of the search path.
   ElfHeader header;
-  std::string defect;  ///< Why loading stops at this file ("is empty"); empty for a sound one.
+  std::string defect;         ///< Why loading stops at this file ("is empty"); empty for a sound one.
+  std::string rpath_owner{};  ///< The object whose RPATH led to it.
 };
 
 /// A file of the right name that the loader goes past.
@@ -42,8 +43,11 @@ struct SearchScope {
   Strings rpath;
   Strings runpath;
   bool no_default_folders = false;
+  Strings rpath_owners{};            ///< For each folder of `rpath`, the object that names it.
+  std::string program_folder = ".";  ///< What $ORIGIN means in LD_LIBRARY_PATH.
 };
 
+/// It remembers the files that it has looked at, so make a new one to see a change.
 class Loader {
  public:
   /// `library_path` is the value of LD_LIBRARY_PATH.
@@ -51,6 +55,10 @@ class Loader {
 
   /// Finds a bare name by the search rules, and takes a name with a slash as it is.
   [[nodiscard]] Lookup find(const std::string& name, const SearchScope& scope = {}) const;
+  /// Every sound copy that the search can reach, in its order, as if each before it were gone.
+  [[nodiscard]] std::vector<Library> find_all(const std::string& name, const SearchScope& scope = {}) const;
+  /// What is loaded before a program's own libraries: those in `variable`, which is LD_PRELOAD, and /etc/ld.so.preload.
+  [[nodiscard]] Strings preloads(std::string_view variable) const;
   /// The folders of an RPATH or RUNPATH, with $ORIGIN and $LIB expanded.
   [[nodiscard]] Strings expand(std::string_view search_path, const std::string& origin) const;
   /// Why this file was chosen: "LD_LIBRARY_PATH has /opt/lib".
@@ -65,8 +73,11 @@ class Loader {
   [[nodiscard]] const LoaderCache& cache() const { return cache_; }
 
  private:
+  [[nodiscard]] Lookup examine(const std::string& path) const;
   bool try_file(Lookup& lookup, const std::string& path, Origin origin, const std::string& folder) const;
-  bool try_folders(Lookup& lookup, const std::string& name, const Strings& folders, Origin origin) const;
+  bool try_folders(Lookup& lookup, const std::string& name, const Strings& folders, Origin origin,
+                   const Strings& owners = {}) const;
+  [[nodiscard]] Strings library_path_for(const SearchScope& scope) const;
   [[nodiscard]] std::string cached_path(const std::string& name) const;
   [[nodiscard]] const Strings& subfolders_of(const std::string& folder) const;
   void read_config(const std::string& file, Strings& seen) const;
@@ -75,7 +86,9 @@ class Loader {
   NodeFiles files_;
   Platform platform_;
   LoaderCache cache_;
+  std::string library_path_spelling_;
   Strings library_path_;
+  mutable std::map<std::string, Lookup> examined_;
   mutable std::map<std::string, Strings> subfolders_;
   mutable std::vector<std::pair<std::string, std::string>> configured_;  ///< folder, file
 };

@@ -5,27 +5,63 @@
 namespace accelvitals {
 namespace {
 
-Platform x86() { return {EM_X86_64, "x86_64", "/lib64/ld-linux-x86-64.so.2", 0x303, {}, {}, {}}; }
-Platform arm() { return {EM_AARCH64, "aarch64", "/lib/ld-linux-aarch64.so.1", 0xa03, {}, {}, {}}; }
+constexpr std::size_t largest_loader = 4 << 20;
+
+Platform x86() { return {EM_X86_64, "x86_64", "/lib64/ld-linux-x86-64.so.2", 0x303}; }
+Platform arm() { return {EM_AARCH64, "aarch64", "/lib/ld-linux-aarch64.so.1", 0xa03}; }
+
+struct Processor {
+  std::string platform;
+  Strings levels{};    ///< The subfolders of glibc-hwcaps, best first.
+  Strings features{};  ///< Their forerunners, which glibc searched up to 2.36.
+};
 
 #if defined(__x86_64__)
 constexpr std::uint16_t own_machine = EM_X86_64;
 
 // Each level is told by the features that real processors of that level were the first to have together.
-Strings cpu_levels() {
-  Strings levels;
-  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
-    levels.emplace_back("glibc-hwcaps/x86-64-v4");
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) levels.emplace_back("glibc-hwcaps/x86-64-v3");
-  if (__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt"))
-    levels.emplace_back("glibc-hwcaps/x86-64-v2");
-  return levels;
+Processor own_processor() {
+  const bool level_4 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+  const bool level_3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+  const bool level_2 = __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt");
+  const bool intel = __builtin_cpu_is("intel");
+  Processor processor{intel && level_3 ? "haswell" : "x86_64"};
+  if (level_4) processor.levels.emplace_back("glibc-hwcaps/x86-64-v4");
+  if (level_3) processor.levels.emplace_back("glibc-hwcaps/x86-64-v3");
+  if (level_2) processor.levels.emplace_back("glibc-hwcaps/x86-64-v2");
+  if (intel && level_4) processor.features.emplace_back("avx512_1");
+  processor.features.emplace_back("x86_64");
+  return processor;
 }
 #else
 constexpr std::uint16_t own_machine = EM_AARCH64;
 
-Strings cpu_levels() { return {}; }
+Processor own_processor() { return {"aarch64"}; }
 #endif
+
+/// Every choice of the names, in their order: a/b, a, b.
+Strings nested_choices(const Strings& names) {
+  Strings paths;
+  for (std::size_t choice = (std::size_t{1} << names.size()) - 1; choice != 0; --choice) {
+    Strings chosen;
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      if ((choice >> (names.size() - 1 - index)) % 2 != 0) chosen.push_back(names[index]);
+    }
+    add_unique(paths, join(chosen, "/"));
+  }
+  return paths;
+}
+
+/// A loader names the schemes that it knows in its help text: glibc-hwcaps came in 2.33, and the older went in 2.37.
+Strings subfolders_searched_by(std::string_view loader, const Processor& processor) {
+  const bool has_levels = loader.empty() || contains(loader, "glibc-hwcaps");
+  Strings subfolders = has_levels ? processor.levels : Strings{};
+  if (has_levels && !contains(loader, "Legacy HWCAP")) return subfolders;
+  Strings names{"tls", processor.platform};
+  append(names, processor.features);
+  append(subfolders, nested_choices(names));
+  return subfolders;
+}
 
 }  // namespace
 
@@ -36,7 +72,13 @@ Platform Platform::of(const NodeFiles& files) {
   Platform other = arm();
   if (!is_this_machine(platform.machine)) std::swap(platform, other);
   if (!files.exists(platform.loader) && files.exists(other.loader)) platform = other;
-  if (is_this_machine(platform.machine)) platform.cpu_subfolders = cpu_levels();
+  platform.platform_token = platform.name;
+  if (is_this_machine(platform.machine)) {
+    const Processor processor = own_processor();
+    platform.platform_token = processor.platform;
+    platform.cpu_subfolders =
+        subfolders_searched_by(files.read(platform.loader, largest_loader).value_or(""), processor);
+  }
 
   const std::string multiarch = "lib/" + platform.name + "-linux-gnu";
   const auto real_loader = files.real_path(platform.loader);

@@ -13,10 +13,11 @@ struct Platform {
   std::string name;           ///< "x86_64"
   std::string loader;         ///< The path of ld.so.
   std::uint32_t cache_flags = 0;
-  std::string lib_token;  ///< What $LIB expands to.
-  Strings system_folders;
+  std::string lib_token{};       ///< What $LIB expands to.
+  std::string platform_token{};  ///< What $PLATFORM expands to.
+  Strings system_folders{};
   /// Subfolders that are searched before each folder itself, best first.
-  Strings cpu_subfolders;
+  Strings cpu_subfolders{};
 
   static Platform of(const NodeFiles& files);
   static bool is_this_machine(std::uint16_t machine);
