@@ -4,8 +4,15 @@ add_library(probe_support STATIC
   packages.cpp
   pci.cpp
   vendor_library.cpp
+  nvidia/cuda_context.cpp
+  nvidia/cuda_errors.cpp
   nvidia/cupti_copies.cpp
   nvidia/driver_library.cpp
+  nvidia/driver_stack.cpp
+  nvidia/gpu_access.cpp
+  nvidia/nvml_device.cpp
+  nvidia/occupancy.cpp
+  nvidia/probe_kernel.cpp
   nvidia/releases.cpp
   nvidia/toolkits.cpp)
 target_link_libraries(probe_support PUBLIC elf_model probe_sdk PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -1,0 +1,48 @@
+#include "support/nvidia/cuda_context.hpp"
+
+namespace accelvitals::nvidia {
+
+CudaContext::CudaContext(Cuda& cuda, int ordinal) : cuda_(&cuda) {
+  cuda.device(&device_, ordinal);
+  // Waiting then sleeps, where it would otherwise spin on a core.
+  cuda.create_context(&handle_, cu::context_blocking_sync, device_);
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): an export throws only if it is absent
+CudaContext::~CudaContext() {
+  if (cuda_->destroy_context) static_cast<void>(cuda_->destroy_context.attempt(handle_));
+}
+
+cu::Address CudaContext::allocate(std::size_t bytes) const {
+  cu::Address address = 0;
+  cuda_->allocate(&address, bytes);
+  return address;
+}
+
+std::size_t CudaContext::free_bytes() const {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  cuda_->memory_info(&free, &total);
+  return free;
+}
+
+cu::Handle CudaContext::compile(const char* ptx) const {
+  std::array<char, 1024> log{};
+  std::array options{cu::jit_error_log, cu::jit_error_log_size};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the API takes the size in a pointer's place
+  std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
+  cu::Handle module = nullptr;
+  if (const cu::Result code = cuda_->load_module.attempt(&module, ptx, options.size(), options.data(), values.data());
+      code != 0) {
+    throw CudaError(cuda_->load_module.name(), code, std::string(trim(log.data())));
+  }
+  return module;
+}
+
+cu::Handle CudaContext::function(cu::Handle module, const char* name) const {
+  cu::Handle kernel = nullptr;
+  cuda_->function(&kernel, module, name);
+  return kernel;
+}
+
+}  // namespace accelvitals::nvidia

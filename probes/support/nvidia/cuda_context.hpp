@@ -1,0 +1,42 @@
+#pragma once
+
+#include "support/nvidia/cuda_api.hpp"
+
+namespace accelvitals::nvidia {
+
+/// A context on one GPU. It owns the memory, modules and events made in it, which the driver frees with it.
+/// Members work on the current context, and throw CudaError.
+class CudaContext {
+ public:
+  /// The new context is the current one.
+  CudaContext(Cuda& cuda, int ordinal);
+  CudaContext(const CudaContext&) = delete;
+  CudaContext& operator=(const CudaContext&) = delete;
+  ~CudaContext();
+
+  void make_current() const { cuda_->set_context(handle_); }
+  [[nodiscard]] Cuda& cuda() const { return *cuda_; }
+  [[nodiscard]] cu::Handle handle() const { return handle_; }
+  [[nodiscard]] cu::Device device() const { return device_; }
+
+  [[nodiscard]] cu::Address allocate(std::size_t bytes) const;
+  [[nodiscard]] std::size_t free_bytes() const;
+  /// Has the driver compile PTX text, and returns the module.
+  [[nodiscard]] cu::Handle compile(const char* ptx) const;
+  [[nodiscard]] cu::Handle function(cu::Handle module, const char* name) const;
+
+  /// Queues a kernel. The arguments must have exactly the types of its parameters.
+  template <class... Arguments>
+  void launch(cu::Handle kernel, unsigned blocks, Arguments... arguments) const {
+    std::array<void*, sizeof...(Arguments)> pointers{&arguments...};
+    cuda_->launch(kernel, blocks, 1, 1, threads_per_block, 1, 1, 0, nullptr, pointers.data(), nullptr);
+  }
+  static constexpr unsigned threads_per_block = 256;
+
+ private:
+  Cuda* cuda_;
+  cu::Device device_ = 0;
+  cu::Handle handle_ = nullptr;
+};
+
+}  // namespace accelvitals::nvidia

@@ -1,0 +1,95 @@
+#include "support/nvidia/nvml_device.hpp"
+
+#include <bit>
+
+#include "support/pci.hpp"
+
+namespace accelvitals::nvidia {
+namespace {
+
+constexpr unsigned most_nvlinks = 36;
+constexpr unsigned most_mig_slots = 64;
+
+std::optional<ml::Count> field_number(const ml::FieldValue& value) {
+  if (value.result != 0) return std::nullopt;
+  switch (value.type) {
+    case 0: return static_cast<ml::Count>(std::max(std::bit_cast<double>(value.bits), 0.0));
+    case 1:
+    case 5: return value.bits & 0xffff'ffffU;
+    case 2:
+    case 3:
+    case 4: return value.bits;
+    case 6: return value.bits & 0xffffU;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+bool NvmlDevice::note(const char* call, ml::Result result) {
+  constexpr std::array distressed{ml::insufficient_power, ml::timeout,     ml::irq_issue,
+                                  ml::corrupted_inforom,  ml::gpu_is_lost, ml::reset_required};
+  if (is_among(result, distressed) && (!distress_ || (result == ml::gpu_is_lost && distress_->result != result)))
+    distress_ = {call, result};
+  refused_ |= result == ml::no_permission;
+  return result == 0;
+}
+
+std::string NvmlDevice::label(const Nvml::Text& call) {
+  std::array<char, 97> buffer{};
+  return succeeds(call, buffer.data(), static_cast<unsigned>(buffer.size() - 1)) ? buffer.data() : "";
+}
+
+std::string NvmlDevice::address() {
+  const auto info = read<ml::PciInfo>(nvml_->pci_info);
+  return info ? parse_pci_address(before({info->address.data(), info->address.size()}, {"\0", 1})).value_or("") : "";
+}
+
+std::optional<GpuMemory> NvmlDevice::memory() {
+  if (const auto memory = read<ml::MemoryV2>(nvml_->memory))
+    return GpuMemory{memory->total, memory->used, memory->free, false};
+  if (const auto memory = read<ml::MemoryV1>(nvml_->memory_v1))
+    return GpuMemory{memory->total, memory->used, memory->free, true};
+  return std::nullopt;
+}
+
+std::optional<std::vector<NvmlDevice>> NvmlDevice::instances() {
+  unsigned current = 0;
+  unsigned pending = 0;
+  if (!succeeds(nvml_->mig_mode, &current, &pending) || current == 0) return std::nullopt;
+  std::vector<NvmlDevice> all;
+  const unsigned slots = std::min(read<unsigned>(nvml_->mig_slots).value_or(0), most_mig_slots);
+  for (unsigned slot = 0; slot < slots; ++slot) {
+    if (const auto instance = read<ml::Device>(nvml_->mig_instance, slot)) all.emplace_back(*nvml_, *instance);
+  }
+  return all;
+}
+
+NvLinks NvmlDevice::nvlinks() {
+  const auto& call = nvml_->nvlink_state;
+  if (!call) return {};
+  return nvml_->library.step(call.name(), [&] {
+    NvLinks links;
+    for (unsigned link = 0; link < most_nvlinks; ++link) {
+      unsigned active = 0;
+      if (note(call.name(), call.unannounced()(handle_, link, &active)))
+        (active != 0 ? links.active : links.inactive).push_back(link);
+    }
+    return links;
+  });
+}
+
+std::vector<std::optional<ml::Count>> NvmlDevice::fields(const std::vector<std::pair<unsigned, unsigned>>& wanted) {
+  std::vector<ml::FieldValue> values;
+  values.reserve(wanted.size());
+  for (const auto& [field, scope] : wanted) values.push_back({.field = field, .scope = scope});
+  std::vector<std::optional<ml::Count>> numbers(wanted.size());
+  if (wanted.empty() || !succeeds(nvml_->fields, static_cast<int>(values.size()), values.data())) return numbers;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    note(nvml_->fields.name(), values[index].result);
+    numbers[index] = field_number(values[index]);
+  }
+  return numbers;
+}
+
+}  // namespace accelvitals::nvidia

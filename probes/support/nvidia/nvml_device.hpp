@@ -1,0 +1,65 @@
+#pragma once
+
+#include "support/nvidia/nvml_api.hpp"
+
+namespace accelvitals::nvidia {
+
+struct GpuMemory {
+  ml::Count total = 0;
+  ml::Count used = 0;
+  ml::Count free = 0;
+  bool used_includes_reserved = false;  ///< Before R510.
+};
+
+struct NvLinks {
+  std::vector<unsigned> active;
+  std::vector<unsigned> inactive;
+};
+
+/// Readings of one GPU or MIG instance. What is not supported reads as nothing, never as zero.
+class NvmlDevice {
+ public:
+  NvmlDevice(const Nvml& nvml, ml::Device handle) : nvml_(&nvml), handle_(handle) {}
+
+  /// The call's last argument, if it succeeds.
+  template <class Value, class Call, class... Leading>
+  std::optional<Value> read(const Call& call, Leading... leading) {
+    Value value{};
+    if (!succeeds(call, leading..., &value)) return std::nullopt;
+    return value;
+  }
+  template <class Call, class... Arguments>
+  bool succeeds(const Call& call, Arguments... arguments) {
+    return note(call.name(), call(handle_, arguments...));
+  }
+
+  std::string label(const Nvml::Text& call);
+  /// As sysfs spells it; empty if unknown.
+  std::string address();
+  std::optional<GpuMemory> memory();
+  /// Nothing unless MIG is on.
+  std::optional<std::vector<NvmlDevice>> instances();
+  NvLinks nvlinks();
+  /// One call for all of them. Each is a field's number and its scope.
+  std::vector<std::optional<ml::Count>> fields(const std::vector<std::pair<unsigned, unsigned>>& wanted);
+
+  struct Distress {
+    std::string call;
+    ml::Result result = 0;
+  };
+  /// The first answer that says the GPU itself is in trouble, such as "lost".
+  [[nodiscard]] const std::optional<Distress>& distress() const { return distress_; }
+  [[nodiscard]] bool was_refused() const { return refused_; }
+  [[nodiscard]] const Nvml& nvml() const { return *nvml_; }
+  [[nodiscard]] ml::Device handle() const { return handle_; }
+
+ private:
+  bool note(const char* call, ml::Result result);
+
+  const Nvml* nvml_;
+  ml::Device handle_;
+  std::optional<Distress> distress_;
+  bool refused_ = false;
+};
+
+}  // namespace accelvitals::nvidia

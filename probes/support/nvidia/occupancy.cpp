@@ -1,0 +1,59 @@
+#include "support/nvidia/occupancy.hpp"
+
+#include "base/format.hpp"
+#include "support/nvidia/reasons.hpp"
+
+namespace accelvitals::nvidia {
+namespace {
+
+constexpr ml::Count mebibyte = 1 << 20;
+/// The smallest context takes about 100 MiB. An idle MIG instance shows a few dozen.
+constexpr ml::Count idle_margin = 96 * mebibyte;
+/// Old drivers may count what they reserve, up to about 750 MiB, as used.
+constexpr ml::Count idle_margin_with_reserved = 800 * mebibyte;
+constexpr ml::Count room_for_a_context = 1024 * mebibyte;
+
+std::optional<unsigned> process_count(const NvmlDevice& device, const Nvml::Processes& call) {
+  unsigned count = 0;
+  const ml::Result result = call(device.handle(), &count, nullptr);
+  if (result == ml::insufficient_size) return std::max(count, 1U);
+  return result == 0 ? std::optional(0U) : std::nullopt;
+}
+
+std::string sign_of_use(const Occupancy& occupancy) {
+  if (occupancy.processes.value_or(0) > 0)
+    return text("{} on it",
+                *occupancy.processes == 1 ? "a process runs" : text("{} processes run", *occupancy.processes));
+  // An empty process list proves nothing: the driver leaves out those of other PID namespaces.
+  const auto& memory = occupancy.memory;
+  if (!memory) return "NVML does not tell how much of its memory is in use";
+  if (memory->used > (memory->used_includes_reserved ? idle_margin_with_reserved : idle_margin))
+    return text("{} MiB of its memory are in use", memory->used / mebibyte);
+  if (memory->free < room_for_a_context) return "it has less than 1 GiB free";
+  return occupancy.utilization.value_or(0) > 0 ? text("its utilisation is {}%", *occupancy.utilization) : "";
+}
+
+}  // namespace
+
+Occupancy Occupancy::read(NvmlDevice& gpu, NvmlDevice& part) {
+  const Nvml& nvml = gpu.nvml();
+  Occupancy occupancy;
+  occupancy.compute_mode = gpu.read<unsigned>(nvml.compute_mode);
+  occupancy.processes = process_count(part, nvml.processes ? nvml.processes : nvml.processes_v2);
+  occupancy.has_mps_clients = process_count(part, nvml.mps_processes).value_or(0) > 0;
+  occupancy.memory = part.memory();
+  if (const auto rates = part.read<ml::Utilization>(nvml.utilization)) occupancy.utilization = rates->gpu;
+  return occupancy;
+}
+
+std::optional<Finding> objection_to_using(const Occupancy& occupancy, const Key& key, bool only_if_idle) {
+  if (occupancy.has_mps_clients)
+    return found(reasons::mps_active, key, "Not tested, since MPS clients run on this GPU.");
+  if (occupancy.compute_mode.value_or(ml::compute_mode_default) != ml::compute_mode_default)
+    return found(reasons::gpu_exclusive, key, "Not tested, since this GPU's compute mode is exclusive or prohibited.");
+  const std::string sign = only_if_idle ? sign_of_use(occupancy) : "";
+  if (sign.empty()) return std::nullopt;
+  return found(reasons::gpu_busy, key, text("Not tested, since {}.", sign));
+}
+
+}  // namespace accelvitals::nvidia
