@@ -33,7 +33,7 @@ inline const Reason xid_counted{
     "The driver logged errors that a job caused, or that passed by themselves. They say nothing against the node."};
 inline const Reason gpu_init_failed{
     "gpu_init_failed", Status::fail,
-    Action::reboot,    Layer::kernel_module,
+    Action::reboot,    Layer::device_nodes,
     Role::source,      "The NVIDIA driver could not start a GPU (RmInitAdapter failed), so no program sees it."};
 inline const Reason sxid_fatal{
     "sxid_fatal",
