@@ -1,0 +1,11 @@
+#pragma once
+
+#include "report/change.hpp"
+#include "report/report.hpp"
+
+namespace accelvitals {
+
+/// The status page: one document with no script, which loads nothing else.
+std::string to_html(const Report& report, const History& history);
+
+}  // namespace accelvitals
