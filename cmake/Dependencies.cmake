@@ -5,8 +5,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
-# Not its CMake package, which also demands an HTTP server and curl.
-pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+include(${CMAKE_CURRENT_LIST_DIR}/PrometheusCore.cmake)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 
 # Static where there is a choice: see self_contained.

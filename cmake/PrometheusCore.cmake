@@ -1,0 +1,28 @@
+# Defines prometheus_core: the system's prometheus-cpp, or a pinned release where the system has none.
+# With no network, -DFETCHCONTENT_SOURCE_DIR_PROMETHEUS=DIR names an unpacked copy of that release.
+add_library(prometheus_core INTERFACE)
+
+# Not its CMake package, which also demands an HTTP server and curl.
+pkg_check_modules(prometheus IMPORTED_TARGET prometheus-cpp-core)
+if(prometheus_FOUND)
+  target_link_libraries(prometheus_core INTERFACE PkgConfig::prometheus)
+  return()
+endif()
+
+if(POLICY CMP0135)
+  cmake_policy(SET CMP0135 NEW)
+endif()
+include(FetchContent)
+# It is added below, and not by FetchContent, so that it installs nothing.
+FetchContent_Declare(prometheus
+  URL https://github.com/jupp0r/prometheus-cpp/archive/refs/tags/v1.0.1.tar.gz
+  URL_HASH SHA256=593e028d401d3298eada804d252bc38d8cab3ea1c9e88bcd72095281f85e6d16
+  SOURCE_SUBDIR none)
+FetchContent_MakeAvailable(prometheus)
+
+foreach(feature ENABLE_PULL ENABLE_PUSH ENABLE_COMPRESSION ENABLE_TESTING GENERATE_PKGCONFIG USE_THIRDPARTY_LIBRARIES)
+  set(${feature} OFF CACHE INTERNAL "")
+endforeach()
+add_subdirectory(${prometheus_SOURCE_DIR} ${prometheus_BINARY_DIR} EXCLUDE_FROM_ALL)
+target_compile_options(core PRIVATE -w)
+target_link_libraries(prometheus_core INTERFACE prometheus-cpp::core)
