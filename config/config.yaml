@@ -1,0 +1,30 @@
+# accelvitals. Every key is optional. After a change: systemctl reload accelvitals
+# The manual is in /usr/share/doc/accelvitals/docs; configuration.md has every key.
+
+# HTTP is read-only and has no authentication. Without this line, only 127.0.0.1 is served.
+listen: 0.0.0.0:19405
+
+# log_format: text                  # or json
+# state_dir: /var/lib/accelvitals
+
+# Without these, the daemon expects what it has seen working on this node.
+# expect:
+#   gpus: 8
+#   driver: ">=550"
+#   cuda: "12.4"                    # what jobs are built with; default: the node's default toolkit
+#   cupti: [libcupti.so.12]
+#   rdma_ports: 8                   # at least this many active ports ...
+#   rdma_rate_gbps: 400             # ... at this rate or more
+
+# Each probe takes enabled, required, interval and timeout, and some have options of their own.
+# probes:
+#   cuda: {interval: 5m, timeout: 60s, kernel: idle}    # idle, always or never
+#   cupti: {required: false}        # it can warn, but not fail the node
+#   kernel_log: {ignore: [109], warn_for: 12h}
+#   lustre:                         # your own script, with Nagios's exit codes
+#     command: [/usr/local/bin/check_lustre, -q]
+#     interval: 1m
+
+# Your own status for a reason. `accelvitals explain` lists them all.
+# overrides:
+#   xid_unknown: fail
