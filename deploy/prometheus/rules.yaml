@@ -1,0 +1,1 @@
+../helm/accelvitals/rules.yaml

@@ -1,0 +1,101 @@
+# promtool test rules rules_test.yaml
+rule_files: [rules.yaml]
+tests:
+  - name: one cause gives one alert, and a short fault gives none
+    interval: 1m
+    input_series:
+      - {series: 'accelvitals_cause{instance="a", reason="reboot_pending", status="fail", action="reboot"}', values: 1x40}
+      - {series: 'accelvitals_problem{instance="a", probe="driver", reason="reboot_pending", status="fail"}', values: 1x40}
+      - {series: 'accelvitals_problem{instance="a", probe="cuda", reason="reboot_pending", status="fail"}', values: 1x40}
+      - {series: 'accelvitals_cause{instance="b", reason="port_down", status="fail"}', values: _x39 1}
+    alert_rule_test:
+      - {eval_time: 40m, alertname: AccelvitalsNodeWarning, exp_alerts: []}
+      - eval_time: 39m
+        alertname: AccelvitalsNodeUnfit
+        exp_alerts:
+          - exp_labels: {instance: a, reason: reboot_pending, status: fail, action: reboot, severity: critical}
+            exp_annotations:
+              summary: "Jobs will break on a: reboot_pending"
+              description: "Action: reboot. `accelvitals status` on the node gives the fix."
+              runbook_url: file:///usr/share/doc/accelvitals/docs/reasons.md#reboot_pending
+
+  - name: lesser causes alert once they last
+    interval: 1m
+    input_series:
+      - {series: 'accelvitals_cause{instance="a", reason="stale", status="unknown"}', values: 1x40}
+      - {series: 'accelvitals_cause{instance="b", reason="xid_unknown", status="warn"}', values: 1x40}
+      - {series: 'accelvitals_cause{instance="c", reason="no_hardware", status="warn"}', values: 1x40}
+      - {series: 'accelvitals_cause{instance="d", reason="next_kernel_unbuilt", status="warn"}', values: 1x40}
+      - {series: 'accelvitals_problem{instance="d", probe="driver", reason="next_kernel_unbuilt"}', values: 1x40}
+      - {series: 'accelvitals_config_reload_ok{instance="a"}', values: 1x40}
+      - {series: 'accelvitals_config_reload_ok{instance="b"}', values: 0x40}
+    alert_rule_test:
+      - {eval_time: 40m, alertname: AccelvitalsNodeUnfit, exp_alerts: []}
+      - {eval_time: 10m, alertname: AccelvitalsNodeUnknown, exp_alerts: []}
+      - eval_time: 40m
+        alertname: AccelvitalsNodeUnknown
+        exp_alerts:
+          - exp_labels: {instance: a, reason: stale, status: unknown, severity: warning}
+            exp_annotations:
+              summary: "a has no valid result: stale"
+              runbook_url: file:///usr/share/doc/accelvitals/docs/reasons.md#stale
+      - eval_time: 40m
+        alertname: AccelvitalsNodeWarning
+        exp_alerts:
+          - exp_labels: {instance: b, reason: xid_unknown, status: warn, severity: warning}
+            exp_annotations:
+              summary: "Jobs run on b, but someone should look: xid_unknown"
+              runbook_url: file:///usr/share/doc/accelvitals/docs/reasons.md#xid_unknown
+      - eval_time: 40m
+        alertname: AccelvitalsNextRebootBreaks
+        exp_alerts:
+          - exp_labels: {instance: d, reason: next_kernel_unbuilt, severity: warning}
+            exp_annotations:
+              summary: The newest kernel on d has no NVIDIA module, so a reboot will break the node
+              runbook_url: file:///usr/share/doc/accelvitals/docs/reasons.md#next_kernel_unbuilt
+      - eval_time: 40m
+        alertname: AccelvitalsConfigRejected
+        exp_alerts:
+          - exp_labels: {instance: b, severity: warning}
+            exp_annotations:
+              summary: accelvitals on b rejected its new config, and will not start with it
+              runbook_url: file:///usr/share/doc/accelvitals/docs/configuration.md
+
+  - name: a dead daemon alerts, under any job name, and another exporter does not
+    interval: 1m
+    input_series:
+      - {series: 'up{job="accelvitals", instance="a"}', values: 0x20}
+      - {series: 'up{job="pods", instance="b"}', values: 1 1 0x18}
+      - {series: 'accelvitals_node_status{job="pods", instance="b"}', values: 0 0 stale}
+      - {series: 'up{job="pods", instance="c"}', values: 0x20}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: AccelvitalsDaemonDown
+        exp_alerts:
+          - exp_labels: {job: accelvitals, instance: a, severity: warning}
+            exp_annotations:
+              summary: accelvitals does not answer on a
+              runbook_url: file:///usr/share/doc/accelvitals/docs/reasons.md#daemon_unreachable
+          - exp_labels: {job: pods, instance: b, severity: warning}
+            exp_annotations:
+              summary: accelvitals does not answer on b
+              runbook_url: file:///usr/share/doc/accelvitals/docs/reasons.md#daemon_unreachable
+
+  - name: the fleet is counted
+    interval: 1m
+    input_series:
+      - {series: 'accelvitals_node_status{instance="a"}', values: 0x2}
+      - {series: 'accelvitals_node_status{instance="b"}', values: 3x2}
+      - {series: 'accelvitals_node_status{instance="c"}', values: 3x2}
+      - {series: 'accelvitals_cause{instance="b", reason="xid_fatal", status="fail"}', values: 1x2}
+      - {series: 'accelvitals_cause{instance="c", reason="xid_fatal", status="fail"}', values: 1x2}
+      - {series: 'accelvitals_driver_info{instance="a", version="550.90.07", kernel="6.8"}', values: 1x2}
+      - {series: 'accelvitals_driver_info{instance="b", version="550.90.07", kernel="6.9"}', values: 1x2}
+    promql_expr_test:
+      - expr: '{__name__=~".*:count"}'
+        eval_time: 2m
+        exp_samples:
+          - {labels: 'status:accelvitals_nodes:count{status="pass"}', value: 1}
+          - {labels: 'status:accelvitals_nodes:count{status="fail"}', value: 2}
+          - {labels: 'reason:accelvitals_cause:count{reason="xid_fatal", status="fail"}', value: 2}
+          - {labels: 'version:accelvitals_driver_info:count{version="550.90.07"}', value: 2}
