@@ -1,0 +1,6 @@
+apiVersion: v2
+name: accelvitals
+description: Health checks for GPU and RDMA nodes
+type: application
+version: 0.1.0
+appVersion: 0.1.0
