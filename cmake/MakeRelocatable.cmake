@@ -1,7 +1,4 @@
 # Turns a staged installation into one that needs nothing from the machine that it is unpacked on.
-if(NOT CPACK_GENERATOR STREQUAL TGZ)
-  return()
-endif()
 set(prefix ${CPACK_TEMPORARY_DIRECTORY})
 set(private ${prefix}/lib/accelvitals)
 find_program(DPKG_QUERY dpkg-query)

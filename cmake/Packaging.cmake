@@ -1,12 +1,45 @@
+set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
 install(DIRECTORY ${private_build_dir}/runtime DESTINATION ${private_dir})
-install(FILES systemd/accelvitals.service DESTINATION lib/systemd/system)
+# The prefix is known only when installing.
+install(CODE "include(\"${CMAKE_CURRENT_LIST_DIR}/WriteUnit.cmake\")
+              get_filename_component(prefix \"\${CMAKE_INSTALL_PREFIX}/\" ABSOLUTE)
+              write_unit(\"\${prefix}\" \"${PROJECT_BINARY_DIR}\")")
+install(FILES ${PROJECT_BINARY_DIR}/accelvitals.service DESTINATION lib/systemd/system)
 install(FILES config/config.yaml DESTINATION share/accelvitals)
-install(FILES README.md DESTINATION share/doc/accelvitals)
-install(DIRECTORY docs DESTINATION share/doc/accelvitals)
+install(FILES README.md DESTINATION share/doc/accelvitals OPTIONAL)
+install(DIRECTORY docs examples DESTINATION share/doc/accelvitals PATTERN accelvitals.1 EXCLUDE)
+install(FILES docs/accelvitals.1 DESTINATION share/man/man1)
+install(FILES deploy/completion/accelvitals.bash DESTINATION share/bash-completion/completions RENAME accelvitals)
+install(DIRECTORY deploy/helm deploy/kubernetes deploy/prometheus deploy/slurm
+        DESTINATION share/accelvitals USE_SOURCE_PERMISSIONS)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(accelvitals-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+install(DIRECTORY probes/sdk/accelvitals DESTINATION include)
+install(FILES cmake/accelvitals-config.cmake ${PROJECT_BINARY_DIR}/accelvitals-config-version.cmake
+              probes/sdk/exports.map
+        DESTINATION lib/cmake/accelvitals)
 
 set(CPACK_GENERATOR TGZ)
+find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
+if(DPKG_SHLIBDEPS)
+  list(APPEND CPACK_GENERATOR DEB)
+endif()
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_FILE_NAME accelvitals-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
-set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/MakeRelocatable.cmake)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/FinishPackage.cmake)
 set(CPACK_ACCELVITALS_LAUNCHER ${PROJECT_BINARY_DIR}/daemon/accelvitals-launcher)
+
+set(CPACK_PACKAGE_CONTACT "The accelvitals project" CACHE STRING "The maintainer that the .deb names")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_COMPRESSION_TYPE gzip)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Says whether GPU and RDMA jobs can run on this node, and if not, names the cause
+and the fix. It serves /health and Prometheus metrics on port 19405.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst postrm prerm)
+list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${PROJECT_SOURCE_DIR}/deploy/debian/)
 include(CPack)

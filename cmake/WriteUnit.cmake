@@ -1,0 +1,11 @@
+# write_unit(PREFIX FOLDER): writes, into FOLDER, the systemd unit for an installation at PREFIX.
+function(write_unit prefix folder)
+  file(READ ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../systemd/accelvitals.service unit)
+  cmake_path(APPEND prefix bin/accelvitals OUTPUT_VARIABLE program)
+  string(REPLACE "%" "%%" program "${program}")
+  if(program MATCHES " ")
+    set(program "\"${program}\"")
+  endif()
+  string(REPLACE "=/usr/bin/accelvitals" "=${program}" unit "${unit}")
+  file(WRITE "${folder}/accelvitals.service" "${unit}")
+endfunction()
