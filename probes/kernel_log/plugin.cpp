@@ -95,5 +95,7 @@ const av_probe* accelvitals_probe() {
                                    {"ignore", AV_OPTION_LIST, nullptr, nullptr},
                                    {"warn_for", AV_OPTION_TEXT, nullptr, nullptr}},
                        .run = kernel_log::run_kernel_log,
-                       .explain = kernel_log::explain_code});
+                       .explain = kernel_log::explain_code,
+                       .follows = "cuda.kernel gpu.recovery_action gpu.ecc rdma.qp_loopback",
+                       .log_words = "NVRM nvidia-nvswitch mlx5_core [10de:"});
 }

@@ -122,7 +122,9 @@ struct av_run {
   /* Value `index` of an option or of "expect.KEY". NULL past the last.
    * Under `check --deep`, "deep.budget" is the number of seconds that heavy tests may take.
    * After `accelvitals clear`, the next run and its parts get "clear": the device whose remembered faults are to be
-   * forgotten (mlx5_0 also stands for its ports), or "" for all. Runs get it until a main run finishes. */
+   * forgotten (mlx5_0 also stands for its ports), or "" for all. Runs get it until a main run finishes.
+   * For each PROBE.CHECK in `follows`, "passed.PROBE.CHECK" has a value for each device that passed it in that
+   * probe's latest run: "DEVICE MS", where MS is when that run began, in milliseconds of CLOCK_MONOTONIC. */
   const char* (*setting)(const av_run*, const char* name, size_t index);
   /* A variable as the node's jobs would see it. NULL if unset, and always under --root. */
   const char* (*job_variable)(const av_run*, const char* name);
@@ -158,6 +160,11 @@ typedef struct av_probe {
   /* Plain words for a vendor's code that the probe knows, else NULL. May itself be NULL. */
   const char* (*explain)(const char* code);
   int32_t opt_in; /* not 0: it runs only where the config or --probe names it */
+  /* Other probes' checks whose passes can end a fault that this one holds, as PROBE.CHECK, separated by spaces; may be
+   * NULL. While this probe has a problem, it runs again after each such pass. */
+  const char* follows;
+  /* With AV_EVENT_KERNEL_LOG: only lines that hold one of these words, separated by spaces, wake it. NULL for all. */
+  const char* log_words;
 } av_probe;
 
 __attribute__((visibility("default"))) const av_probe* accelvitals_probe(void);

@@ -114,6 +114,8 @@ struct Probe {
   void (*run)(const Run&) = nullptr;
   std::string (*explain)(std::string_view code) = nullptr;  ///< Empty for a code that it does not know.
   bool opt_in = false;
+  const char* follows = nullptr;
+  const char* log_words = nullptr;
 };
 
 /// The body of accelvitals_probe(): `return export_probe({.name = "lustre", .run = check_lustre});`
@@ -155,7 +157,9 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
                             reasons.size(),
                             run,
                             explain,
-                            probe.opt_in ? 1 : 0};
+                            probe.opt_in ? 1 : 0,
+                            probe.follows,
+                            probe.log_words};
   return &raw;
 }
 
