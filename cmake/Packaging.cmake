@@ -5,14 +5,14 @@ install(DIRECTORY ${private_build_dir}/runtime DESTINATION ${private_dir})
 # The prefix is known only when installing.
 install(CODE "include(\"${CMAKE_CURRENT_LIST_DIR}/WriteUnit.cmake\")
               get_filename_component(prefix \"\${CMAKE_INSTALL_PREFIX}/\" ABSOLUTE)
-              write_unit(\"\${prefix}\" \"${PROJECT_BINARY_DIR}\")")
-install(FILES ${PROJECT_BINARY_DIR}/accelvitals.service DESTINATION lib/systemd/system)
+              write_unit(\"\${prefix}\" \"\$ENV{DESTDIR}\${prefix}/lib/systemd/system\")
+              list(APPEND CMAKE_INSTALL_MANIFEST_FILES \"\${prefix}/lib/systemd/system/accelvitals.service\")")
 install(FILES config/config.yaml DESTINATION share/accelvitals)
 install(FILES README.md DESTINATION share/doc/accelvitals OPTIONAL)
 install(DIRECTORY docs examples DESTINATION share/doc/accelvitals PATTERN accelvitals.1 EXCLUDE)
 install(FILES docs/accelvitals.1 DESTINATION share/man/man1)
 install(FILES deploy/completion/accelvitals.bash DESTINATION share/bash-completion/completions RENAME accelvitals)
-install(DIRECTORY deploy/helm deploy/kubernetes deploy/prometheus deploy/slurm
+install(DIRECTORY deploy/grafana deploy/helm deploy/kubernetes deploy/prometheus deploy/slurm
         DESTINATION share/accelvitals USE_SOURCE_PERMISSIONS)
 
 include(CMakePackageConfigHelpers)
