@@ -5,20 +5,24 @@ add_library(protocol STATIC protocol/encode.cpp protocol/record_parser.cpp)
 target_link_libraries(protocol PUBLIC report)
 
 add_library(daemon STATIC
-  cli/arguments.cpp cli/check.cpp cli/explain.cpp cli/inspect.cpp cli/output.cpp cli/progress.cpp cli/run_once.cpp
-  cli/serve.cpp cli/status.cpp
+  cli/arguments.cpp cli/check.cpp cli/control.cpp cli/explain.cpp cli/inspect.cpp cli/output.cpp cli/progress.cpp
+  cli/run_once.cpp cli/serve.cpp cli/status.cpp
   config/address.cpp config/config.cpp config/values.cpp
-  http/client.cpp http/routes.cpp http/server.cpp
+  control/controller.cpp control/messages.cpp control/socket.cpp
+  events/file_watches.cpp events/kernel_events.cpp events/node_watcher.cpp
+  http/client.cpp http/gzip.cpp http/routes.cpp http/server.cpp
   scheduling/discovery.cpp scheduling/plan.cpp scheduling/probe_run.cpp scheduling/scheduler.cpp
-  service/changes.cpp service/log.cpp service/service.cpp service/systemd.cpp
+  scheduling/wake_gate.cpp
+  service/journal.cpp service/log.cpp service/own_health.cpp service/service.cpp service/systemd.cpp
   state/state_file.cpp state/state_store.cpp
-  supervision/mishap.cpp supervision/supervisor.cpp supervision/worker.cpp supervision/worker_environment.cpp
+  supervision/mishap.cpp supervision/stuck_worker.cpp supervision/supervisor.cpp supervision/worker.cpp
+  supervision/worker_environment.cpp
   verdict/consequences.cpp verdict/probe_record.cpp verdict/verdict.cpp
   event_loop.cpp session.cpp)
 target_compile_definitions(daemon PRIVATE ACCELVITALS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(daemon
   PUBLIC exporters installation protocol yaml_reader
-  PRIVATE Boost::headers CLI11::CLI11 spdlog::spdlog Threads::Threads)
+  PRIVATE Boost::headers CLI11::CLI11 spdlog::spdlog Threads::Threads ${Z_LIBRARY})
 
 add_executable(accelvitals main.cpp)
 target_link_libraries(accelvitals PRIVATE daemon)

@@ -15,6 +15,7 @@ int run(const Arguments& arguments) {
       case Command::status: return run_status(arguments);
       case Command::inspect: return run_inspect(arguments);
       case Command::explain: return run_explain(arguments);
+      case Command::control: return run_control(arguments);
       case Command::check: break;
     }
     return run_check(arguments);

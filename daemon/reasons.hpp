@@ -43,6 +43,27 @@ inline const Reason nothing_checked{"nothing_checked", Status::warn,
 inline const Reason daemon_unreachable{"daemon_unreachable", Status::unknown,
                                        Action::none,         Layer::site,
                                        Role::standalone,     "`status` got no report from the daemon."};
+inline const Reason paused{
+    "paused",         Status::skip,
+    Action::none,     Layer::site,
+    Role::standalone, "`accelvitals pause` has stopped the probes. Their last results are served and do not age."};
+inline const Reason state_not_saved{"state_not_saved",
+                                    Status::warn,
+                                    Action::fix_software,
+                                    Layer::site,
+                                    Role::standalone,
+                                    "The daemon cannot write its state folder. It goes on, but a restart will forget "
+                                    "held faults and the devices seen."};
+inline const Reason state_discarded{
+    "state_discarded",
+    Status::warn,
+    Action::none,
+    Layer::site,
+    Role::standalone,
+    "The state file was damaged or from a newer release, so the daemon began without it. The warning lasts an hour."};
+inline const Reason log_blocked{
+    "log_blocked", Status::warn,     Action::fix_software,
+    Layer::site,   Role::standalone, "The daemon's standard error takes no more lines. It goes on, and drops them."};
 inline const Reason command_warning{"command_warning", Status::warn,     Action::none,
                                     Layer::site,       Role::standalone, "A site's script exited with 1."};
 inline const Reason command_failed{"command_failed", Status::fail,     Action::none,

@@ -33,9 +33,67 @@ Session::Session(Arguments arguments)
   plans_ = make_plan(config_, plugins_, arguments_.probes);
 }
 
+void Session::reload(std::function<void(const Reload&)> done) {
+  Config config;
+  try {
+    config = reload_config(arguments_.config);
+  } catch (const UsageError& error) {
+    ++replans_;
+    is_replanning_ = false;
+    done({error.what(), {}});
+    return;
+  }
+  replan(std::move(config), std::move(done));
+}
+
+void Session::rediscover(std::function<void()> done) {
+  if (is_replanning_) return;
+  replan(config_, [done = std::move(done)](const Reload& outcome) {
+    if (outcome.rejection.empty()) done();
+  });
+}
+
+void Session::replan(Config config, std::function<void(const Reload&)> done) {
+  is_replanning_ = true;
+  discover(supervisor_, config, "",
+           [this, config, done = std::move(done), number = ++replans_](std::vector<Plugin> plugins) {
+             if (number != replans_) return;
+             is_replanning_ = false;
+             done(adopt(config, std::move(plugins)));
+           });
+}
+
+Session::Reload Session::adopt(Config config, std::vector<Plugin> plugins) {
+  // A plugin that is being replaced just now is planned as before.
+  for (auto& plugin : plugins) {
+    const auto earlier = std::ranges::find(plugins_, plugin.path, &Plugin::path);
+    if (!plugin.description && earlier != plugins_.end()) plugin.description = earlier->description;
+  }
+  try {
+    plans_ = make_plan(config, plugins, arguments_.probes);
+  } catch (const UsageError& error) {
+    return {error.what(), {}};
+  }
+  Reload outcome;
+  const auto keep = [&](const char* key, auto member, bool is_flagged) {
+    if (std::exchange(config.*member, config_.*member) != config_.*member && !is_flagged)
+      outcome.needs_restart.emplace_back(key);
+  };
+  keep("listen", &Config::listen, arguments_.listen.has_value());
+  keep("state_dir", &Config::state_dir, !arguments_.state_dir.empty());
+  keep("log_format", &Config::log_format, arguments_.log_format.has_value());
+  config_ = std::move(config);
+  plugins_ = std::move(plugins);
+  return outcome;
+}
+
+std::string Session::given_state_folder() const {
+  return arguments_.state_dir.empty() ? config_.state_dir : arguments_.state_dir;
+}
+
 std::string Session::state_folder() const {
-  if (!arguments_.state_dir.empty()) return arguments_.state_dir;
-  return config_.state_dir.empty() ? default_state_folder() : config_.state_dir;
+  const std::string given = given_state_folder();
+  return given.empty() ? default_state_folder() : given;
 }
 
 std::string Session::boot() const {

@@ -13,6 +13,15 @@ class Session {
   /// Throws UsageError.
   explicit Session(Arguments arguments);
 
+  struct Reload {
+    std::string rejection;  ///< Why the old config and plans stay; empty if they were replaced.
+    Strings needs_restart;  ///< The changed keys that a running daemon cannot follow.
+  };
+  /// Reads the config and the plugins again. Of reloads that overlap, only the last is finished.
+  void reload(std::function<void(const Reload&)> done);
+  /// Reads only the plugins again, unless a reload is under way. `done` is called if the plans were replaced.
+  void rediscover(std::function<void()> done);
+
   [[nodiscard]] const Config& config() const { return config_; }
   [[nodiscard]] const std::vector<Plugin>& plugins() const { return plugins_; }
   [[nodiscard]] const std::vector<ProbePlan>& plans() const { return plans_; }
@@ -23,6 +32,8 @@ class Session {
   // The flag, else the config, else the default.
   [[nodiscard]] Address listen_address() const { return arguments_.listen.value_or(config_.listen); }
   [[nodiscard]] std::string state_folder() const;
+  /// Empty in place of the default.
+  [[nodiscard]] std::string given_state_folder() const;
   [[nodiscard]] LogFormat log_format() const { return arguments_.log_format.value_or(config_.log_format); }
 
   /// Changes when this machine or the node under --root reboots.
@@ -30,11 +41,16 @@ class Session {
   [[nodiscard]] Evidence evidence(Records records) const;
 
  private:
+  void replan(Config config, std::function<void(const Reload&)> done);
+  Reload adopt(Config config, std::vector<Plugin> plugins);
+
   Arguments arguments_;
   Config config_;
   std::string node_;
   WallTime started_ = wall_now();
   bool interrupted_ = false;
+  bool is_replanning_ = false;
+  std::uint64_t replans_ = 0;
   EventLoop loop_;
   Supervisor supervisor_;
   std::vector<EventLoop::Handle> signals_;

@@ -53,6 +53,15 @@ std::string to_json(const Report& report) {
   return dump(json, 2) + "\n";
 }
 
+std::string to_json(const std::string& node, const History& history) {
+  Json json;
+  json["schema"] = schema;
+  json["node"] = node;
+  Json& changes = json["changes"] = Json::array();
+  for (const auto& change : history) changes.push_back(change_json(change));
+  return dump(json, 2) + "\n";
+}
+
 Report report_from_json(std::string_view source) {
   const Json json = parse_json(source);
   if (json.at("schema") != schema) throw std::runtime_error("unknown schema");

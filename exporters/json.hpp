@@ -1,5 +1,6 @@
 #pragma once
 
+#include "report/change.hpp"
 #include "report/report.hpp"
 
 namespace accelvitals {
@@ -7,5 +8,7 @@ namespace accelvitals {
 std::string to_json(const Report& report);
 /// Reads what to_json wrote. Throws on anything else.
 Report report_from_json(std::string_view source);
+
+std::string to_json(const std::string& node, const History& history);
 
 }  // namespace accelvitals

@@ -53,6 +53,22 @@ Json full_finding_json(const ReportedFinding& finding) {
   return json;
 }
 
+Json change_json(const Change& change) {
+  const auto status_json = [](std::optional<Status> status) { return status ? Json(name_of(*status)) : Json(); };
+  Json json;
+  json["time"] = time_text(change.time);
+  json["probe"] = change.probe;
+  json["check"] = change.key.check;
+  json["device"] = text_or_null(change.key.device);
+  json["subject"] = text_or_null(change.key.subject);
+  json["from"] = status_json(change.from);
+  json["to"] = status_json(change.to);
+  json["reason"] = text_or_null(change.reason);
+  json["message"] = change.message;
+  json["fix"] = text_or_null(change.fix);
+  return json;
+}
+
 Json parse_json(std::string_view source) {
   // Keys are kept in order, so a wide object would take quadratic time to build.
   std::array<std::size_t, depth_limit + 2> widths{};
@@ -74,6 +90,11 @@ std::string text_field(const Json& object, const char* name, std::size_t limit) 
 
 WallTime time_field(const Json& object, const char* name) {
   return required(parse_time(text_field(object, name)), name);
+}
+
+Duration duration_field(const Json& object, const char* name) {
+  constexpr Duration longest = std::chrono::years(100);
+  return Duration(object.contains(name) ? number_field(object, name, longest.count()) : 0);
 }
 
 Status status_field(const Json& object) { return required(status_named(text_field(object, "status")), "status"); }
@@ -118,6 +139,17 @@ std::vector<ReportedFinding> findings_from(const Json& array) {
   std::vector<ReportedFinding> findings;
   for (const auto& finding : array) findings.push_back(finding_from(finding));
   return findings;
+}
+
+Change change_from(const Json& object) {
+  return {time_field(object, "time"),
+          text_field(object, "probe"),
+          key_from(object),
+          status_named(text_field(object, "from")),
+          status_named(text_field(object, "to")),
+          text_field(object, "reason"),
+          text_field(object, "message"),
+          text_field(object, "fix")};
 }
 
 }  // namespace accelvitals

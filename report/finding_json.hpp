@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "report/change.hpp"
 #include "report/report.hpp"
 
 namespace accelvitals {
@@ -19,22 +20,28 @@ Json pairs_json(const Pairs& pairs);
 Json finding_json(const ReportedFinding& finding);
 /// With the layer and role, which the verdict needs.
 Json full_finding_json(const ReportedFinding& finding);
+Json change_json(const Change& change);
 
 // The readers take outside input. They throw on anything malformed, and make all text printable.
 Json parse_json(std::string_view source);
 /// Empty if the field is absent or null.
 std::string text_field(const Json& object, const char* name, std::size_t limit = 4096);
 WallTime time_field(const Json& object, const char* name);
+/// Milliseconds, 0 if the field is absent, and few enough that sums of them cannot overflow.
+Duration duration_field(const Json& object, const char* name);
 Status status_field(const Json& object);
 Pairs pairs_from(const Json& object);
 Key key_from(const Json& object);
 ReportedFinding finding_from(const Json& object);
 std::vector<ReportedFinding> findings_from(const Json& array);
 
-/// An enumeration stored as its number; `last` if the field is absent.
+Change change_from(const Json& object);
+
+/// A whole number or enumerator from 0 to `last`; `last` if the field is absent.
 template <class Enumeration>
 Enumeration number_field(const Json& object, const char* name, Enumeration last) {
-  const auto number = object.value(name, static_cast<std::int64_t>(last));
+  const Json field = object.value(name, Json(static_cast<std::int64_t>(last)));
+  const auto number = field.is_number_integer() ? field.get<std::int64_t>() : -1;
   if (number < 0 || number > static_cast<std::int64_t>(last)) throw std::runtime_error(std::string("bad ") + name);
   return static_cast<Enumeration>(number);
 }

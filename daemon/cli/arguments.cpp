@@ -65,6 +65,17 @@ class Grammar {
     explain.add_option("CODE", arguments_->code, "Such as driver_too_old or 803; with none, list every reason")
         ->type_name("");
     format(explain, "text|json");
+
+    probes(control("recheck", "Have the daemon run its probes now, and wait for them"));
+    CLI::App& pause = control("pause", "Stop the daemon's probes, for a GPU reset or a driver upgrade");
+    option(pause, "DURATION", "", "They start again after this long; default: " + duration_text(control::usual_pause),
+           [this](const std::string& word) { arguments_->request.length = duration_of(word); });
+    pause.preparse_callback([this](std::size_t /*words*/) { arguments_->request.length = control::usual_pause; });
+    control("resume", "End a pause, and wait for the probes to run");
+    CLI::App& clear = control("clear", "Have the daemon forget held faults and devices that are gone");
+    clear.add_option("DEVICE", arguments_->request.device, "A PCI address, an RDMA device or a port; default: all")
+        ->type_name("");
+    probes(clear);
   }
 
   /// An exit code, if there is nothing left to do.
@@ -90,6 +101,17 @@ class Grammar {
     added.callback([this, which] { arguments_->command = which; });
     added.add_option("--config", arguments_->config, "Default: /etc/accelvitals/config.yaml, if it exists")
         ->type_name("FILE");
+    return added;
+  }
+
+  CLI::App& control(const std::string& name, const std::string& help) {
+    CLI::App& added = command(Command::control, name, help);
+    added.callback([this, name] {
+      arguments_->command = Command::control;
+      arguments_->request.command = name;
+    });
+    state_dir(added);
+    format(added, "text|json");
     return added;
   }
 

@@ -3,10 +3,11 @@
 #include <variant>
 
 #include "daemon/config/config.hpp"
+#include "daemon/control/messages.hpp"
 
 namespace accelvitals {
 
-enum class Command : std::uint8_t { serve, check, status, inspect, explain };
+enum class Command : std::uint8_t { serve, check, status, inspect, explain, control };
 enum class Format : std::uint8_t { text, json, prometheus, nagios };
 
 struct Arguments {
@@ -24,6 +25,7 @@ struct Arguments {
   std::optional<Duration> deep_budget;  ///< Set by --deep.
   Strings inspected_paths;
   std::optional<int> inspected_process;
+  control::Request request;
 };
 
 /// The arguments, or the code to exit with once help, the version or a mistake has been printed.

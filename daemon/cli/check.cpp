@@ -16,8 +16,11 @@ int run_check(const Arguments& arguments) {
   }
   // This machine's daemon knows nothing about a node under --root.
   const bool reads_state = !arguments.root || !arguments.state_dir.empty();
-  const Memories remembered = reads_state ? peek_state(session.state_folder(), session.boot()).probes : Memories{};
-  return print_report(run_once(session, plans, remembered), arguments);
+  const std::string given = session.given_state_folder();
+  const SavedState saved =
+      reads_state ? peek_state(given.empty() ? find_state_folder() : given, session.boot()) : SavedState{};
+  session.supervisor().inherit(saved.stuck);
+  return print_report(run_once(session, plans, saved.probes), arguments);
 }
 
 }  // namespace accelvitals

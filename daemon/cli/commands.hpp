@@ -10,5 +10,6 @@ int run_serve(const Arguments& arguments);
 int run_status(const Arguments& arguments);
 int run_inspect(const Arguments& arguments);
 int run_explain(const Arguments& arguments);
+int run_control(const Arguments& arguments);
 
 }  // namespace accelvitals

@@ -1,4 +1,7 @@
+#include <malloc.h>
 #include <unistd.h>
+
+#include <csignal>
 
 #include "daemon/cli/commands.hpp"
 #include "daemon/service/service.hpp"
@@ -6,6 +9,8 @@
 namespace accelvitals {
 
 int run_serve(const Arguments& arguments) {
+  static_cast<void>(std::signal(SIGHUP, SIG_IGN));  // until there is a config to reload
+  ::mallopt(M_ARENA_MAX, 1);                        // the threads allocate little, and each arena keeps its own slack
   Session session(arguments);
   const Log log(session.log_format());
   int code = 0;

@@ -148,6 +148,14 @@ Config parse_config(std::string source, const std::string& file) {
   return config;
 }
 
+Config reload_config(const std::string& file) {
+  const NodeFiles files;
+  // A pipe would block, or read as an empty config.
+  if (files.exists(file) && !files.is_file(file))
+    throw UsageError(text("{}: only a regular file can be reloaded", file));
+  return load_config(file);
+}
+
 Config load_config(const std::string& file) {
   const std::string path = file.empty() ? default_file : file;
   const Descriptor opened(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));

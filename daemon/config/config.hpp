@@ -59,6 +59,7 @@ struct Config {
 
 /// Reads `file`, or the default file if `file` is empty and there is one. Throws UsageError.
 Config load_config(const std::string& file);
+Config reload_config(const std::string& file);
 Config parse_config(std::string source, const std::string& file);
 
 }  // namespace accelvitals

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "daemon/verdict/verdict.hpp"
+#include "report/change.hpp"
 
 namespace accelvitals {
 
@@ -11,6 +12,7 @@ namespace accelvitals {
 struct Snapshot {
   Evidence evidence;
   std::vector<Metric> own_metrics;
+  std::shared_ptr<const History> history = std::make_shared<const History>();
 };
 
 /// Where the main thread leaves the latest snapshot for the HTTP thread.

@@ -1,6 +1,8 @@
 #include "daemon/http/routes.hpp"
 
 #include "base/format.hpp"
+#include "daemon/http/gzip.hpp"
+#include "exporters/html.hpp"
 #include "exporters/json.hpp"
 #include "exporters/one_line.hpp"
 #include "exporters/prometheus.hpp"
@@ -11,12 +13,7 @@ namespace {
 
 constexpr std::size_t rendered_limit = 32;
 
-struct Target {
-  std::string path;
-  Strings probes;
-  std::string format = "json";
-  bool verbose = false;
-};
+constexpr std::size_t worth_compressing = 1024;
 
 std::string percent_decoded(std::string_view value) {
   std::string decoded;
@@ -67,13 +64,26 @@ Reply render(const Target& target, const Snapshot& snapshot, Instant at) {
     return {200, "text/plain; version=0.0.4; charset=utf-8",
             to_prometheus(judge(snapshot.evidence, at, wall_now()), snapshot.own_metrics)};
   }
-  return {.code = 404, .body = "not found; try /health, /health/PROBE, /readyz, /livez or /metrics\n"};
+  if (target.path == "/history") return {200, "application/json", to_json(snapshot.evidence.node, *snapshot.history)};
+  if (target.path == "/")
+    return {200, "text/html; charset=utf-8", to_html(judge(snapshot.evidence, at, wall_now()), *snapshot.history)};
+  return {.code = 404, .body = "not found; try /, /health, /health/PROBE, /readyz, /livez, /metrics or /history\n"};
+}
+
+Reply compressed(Reply reply) {
+  if (auto packed = reply.body.size() >= worth_compressing ? gzip(reply.body) : std::nullopt) {
+    reply.body = std::move(*packed);
+    reply.gzipped = true;
+  }
+  return reply;
 }
 
 }  // namespace
 
 SharedReply Routes::answer(const Request& request, Instant at) {
-  if (before(request.target, "?") == "/livez") {
+  Target target = parse_target(request.target);
+  target.gzip = request.accepts_gzip;
+  if (target.path == "/livez") {
     return std::make_shared<Reply>(board_->is_alive(at) ? Reply{.body = "ok\n"}
                                                         : Reply{.code = 503, .body = "the scheduler has stopped\n"});
   }
@@ -82,9 +92,10 @@ SharedReply Routes::answer(const Request& request, Instant at) {
     valid_until_ = snapshot_->evidence.next_expiry(at);
     rendered_.clear();
   }
-  SharedReply& reply = rendered_[std::string(request.target)];
-  if (!reply) reply = std::make_shared<Reply>(render(parse_target(request.target), *snapshot_, at));
-  return reply;
+  SharedReply& reply = rendered_[target];
+  if (reply) return reply;
+  Reply plain = render(target, *snapshot_, at);
+  return reply = std::make_shared<Reply>(target.gzip ? compressed(std::move(plain)) : std::move(plain));
 }
 
 }  // namespace accelvitals::http

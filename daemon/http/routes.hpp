@@ -1,11 +1,22 @@
 #pragma once
 
-#include <unordered_map>
+#include <map>
 
 #include "daemon/http/board.hpp"
 #include "daemon/http/message.hpp"
 
 namespace accelvitals::http {
+
+/// What a request asks for, without the parameters that change nothing.
+struct Target {
+  std::string path;
+  Strings probes;
+  std::string format = "json";
+  bool verbose = false;
+  bool gzip = false;
+
+  auto operator<=>(const Target&) const = default;
+};
 
 /// Answers requests from the board. An answer is rendered once and kept until the snapshot changes or a result in it
 /// goes stale, which is judged here so that it holds even if the main thread has stopped.
@@ -19,7 +30,7 @@ class Routes {
   const Board* board_;
   std::shared_ptr<const Snapshot> snapshot_;
   Instant valid_until_;
-  std::unordered_map<std::string, SharedReply> rendered_;
+  std::map<Target, SharedReply> rendered_;
 };
 
 }  // namespace accelvitals::http

@@ -116,7 +116,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     all_->splice(all_->end(), *all_, place_);
     head_ = text(
         "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nCache-Control: no-store\r\n"
-        "X-Content-Type-Options: nosniff\r\nConnection: {}\r\n{}{}\r\n",
+        "X-Content-Type-Options: nosniff\r\nVary: Accept-Encoding\r\nConnection: {}\r\n{}{}\r\n",
         reply_->code, view(beast::obsolete_reason(static_cast<beast::status>(reply_->code))), reply_->content_type,
         reply_->body.size(), keep_alive ? "keep-alive" : "close", reply_->gzipped ? "Content-Encoding: gzip\r\n" : "",
         reply_->code == 405 ? "Allow: GET, HEAD\r\n" : "");

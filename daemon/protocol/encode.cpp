@@ -1,6 +1,5 @@
-#include "daemon/protocol/messages.hpp"
+#include "daemon/protocol/step_json.hpp"
 #include "daemon/protocol/wire.hpp"
-#include "report/finding_json.hpp"
 #include "report/names.hpp"
 
 namespace accelvitals {
@@ -40,7 +39,7 @@ WorkerRequest decode_request(std::string_view source) {
 
 std::string record::hello() { return line("hello", protocol_version); }
 
-std::string record::step(const std::optional<Step>& step) {
+Json step_json(const std::optional<Step>& step) {
   Json json;
   if (step) {
     json["call"] = step->call;
@@ -49,8 +48,10 @@ std::string record::step(const std::optional<Step>& step) {
     json["subject"] = step->key.subject;
     json["kind"] = static_cast<int>(step->kind);
   }
-  return line("step", std::move(json));
+  return json;
 }
+
+std::string record::step(const std::optional<Step>& step) { return line("step", step_json(step)); }
 
 std::string record::finding(const Finding& finding) { return line("finding", full_finding_json({finding})); }
 
@@ -81,6 +82,8 @@ std::string record::description(const PluginDescription& description) {
   json["builds_on"] = join(description.builds_on, " ");
   json["wake_on"] = description.wake_on;
   json["opt_in"] = description.opt_in;
+  json["follows"] = join(description.follows, " ");
+  json["log_words"] = join(description.log_words, " ");
   json["explanation"] = description.explanation;
   json["options"] = Json::array();
   for (const auto& option : description.options) {

@@ -53,6 +53,8 @@ struct PluginDescription {
   Strings builds_on;
   std::uint32_t wake_on = 0;
   bool opt_in = false;
+  Strings follows;
+  Strings log_words;
   std::vector<DeclaredOption> options;
   std::vector<DeclaredReason> reasons;
   std::string explanation;
@@ -68,6 +70,7 @@ struct WorkerOutput {
   std::optional<bool> hardware;
   std::optional<PluginDescription> description;
   bool retry_on_failure = false;
+  bool greeted = false;
   bool done = false;
   bool refused = false;
   std::string error;  ///< Why it was refused or could not finish.
@@ -107,7 +110,6 @@ class RecordParser {
   std::string partial_line_;
   std::string violation_;
   std::size_t kept_bytes_ = 0;
-  bool greeted_ = false;
 };
 
 }  // namespace accelvitals

@@ -1,7 +1,6 @@
 #include "base/format.hpp"
-#include "daemon/protocol/messages.hpp"
+#include "daemon/protocol/step_json.hpp"
 #include "daemon/protocol/wire.hpp"
-#include "report/finding_json.hpp"
 #include "report/names.hpp"
 
 namespace accelvitals {
@@ -11,17 +10,13 @@ void require(bool condition, const char* otherwise) {
   if (!condition) throw std::runtime_error(otherwise);
 }
 
-std::optional<Step> step_from(const Json& json) {
-  if (json.is_null()) return std::nullopt;
-  return Step{text_field(json, "call", 512), key_from(json), number_field(json, "kind", StepKind::own)};
-}
-
 Metric metric_from(const Json& json) {
   Metric metric{text_field(json, "name"), text_field(json, "help", 512), json.at("value"),
                 pairs_from(json.at("labels")), number_field(json, "kind", MetricKind::counter)};
   require(is_name(metric.name), "a metric has an invalid name");
   for (auto& [name, value] : metric.labels) {
     require(is_name(name), "a label has an invalid name");
+    require(std::ranges::count(metric.labels, name, &Pairs::value_type::first) == 1, "a label is given twice");
     value = printable(value, 1024);
   }
   return metric;
@@ -31,11 +26,14 @@ PluginDescription description_from(const Json& json) {
   PluginDescription description;
   description.name = text_field(json, "name");
   require(is_name(description.name, "-"), "the plugin has an invalid name");
-  if (const std::uint32_t interval = json.at("interval_ms")) description.interval = Duration(interval);
-  if (const std::uint32_t timeout = json.at("timeout_ms")) description.timeout = Duration(timeout);
+  if (const Duration interval = duration_field(json, "interval_ms"); interval > Duration(0))
+    description.interval = interval;
+  if (const Duration timeout = duration_field(json, "timeout_ms"); timeout > Duration(0)) description.timeout = timeout;
   description.driver = text_field(json, "driver");
   description.builds_on = words(text_field(json, "builds_on"));
-  description.wake_on = json.at("wake_on");
+  description.wake_on = number_field(json, "wake_on", UINT32_MAX);
+  description.follows = words(text_field(json, "follows"));
+  description.log_words = words(text_field(json, "log_words"));
   description.opt_in = json.at("opt_in");
   description.explanation = text_field(json, "explanation");
   for (const auto& option : json.at("options")) {
@@ -51,6 +49,11 @@ PluginDescription description_from(const Json& json) {
 }
 
 }  // namespace
+
+std::optional<Step> step_from(const Json& json) {
+  if (json.is_null()) return std::nullopt;
+  return Step{text_field(json, "call", 512), key_from(json), number_field(json, "kind", StepKind::own)};
+}
 
 void RecordParser::feed(std::string_view bytes) {
   while (!bytes.empty() && violation_.empty() && !output_.done) {
@@ -75,8 +78,9 @@ void RecordParser::read_record(std::string_view line) {
   require(json.is_object() && json.size() == 1, "a record is not an object with one key");
   const std::string& kind = json.begin().key();
   const Json& body = json.front();
-  if (!std::exchange(greeted_, true)) {
-    require(kind == "hello" && body == protocol_version, "the worker is of another release");
+  if (!output_.greeted) {
+    require(kind == "hello" && body == protocol_version, "the worker is of another release; restart the daemon");
+    output_.greeted = true;
     return;
   }
   if (kind == "step") {

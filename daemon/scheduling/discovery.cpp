@@ -46,7 +46,7 @@ void discover(Supervisor& supervisor, const Config& config, const std::string& c
     supervisor.submit(std::move(job));
   };
 
-  for (const auto& folder : {Installation::of_this_program().plugin_folder(), config.plugin_dir}) {
+  for (const auto& folder : {supervisor.installation().plugin_folder(), config.plugin_dir}) {
     if (folder.empty()) continue;
     for (const auto& path : NodeFiles().glob(folder, "*.so"))
       describe(printable(before(base_name(path), ".so"), 100), path, true);

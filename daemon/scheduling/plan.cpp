@@ -34,7 +34,10 @@ ProbePlan plan_for(const Plugin& plugin, const ProbeConfig& own, const Config& c
                  declared.driver,
                  declared.builds_on,
                  declared.wake_on,
-                 config.expect};
+                 config.expect,
+                 declared.follows,
+                 declared.log_words,
+                 plugin.description.has_value()};
   for (const Yaml& value : own.options) {
     plan.settings[value.key] = plugin.description ? option_values(value, declared.options) : values::list(value);
   }

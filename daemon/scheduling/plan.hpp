@@ -17,6 +17,9 @@ struct ProbePlan {
   Strings builds_on;
   std::uint32_t wake_on = 0;
   Settings settings;
+  Strings follows{};
+  Strings log_words{};
+  bool is_described = true;  ///< False if its plugin could not be loaded, so that this holds only defaults.
 
   bool operator==(const ProbePlan&) const = default;
 };

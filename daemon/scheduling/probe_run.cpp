@@ -1,5 +1,6 @@
 #include "daemon/scheduling/probe_run.hpp"
 
+#include "base/format.hpp"
 #include "daemon/protocol/wire.hpp"
 #include "daemon/supervision/mishap.hpp"
 #include "daemon/supervision/supervisor.hpp"
@@ -13,6 +14,27 @@ bool wants_second_attempt(const WorkerResult& worker) {
   if (worker.ending == WorkerResult::Ending::died) return true;
   return worker.ending == WorkerResult::Ending::finished &&
          std::ranges::count(worker.output.findings, Status::fail, &Finding::status) != 0;
+}
+
+bool could_not_begin(const WorkerResult& worker) {
+  using Ending = WorkerResult::Ending;
+  return worker.output.refused ||
+         (!worker.output.greeted && is_among(worker.ending, std::vector{Ending::died, Ending::misbehaved}));
+}
+
+/// One failed MIG instance or port subject is enough to withhold a device's pass.
+Strings devices_that_passed(const LastResult& result, std::string_view check) {
+  std::map<std::string, Status> worst;
+  for (const auto& finding : result.findings) {
+    if (finding.key.check != check || finding.key.device.empty()) continue;
+    Status& status = worst.try_emplace(finding.key.device, Status::skip).first->second;
+    status = std::max(status, finding.status);
+  }
+  Strings devices;
+  for (const auto& [device, status] : worst) {
+    if (status == Status::pass) devices.push_back(device);
+  }
+  return devices;
 }
 
 class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
@@ -50,7 +72,9 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
     if (mishap) {
       findings_[index].push_back(*mishap);
       result_.complete = false;
+      result_.could_not_begin |= could_not_begin(worker);
     } else if (index == 0) {
+      result_.main_finished = true;
       result_.state = std::move(output.state);
       for (const auto& part : output.parts) add(part);
     }
@@ -72,17 +96,38 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
 
 }  // namespace
 
-void start_run(Supervisor& supervisor, const ProbePlan& plan, const std::string& state,
+void start_run(Supervisor& supervisor, ProbePlan plan, const ProbeMemory& memory, const Records& others,
                std::function<void(RunResult)> done) {
-  std::make_shared<ProbeRun>(supervisor, plan, state, std::move(done))->add("");
+  plan.settings.merge(followed_passes(plan, others));
+  if (!memory.clears.empty()) plan.settings["clear"] = memory.clears;
+  std::make_shared<ProbeRun>(supervisor, std::move(plan), memory.state, std::move(done))->add("");
 }
 
-ProbeRecord blank_record(const ProbePlan& plan) {
-  ProbeRecord record;
+Settings followed_passes(const ProbePlan& plan, const Records& others) {
+  Settings settings;
+  for (const auto& followed : plan.follows) {
+    for (const auto& record : others) {
+      const auto& result = record->memory.result;
+      if (!result || record->name != before(followed, ".")) continue;
+      const Instant began = result->finished_at - result->duration;
+      for (const auto& device : devices_that_passed(*result, after(followed, ".")))
+        settings["passed." + followed].push_back(text("{} {}", device, began.time_since_epoch().count()));
+    }
+  }
+  return settings;
+}
+
+void apply_plan(const ProbePlan& plan, ProbeRecord& record) {
   record.name = plan.name;
   record.required = plan.required;
   record.builds_on = plan.builds_on;
   record.lifetime = 2 * (plan.interval + plan.timeout);
+}
+
+ProbeRecord record_for(const ProbePlan& plan, const Memories& remembered) {
+  ProbeRecord record;
+  apply_plan(plan, record);
+  if (remembered.contains(plan.name)) record.memory = remembered.at(plan.name);
   return record;
 }
 

@@ -6,10 +6,14 @@
 namespace accelvitals {
 
 /// Runs a probe once: its main worker, then a worker for each part that it asked for.
-void start_run(Supervisor& supervisor, const ProbePlan& plan, const std::string& state,
+void start_run(Supervisor& supervisor, ProbePlan plan, const ProbeMemory& memory, const Records& others,
                std::function<void(RunResult)> done);
 
-/// A record with no result yet.
-ProbeRecord blank_record(const ProbePlan& plan);
+/// The settings "passed.PROBE.CHECK" for the checks that a plan follows.
+Settings followed_passes(const ProbePlan& plan, const Records& others);
+
+void apply_plan(const ProbePlan& plan, ProbeRecord& record);
+/// A probe's record before its first run in this process.
+ProbeRecord record_for(const ProbePlan& plan, const Memories& remembered);
 
 }  // namespace accelvitals

@@ -16,17 +16,26 @@ namespace accelvitals {
 namespace {
 
 constexpr std::size_t queued_lines = 256;
+constexpr Duration longest_write = std::chrono::seconds(2);
 
 /// Writes past stdio, whose lock a stalled write would hold at exit.
 class ErrorStream final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
  public:
   std::counting_semaphore<> flushed{0};
+  std::atomic<Instant> writing_since = Instant::max();
+  std::atomic<bool> refused_last = false;
+  std::atomic<std::size_t> refused = 0;
+
+  [[nodiscard]] bool is_stalled() const { return writing_since.load() < now() - longest_write; }
 
  private:
   void sink_it_(const spdlog::details::log_msg& message) override {
     spdlog::memory_buf_t line;
     formatter_->format(message, line);
-    write_all(STDERR_FILENO, {line.data(), line.size()});
+    writing_since = now();
+    refused_last = !write_all(STDERR_FILENO, {line.data(), line.size()});
+    if (refused_last) ++refused;
+    writing_since = Instant::max();
   }
   void flush_() override { flushed.release(); }
 };
@@ -65,6 +74,15 @@ bool Log::flush() const {
   return backend_->sink->flushed.try_acquire_for(std::chrono::seconds(1));
 }
 
-std::size_t Log::dropped_lines() const { return backend_->thread->overrun_counter(); }
+std::size_t Log::dropped_lines() const { return backend_->thread->overrun_counter() + backend_->sink->refused; }
+
+bool Log::is_blocked() const { return backend_->sink->refused_last || backend_->sink->is_stalled(); }
+
+void Log::tell_of_losses() {
+  const std::size_t dropped = dropped_lines();
+  if (dropped == losses_told_ || backend_->sink->is_stalled()) return;
+  losses_told_ = dropped;
+  write(Level::warning, text("the log has lost {} since the daemon started", counted(dropped, "line")));
+}
 
 }  // namespace accelvitals

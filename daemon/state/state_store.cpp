@@ -4,7 +4,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -18,6 +17,9 @@ namespace {
 
 constexpr std::size_t size_limit = 64 << 20;
 constexpr std::chrono::seconds wait_for_last_write{2};
+constexpr Duration longest_write = std::chrono::seconds(30);
+constexpr Duration load_trouble_time = std::chrono::hours(1);
+constexpr const char* system_folder = "/var/lib/accelvitals";
 
 std::string file_in(const std::string& folder) { return folder + "/state.json"; }
 
@@ -40,9 +42,14 @@ void replace_file(const std::string& path, std::string_view content) {
 
 std::string default_state_folder() {
   if (const auto given = own_variable("STATE_DIRECTORY"); !given.empty()) return std::string(before(given, ":"));
-  if (::geteuid() == 0) return "/var/lib/accelvitals";
+  if (::geteuid() == 0) return system_folder;
   const auto base = own_variable("XDG_STATE_HOME");
   return (base.empty() ? own_variable("HOME") + "/.local/state" : base) + "/accelvitals";
+}
+
+std::string find_state_folder() {
+  std::string own = default_state_folder();
+  return NodeFiles().exists(own + "/control.sock") ? own : system_folder;
 }
 
 SavedState peek_state(const std::string& folder, const std::string& boot) {
@@ -51,26 +58,28 @@ SavedState peek_state(const std::string& folder, const std::string& boot) {
   } catch (
       const std::exception&) {  // NOLINT(bugprone-empty-catch): the daemon reports a bad file; `check` does without
   }
-  return {boot, {}};
+  return {boot};
 }
 
 /// Shared with the thread, which outlives the store if the disk hangs.
 struct StateStore::Writer {
   std::string folder;
-  std::function<void(const std::string&)> warn;
   Descriptor lock;
-  std::atomic<bool> well = true;
 
   std::mutex mutex;
   std::condition_variable changed;
   std::optional<SavedState> next;
+  std::string trouble;
+  Instant writing_since = Instant::max();
   bool closing = false;
   bool closed = false;
   std::thread thread;
 
   /// Tried before each write, since the folder may have been mended or made anew meanwhile.
   void claim_folder() {
-    if (lock && NodeFiles().exists(folder)) return;
+    FileStatus held{};
+    if (lock && ::fstat(lock.get(), &held) == 0 && held.st_nlink > 0) return;
+    lock = {};
     make_folders(folder);
     Descriptor opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (!opened) throw_errno(folder);
@@ -79,13 +88,14 @@ struct StateStore::Writer {
     lock = std::move(opened);
   }
 
-  void write(const SavedState& state) {
+  /// Returns what went wrong.
+  std::string write(const SavedState& state) {
     try {
       claim_folder();
       replace_file(file_in(folder), encode_state(state));
-      well = true;
+      return "";
     } catch (const std::exception& error) {
-      if (well.exchange(false)) warn(text("state is not being saved, so a restart will forget it: {}", error.what()));
+      return printable(error.what(), 500);
     }
   }
 
@@ -95,19 +105,20 @@ struct StateStore::Writer {
       changed.wait(guard, [&] { return next || closing; });
       const auto state = std::exchange(next, std::nullopt);
       if (!state) break;
+      writing_since = now();
       guard.unlock();
-      write(*state);
+      std::string outcome = write(*state);
       guard.lock();
+      trouble = std::move(outcome);
+      writing_since = Instant::max();
     }
     closed = true;
     changed.notify_all();
   }
 };
 
-StateStore::StateStore(const std::string& folder, std::function<void(const std::string&)> warn)
-    : writer_(std::make_shared<Writer>()) {
+StateStore::StateStore(const std::string& folder) : writer_(std::make_shared<Writer>()) {
   writer_->folder = folder;
-  writer_->warn = std::move(warn);
   writer_->thread = std::thread([writer = writer_] { writer->work(); });
 }
 
@@ -123,7 +134,7 @@ StateStore::~StateStore() {
 SavedState StateStore::load(const std::string& boot) {
   const std::string file = file_in(writer_->folder);
   const auto source = NodeFiles().read(file, size_limit);
-  if (!source && (errno == ENOENT || errno == ENOTDIR)) return {boot, {}};
+  if (!source && (errno == ENOENT || errno == ENOTDIR)) return {boot};
   try {
     if (!source) throw_errno("it cannot be read");
     return decode_state(*source, boot);
@@ -131,9 +142,10 @@ SavedState StateStore::load(const std::string& boot) {
     const bool newer = dynamic_cast<const NewerState*>(&error) != nullptr;
     const std::string aside = file + (newer ? ".newer" : ".damaged");
     const bool kept = ::rename(file.c_str(), aside.c_str()) == 0;
-    writer_->warn(text("starting without the state in {}{}: {}", file, kept ? ", now kept as " + aside : "",
-                       printable(error.what(), 200)));
-    return {boot, {}};
+    load_trouble_ = printable(text("{} is {} ({})", kept ? aside : file, newer ? "from a newer release" : "damaged",
+                                   printable(error.what(), 200)));
+    loaded_at_ = now();
+    return {boot};
   }
 }
 
@@ -143,6 +155,16 @@ void StateStore::save(SavedState state) {
   writer_->changed.notify_all();
 }
 
-bool StateStore::is_saving_well() const { return writer_->well; }
+const std::string& StateStore::folder() const { return writer_->folder; }
+
+void StateStore::make_folder() const { make_folders(folder()); }
+
+std::string StateStore::save_trouble() const {
+  const std::lock_guard guard(writer_->mutex);
+  if (writer_->writing_since > now() - longest_write) return writer_->trouble;
+  return text("a write to {} has taken over {}", printable(folder()), duration_text(longest_write));
+}
+
+std::string StateStore::load_trouble() const { return now() - loaded_at_ < load_trouble_time ? load_trouble_ : ""; }
 
 }  // namespace accelvitals

@@ -1,21 +1,21 @@
 #pragma once
 
-#include <functional>
-
 #include "daemon/state/state_file.hpp"
 
 namespace accelvitals {
 
 /// $STATE_DIRECTORY, else /var/lib/accelvitals for root, else a folder in the user's home.
 std::string default_state_folder();
+/// For other commands: the default if a daemon has used it, else the system's.
+std::string find_state_folder();
 
 /// For `check`: what the daemon saved, or nothing if that cannot be read.
 SavedState peek_state(const std::string& folder, const std::string& boot);
 
-/// The daemon's state folder. No trouble with it stops the daemon: each is passed to `warn`, from any thread.
+/// The daemon's state folder. No trouble with it stops the daemon.
 class StateStore {
  public:
-  StateStore(const std::string& folder, std::function<void(const std::string&)> warn);
+  explicit StateStore(const std::string& folder);
   /// Waits a moment for the last write.
   ~StateStore();
 
@@ -23,11 +23,22 @@ class StateStore {
   SavedState load(const std::string& boot);
   /// Replaces the file atomically, on a thread of its own, so that a slow disk delays nothing.
   void save(SavedState state);
-  [[nodiscard]] bool is_saving_well() const;
+
+  [[nodiscard]] const std::string& folder() const;
+  /// Throws std::system_error.
+  void make_folder() const;
+
+  /// Why the last write failed or has not ended; empty if all is well.
+  [[nodiscard]] std::string save_trouble() const;
+  /// For an hour, why `load` gave nothing.
+  [[nodiscard]] std::string load_trouble() const;
+  void forget_load_trouble() { load_trouble_.clear(); }
 
  private:
   struct Writer;
   std::shared_ptr<Writer> writer_;
+  std::string load_trouble_;
+  Instant loaded_at_;
 };
 
 }  // namespace accelvitals

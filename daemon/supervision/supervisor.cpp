@@ -13,6 +13,8 @@ namespace {
 
 /// Each part may hold a GPU context, which costs hundreds of megabytes.
 constexpr std::size_t parts_at_once = 4;
+constexpr std::size_t workers_at_once = 64;
+constexpr Duration inherited_poll_period{500};
 
 }  // namespace
 
@@ -27,8 +29,55 @@ Supervisor::Supervisor(EventLoop& loop, Installation installation, const std::op
 }
 
 void Supervisor::submit(Job job) {
+  if (is_shut_down_) return;
   waiting_.push_back(std::move(job));
   dispatch_soon();
+}
+
+void Supervisor::inherit(std::vector<StuckWorker> workers) {
+  inherited_ = std::move(workers);
+  inherited_timer_ = loop_->every(inherited_poll_period, [this] { dispatch(); });
+  forget_the_gone();
+}
+
+void Supervisor::note_stuck() {
+  for (auto& [job, worker, remains] : started_) {
+    if (worker->phase() != Worker::Phase::stuck || remains) continue;
+    remains =
+        StuckWorker{job.probe, job.request.driver, worker->step(), worker->pid(), processes_in_group(worker->pid())};
+  }
+  dispatch();
+  if (on_stuck) on_stuck();
+}
+
+void Supervisor::forget_the_gone() {
+  const auto release = [&](const StuckWorker& worker) {
+    if (on_release) on_release(worker.driver, worker.probe);
+  };
+  std::erase_if(started_, [&](const Started& started) {
+    const bool gone = started.worker->is_gone();
+    if (gone && started.remains) release(*started.remains);
+    return gone;
+  });
+  std::erase_if(inherited_, [&](const StuckWorker& worker) {
+    const bool gone = worker.is_gone();
+    if (gone) release(worker);
+    return gone;
+  });
+  if (inherited_.empty()) inherited_timer_.reset();
+}
+
+std::vector<StuckWorker> Supervisor::stuck() const {
+  std::vector<StuckWorker> all = inherited_;
+  for (const auto& started : started_) {
+    if (started.remains) all.push_back(*started.remains);
+  }
+  return all;
+}
+
+bool Supervisor::is_idle() const {
+  return waiting_.empty() &&
+         std::ranges::all_of(started_, [](const Started& each) { return each.remains.has_value(); });
 }
 
 void Supervisor::dispatch_soon() {
@@ -36,27 +85,25 @@ void Supervisor::dispatch_soon() {
 }
 
 void Supervisor::dispatch() {
-  std::erase_if(started_, [&](const Started& started) {
-    const bool gone = started.worker->is_gone();
-    if (gone && started.worker->phase() == Worker::Phase::stuck && on_release)
-      on_release(started.job.request.driver, started.job.probe);
-    return gone;
-  });
+  forget_the_gone();
+  const std::vector<StuckWorker> all_stuck = stuck();
   for (Job& job : std::exchange(waiting_, {})) {
-    const Worker* stuck = nullptr;
+    const auto blocker = std::ranges::find_if(
+        all_stuck, [&](const StuckWorker& worker) { return job.is_in_lane_of(worker.driver, worker.probe); });
+    std::size_t running = 0;
     std::size_t siblings = 0;
     bool lane_is_clearing = false;
-    for (const auto& [other, worker] : started_) {
-      if (other.lane() != job.lane()) continue;
-      if (worker->phase() == Worker::Phase::stuck) stuck = worker.get();
+    for (const auto& [other, worker, remains] : started_) {
+      running += remains ? 0U : 1U;
+      if (!job.is_in_lane_of(other.request.driver, other.probe)) continue;
       lane_is_clearing |= worker->phase() == Worker::Phase::ending;
       siblings += other.probe == job.probe ? 1U : 0U;
     }
-    if (stuck != nullptr) {
-      WorkerResult result{.ending = WorkerResult::Ending::blocked, .pid = stuck->pid()};
-      result.output.step = stuck->step();
+    if (blocker != all_stuck.end()) {
+      WorkerResult result{.ending = WorkerResult::Ending::blocked, .pid = blocker->group};
+      result.output.step = blocker->step;
       job.done(std::move(result));
-    } else if (lane_is_clearing || siblings >= parts_at_once) {
+    } else if (lane_is_clearing || siblings >= parts_at_once || running >= workers_at_once) {
       waiting_.push_back(std::move(job));
     } else {
       start(std::move(job));
@@ -71,7 +118,7 @@ void Supervisor::start(Job job) {
   try {
     worker = std::make_unique<Worker>(*loop_, installation_.worker_command(environment_.library_path),
                                       environment_.variables, job.request, job.timeout,
-                                      Worker::Events{job.done, [this] { dispatch(); }});
+                                      Worker::Events{job.done, [this] { note_stuck(); }});
   } catch (const std::exception& error) {
     job.done(
         {.ending = WorkerResult::Ending::misbehaved, .detail = text("its worker did not start: {}", error.what())});
@@ -92,17 +139,16 @@ void Supervisor::reap() {
 
 void Supervisor::shut_down() {
   waiting_.clear();
+  is_shut_down_ = true;
+  on_stuck = nullptr;
   on_release = nullptr;
   for (auto& started : started_) started.worker->cancel();
-  loop_->run_until([&] {
-    return std::ranges::all_of(started_,
-                               [](const Started& started) { return started.worker->phase() == Worker::Phase::stuck; });
-  });
+  loop_->run_until([&] { return is_idle(); });
 }
 
 Strings Supervisor::activities() const {
   Strings all;
-  for (const auto& [job, worker] : started_) {
+  for (const auto& [job, worker, remains] : started_) {
     if (worker->phase() != Worker::Phase::running) continue;
     const auto& step = worker->step();
     if (!step) {

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "daemon/installation.hpp"
+#include "daemon/supervision/stuck_worker.hpp"
 #include "daemon/supervision/worker.hpp"
 #include "daemon/supervision/worker_environment.hpp"
 
@@ -17,20 +18,33 @@ class Supervisor {
     Duration timeout{};
     std::function<void(WorkerResult)> done;  ///< Never called from inside submit().
 
-    /// Jobs that would get stuck on the same thing: all of one driver, or else those of one probe.
-    [[nodiscard]] std::string lane() const { return request.driver.empty() ? "probe " + probe : request.driver; }
+    /// A lane holds the jobs that would get stuck on the same thing: all of one driver, or else those of one probe.
+    [[nodiscard]] bool is_in_lane_of(const std::string& driver, const std::string& other_probe) const {
+      return request.driver == driver && (!driver.empty() || probe == other_probe);
+    }
   };
 
   /// With a root, the caller's environment is not the node's.
   Supervisor(EventLoop& loop, Installation installation, const std::optional<std::string>& root);
 
   void submit(Job job);
-  /// Drops waiting jobs, ends running ones, and returns once they are gone or known to be stuck.
+  /// Keeps the lanes of another process's stuck workers closed until those are gone.
+  void inherit(std::vector<StuckWorker> workers);
+  /// Drops waiting and later jobs, ends running ones, and returns once they are gone or known to be stuck.
   void shut_down();
 
   /// What each running job is doing, in words.
   [[nodiscard]] Strings activities() const;
+  [[nodiscard]] std::vector<StuckWorker> stuck() const;
+  /// No job waits, and every worker is gone or stuck.
+  [[nodiscard]] bool is_idle() const;
+
   [[nodiscard]] EventLoop& loop() const { return *loop_; }
+  [[nodiscard]] const Installation& installation() const { return installation_; }
+  [[nodiscard]] const std::string& root() const { return root_; }
+  [[nodiscard]] const std::string& library_path() const { return environment_.library_path; }
+
+  std::function<void()> on_stuck;
 
   /// Called when a stuck worker has let go, with its driver ("" for none) and probe.
   std::function<void(const std::string& driver, const std::string& probe)> on_release;
@@ -39,9 +53,12 @@ class Supervisor {
   struct Started {
     Job job;
     std::unique_ptr<Worker> worker;
+    std::optional<StuckWorker> remains{};
   };
 
   void reap();
+  void note_stuck();
+  void forget_the_gone();
   void dispatch_soon();
   void dispatch();
   void start(Job job);
@@ -52,6 +69,9 @@ class Supervisor {
   WorkerEnvironment environment_;
   std::list<Job> waiting_;
   std::list<Started> started_;
+  std::vector<StuckWorker> inherited_;
+  bool is_shut_down_ = false;
+  EventLoop::Handle inherited_timer_;
   EventLoop::Handle child_signal_;
   EventLoop::Handle dispatch_timer_;
 };

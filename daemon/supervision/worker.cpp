@@ -25,7 +25,7 @@ constexpr int final_reads = 32;  // enough for the largest pipe
 
 Worker::Worker(EventLoop& loop, const Strings& command, const Strings& environment, const WorkerRequest& request,
                Duration timeout, Events events)
-    : loop_(&loop), events_(std::move(events)) {
+    : loop_(&loop), events_(std::move(events)), calls_driver_(!request.driver.empty()) {
   const Descriptor input(::memfd_create("request", MFD_CLOEXEC));
   if (!input || !write_all(input.get(), encode_request(request))) throw_errno("memfd");
   Pipe records;
@@ -97,7 +97,11 @@ void Worker::cancel() {
 }
 
 void Worker::finish(Ending ending, std::string detail) {
-  last_step_ = parser_.output().step;
+  WorkerOutput output = parser_.take();
+  // All that is left after the last record is the kernel's closing of the devices.
+  if (output.done && calls_driver_ && !wait_status_)
+    output.step = Step{"Closing the devices", {"run"}, StepKind::vendor};
+  last_step_ = output.step;
   phase_ = Phase::ending;
   records_ = {};
   console_ = {};
@@ -108,7 +112,7 @@ void Worker::finish(Ending ending, std::string detail) {
     timer_ = loop_->after(grace, [this] { kill_group(); });
   }
   events_.result(
-      {ending, parser_.take(), wait_status_.value_or(0), std::move(detail), printable(trim(console_tail_)), pid_});
+      {ending, std::move(output), wait_status_.value_or(0), std::move(detail), printable(trim(console_tail_)), pid_});
 }
 
 void Worker::kill_group() {

@@ -73,6 +73,7 @@ class Worker {
 
   EventLoop* loop_;
   Events events_;
+  bool calls_driver_;
   pid_t pid_ = 0;
   Phase phase_ = Phase::running;
   std::optional<int> wait_status_;

@@ -1,9 +1,6 @@
 #include "daemon/verdict/consequences.hpp"
 
 namespace accelvitals {
-namespace {
-
-/// The probes that `name` builds on, directly or not.
 Strings foundations_of(const std::string& name, const Records& records) {
   Strings all{name};
   for (std::size_t index = 0; index < all.size(); ++index) {
@@ -15,6 +12,8 @@ Strings foundations_of(const std::string& name, const Records& records) {
   all.erase(all.begin());
   return all;
 }
+
+namespace {
 
 /// mlx5_0 overlaps mlx5_0/1, and no device overlaps all.
 bool devices_overlap(const std::string& one, const std::string& other) {

@@ -4,6 +4,9 @@
 
 namespace accelvitals {
 
+/// The probes that `name` builds on, directly or not.
+Strings foundations_of(const std::string& name, const Records& records);
+
 /// Sets `caused_by` on each problem that a source in its own probe, or in one that it builds on, explains.
 void link_consequences(std::vector<ProbeReport>& probes, const Records& records);
 

@@ -35,7 +35,28 @@ ReportedFinding held(ReportedFinding failure, const Finding& deferral) {
   return failure;
 }
 
+/// The problems, and the series that hold versions and identities.
+std::vector<Pairs> outline_of(const ProbeRecord& record) {
+  std::vector<Pairs> outline;
+  for (const auto& finding : record.memory.result->findings) {
+    if (finding.is_problem())
+      outline.push_back({{finding.key.check, finding.reason}, {finding.key.device, finding.key.subject}});
+  }
+  for (const auto& metric : record.metrics) {
+    if (metric.name.ends_with("_info")) outline.push_back(metric.labels);
+  }
+  std::ranges::sort(outline);
+  return outline;
+}
+
 }  // namespace
+
+void ProbeMemory::note_clear(const std::string& device) {
+  std::erase_if(failures, [&](const Finding& failure) {
+    return device.empty() || failure.key.device == device || failure.key.device.starts_with(device + "/");
+  });
+  add_unique(clears, device);
+}
 
 void ProbeMemory::note_reboot() {
   result.reset();
@@ -73,6 +94,22 @@ void ProbeRecord::absorb(RunResult run, Instant at, WallTime wall) {
   metrics = std::move(run.metrics);
   ++runs.all;
   if (!run.complete) ++runs.unfinished;
+}
+
+void ProbeRecord::extend(Duration more) {
+  if (memory.result) memory.result->extension = std::max(memory.result->extension + more, Duration(0));
+}
+
+Instant ProbeRecord::expiry() const {
+  return memory.result ? memory.result->finished_at + lifetime + memory.result->extension : Instant::min();
+}
+
+bool ProbeRecord::has_problem() const {
+  return memory.result && std::ranges::any_of(memory.result->findings, &Finding::is_problem);
+}
+
+bool ProbeRecord::differs_from(const ProbeRecord& earlier) const {
+  return memory.result && earlier.memory.result && outline_of(*this) != outline_of(earlier);
 }
 
 }  // namespace accelvitals

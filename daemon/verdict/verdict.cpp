@@ -9,19 +9,18 @@
 namespace accelvitals {
 namespace {
 
-constexpr const char* whole_node = "node";
-
 std::vector<ReportedFinding> current_findings(const ProbeRecord& record, const Evidence& evidence, Instant at) {
   const auto& result = record.memory.result;
   if (!result) {
     return {{found(reasons::pending, {"run"}, text("The {} probe has not finished its first run.", record.name)),
              record.name, "", evidence.started}};
   }
-  if (at < result->finished_at + record.lifetime) return result->findings;
+  if (record.is_fresh(at)) return result->findings;
   return {{found(reasons::stale, {"run"},
                  text("The {} probe has given no result for over {}.", record.name, duration_text(record.lifetime)),
                  "Read the daemon's log, and restart the daemon if this lasts."),
-           record.name, "", std::chrono::floor<std::chrono::seconds>(result->finished + record.lifetime)}};
+           record.name, "",
+           std::chrono::floor<std::chrono::seconds>(result->finished + record.lifetime + result->extension)}};
 }
 
 void apply_override(Finding& finding, const std::map<std::string, Status>& overrides) {
@@ -40,7 +39,7 @@ ProbeReport probe_report(const ProbeRecord& record, const Evidence& evidence, In
   if (const auto& result = record.memory.result) {
     probe.finished = result->finished;
     probe.duration = result->duration;
-    if (at < result->finished_at + record.lifetime) probe.metrics = record.metrics;
+    if (record.is_fresh(at)) probe.metrics = record.metrics;
   }
   probe.status = Status::skip;
   for (auto& finding : probe.findings) {
@@ -93,10 +92,11 @@ void conclude(Report& report) {
     report.summary = cause->message;
     return;
   }
-  const auto all = report.all_findings();
+  auto all = report.all_findings();
+  const bool is_paused = std::erase_if(all, [](const auto* finding) { return finding->is(reasons::paused); }) > 0;
   const auto skipped = static_cast<std::size_t>(std::ranges::count(all, Status::skip, &Finding::status));
-  report.summary =
-      text("{} passed{}.", counted(all.size() - skipped, "check"), skipped == 0 ? "" : text(", {} skipped", skipped));
+  report.summary = text("{} passed{}.{}", counted(all.size() - skipped, "check"),
+                        skipped == 0 ? "" : text(", {} skipped", skipped), is_paused ? " The probes are paused." : "");
 }
 
 }  // namespace
@@ -104,9 +104,7 @@ void conclude(Report& report) {
 Instant Evidence::next_expiry(Instant at) const {
   Instant next = Instant::max();
   for (const auto& record : records) {
-    if (!record->memory.result) continue;
-    const Instant expiry = record->memory.result->finished_at + record->lifetime;
-    if (expiry > at) next = std::min(next, expiry);
+    if (record->is_fresh(at)) next = std::min(next, record->expiry());
   }
   return next;
 }
@@ -121,6 +119,10 @@ Report judge(const Evidence& evidence, Instant at, WallTime wall, const Strings&
   if (auto finding = node_finding(evidence, report)) {
     apply_override(*finding, evidence.overrides);
     report.findings.push_back({std::move(*finding), whole_node, "", evidence.started});
+  }
+  for (const auto& finding : evidence.own_findings) {
+    if (only.empty() || !finding.is_problem())
+      apply_override(report.findings.emplace_back(finding), evidence.overrides);
   }
   conclude(report);
   return report;

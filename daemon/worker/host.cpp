@@ -95,6 +95,8 @@ PluginDescription describe(const av_probe& probe, const std::string& code_to_exp
   description.builds_on = words(copy(probe.builds_on));
   description.wake_on = probe.wake_on;
   description.opt_in = probe.opt_in != 0;
+  description.follows = words(copy(probe.follows));
+  description.log_words = words(copy(probe.log_words));
   for (const av_option& option : std::span(probe.options, probe.option_count)) {
     description.options.push_back(
         {copy(option.name), enumerator(option.kind, AV_OPTION_PATHS), words(copy(option.choices))});

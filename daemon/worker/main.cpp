@@ -55,7 +55,7 @@ const av_probe& load_plugin(const std::string& path) {
     throw Refusal(
         text("{} is built for plugin ABI {}, and this is ABI {}", path, probe->abi_version, int{AV_ABI_VERSION}));
   }
-  if (probe->size < offsetof(av_probe, opt_in) + sizeof probe->opt_in || probe->run == nullptr) {
+  if (probe->size < offsetof(av_probe, log_words) + sizeof probe->log_words || probe->run == nullptr) {
     throw Refusal(text("{} does not fill in the av_probe of plugin ABI {}", path, int{AV_ABI_VERSION}));
   }
   return *probe;

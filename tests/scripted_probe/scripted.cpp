@@ -80,11 +80,18 @@ void perform(const Run& run, const av_run& raw, Fields line) {
          run.set_state(runs);
          run.report(passed({"count"}, runs));
        }},
+      {"hold",
+       [&](Fields f) {  // a fault of a device that stands until the device is cleared, or passes a followed check
+         if (run.clears(f[1]) || run.setting(f[2].c_str()).value_or("").starts_with(f[1]))
+           run.set_state("over");
+         else if (run.state() != "over")
+           return run.report(found(scripted_fault, {"held", f[1]}, "It is held.", "Clear it."));
+         run.report(passed({"held", f[1]}, "It is over."));
+       }},
       {"part", [&](Fields f) { run.add_part(f[1]); }},
       {"hardware", [&](Fields f) { run.hardware(f[1] == "1"); }},
       {"retry", [&](Fields) { run.retry_on_failure(true); }},
       {"note", [&](Fields f) { append_to(f[1], std::to_string(::getpid())); }},
-      {"note_clear", [&](Fields f) { append_to(f[1], run.setting("clear").value_or("no")); }},
       {"wait", [](Fields f) { wait_for_file(f[1]); }},
       {"ignore_term", [](Fields) { static_cast<void>(std::signal(SIGTERM, SIG_IGN)); }},
       {"signal",
@@ -149,7 +156,9 @@ const av_probe* accelvitals_probe() {
                    {"limit", AV_OPTION_NUMBER, nullptr, nullptr},
                    {"paths", AV_OPTION_PATHS, nullptr, nullptr}},
        .explain = [](std::string_view code) { return std::string(code == "4242" ? "A scripted code." : ""); },
-       .opt_in = declared["opt_in"] == "1"});
+       .opt_in = declared["opt_in"] == "1",
+       .follows = declared["follows"].c_str(),
+       .log_words = declared["log_words"].c_str()});
   probe.run = run_script;
   probe.abi_version = parse_integer<std::uint32_t>(declared["abi"]).value_or(AV_ABI_VERSION);
   return &probe;

@@ -1,0 +1,33 @@
+// What `recheck`, `pause`, `resume` and `clear` say to the daemon: one JSON packet each way.
+#pragma once
+
+#include "base/strings.hpp"
+#include "base/time.hpp"
+
+namespace accelvitals::control {
+
+constexpr Duration usual_pause = std::chrono::minutes(15);
+constexpr Duration longest_pause = std::chrono::hours(24);
+
+struct Request {
+  std::string command;
+  Strings probes{};
+  std::string device{};
+  Duration length{};
+};
+
+/// The values are the command's exit codes.
+enum class Outcome : std::uint8_t { done, failed, mistaken, unanswered };
+
+struct Answer {
+  Outcome outcome = Outcome::done;
+  std::string message;
+};
+
+std::string encode(const Request& request);
+std::string encode(const Answer& answer);
+// These throw on anything malformed.
+Request request_from(std::string_view packet);
+Answer answer_from(std::string_view packet);
+
+}  // namespace accelvitals::control

@@ -1,0 +1,121 @@
+#include "daemon/control/socket.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/format.hpp"
+
+namespace accelvitals::control {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t client_limit = 32;
+constexpr std::size_t packet_limit = 16 << 10;
+constexpr Duration request_time = 5s;
+constexpr Duration progress_period = 20ms;
+constexpr Duration moment = 2s;
+constexpr Duration answer_time = 15min;
+
+std::string socket_in(const std::string& folder) { return folder + "/control.sock"; }
+
+/// Binds or connects by way of the folder's descriptor, since a socket's own path may have only 107 bytes.
+Descriptor attach(const std::string& folder, int (*call)(int, const sockaddr*, socklen_t)) {
+  const Descriptor opened(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (!opened) return {};
+  sockaddr_un address{AF_UNIX, {}};
+  socket_in(text("/proc/self/fd/{}", opened.get())).copy(address.sun_path, sizeof address.sun_path - 1);
+  Descriptor socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  ::fchmod(socket.get(), 0600);  // the mode that bind gives the file
+  if (call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return {};
+  return socket;
+}
+
+void send_packet(const Descriptor& socket, const std::string& packet) {
+  ::send(socket.get(), packet.data(), packet.size(), MSG_NOSIGNAL);
+}
+
+/// Empty if the other side has gone.
+std::string receive_packet(const Descriptor& socket) {
+  std::string packet(packet_limit, '\0');
+  packet.resize(static_cast<std::size_t>(std::max<ssize_t>(::recv(socket.get(), packet.data(), packet.size(), 0), 0)));
+  return packet;
+}
+
+bool becomes_readable(const Descriptor& socket, Duration time) {
+  pollfd wait{socket.get(), POLLIN, 0};
+  return ::poll(&wait, 1, static_cast<int>(time.count())) > 0;
+}
+
+/// Some file systems ignore a socket's mode.
+bool is_own_user_or_root(const Descriptor& connection) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return ::getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+         (peer.uid == 0 || peer.uid == ::geteuid());
+}
+
+}  // namespace
+
+Answer ask(const std::string& folder, const Request& request, const std::function<void()>& slow) {
+  const Descriptor socket = attach(folder, ::connect);
+  if (!socket) {
+    const int error = errno;
+    return {Outcome::unanswered,
+            text("No daemon answers at {}: {}. {}", printable(socket_in(folder)), error_text(error),
+                 error == EACCES ? "Run this as root, or as the daemon's user."
+                                 : "Start it, or name its state folder with --state-dir.")};
+  }
+  send_packet(socket, encode(request));
+  if (!becomes_readable(socket, moment)) slow();
+  if (!becomes_readable(socket, answer_time))
+    return {Outcome::unanswered, text("The daemon did not answer within {}.", duration_text(answer_time))};
+  const std::string packet = receive_packet(socket);
+  if (packet.empty()) return {Outcome::unanswered, "The daemon hung up before it answered."};
+  return answer_from(packet);
+}
+
+Socket::Socket(EventLoop& loop, const std::string& folder, Handler handler)
+    : loop_(&loop), handler_(std::move(handler)) {
+  if (attach(folder, ::connect)) throw std::runtime_error(text("another daemon uses {}", socket_in(folder)));
+  ::unlink(socket_in(folder).c_str());
+  listener_ = attach(folder, ::bind);
+  if (!listener_ || ::listen(listener_.get(), client_limit) != 0) throw_errno(socket_in(folder));
+  watch_ = loop.while_readable(listener_.get(), [this] { accept(); });
+}
+
+void Socket::accept() {
+  Descriptor connection(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+  if (!connection || !is_own_user_or_root(connection) || clients_.size() >= client_limit) return;
+  const auto client = clients_.insert(clients_.end(), Client{std::move(connection)});
+  client->watch = loop_->while_readable(client->connection.get(), [this, client] { read(client); });
+  client->timer = loop_->after(request_time, [this, client] { clients_.erase(client); });
+}
+
+void Socket::read(Place client) {
+  Request request;
+  try {
+    request = request_from(receive_packet(client->connection));
+  } catch (const std::exception&) {
+    answer(client, {Outcome::mistaken, "The daemon did not understand the request."});
+    return;
+  }
+  // Anything more from the client, its leaving included, ends the wait but not the command.
+  client->watch = loop_->while_readable(client->connection.get(), [this, client] { clients_.erase(client); });
+  client->timer = loop_->every(progress_period, [this, client, progress = handler_(request)] {
+    if (const auto result = progress()) answer(client, *result);
+  });
+}
+
+void Socket::answer(Place client, const Answer& answer) {
+  send_packet(client->connection, encode(answer));
+  clients_.erase(client);
+}
+
+}  // namespace accelvitals::control

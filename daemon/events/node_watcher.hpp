@@ -1,0 +1,38 @@
+#pragma once
+
+#include "base/node_files.hpp"
+#include "daemon/event_loop.hpp"
+
+namespace accelvitals {
+
+/// Tells the event loop of changes on the node. A thread does the watching, since a folder may be on a dead mount.
+class NodeWatcher {
+ public:
+  struct Interest {
+    std::string root;
+    std::string library_path;
+    std::uint32_t events = 0;  ///< av_event bits
+    Strings log_words;         ///< With none, every line of the kernel log counts.
+
+    bool operator==(const Interest&) const = default;
+  };
+  struct Listener {
+    std::function<void(std::uint32_t events)> changed;
+    std::function<void()> partly_blind;  ///< The kernel allows no more file watches.
+  };
+
+  /// Returns once the watches are set, or after a second.
+  NodeWatcher(EventLoop& loop, Interest interest, Listener listener);
+
+  [[nodiscard]] const Interest& interest() const { return interest_; }
+
+ private:
+  void on_readable();
+
+  Interest interest_;
+  Listener listener_;
+  Descriptor pipe_;  ///< Closing it ends the thread.
+  EventLoop::Handle watch_;
+};
+
+}  // namespace accelvitals

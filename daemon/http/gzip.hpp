@@ -1,0 +1,11 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace accelvitals::http {
+
+/// Nothing if zlib is short of memory.
+std::optional<std::string> gzip(const std::string& plain);
+
+}  // namespace accelvitals::http

@@ -1,0 +1,57 @@
+#include "daemon/scheduling/wake_gate.hpp"
+
+namespace accelvitals {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Debounce {
+  Duration quiet;     ///< How long no more events must come.
+  Duration patience;  ///< How long a stream of them may put the run off.
+};
+
+struct Rate {
+  int burst;
+  Duration period;
+};
+
+Debounce debounce_of(std::uint32_t event, bool is_active) {
+  if (event == AV_EVENT_SOFTWARE) return is_active ? Debounce{400ms, 15s} : Debounce{250ms, 5s};
+  if (is_active) return {400ms, 5s};
+  return event == AV_EVENT_DEVICE || event == AV_EVENT_LINK ? Debounce{100ms, 500ms} : Debounce{30ms, 200ms};
+}
+
+/// A probe that only reads files stays within a second of a fault even in a storm.
+Rate rate_of(bool is_active) { return is_active ? Rate{6, 15s} : Rate{10, 700ms}; }
+
+}  // namespace
+
+// No wait is so long that the last result would go stale.
+WakeGate::WakeGate(const ProbePlan& plan)
+    : is_active_(!plan.driver.empty()), longest_wait_((plan.interval + plan.timeout) / 2) {}
+
+void WakeGate::note(std::uint32_t events, Instant at) {
+  for (std::uint32_t event = 1; event <= other_result; event <<= 1U) {
+    if ((events & event) != 0) bursts_.try_emplace(event, Burst{at, at}).first->second.last = at;
+  }
+}
+
+Instant WakeGate::next_run(Instant timer) const {
+  if (bursts_.empty()) return timer;
+  Instant settled = Instant::max();
+  for (const auto& [event, burst] : bursts_) {
+    const auto [quiet, patience] = debounce_of(event, is_active_);
+    settled = std::min({settled, burst.last + quiet, burst.first + std::min(patience, longest_wait_)});
+  }
+  const auto [burst, period] = rate_of(is_active_);
+  // The timer waits too: half way through a package install is no time to look.
+  return std::max(settled, std::min(timer, paid_until_ - (burst - 1) * period));
+}
+
+void WakeGate::note_run(Instant at) {
+  if (std::exchange(bursts_, {}).empty()) return;
+  const auto [burst, period] = rate_of(is_active_);
+  paid_until_ = std::min(std::max(paid_until_, at) + period, at + burst * period);
+}
+
+}  // namespace accelvitals
