@@ -168,8 +168,7 @@ void Scheduler::on_result(const SharedSlot& slot, RunResult result, const String
 
 void Scheduler::tell_others(const Slot& finished, const ProbeRecord& earlier, bool was_recheck) {
   const ProbeRecord& latest = *finished.record;
-  // A recheck runs the probes side by side, so the others have seen the same node.
-  const bool is_news = !was_recheck && latest.differs_from(earlier);
+  const bool is_news = earlier.runs.all > 0 && latest.differs_from(earlier);
   const Records all = records();
   for (const auto& slot : slots_) {
     if (slot.get() == &finished) continue;

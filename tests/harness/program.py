@@ -3,6 +3,7 @@ import contextlib
 import http.client
 import json
 import re
+import signal
 import subprocess
 import time
 
@@ -97,8 +98,9 @@ def eventually(condition, seconds=30):
 
 
 class Daemon:
-    def __init__(self, process, log):
+    def __init__(self, process, log, node):
         self.process = process
+        self.node = node
         self.log = log
         self.port = int(eventually(lambda: re.search(r"127\.0\.0\.1:(\d+)/health", log.read_text()))[1])
         self.address = f"127.0.0.1:{self.port}"
@@ -124,6 +126,25 @@ class Daemon:
         """The first report that has a finding with these fields."""
         return eventually(lambda: (report := self.report()).find(**fields) and report)
 
+    def control(self, *words, code=0):
+        """What recheck, pause, resume or clear said."""
+        done = run(*words, "--state-dir", self.node.state)
+        assert done.returncode == code, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def reload(self, config):
+        """Gives the daemon a new config, and returns once it has taken or rejected it."""
+        def reloads():
+            return self.log.read_text().count("reloaded")
+
+        before = reloads()
+        self.node.config.write_text(config)
+        self.process.send_signal(signal.SIGHUP)
+        eventually(lambda: reloads() > before)
+
+    def history(self):
+        return json.loads(self.get("/history")[1])["changes"]
+
     def wait_until_ready(self):
         eventually(lambda: self.get("/readyz")[0] == 200)
         return self
@@ -137,7 +158,8 @@ def serve(node, *probes, config="", more=(), env=None):
     with log.open("w") as stream:
         process = subprocess.Popen([*command, *more], env=ENVIRONMENT | (env or {}), stderr=stream)
     try:
-        yield Daemon(process, log)
+        yield Daemon(process, log, node)
     finally:
         process.terminate()
         process.wait(30)
+    assert process.returncode in (0, -signal.SIGKILL), log.read_text()

@@ -1,8 +1,10 @@
 """Plugins that do as a test says. tests/scripted_probe is the other half."""
 import os
 import shutil
+from pathlib import Path
 
 from harness.parts import BUILD
+from harness.program import check, serve
 
 STATUSES = ["skip", "pass", "warn", "unknown", "fail"]
 ACTIONS = ["none", "restart_job", "fix_software", "reset_gpu", "reboot", "check_fabric", "service_hardware"]
@@ -27,7 +29,7 @@ FAIL = finding("fail", "scripted_fault")
 
 
 class Scripted:
-    """A plugin in the node's own plugin folder. `declared` holds driver, builds_on, wake_on, opt_in or abi."""
+    """A plugin in the node's own plugin folder. `declared` holds fields of its av_probe, or abi."""
 
     def __init__(self, node, name, *lines, **declared):
         self.name = name
@@ -52,3 +54,18 @@ class Scripted:
 def with_plugins(node, more=""):
     """A config that finds the node's scripted plugins."""
     return f"plugin_dir: {node.folder}/plugins\n{more}"
+
+
+def check_plugins(node, *plugins, config="", **options):
+    return check(node, *(plugin.name for plugin in plugins), config=with_plugins(node, config), **options)
+
+
+def serve_plugins(node, *plugins, config="", **options):
+    return serve(node, *(plugin.name for plugin in plugins), config=with_plugins(node, config), **options)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False

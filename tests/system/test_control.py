@@ -1,0 +1,193 @@
+"""recheck, pause, resume, clear and SIGHUP."""
+import json
+import os
+import socket
+import stat
+import subprocess
+import time
+
+import pytest
+
+from harness.program import PROGRAM, eventually, run, serve
+from harness.scripted import FAIL, HANG, PASS, Scripted, finding, is_running, serve_plugins, with_plugins
+
+GPU = "0000:3b:00.0"
+
+
+def test_recheck_returns_with_the_new_result(node):
+    one, other = Scripted(node, "one", PASS), Scripted(node, "other", PASS)
+    with serve_plugins(node, one, other) as daemon:
+        daemon.wait_until_ready()
+        one.does(FAIL)
+        assert "fail: scripted_fault (one)" in daemon.control("recheck", "--probe=one")
+        assert daemon.get("/readyz")[0] == 503 and (len(one.runs()), len(other.runs())) == (2, 1)
+        assert "did you mean 'other'?" in daemon.control("recheck", "--probe=otter", code=2)
+        assert json.loads(daemon.control("recheck", "--format=json"))["exit_code"] == 0
+
+
+def test_command_without_a_daemon_is_unknown(node):
+    node.config.write_text(f"state_dir: {node.state}")
+    done = run("recheck", "--config", node.config)
+    assert done.returncode == 3 and f"{node.state}/control.sock" in done.stderr
+
+
+def test_socket_is_private_and_outlasts_bad_clients(node):
+    with serve_plugins(node, Scripted(node, "one", PASS)) as daemon:
+        assert stat.S_IMODE((node.state / "control.sock").stat().st_mode) == 0o600
+        for packet in (b"", b"\xff", b"[" * 50_000, b'{"command":"dance"}', b'{"command":"pause","length_ms":-1}'):
+            with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as client:
+                client.connect(str(node.state / "control.sock"))
+                client.send(packet)
+                assert json.loads(client.recv(4096))["exit_code"] == 2
+        daemon.control("recheck")
+
+
+def test_state_folder_may_have_a_long_path(node):
+    node.state = node.folder / ("long" * 40) / "state"
+    with serve_plugins(node, Scripted(node, "one", PASS)) as daemon:
+        assert "pass" in daemon.control("recheck")
+
+
+def test_second_daemon_takes_neither_socket_nor_state(node):
+    one, other = Scripted(node, "one", PASS), Scripted(node, "other", ("count",))
+    with serve_plugins(node, one) as first:
+        eventually((node.state / "state.json").exists)
+        first.log = first.log.rename(node.folder / "first.log")
+        with serve_plugins(node, other, config="probes: {other: {interval: 50ms}}") as second:
+            eventually(lambda: "another daemon uses" in second.get("/health")[1])
+        first.control("recheck", "--probe=one")
+
+
+def test_pause_returns_once_no_worker_runs(node):
+    gate = node.folder / "gate"
+    plugin = Scripted(node, "one", ("wait", gate), PASS, driver="gpus")
+    with serve_plugins(node, plugin) as daemon:
+        worker = eventually(plugin.runs)[0]
+        with subprocess.Popen([PROGRAM, "pause", "--state-dir", node.state], stdout=subprocess.DEVNULL) as pause:
+            eventually(lambda: daemon.metrics()["paused"])
+            assert pause.poll() is None and is_running(worker)
+            gate.touch()
+        assert pause.returncode == 0 and not is_running(worker)
+        assert "resume" in daemon.control("recheck", code=1)
+        assert "at most 1d" in daemon.control("pause", "25h", code=2)
+
+
+def test_pause_stops_runs_and_the_clock_and_outlasts_a_restart(node):
+    plugin = Scripted(node, "one", PASS)
+    config = "probes: {one: {interval: 100ms, timeout: 700ms}}"
+    with serve_plugins(node, plugin, config=config) as daemon:
+        daemon.wait_until_ready().control("pause", "1h")
+        runs = plugin.runs()
+        plugin.does(FAIL)
+        time.sleep(1.7)  # the result's lifetime
+        assert daemon.get("/readyz") == (200, "pass\n")
+    with serve_plugins(node, plugin, config=config) as daemon:
+        report = daemon.report().is_clean().document
+        assert [each["reason"] for each in report["findings"]] == ["paused"] and "paused" in report["summary"]
+        assert plugin.runs() == runs
+        assert "fail: scripted_fault" in daemon.control("resume")
+        assert daemon.metrics()["paused"] == 0 and "not paused" in daemon.control("resume")
+
+
+def test_pause_ends_by_itself(node):
+    plugin = Scripted(node, "one", PASS)
+    with serve_plugins(node, plugin) as daemon:
+        daemon.wait_until_ready().control("pause", "1s")
+        plugin.does(FAIL)
+        assert "paused" not in json.dumps(daemon.wait_for(status="fail").document)
+
+
+@pytest.mark.parametrize("typed", [GPU, "3B:00.0", "00000000:3B:00.0", "0000:3b:00"])
+def test_clear_ends_one_devices_held_faults(node, typed):
+    holder = Scripted(node, "holder", ("hold", GPU, "nothing"))
+    active = Scripted(node, "active", *(finding("fail", "scripted_fault", device=name) for name in (GPU, "nic/1")))
+    with serve_plugins(node, holder, active) as daemon:
+        daemon.control("recheck")
+        active.does(finding("skip", "gpu_busy", role="deferral"))
+        assert f"did you mean '{GPU}'?" in daemon.control("clear", "0000:3c:00.0", code=2)
+        daemon.control("clear", typed)
+        assert [each["device"] for each in daemon.report().problems] == ["nic/1"]
+        daemon.control("clear", "nic")
+        daemon.report().is_clean()
+
+
+def test_clear_waits_for_a_run_that_finishes_even_across_a_restart(node):
+    plugin = Scripted(node, "one", ("hold", GPU, "nothing"))
+    with serve_plugins(node, plugin) as daemon:
+        daemon.wait_for(status="fail")
+        plugin.does(("throw", "not now"))
+        daemon.control("clear")
+    plugin.does(("hold", GPU, "nothing"), ("echo", "expect.gpus"))
+    with serve_plugins(node, plugin) as daemon:
+        daemon.wait_until_ready()
+        assert eventually(lambda: json.loads((node.state / "state.json").read_text())["probes"]["one"]["clears"] == [])
+
+
+def test_reload_follows_changes_and_leaves_the_rest_alone(node):
+    same, changed, removed = (Scripted(node, name, ("echo", "mode")) for name in ("same", "changed", "removed"))
+    with serve_plugins(node) as daemon:
+        eventually(lambda: len(daemon.report().find(check="echo")) == 3)
+        Scripted(node, "added", FAIL)
+        daemon.reload(with_plugins(node, "log_format: json\noverrides: {scripted_fault: warn}\n"
+                                         "probes: {changed: {mode: never}, removed: {enabled: false}}"))
+        daemon.wait_for(probe="changed", message="never")
+        assert not daemon.wait_for(probe="added", status="warn").find(probe="removed")
+        assert [len(plugin.runs()) for plugin in (same, changed, removed)] == [1, 2, 1]
+    assert "log_format changes only at a restart" in daemon.log.read_text()
+
+
+@pytest.mark.parametrize("bad", ["probes: [", "probes: {one: {mode: allways}}"])
+def test_bad_config_is_rejected_and_the_old_one_stays(node, bad):
+    with serve_plugins(node, Scripted(node, "one", ("echo", "mode")), config="probes: {one: {mode: never}}") as daemon:
+        daemon.reload(with_plugins(node, bad))
+        daemon.control("recheck")
+        daemon.report().one(message="never")
+        assert daemon.metrics()["config_reload_ok"] == 0 and f"{node.config}:2:" in daemon.log.read_text()
+        daemon.reload(with_plugins(node))
+        daemon.wait_for(message="idle")
+        assert daemon.metrics()["config_reload_ok"] == 1
+
+
+def test_reload_during_a_run_or_to_a_short_interval_raises_no_alarm(node):
+    plugin = Scripted(node, "one", PASS)
+    with serve_plugins(node, plugin) as daemon:
+        daemon.wait_until_ready()
+        plugin.does(HANG)
+        daemon.reload(with_plugins(node, "probes: {one: {mode: never}}"))
+        eventually(lambda: len(plugin.runs()) == 2)
+        daemon.reload(with_plugins(node, "probes: {one: {interval: 10ms, timeout: 10ms}}"))
+        time.sleep(0.05)
+        assert daemon.get("/readyz")[0] == 200
+
+
+def test_upgrade_of_a_plugin_or_script_raises_no_alarm(node):
+    plugin, script = Scripted(node, "one", PASS), node.script("exit 0")
+    config = with_plugins(node, f"probes: {{one: {{interval: 20ms}}, site: {{command: [{script}], interval: 20ms}}}}")
+    with serve(node, "one", "site", config=config) as daemon:
+        daemon.wait_until_ready()
+        for file in (plugin.file, script):
+            os.rename(file, f"{file}.away")
+        time.sleep(0.7)
+        runs = len(plugin.runs())
+        for file in (plugin.file, script):
+            os.rename(f"{file}.away", file)
+        eventually(lambda: len(plugin.runs()) > runs + 1)
+        assert daemon.history() == []
+
+
+def test_plugin_that_stays_away_is_reported(node):
+    plugin = Scripted(node, "one", PASS)
+    with serve_plugins(node, plugin, config="probes: {one: {interval: 20ms, timeout: 1s}}") as daemon:
+        daemon.wait_until_ready()
+        plugin.file.unlink()
+        daemon.wait_for(reason="plugin_refused")
+
+
+def test_plugin_that_is_mended_later_gets_its_declared_interval(node):
+    plugin = Scripted(node, "one", PASS)
+    plugin.file.chmod(0o666)
+    with serve_plugins(node, plugin, env={"WATCHDOG_USEC": "300000"}) as daemon:  # for a quick heartbeat
+        daemon.wait_for(reason="plugin_refused")
+        plugin.file.chmod(0o644)
+        daemon.control("recheck")
+        eventually(lambda: len(plugin.runs()) == 2)  # a changed plan runs at once

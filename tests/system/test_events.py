@@ -1,0 +1,97 @@
+"""Changes to a node's files wake the probes that asked. Their interval is an hour, so no timer does."""
+import time
+
+from harness.node import KERNEL, LIB
+from harness.program import eventually
+from harness.scripted import DEVICE, FAIL, KERNEL_LOG, PASS, SOFTWARE, Scripted, check_plugins, finding, serve_plugins
+
+
+def wakes(plugin, change):
+    before = len(plugin.runs())
+    change()
+    eventually(lambda: len(plugin.runs()) > before)
+
+
+def test_software_changes_wake_only_those_who_asked(node):
+    node.search_first("opt/site/lib")
+    for folder in ("opt/site/lib", "usr/local", f"run/nvidia/driver/{LIB}"):
+        (node.root / folder).mkdir(parents=True)
+    plugin, deaf = Scripted(node, "one", PASS, wake_on=SOFTWARE), Scripted(node, "deaf", PASS, wake_on=KERNEL_LOG)
+    with serve_plugins(node, plugin, deaf) as daemon:
+        daemon.wait_until_ready()
+        wakes(plugin, node.ldconfig)
+        wakes(plugin, lambda: node.link(f"{LIB}/libcuda.so.1", "libcuda.so.550.1"))
+        wakes(plugin, lambda: node.write("opt/site/lib/libcuda.so.1", ""))
+        wakes(plugin, lambda: node.link("usr/local/cuda", "cuda-12.4"))
+        wakes(plugin, lambda: node.write(f"run/nvidia/driver/{LIB}/libcuda.so.1", ""))
+        # The second change is in a folder that the first one made.
+        for name in ("nvidia.ko", "nvidia-uvm.ko"):
+            wakes(plugin, lambda: node.write(f"usr/lib/modules/{KERNEL}/updates/dkms/{name}", ""))
+        runs = plugin.runs()
+        node.write("etc/motd", "hello")
+        (node.root / LIB / "libc.so.6").read_bytes()
+        time.sleep(0.5)
+        assert plugin.runs() == runs and len(deaf.runs()) == 1
+
+
+def test_device_nodes_and_a_log_file_wake_probes(node):
+    devices, log = Scripted(node, "devices", PASS, wake_on=DEVICE), Scripted(node, "log", PASS, wake_on=KERNEL_LOG)
+    with serve_plugins(node, devices, log) as daemon:
+        daemon.wait_until_ready()
+        wakes(devices, lambda: node.add_device("dev/nvidia0", 195, 0))
+        wakes(devices, lambda: (node.root / "dev/nvidia0").chmod(0o600))
+        wakes(log, lambda: node.log("a line"))
+        wakes(log, lambda: node.write("dev/kmsg", ""))
+        wakes(log, lambda: node.log("a line in the new file"))
+
+
+def test_install_of_many_files_is_looked_at_once_it_is_over(node):
+    plugin = Scripted(node, "one", PASS, wake_on=SOFTWARE)
+    with serve_plugins(node, plugin) as daemon:
+        daemon.wait_until_ready()
+        for count in range(500):
+            node.write(f"{LIB}/lib{count}.so", "")
+        plugin.does(FAIL)
+        node.ldconfig()
+        daemon.wait_for(status="fail")
+        assert len(plugin.runs()) < 10
+
+
+def test_change_during_a_run_is_not_lost(node):
+    gate = node.folder / "gate"
+    plugin = Scripted(node, "one", ("wait", gate), PASS, wake_on=SOFTWARE)
+    with serve_plugins(node, plugin):
+        eventually(plugin.runs)
+        node.ldconfig()
+        time.sleep(0.4)
+        wakes(plugin, gate.touch)
+
+
+def test_changed_foundation_reruns_what_builds_on_it(node):
+    def version(number):
+        return "metric", "base_info", 1, "version", number
+
+    base = Scripted(node, "base", PASS, version(550))
+    middle = Scripted(node, "middle", PASS, builds_on="base", driver="gpus")
+    top, apart = Scripted(node, "top", PASS, builds_on="middle"), Scripted(node, "apart", PASS)
+    with serve_plugins(node, base, middle, top, apart, config="probes: {base: {interval: 30ms}}") as daemon:
+        daemon.wait_until_ready()
+        base.does(finding(message="Other words."), version(550), ("metric", "reading", 5))
+        daemon.wait_for(message="Other words.")
+        for runs, lines in [(2, [PASS, version(575)]), (3, [FAIL, version(575)])]:
+            base.does(*lines)
+            eventually(lambda: len(middle.runs()) == len(top.runs()) == runs)
+        assert len(apart.runs()) == 1
+
+
+def test_followed_pass_ends_a_held_fault(node):
+    holder = Scripted(node, "holder", ("hold", "gpu0", "passed.active.main"), follows="active.main")
+    one_instance_fails = [finding(device="gpu0", subject="a"), finding("fail", "bad", device="gpu0", subject="b")]
+    active = Scripted(node, "active", *one_instance_fails)
+    with serve_plugins(node, holder, active, config="probes: {active: {interval: 50ms}}") as daemon:
+        daemon.control("recheck")
+        daemon.report().one(probe="holder", status="fail")
+        active.does(finding(device="gpu0"))
+        daemon.wait_until_ready()
+    check_plugins(node, holder, active).is_clean()
+    check_plugins(node, holder).blames("scripted_fault")

@@ -1,0 +1,140 @@
+// Damaged input is refused or read, never a crash; and what is read can be judged, shown and saved.
+#include <gtest/gtest.h>
+
+#include "daemon/config/config.hpp"
+#include "daemon/state/state_file.hpp"
+#include "daemon/verdict/verdict.hpp"
+#include "exporters/json.hpp"
+#include "exporters/prometheus.hpp"
+#include "exporters/text.hpp"
+#include "tests/unit/mutations.hpp"
+
+namespace accelvitals {
+namespace {
+
+Finding sample_finding() {
+  return {{"check", "dev/1", "subject"},
+          Status::fail,
+          "reason",
+          Action::reboot,
+          Layer::hardware,
+          Role::source,
+          "It broke.",
+          "Mend it.",
+          {{"name", "value"}}};
+}
+
+std::string sample_stream() {
+  PluginDescription description;
+  description.name = "probe";
+  description.options = {{"mode", AV_OPTION_CHOICE, {"a", "b"}}};
+  description.reasons = {{"reason", Status::fail, Action::none, "Words."}};
+  return record::hello() + record::step(Step{"call", {"check"}}) + record::finding(sample_finding()) +
+         record::metric({"reading", "Help.", 1.5, {{"device", "d"}}}) + record::state("state") + record::part("part") +
+         record::hardware(true) + record::retry_on_failure(true) + record::description(description) + record::done();
+}
+
+SavedState sample_state() {
+  ProbeRecord record;
+  RunResult run;
+  run.findings = {sample_finding()};
+  run.state = "state";
+  record.absorb(run, Instant(Duration(5)), {});
+  record.memory.clears = {"dev"};
+  const History history{{{}, "probe", {"check"}, Status::pass, Status::fail, "reason", "Words.", "Mend it."}};
+  return {"boot",
+          {{"probe", record.memory}},
+          {{"probe", "driver", Step{"call", {"check"}}, 7, {{7, 100}}}},
+          Pause{Instant(Duration(9)), {}, {}},
+          std::make_shared<const History>(history)};
+}
+
+void expect_presentable(ProbeRecord record) {
+  record.name = "probe";
+  record.lifetime = std::chrono::hours(24 * 365);
+  Evidence evidence;
+  evidence.records = {std::make_shared<ProbeRecord>(record)};
+  const Report report = judge(evidence, now(), wall_now());
+  EXPECT_EQ(report_from_json(to_json(report)).status, report.status);
+  for (const auto& line : split(to_text(report, {.verbose = true}) + to_prometheus(report), '\n'))
+    EXPECT_EQ(printable(line, line.size()), line);
+  EXPECT_EQ(decode_state(encode_state({"boot", {{"probe", record.memory}}}), "boot").probes.size(), 1U);
+}
+
+TEST(Fuzz, WorkerProtocol) {
+  int refused = 0;
+  int finished = 0;
+  for_each_mutation(sample_stream(), [&](const std::string& input) {
+    RecordParser whole;
+    whole.feed(input);
+    RecordParser pieces;
+    for (std::size_t at = 0; at < input.size(); at += 37) pieces.feed(std::string_view(input).substr(at, 37));
+    ASSERT_EQ(whole.violation(), pieces.violation());
+    ASSERT_EQ(whole.output().findings, pieces.output().findings);
+    refused += whole.violation().empty() ? 0 : 1;
+    finished += whole.output().done ? 1 : 0;
+    RunResult run;
+    run.findings = whole.output().findings;
+    run.metrics = whole.output().metrics;
+    ProbeRecord record;
+    record.absorb(run, now(), wall_now());
+    expect_presentable(record);
+  });
+  EXPECT_GT(refused, 0);
+  EXPECT_GT(finished, 0);
+}
+
+TEST(Fuzz, StateFile) {
+  const std::string valid = encode_state(sample_state());
+  EXPECT_EQ(encode_state(decode_state(valid, "boot")), valid);
+  int read = 0;
+  for_each_mutation(valid, [&](const std::string& input) {
+    SavedState state;
+    try {
+      state = decode_state(input, "boot");
+    } catch (const std::exception&) {
+      return;
+    }
+    ++read;
+    EXPECT_NO_THROW(decode_state(encode_state(state), "boot")) << input;
+    ProbeRecord record;
+    record.memory = state.probes["probe"];
+    expect_presentable(record);
+  });
+  EXPECT_GT(read, 0);
+}
+
+TEST(StateFile, RebootKeepsOnlyWhatItDoesNotEnd) {
+  SavedState state = decode_state(encode_state(sample_state()), "another boot");
+  const ProbeMemory& memory = state.probes["probe"];
+  EXPECT_FALSE(memory.result || state.pause);
+  EXPECT_TRUE(memory.failures.empty() && state.stuck.empty());
+  EXPECT_EQ(memory.state, "state");
+  EXPECT_EQ(state.history->size(), 1U);
+}
+
+TEST(Fuzz, Config) {
+  const std::string valid = R"(listen: 127.0.0.1:19405
+expect: {gpus: 8, driver: ">=550, <580", cuda: 12.10, cupti: [libcupti.so.12], rdma_rate_gbps: 400}
+probes:
+  one: &a {interval: 1h30m, timeout: 1.5s, required: no}
+  site:
+    <<: *a
+    command:
+      - /bin/check
+overrides:
+  reason: warn
+)";
+  EXPECT_EQ(parse_config(valid, "file").probes.at(1).interval, std::chrono::minutes(90));
+  for_each_mutation(valid, [](const std::string& input) {
+    try {
+      parse_config(input, "file");
+    } catch (const UsageError& error) {
+      EXPECT_TRUE(parse_integer(before(after(error.what(), "file:"), ": "))) << error.what();
+      EXPECT_EQ(printable(error.what()), error.what());
+    }
+  });
+}
+
+}  // namespace
+}  // namespace accelvitals
