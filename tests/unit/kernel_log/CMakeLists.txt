@@ -1,0 +1,1 @@
+add_unit_test(kernel_log SOURCES fuzz_test.cpp LINK kernel_log_checks)
