@@ -14,8 +14,16 @@ namespace {
 
 constexpr std::size_t changes_shown = 20;
 
+bool is_pci_address(const std::string& device) { return contains(device, ":"); }
+
+/// PCI addresses are hexadecimal and of one width, so natural order would put 1a before 19.
+bool tile_order(const std::string& left, const std::string& right) {
+  if (is_pci_address(left) != is_pci_address(right)) return is_pci_address(left);
+  return is_pci_address(left) ? left < right : natural_less(left, right);
+}
+
 using FindingList = std::vector<const ReportedFinding*>;
-using DeviceFindings = std::map<std::string, FindingList, decltype(&natural_less)>;
+using DeviceFindings = std::map<std::string, FindingList, decltype(&tile_order)>;
 
 std::string html_text(std::string_view words) {
   std::string safe;
@@ -121,7 +129,7 @@ std::string html_others(const Report& report) {
 
 /// An adapter's findings go to each of its ports.
 DeviceFindings findings_by_device(const Report& report) {
-  DeviceFindings devices(natural_less);
+  DeviceFindings devices(tile_order);
   for (const auto* finding : report.all_findings()) {
     if (!finding->key.device.empty()) devices[finding->key.device].push_back(finding);
   }
@@ -144,7 +152,7 @@ std::string html_devices(const Report& report) {
         findings, {}, [](const auto* each) { return std::pair(each->status, each->caused_by.empty()); });
     const auto passes = static_cast<std::size_t>(std::ranges::count(findings, Status::pass, &Finding::status));
     const std::string note = worst->status == Status::pass ? counted(passes, "check") + " passed" : worst->reason;
-    (contains(device, ":") ? gpus : ports) +=
+    (is_pci_address(device) ? gpus : ports) +=
         html_card(worst->status,
                   text("<b>{}</b><small>{} {}</small>", html_text(device), html_status(worst->status), html_text(note)),
                   html_findings(findings));
