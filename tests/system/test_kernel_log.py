@@ -215,3 +215,18 @@ def test_explain_admits_what_it_does_not_know():
     assert "not in the catalogue" in run("explain", "xid4242").stdout
     assert "NVSwitch" in run("explain", "sxid20034").stdout
     assert run("explain", "4242").returncode == 2
+
+
+def test_clear_ends_a_fault_for_good_but_not_the_next_one(node):
+    node.log(xid(119), xid(79, gpu=OTHER))
+    with serve(node, "kernel_log") as daemon:
+        daemon.wait_for(reason="xid_fatal")
+        daemon.control("clear", OTHER)
+        assert [finding["device"] for finding in daemon.report().problems] == [GPU]
+        daemon.control("clear")
+        daemon.report().is_clean()
+    with serve(node, "kernel_log") as daemon:
+        daemon.control("recheck")
+        daemon.report().is_clean()
+        node.log(xid(119))
+        daemon.wait_for(reason="xid_fatal", device=GPU)
