@@ -1,5 +1,6 @@
 # Defines prometheus_core: the system's prometheus-cpp, or a pinned release where the system has none.
-# With no network, -DFETCHCONTENT_SOURCE_DIR_PROMETHEUS=DIR names an unpacked copy of that release.
+set(ACCELVITALS_PROMETHEUS_ARCHIVE https://github.com/jupp0r/prometheus-cpp/archive/refs/tags/v1.0.1.tar.gz
+    CACHE STRING "The address or path of prometheus-cpp 1.0.1, for a system that has no package of it")
 add_library(prometheus_core INTERFACE)
 
 # Not its CMake package, which also demands an HTTP server and curl.
@@ -15,7 +16,7 @@ endif()
 include(FetchContent)
 # It is added below, and not by FetchContent, so that it installs nothing.
 FetchContent_Declare(prometheus
-  URL https://github.com/jupp0r/prometheus-cpp/archive/refs/tags/v1.0.1.tar.gz
+  URL ${ACCELVITALS_PROMETHEUS_ARCHIVE}
   URL_HASH SHA256=593e028d401d3298eada804d252bc38d8cab3ea1c9e88bcd72095281f85e6d16
   SOURCE_SUBDIR none)
 FetchContent_MakeAvailable(prometheus)

@@ -106,7 +106,7 @@ def test_the_containers_command_judges_a_read_only_host(cluster, node, scratch):
 
     log = scratch / "log"
     with log.open("w") as stream, running(*container_command(pod, scratch, volumes), stderr=stream) as process:
-        daemon = Daemon(process, log)
+        daemon = Daemon(process, log, node)
         assert daemon.port == container["ports"][0]["containerPort"]
         assert "CapEff:\t00000004000c4004" in Path(f"/proc/{process.pid}/status").read_text()
         assert re.search(r" /host ro,", Path(f"/proc/{process.pid}/mountinfo").read_text())

@@ -1,0 +1,92 @@
+"""The .deb under real systemd, on a real kernel with soft-RoCE."""
+import json
+import re
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness.packages import pack
+from harness.parts import PARTS, REPOSITORY
+from harness.program import Report, eventually, metrics_in
+from harness.servers import output_of
+from harness.vm import boot, tool
+
+HOST_PACKAGE = "Package: host\nStatus: install ok installed\nVersion: 1\nArchitecture: all\n"
+HOST_FOLDERS = ["/.", "/etc", "/usr", "/usr/bin", "/usr/include", "/usr/lib", "/usr/lib/systemd/system", "/usr/share",
+                "/usr/share/bash-completion/completions", "/usr/share/doc", "/usr/share/man/man1"]
+
+
+def report_in(vm):
+    body = vm.get("/health")[1]
+    return Report(json.loads(body)) if body else None
+
+
+def show(vm, name):
+    return vm.run(f"systemctl show --value --property {name} accelvitals").strip()
+
+
+@pytest.fixture(scope="module")
+def vm():
+    with tempfile.TemporaryDirectory(dir=PARTS, prefix="scratch-") as folder:
+        package = pack("DEB", Path(folder))
+        with boot(systemd=True) as vm:
+            vm.add_soft_roce()
+            # The host's package database takes minutes to read here, and a container's policy starts no service.
+            vm.run("mount -t tmpfs tmpfs /var/lib/dpkg && mkdir /var/lib/dpkg/info && rm -f /usr/sbin/policy-rc.d")
+            vm.write("/var/lib/dpkg/status", HOST_PACKAGE)
+            vm.write("/var/lib/dpkg/info/host.list", "".join(f"{name}\n" for name in HOST_FOLDERS))
+            vm.run(f"dpkg --install --force-depends {package}")
+            yield vm
+
+
+def test_exposure_is_low():
+    unit = REPOSITORY / "systemd/accelvitals.service"
+    verdict = output_of(tool("systemd-analyze"), "security", "--offline=yes", unit)
+    assert float(re.search(r"exposure level for \S+ ([\d.]+)", verdict)[1]) <= 4.0
+
+
+def test_the_package_starts_a_service_whose_hardening_blinds_no_probe(vm):
+    assert (show(vm, "ActiveState"), show(vm, "UnitFileState")) == ("active", "enabled")
+    report = eventually(lambda: (latest := report_in(vm)) and not latest.find(reason="pending") and latest, 180)
+    for check in ("qp_loopback", "cm_loopback"):
+        report.one(check=check, device="rxe0/1", status="pass")
+    report.one(probe="kernel_log", check="read", status="pass")
+    report.is_clean()
+    assert vm.run("ls /var/lib/accelvitals")
+    vm.run("accelvitals status && accelvitals recheck")
+
+
+def test_the_real_kernel_log_can_overrun_and_only_the_kernel_is_believed(vm):
+    vm.run("""systemctl stop accelvitals
+              words=$(printf %0900d 0)
+              for _ in {1..400}; do echo "<7>$words" >/dev/kmsg; done
+              echo '<3>NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.' >/dev/kmsg
+              systemctl start accelvitals""")
+    eventually(lambda: metrics_in(vm.get("/metrics")[1]).get("kernel_log_lost_records_total"), 120)
+    assert [finding["status"] for finding in report_in(vm).find(probe="kernel_log")] == ["pass"]
+
+
+def test_reload_keeps_the_process(vm):
+    before = show(vm, "MainPID")
+    vm.run("echo 'expect: {rdma_ports: 2}' >>/etc/accelvitals/config.yaml && systemctl reload accelvitals")
+    eventually(lambda: vm.get("/readyz")[1].startswith("fail"), 120)
+    assert show(vm, "MainPID") == before
+
+
+def test_the_watchdog_restarts_a_frozen_daemon(vm):
+    assert show(vm, "WatchdogUSec") == "30s"
+    vm.run("""mkdir /run/systemd/system/accelvitals.service.d
+              printf '[Service]\\nWatchdogSec=8\\n' >/run/systemd/system/accelvitals.service.d/quick.conf
+              systemctl daemon-reload && systemctl restart accelvitals""")
+    frozen = show(vm, "MainPID")
+    vm.run(f"kill -STOP {frozen}")
+    eventually(lambda: show(vm, "NRestarts") == "1" and show(vm, "ActiveState") == "active", 180)
+    assert show(vm, "MainPID") != frozen
+    assert vm.get("/livez")[0] == 200
+
+
+def test_purging_leaves_nothing(vm):
+    vm.run("dpkg --purge accelvitals")
+    assert vm.get("/livez")[0] is None
+    vm.run("! ls -d /var/lib/accelvitals /etc/accelvitals /etc/systemd/system/*/accelvitals.service | grep .")
