@@ -137,3 +137,7 @@ void ElfReader::malformed(const std::string& detail) {
 }
 
 }  // namespace accelvitals
+
+// Debian's libelf.a keeps its last error in a thread-local variable that only a program may hold, so that one member
+// of it cannot be linked into a plugin. Defining the member's one entry point leaves it out; no error number is read.
+extern "C" void __libelf_seterrno(int /*error*/) {}
