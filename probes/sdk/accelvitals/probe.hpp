@@ -51,6 +51,9 @@ class Run {
     return function();
   }
 
+  /// Says how far the probe's own work has come, for the person who waits.
+  void announce(const char* activity) const { run_->step(run_, activity, nullptr, AV_STEP_OWN); }
+
   void report(const Finding& finding) const {
     const auto evidence = raw_pairs(finding.evidence);
     const av_finding raw{sizeof raw,
