@@ -1,0 +1,50 @@
+#pragma once
+
+#include "inspect/causes.hpp"
+#include "inspect/folder_index.hpp"
+#include "inspect/wheels.hpp"
+#include "support/elf/binder.hpp"
+#include "support/node.hpp"
+#include "support/nvidia/driver_library.hpp"
+#include "support/nvidia/driver_stack.hpp"
+
+namespace accelvitals::inspect {
+
+/// Symbols that one object needs, and that nothing in its process has or is meant to have.
+struct StraySymbols {
+  std::string sibling_folder;
+  std::vector<Import> symbols;
+  std::set<Causes::FileId> files;  ///< Those that load the object.
+};
+
+/// What the checks of one run share: the node, what has been read of it, and what has been found.
+class Context {
+ public:
+  Context(const Node& its_node, Progress its_progress);
+
+  const FolderIndex& index_of(const std::string& folder);
+  const WheelFiles& wheels_in(const std::string& site_folder);
+  const nvidia::DriverLibrary& driver_library(const Library& library);
+
+  const Node& node;
+  const NodeFiles& files;
+  const Loader& loader;
+  const nvidia::DriverStack driver;
+  const Packages packages;
+  const bool has_gpu;
+  const bool has_rdma;
+  const Strings preloads;
+  const Progress progress;
+  Binder binder;
+  Causes causes;
+  std::map<std::string, StraySymbols> strays;  ///< By the object's path.
+  /// By the path of a libibverbs: what is wrong with its providers, if anything.
+  std::map<std::string, std::optional<Finding>> provider_faults;
+
+ private:
+  std::map<std::string, FolderIndex> indexes_;
+  std::map<std::string, WheelFiles> wheels_;
+  std::map<std::string, nvidia::DriverLibrary> driver_libraries_;
+};
+
+}  // namespace accelvitals::inspect

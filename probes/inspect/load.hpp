@@ -1,0 +1,62 @@
+#pragma once
+
+#include "inspect/context.hpp"
+
+namespace accelvitals::inspect {
+
+/// One file as it would be loaded: in its host program, with all that it needs.
+class Load {
+ public:
+  using Object = LinkMap::Object;
+
+  /// `folder` is the inspected folder that the file was found in, if any.
+  Load(Context& its_context, const Library& file, const std::string& folder);
+  /// A running program, with the paths of the libraries that it has mapped.
+  Load(Context& its_context, const Library& program, const Strings& mapped);
+
+  [[nodiscard]] const LinkMap& map() const { return map_; }
+  [[nodiscard]] const Object& file() const { return *file_; }
+  [[nodiscard]] Causes::FileId id() const { return id_; }
+  [[nodiscard]] bool is_running() const { return is_running_; }
+  /// Where the libraries lie that the file's package may have loaded before it; empty if there is no such place.
+  [[nodiscard]] const std::string& sibling_folder() const { return sibling_folder_; }
+  /// The first object that is a copy of this library, as it is named after -l; null if there is none.
+  [[nodiscard]] const Object* loaded(std::string_view name) const;
+
+  /// The copies of a library that `asker` could have had in its place: later on its path, or among the siblings.
+  [[nodiscard]] std::vector<Library> other_copies(const Object& asker, const Object& picked) const;
+  /// Why this copy was chosen: "LD_LIBRARY_PATH has /opt/lib".
+  [[nodiscard]] std::string why(const Object& picked) const;
+  /// How to make the loader choose `better`.
+  [[nodiscard]] std::string fix_by_preferring(const Object& picked, const Library& better) const;
+  /// `library_shadowed`. `shortcoming` completes a sentence about the picked copy.
+  [[nodiscard]] Finding shadowed(const Object& asker, const Object& picked, const Library& better,
+                                 const std::string& shortcoming) const;
+
+  void blame(const Fault& fault, const std::function<Finding()>& describe) const {
+    context.causes.blame(id_, fault, describe);
+  }
+
+  Context& context;
+
+ private:
+  [[nodiscard]] std::string stand_in(const std::string& name, const Lookup& searched) const;
+
+  Causes::FileId id_;
+  std::string path_;
+  std::string sibling_folder_;
+  bool is_running_ = false;
+  Strings mapped_;
+  LinkMap map_;
+  const Object* file_;
+};
+
+/// A program or a library; throws ElfError.
+Library read_file(const NodeFiles& files, const std::string& path);
+bool is_program(const Library& file);
+/// The last part of its path, for a message.
+inline std::string name_of(const LinkMap::Object& object) { return base_name(object.library.path); }
+/// Its path without the ".." that $ORIGIN leaves in it.
+std::string tidy_path(const NodeFiles& files, const Library& library);
+
+}  // namespace accelvitals::inspect

@@ -1,0 +1,180 @@
+#include "base/format.hpp"
+#include "inspect/checks.hpp"
+#include "inspect/python.hpp"
+#include "inspect/reasons.hpp"
+#include "inspect/symbol_names.hpp"
+#include "support/nvidia/cupti_copies.hpp"
+
+namespace accelvitals::inspect {
+namespace {
+
+using Edge = LinkMap::Edge;
+using Maker = Family::Maker;
+
+/// The environment or toolkit that a file lies in, where a library that it needs may lie too.
+Strings prefixes_around(const NodeFiles& files, const std::string& path) {
+  Strings prefixes{parent_folder(path)};
+  for (auto folder : {site_folder_of(path), conda_prefix_of(files, path)}) {
+    if (!folder.empty()) prefixes.push_back(std::move(folder));
+  }
+  return prefixes;
+}
+
+/// The installed releases of a library, on the loader's path or off it.
+Strings releases_of(const Load& load, const Edge& edge) {
+  const Context& context = load.context;
+  const std::string pattern = text("{}.so*", before(edge.name, ".so"));
+  const SearchScope scope = load.map().scope_of(*edge.from);
+  Strings paths;
+  for (const Strings& folders : {scope.rpath, scope.runpath, context.loader.folders()}) {
+    for (const auto& folder : folders) append(paths, context.files.glob(folder, pattern));
+  }
+  Strings prefixes = prefixes_around(context.files, edge.from->library.real_path);
+  append(prefixes, context.files.glob("/usr/local/cuda*"));
+  append(prefixes, nvidia::shared_environments(context.node));
+  for (const auto& prefix : prefixes) {
+    for (const char* layout : {"", "lib", "lib64", "nvidia/*/lib", "lib/python3*/site-packages/nvidia/*/lib"})
+      append(paths, context.files.glob(prefix, text("{}/{}", layout, pattern)));
+  }
+  Strings copies;
+  for (const auto& path : paths) {
+    const auto library = context.loader.find(path).library;
+    if (!library || !library->defect.empty()) continue;
+    const std::string folder = context.files.real_path(parent_folder(path)).value_or(parent_folder(path));
+    if (base_name(path) == edge.name || base_name(path) == library->header.soname)
+      add_unique(copies, text("{}/{}", folder, base_name(path)));
+  }
+  return copies;
+}
+
+std::string fix_by_installing(const Load& load, const std::string& name) {
+  const Packages& packages = load.context.packages;
+  const Family* family = family_of_library(name);
+  if (family == nullptr) {
+    const std::string finder = packages.uses_apt() ? "apt-file search" : "dnf provides";
+    return text("Install the package that has it (`{} {}` names it), or rebuild the file on this node.", finder,
+                shell_word(name));
+  }
+  if (family->maker == Maker::cuda_toolkit) {
+    return text(
+        "Install the {} of the CUDA release that the file was built with: from NVIDIA's repository, from its "
+        "wheels, or with `conda install {}`. A link to another release cannot stand in for it.",
+        name, family->conda);
+  }
+  if (family->maker == Maker::compiler)
+    return text("Install it with {}.", packages.install({"libstdc++6"}, {"libstdc++"}));
+  const std::string stem = text("lib{}", family->name);
+  const bool is_provider = stem == "libmlx5" || stem == "libefa";
+  return text("Install it with {}.", is_provider ? packages.install({"ibverbs-providers"}, {"libibverbs"})
+                                                 : packages.install({text("{}{}", stem, after(name, ".so."))}, {stem}));
+}
+
+/// Uninstalling one of two wheels that share files takes the other's with it.
+std::optional<Finding> lost_from_wheel(const Load& load, const Edge& edge) {
+  for (const auto& [path, claims] : load.context.wheels_in(site_folder_of(edge.from->library.real_path))) {
+    if (base_name(path) != edge.name || load.context.files.exists(path)) continue;
+    return found(edge.name.starts_with("libcupti.so") ? reasons::cupti_missing : reasons::library_missing, {},
+                 text("{} needs {}. The wheel {} installed it as {}, but it is gone.", name_of(*edge.from), edge.name,
+                      claims.front().wheel, path),
+                 text("Put it back with `pip install --force-reinstall --no-deps {}`.",
+                      shell_word(claims.front().requirement())));
+  }
+  return std::nullopt;
+}
+
+Finding missing_library(const Load& load, const Edge& edge) {
+  const std::string need = text("{} needs {}", name_of(*edge.from), edge.name);
+  if (!edge.passed_over.empty()) {
+    const PassedOver& near = edge.passed_over.front();
+    return found(reasons::library_missing, {}, text("{}, but {} {}.", need, near.path, near.detail),
+                 near.why == PassedOver::Why::foreign
+                     ? text("Install the build of {} for {}.", edge.name, load.context.loader.platform().name)
+                     : text("`namei -l {}` shows where the path breaks. Repair it, or install the library again.",
+                            shell_word(near.path)));
+  }
+  const Strings copies = contains(edge.name, "/") ? Strings{} : releases_of(load, edge);
+  const auto exact = std::ranges::find(copies, edge.name, base_name);
+  if (exact != copies.end()) {
+    return found(reasons::library_missing, {},
+                 text("{}, which is installed as {}, where the loader does not look.", need, *exact),
+                 text("Put its folder on the path: `export LD_LIBRARY_PATH={}:$LD_LIBRARY_PATH`.",
+                      shell_word(parent_folder(*exact))));
+  }
+  return found(reasons::library_missing, {},
+               text("{}, which the loader does not find{}.", need,
+                    copies.empty() ? "" : "; this node has " + list_in_prose(copies, 4)),
+               fix_by_installing(load, edge.name));
+}
+
+Finding not_found(const Load& load, const Edge& edge) {
+  const Context& context = load.context;
+  if (auto finding = lost_from_wheel(load, edge)) return *finding;
+  if (edge.name.starts_with("libcupti.so.")) {
+    Strings folders = prefixes_around(context.files, edge.from->library.real_path);
+    const SearchScope scope = load.map().scope_of(*edge.from);
+    append(folders, scope.rpath);
+    append(folders, scope.runpath);
+    return nvidia::cupti_not_found({}, edge.name, nvidia::find_cupti_copies(context.node, folders), context.packages);
+  }
+  if (edge.name == nvidia::libcuda || edge.name == nvidia::libnvml) {
+    const auto absent = nvidia::describe_driver_library(context.loader, edge.name, {std::nullopt, edge.passed_over});
+    Finding finding = nvidia::fault_of(absent, {}, context.loader).value();
+    if (!context.has_gpu) finding.message += " It comes with NVIDIA's driver, and this node has no GPU.";
+    return finding;
+  }
+  return missing_library(load, edge);
+}
+
+Gravity gravity_of_missing(const Load& load, const Edge& edge) {
+  const bool is_needed = is_made_by(Maker::cuda_toolkit, edge.name) ||
+                         (is_made_by(Maker::nvidia_driver, edge.name) && load.context.has_gpu) ||
+                         (is_made_by(Maker::rdma_core, edge.name) && contains(load.file().library.path, ".cpython-"));
+  return is_needed ? Gravity::certain : Gravity::if_widespread;
+}
+
+Finding damaged(const Load& load, const Load::Object& object) {
+  const Library& library = object.library;
+  if (is_made_by(Maker::nvidia_driver, library.path))
+    return nvidia::fault_of(load.context.driver_library(library), {}, load.context.loader).value();
+  return found(reasons::library_corrupt, {},
+               text("{} {}, and the loader stops at it.", library.real_path, library.defect),
+               text("Install {} again, or delete it if it is a stray copy; check first that the disk is not full.",
+                    shell_word(library.real_path)))
+      .with("picked_because", load.why(object));
+}
+
+void check_interpreter(const Load& load) {
+  const Library& program = load.map().objects().front().library;
+  const std::string& interpreter = program.header.interpreter;
+  if (!is_program(program) || interpreter.empty() || load.context.files.exists(interpreter)) return;
+  load.blame({{"libraries", "", interpreter}, Gravity::if_widespread}, [&] {
+    return found(reasons::library_missing, {},
+                 text("{} is started by the loader {}, which this node lacks. The shell reports that as \"not found\".",
+                      base_name(program.path), interpreter),
+                 "Use a build for this distribution and its C library.");
+  });
+}
+
+}  // namespace
+
+void check_libraries(const Load& load) {
+  if (load.is_running()) return;  // it found them all when it started
+  check_interpreter(load);
+  for (const auto& edge : load.map().edges()) {
+    if (edge.to == nullptr && edge.is_preload) {
+      load.context.causes.note(
+          found(reasons::library_missing, {"preload", "", edge.name},
+                text("{} is to be preloaded, but cannot be. The loader complains and goes on.", edge.name),
+                "Correct LD_PRELOAD or /etc/ld.so.preload.")
+              .as(Status::warn));
+    } else if (edge.to == nullptr) {
+      load.blame({{"libraries", "", edge.name}, gravity_of_missing(load, edge)}, [&] {
+        return not_found(load, edge).with("needed_by", tidy_path(load.context.files, edge.from->library));
+      });
+    } else if (!edge.to->library.defect.empty()) {
+      load.blame({{"libraries", "", edge.to->library.real_path}}, [&] { return damaged(load, *edge.to); });
+    }
+  }
+}
+
+}  // namespace accelvitals::inspect

@@ -1,0 +1,61 @@
+#include "inspect/python.hpp"
+
+#include "base/format.hpp"
+
+namespace accelvitals::inspect {
+
+std::string site_folder_of(const std::string& path) {
+  for (const std::string_view name : {"/site-packages/", "/dist-packages/"}) {
+    if (const auto at = path.find(name); at != std::string::npos) return path.substr(0, at + name.size() - 1);
+  }
+  return "";
+}
+
+std::string package_of(const std::string& path) {
+  const std::string site = site_folder_of(path);
+  if (site.empty()) return "";
+  const Strings parts = split(path.substr(site.size() + 1), '/');
+  // All of NVIDIA's wheels share one top folder.
+  const bool is_shared = parts.size() > 2 && parts[0] == "nvidia";
+  return is_shared ? text("{}/nvidia/{}", site, parts[1]) : text("{}/{}", site, parts[0]);
+}
+
+std::string sibling_folder_of(const NodeFiles& files, const std::string& path) {
+  std::string top = site_folder_of(path);
+  if (!top.empty()) return top;
+  std::string folder = parent_folder(path);
+  // A package keeps its libraries in a plain subfolder, such as torch/lib.
+  if (!files.exists(folder + "/__init__.py") && base_name(folder).starts_with("lib")) folder = parent_folder(folder);
+  for (; folder.size() > 1 && files.exists(folder + "/__init__.py"); folder = parent_folder(folder)) top = folder;
+  return top;
+}
+
+std::string interpreter_of(const NodeFiles& files, const std::string& path) {
+  for (const std::string_view marker : {"/lib/python3", "/lib64/python3"}) {
+    const auto at = path.rfind(marker);
+    if (at == std::string::npos) continue;
+    const std::string minor(before(std::string_view(path).substr(at + marker.size()), "/"));
+    for (const auto& name : {"python3" + minor, std::string("python3"), std::string("python")}) {
+      if (std::string program = text("{}/bin/{}", path.substr(0, at), name); files.is_file(program)) return program;
+    }
+  }
+  return "";
+}
+
+std::string active_interpreter(const Node& node) {
+  for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    const auto prefix = node.variable(name);
+    if (prefix && prefix->starts_with('/') && node.files().is_file(*prefix + "/bin/python"))
+      return *prefix + "/bin/python";
+  }
+  return "";
+}
+
+std::string conda_prefix_of(const NodeFiles& files, const std::string& path) {
+  for (std::string folder = parent_folder(path); folder.size() > 1; folder = parent_folder(folder)) {
+    if (files.is_folder(folder + "/conda-meta")) return folder;
+  }
+  return "";
+}
+
+}  // namespace accelvitals::inspect

@@ -1,0 +1,21 @@
+// Where a file stands in a Python environment.
+#pragma once
+
+#include "support/node.hpp"
+
+namespace accelvitals::inspect {
+
+/// The site-packages folder that a path lies in; empty if none.
+std::string site_folder_of(const std::string& path);
+/// The folder of the installed package that holds a path; empty outside site-packages.
+std::string package_of(const std::string& path);
+/// The folder whose libraries may have been loaded before this file: its site-packages, or else its top package.
+std::string sibling_folder_of(const NodeFiles& files, const std::string& path);
+/// The interpreter of the environment that a path lies in; empty if none.
+std::string interpreter_of(const NodeFiles& files, const std::string& path);
+/// The interpreter of the conda or virtual environment that the job has activated; empty if none.
+std::string active_interpreter(const Node& node);
+/// The conda environment that a path lies in; empty if none.
+std::string conda_prefix_of(const NodeFiles& files, const std::string& path);
+
+}  // namespace accelvitals::inspect

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "support/nvidia/reasons.hpp"
+
+namespace accelvitals::reasons {
+
+inline const Reason not_inspectable{
+    "not_inspectable",
+    Status::fail,
+    Action::fix_software,
+    Layer::libraries,
+    Role::standalone,
+    "The path or process does not exist, or holds nothing that this node could run: no ELF file, or one for another "
+    "processor."};
+inline const Reason cxx_abi_mismatch{
+    "cxx_abi_mismatch",
+    Status::fail,
+    Action::fix_software,
+    Layer::libraries,
+    Role::standalone,
+    "The C++ runtime that the loader picks is older than the compiler that built the file, or two files were built "
+    "with different settings of _GLIBCXX_USE_CXX11_ABI."};
+inline const Reason libc_too_old{
+    "libc_too_old",   Status::fail,     Action::fix_software,
+    Layer::libraries, Role::standalone, "The file was built on a system with a newer glibc than this node's."};
+inline const Reason not_linked{
+    "not_linked",
+    Status::fail,
+    Action::fix_software,
+    Layer::libraries,
+    Role::standalone,
+    "The file calls a library that it does not ask the loader for. The linker drops an -l flag that comes before the "
+    "sources."};
+inline const Reason symbol_missing{
+    "symbol_missing",
+    Status::fail,
+    Action::fix_software,
+    Layer::libraries,
+    Role::standalone,
+    "The file needs a symbol or a symbol version that no installed library has. It was built against other libraries."};
+inline const Reason dev_files_missing{
+    "dev_files_missing",
+    Status::fail,
+    Action::fix_software,
+    Layer::libraries,
+    Role::standalone,
+    "The linker cannot find a library that an object file calls, since its development package is not installed."};
+inline const Reason wheel_conflict{
+    "wheel_conflict",
+    Status::fail,
+    Action::fix_software,
+    Layer::libraries,
+    Role::standalone,
+    "Two Python wheels install different libraries under one path, so the later overwrote the earlier. It only warns "
+    "where the library is not one of NVIDIA's."};
+inline const Reason library_replaced{
+    "library_replaced",
+    Status::fail,
+    Action::restart_job,
+    Layer::libraries,
+    Role::standalone,
+    "A driver library was deleted or replaced while the process had it loaded. What the process loads from now on, "
+    "such as the JIT compiler, is of another driver."};
+inline const Reason provider_mismatch{"provider_mismatch",  Status::fail,
+                                      Action::fix_software, Layer::libraries,
+                                      Role::source,         "libibverbs and its providers are from different builds."};
+inline const Reason provider_missing{"provider_missing",   Status::fail,
+                                     Action::fix_software, Layer::libraries,
+                                     Role::source,         "libibverbs finds no provider for an RDMA device."};
+inline const Reason memlock_low{"memlock_low",        Status::warn,
+                                Action::fix_software, Layer::libraries,
+                                Role::source,         "The memlock limit is too low to register RDMA memory."};
+inline const Reason device_node_denied{"device_node_denied", Status::fail, Action::fix_software,
+                                       Layer::device_nodes,  Role::source, "The user may not open a device node."};
+
+}  // namespace accelvitals::reasons

@@ -1,0 +1,118 @@
+#include "base/format.hpp"
+#include "inspect/checks.hpp"
+#include "inspect/link_line.hpp"
+#include "inspect/python.hpp"
+#include "inspect/reasons.hpp"
+#include "inspect/symbol_names.hpp"
+
+namespace accelvitals::inspect {
+namespace {
+
+/// Drops the symbols that a sibling or a host program in the same folder exports. Each file is read once for all.
+void excuse_by_siblings(Context& context, const std::string& folder) {
+  for (const auto& path : context.index_of(folder).files()) {
+    context.progress("looking for symbols in " + folder);
+    std::shared_ptr<const SymbolTable> table;
+    // A wheel's libraries get loaded for all to use, but a mere copy of libibverbs nearby does not.
+    const bool is_preloaded = family_of_library(path) == nullptr || !site_folder_of(path).empty();
+    for (auto& [object, stray] : context.strays) {
+      if (stray.sibling_folder != folder || stray.symbols.empty() || !is_preloaded) continue;
+      if (!table) table = context.binder.table(path);
+      if (!table) break;
+      std::erase_if(stray.symbols, [&](const Import& symbol) { return table->provides(symbol); });
+    }
+  }
+}
+
+/// A library that the object needs, and that has the same function in the other C++ ABI.
+std::string library_in_other_abi(Context& context, const std::string& object, const StraySymbols& stray,
+                                 const std::string& symbol) {
+  const LinkMap map(context.loader, read_file(context.files, object));
+  for (const auto& edge : map.edges()) {
+    if (edge.from != &map.objects().front()) continue;
+    Strings paths{edge.to != nullptr ? edge.to->library.real_path : ""};
+    if (edge.to == nullptr && !stray.sibling_folder.empty())
+      paths = context.index_of(stray.sibling_folder).named(edge.name, object);
+    if (paths.empty() || !context.binder.table(paths.front())) continue;
+    bool has_twin = false;
+    ElfFile(context.files, paths.front()).visit_dynamic_symbols([&](const ElfSymbol& other) {
+      has_twin = has_twin || (other.exported && differ_in_cxx_abi(symbol, other.name));
+    });
+    if (has_twin) return paths.front();
+  }
+  return "";
+}
+
+std::optional<Finding> other_cxx_abi(Context& context, const std::string& object, const StraySymbols& stray) {
+  const auto symbol = std::ranges::find_if(stray.symbols, [](const Import& each) {
+    return each.name.starts_with("_Z") && (uses_new_cxx_abi(each.name) || contains(each.name, "Ss"));
+  });
+  if (symbol == stray.symbols.end()) return std::nullopt;
+  const std::string library = library_in_other_abi(context, object, stray, symbol->name);
+  if (library.empty()) return std::nullopt;
+  const int theirs = uses_new_cxx_abi(symbol->name) ? 0 : 1;
+  return found(reasons::cxx_abi_mismatch, {"symbols", "", library + " (C++ ABI)"},
+               text("{} needs {}, which {} has only in the other C++ ABI: they were built with _GLIBCXX_USE_CXX11_ABI "
+                    "set to {} and {}.",
+                    base_name(object), demangled(symbol->name), library, 1 - theirs, theirs),
+               text("Rebuild {} with `-D_GLIBCXX_USE_CXX11_ABI={}`, or install the build of it that fits.",
+                    base_name(object), theirs))
+      .with("symbol", printable(symbol->name, 512));
+}
+
+Finding unlinked(const Context& context, const std::string& object, const LinkPlan& plan) {
+  Strings symbols;
+  Strings libraries;
+  for (const auto& library : plan.libraries) {
+    append(symbols, library.symbols);
+    libraries.push_back("lib" + library.name);
+  }
+  const std::string installs = plan.fix_by_installing(context);
+  return found(reasons::not_linked, {"symbols", "", list_in_prose(libraries) + " (not linked)"},
+               text("{} calls {}, but is not linked with {}.", base_name(object), symbols_in_prose(symbols, 2),
+                    list_in_prose(libraries)),
+               text("{}Link it again with `{}` after the sources and object files. The linker drops a library that "
+                    "comes before them.",
+                    installs.empty() ? "" : installs + " ", plan.flags()));
+}
+
+Finding unknown_symbols(const std::string& object, const Strings& symbols) {
+  return found(reasons::symbol_missing, {"symbols", "", object},
+               text("{} needs {}, which none of its libraries has.", base_name(object), symbols_in_prose(symbols, 2)),
+               "Rebuild it against the libraries that are installed, or install the releases that it was built with. "
+               "If it is a plugin whose host program supplies these, nothing is wrong.")
+      .with("symbol", printable(symbols.front(), 512));
+}
+
+}  // namespace
+
+void check_stray_symbols(Context& context) {
+  std::set<std::string> folders;
+  for (const auto& [object, stray] : context.strays) folders.insert(stray.sibling_folder);
+  folders.erase("");
+  for (const auto& folder : folders) excuse_by_siblings(context, folder);
+
+  std::erase_if(context.strays, [](const auto& entry) { return entry.second.symbols.empty(); });
+  if (context.strays.empty()) return;
+  Linker linker(context);
+  for (const auto& [object, stray] : context.strays) {
+    context.progress("looking for the libraries that " + base_name(object) + " calls");
+    const auto blame = [&, &path = object, &files = stray.files](const Finding& finding, Gravity gravity) {
+      for (const auto file : files)
+        context.causes.blame(file, {finding.key, gravity}, [&] { return Finding(finding).with("needed_by", path); });
+    };
+    if (const auto finding = other_cxx_abi(context, object, stray)) {
+      blame(*finding, Gravity::certain);
+      continue;
+    }
+    const LinkPlan plan = linker.plan(stray.symbols);
+    const bool is_of_the_stack = std::ranges::any_of(plan.libraries, [](const LinkPlan::Part& part) {
+      return part.family != nullptr && part.family->maker != Family::Maker::compiler;
+    });
+    if (!plan.libraries.empty())
+      blame(unlinked(context, object, plan), is_of_the_stack ? Gravity::certain : Gravity::if_widespread);
+    if (!plan.unknown.empty()) blame(unknown_symbols(object, plan.unknown), Gravity::if_widespread);
+  }
+}
+
+}  // namespace accelvitals::inspect

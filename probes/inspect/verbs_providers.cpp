@@ -1,0 +1,117 @@
+#include "base/format.hpp"
+#include "inspect/checks.hpp"
+#include "inspect/python.hpp"
+#include "inspect/reasons.hpp"
+
+namespace accelvitals::inspect {
+namespace {
+
+using namespace std::string_view_literals;
+using Object = Load::Object;
+
+constexpr std::string_view private_series = "IBVERBS_PRIVATE_";
+constexpr std::size_t largest_libibverbs = 4 << 20;
+
+/// The folder that a libibverbs was built to find its providers in; empty if it leaves them to the loader.
+std::string provider_folder(const NodeFiles& files, const Library& verbs) {
+  const std::string bytes = files.read(verbs.real_path, largest_libibverbs).value_or("");
+  const auto end = bytes.find("/lib%s-rdmav");
+  if (end == std::string::npos) return "";
+  const std::string_view front = std::string_view(bytes).substr(0, end);
+  return std::string(front.substr(front.rfind('\0') + 1));
+}
+
+/// Every provider that is installed, those that this libibverbs looks at coming first.
+Strings providers_around(const Load& load, const Object& verbs, std::size_t& reachable) {
+  const Context& context = load.context;
+  const SearchScope scope = load.map().scope_of(verbs);
+  Strings folders{provider_folder(context.files, verbs.library)};
+  for (const Strings& more : {scope.rpath, scope.runpath, context.loader.folders()}) append(folders, more);
+  Strings providers;
+  for (const auto& folder : folders) {
+    if (!folder.empty()) append(providers, context.files.glob(folder, "lib*-rdmav*.so"));
+  }
+  reachable = providers.size();
+  for (const auto& folder : context.loader.folders())
+    append(providers, context.files.glob(folder, "libibverbs/lib*-rdmav*.so"));
+  return providers;
+}
+
+std::optional<Finding> provider_fault(const Load& load, const Object& verbs) {
+  Context& context = load.context;
+  const auto table = context.binder.table(verbs.library.real_path);
+  if (!table) return std::nullopt;
+  const auto own = std::ranges::find_if(table->defined_versions(),
+                                        [](const auto& name) { return name.starts_with(private_series); });
+  if (own == table->defined_versions().end()) return std::nullopt;
+
+  std::size_t reachable = 0;
+  const Strings providers = providers_around(load, verbs, reachable);
+  std::optional<Finding> fault;
+  for (std::size_t index = 0; index < providers.size(); ++index) {
+    const auto provider = context.binder.table(providers[index]);
+    if (!provider) continue;
+    std::string needed = text("{}{}", private_series, before(after(base_name(providers[index]), "-rdmav"), "."));
+    for (const auto& need : provider->needed_versions()) {
+      if (need.version.starts_with(private_series) && need.version != *own) needed = need.version;
+    }
+    if (needed == *own && index < reachable) return std::nullopt;
+    if (needed == *own || fault) continue;
+    const auto copies = load.other_copies(verbs.parent != nullptr ? *verbs.parent : verbs, verbs);
+    const auto better = std::ranges::find_if(copies, [&](const Library& copy) {
+      const auto theirs = context.binder.table(copy.real_path);
+      return theirs && is_among(needed, theirs->defined_versions());
+    });
+    fault = mismatched_provider(load, verbs, providers[index], needed,
+                                better == copies.end() ? std::nullopt : std::optional(*better));
+  }
+  if (fault || !context.has_rdma) return fault;
+  return found(reasons::provider_missing, {},
+               text("{} finds no provider, so it lists no RDMA device. The loader picks that copy since {}.",
+                    tidy_path(context.files, verbs.library), load.why(verbs)),
+               text("Use the node's own libibverbs, with its providers from {}.",
+                    context.packages.install({"ibverbs-providers"}, {"libibverbs"})));
+}
+
+}  // namespace
+
+Finding mismatched_provider(const Load& load, const Object& verbs, const std::string& provider,
+                            const std::string& version, const std::optional<Library>& better) {
+  const Context& context = load.context;
+  const std::string path = tidy_path(context.files, verbs.library);
+  const std::string conda = conda_prefix_of(context.files, path);
+  const std::string reinstall =
+      conda.empty() ? context.packages.install({"libibverbs1", "ibverbs-providers"}, {"libibverbs", "rdma-core"})
+                    : text("`conda install -p {} --force-reinstall rdma-core`", shell_word(conda));
+  return found(reasons::provider_mismatch, {},
+               text("{} and the provider {} are from different builds: the provider needs {}. The loader picks that "
+                    "libibverbs since {}.",
+                    path, provider, version, load.why(verbs)),
+               better
+                   ? load.fix_by_preferring(verbs, *better)
+                   : text("Install both from one source, as {} does. Renaming or linking the provider does not help.",
+                          reinstall))
+      .with("picked", path)
+      .with("provider", provider)
+      .with("fitting_copy", better ? tidy_path(context.files, *better) : "");
+}
+
+void check_verbs_providers(const Load& load) {
+  Context& context = load.context;
+  const Object* verbs = load.loaded("ibverbs");
+  // NCCL opens libibverbs by name, and falls back to TCP without a word if that lists no device.
+  std::optional<Object> opened;
+  if (const Object* nccl = verbs == nullptr && context.has_rdma ? load.loaded("nccl") : nullptr) {
+    if (auto library = context.loader.find("libibverbs.so.1", load.map().scope_of(*nccl)).library)
+      verbs = &opened.emplace(Object{std::move(*library), nccl});
+  }
+  if (verbs == nullptr || !verbs->library.defect.empty()) return;
+  const auto [entry, is_new] = context.provider_faults.try_emplace(verbs->library.real_path);
+  if (is_new) entry->second = provider_fault(load, *verbs);
+  if (!entry->second) return;
+  // With no RDMA device the providers are never used.
+  const Gravity gravity = context.has_rdma && verbs != &load.file() ? Gravity::certain : Gravity::if_widespread;
+  load.blame({{"symbols", "", verbs->library.real_path}, gravity}, [&, &fault = entry->second] { return *fault; });
+}
+
+}  // namespace accelvitals::inspect

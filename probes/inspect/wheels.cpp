@@ -1,0 +1,75 @@
+#include "inspect/wheels.hpp"
+
+#include "base/format.hpp"
+#include "inspect/reasons.hpp"
+#include "inspect/symbol_names.hpp"
+
+namespace accelvitals::inspect {
+namespace {
+
+constexpr std::size_t record_limit = 16 << 20;
+
+}  // namespace
+
+void add_record(WheelFiles& claims, const std::string& record_folder, std::string_view record) {
+  const std::string name(before(base_name(record_folder), ".dist-info"));
+  const WheelFile wheel{replace_all(std::string(before(name, "-")), "_", "-"), std::string(after(name, "-")), "", {}};
+  for (; !record.empty(); record = after(record, "\n")) {
+    const std::string_view line = trim(before(record, "\n"));
+    if (!contains(line, ".so")) continue;
+    // A path with a comma in it is quoted.
+    const bool is_quoted = line.starts_with('"');
+    const std::string_view path = is_quoted ? before(line.substr(1), "\",") : before(line, ",");
+    const std::string_view rest = after(line, is_quoted ? "\"," : ",");
+    if (!is_library_name(path)) continue;
+    WheelFile& claim = claims[text("{}/{}", parent_folder(record_folder), path)].emplace_back(wheel);
+    claim.hash = before(rest, ",");
+    claim.size = parse_integer<std::int64_t>(after(rest, ","));
+  }
+}
+
+WheelFiles read_wheels(const NodeFiles& files, const std::string& site_folder) {
+  WheelFiles claims;
+  for (const auto& folder : files.glob(site_folder, "*.dist-info"))
+    add_record(claims, folder, files.read(folder + "/RECORD", record_limit).value_or(""));
+  return claims;
+}
+
+const WheelFile* owner_of(const NodeFiles& files, const WheelFiles& claims, const std::string& path) {
+  const auto entry = claims.find(path);
+  if (entry == claims.end()) return nullptr;
+  const auto& wheels = entry->second;
+  if (wheels.size() == 1) return &wheels.front();
+  const auto status = files.status(path);
+  const auto fits = [&](const WheelFile& claim) { return status && claim.size == status->st_size; };
+  return std::ranges::count_if(wheels, fits) == 1 ? &*std::ranges::find_if(wheels, fits) : nullptr;
+}
+
+std::optional<Finding> conflict_over(const NodeFiles& files, const WheelFiles& claims, const std::string& path) {
+  const auto entry = claims.find(path);
+  if (entry == claims.end()) return std::nullopt;
+  const WheelFile& first = entry->second.front();
+  // Two records of one wheel are what an interrupted upgrade leaves, and the later is whole.
+  if (std::ranges::none_of(entry->second, [&](const WheelFile& claim) {
+        return claim.wheel != first.wheel && (claim.hash != first.hash || claim.size != first.size);
+      })) {
+    return std::nullopt;
+  }
+  Strings names;
+  Strings releases;
+  for (const auto& claim : entry->second) {
+    add_unique(names, shell_word(claim.wheel));
+    add_unique(releases, text("{} {}", claim.wheel, claim.version));
+  }
+  const WheelFile* winner = owner_of(files, claims, path);
+  return found(reasons::wheel_conflict, {"wheels", "", text("{}: {}", parent_folder(path), join(names))},
+               text("The wheels {} overwrote each other: each installs its own {}{}.", list_in_prose(releases),
+                    base_name(path), winner == nullptr ? "" : text(", and the one on disk is {}'s", winner->wheel)),
+               text("Remove them all with `pip uninstall {}`, then install again only the one that your framework "
+                    "requires. Uninstalling just one deletes the other's files.",
+                    join(names, " ")))
+      .as(is_nvidias(path) || contains(path, "/nvidia/") ? Status::fail : Status::warn)
+      .with("library", path);
+}
+
+}  // namespace accelvitals::inspect
