@@ -1,7 +1,6 @@
 """deploy/slurm/health-check, as the HealthCheckProgram of a real slurmd."""
 import contextlib
 import os
-import subprocess
 
 import pytest
 
@@ -72,8 +71,8 @@ def cluster(node):
         cluster = Cluster(node, daemon)
         (folder / "slurm.conf").write_text(CONFIG.format(folder=folder, program=cluster.program, **ports))
         key = node.write("munge.key", os.urandom(128), mode=0o600)
-        stack.enter_context(running(tool("munged"), "--foreground", "--force", f"--key-file={key}",
-                                    *(f"--{name}={folder}/munge.{name}" for name in ("socket", "pid-file", "seed-file"))))
+        files = [f"--{name}={folder}/munge.{name}" for name in ("socket", "pid-file", "seed-file")]
+        stack.enter_context(running(tool("munged"), "--foreground", "--force", f"--key-file={key}", *files))
         eventually((folder / "munge.socket").exists)
         stack.enter_context(running(*AS_LOCALHOST, tool("slurmctld"), "-D", "-i", env=cluster.environment))
         eventually(lambda: is_listening(ports["controller_port"]))
@@ -100,6 +99,5 @@ def test_it_drains_and_resumes_only_its_own(cluster):
     cluster.update("State=RESUME")
     assert cluster.state()[1].startswith("accelvitals: ")
     cluster.daemon.process.terminate()
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        cluster.daemon.process.wait(30)
+    cluster.daemon.process.wait(30)
     assert cluster.state()[0] == "drained"
