@@ -3,4 +3,7 @@ target_include_directories(base PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(base SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 
 add_library(yaml_reader STATIC yaml.cpp)
-target_link_libraries(yaml_reader PUBLIC base PRIVATE PkgConfig::yaml)
+# Static where there is a choice, since a plugin uses it too: see self_contained.
+find_library(YAML_LIBRARY NAMES libyaml-cpp.a yaml-cpp HINTS ${yaml_LIBRARY_DIRS} REQUIRED)
+target_include_directories(yaml_reader SYSTEM PRIVATE ${yaml_INCLUDE_DIRS})
+target_link_libraries(yaml_reader PUBLIC base PRIVATE ${YAML_LIBRARY})
