@@ -5,6 +5,7 @@
 namespace accelvitals {
 
 bool has_gpu(const NodeFiles& files) {
+  if (is_vgpu_host(files)) return false;
   if (!files.list("/proc/driver/nvidia/gpus").empty()) return true;
   if (is_wsl(files))
     return files.exists("/usr/lib/wsl/lib/libcuda.so.1") || !files.glob("/usr/lib/wsl/drivers/nv*").empty();
@@ -22,6 +23,8 @@ bool has_rdma(const NodeFiles& files) {
 }
 
 bool is_wsl(const NodeFiles& files) { return files.exists("/dev/dxg"); }
+
+bool is_vgpu_host(const NodeFiles& files) { return files.exists("/sys/module/nvidia_vgpu_vfio"); }
 
 bool is_container(const NodeFiles& files) {
   return std::ranges::any_of(Strings{"/.dockerenv", "/run/.containerenv", "/run/systemd/container", "/.singularity.d",

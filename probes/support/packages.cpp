@@ -36,6 +36,13 @@ std::string Packages::install(const Strings& deb_names, const Strings& rpm_names
   return text("`{} install {}`", family_ == Family::suse ? "zypper" : "dnf", shell_words(rpm_names));
 }
 
+std::string Packages::reinstall(const Strings& deb_names, const Strings& rpm_names) const {
+  if (uses_apt()) return text("`apt-get install --reinstall {}`", shell_words(deb_names));
+  if (family_ == Family::redhat) return text("`dnf install {0} && dnf reinstall {0}`", shell_words(rpm_names));
+  if (family_ == Family::suse) return text("`zypper install --force {}`", shell_words(rpm_names));
+  return install(deb_names, rpm_names);
+}
+
 // Only the lists of likely packages are read: a node has thousands.
 std::string Packages::deb_owner_of(const std::string& path) const {
   const std::string line = text("/{}\n", base_name(path));
@@ -45,9 +52,15 @@ std::string Packages::deb_owner_of(const std::string& path) const {
         std::ranges::none_of(std::vector{"nv", "cuda", "cupti", "verbs", "rdma"}, is_in_name))
       continue;
     if (contains(files_.read("/var/lib/dpkg/info/" + list).value_or(""), line))
-      return std::string(before(before(list, ".list"), ":"));
+      return shell_word(before(before(list, ".list"), ":"));
   }
-  return "";
+  return text("$(dpkg -S {} | cut -d: -f1)", shell_word(base_name(path)));
+}
+
+std::string Packages::remove_owner_of(const std::string& path) const {
+  if (uses_apt()) return text("`apt-get purge {}`", deb_owner_of(path));
+  if (family_ == Family::other) return text("the installer that brought {}", shell_word(path));
+  return text("`{} remove $(rpm -qf {})`", family_ == Family::suse ? "zypper" : "dnf", shell_word(path));
 }
 
 std::string Packages::reinstall_owner_of(const std::string& path) const {
@@ -55,9 +68,7 @@ std::string Packages::reinstall_owner_of(const std::string& path) const {
   if (family_ == Family::redhat) return text("`dnf reinstall $(rpm -qf {})`", file);
   if (family_ == Family::suse) return text("`zypper install --force $(rpm -qf {})`", file);
   if (!uses_apt()) return text("the installer that brought {}", file);
-  const std::string owner = deb_owner_of(path);
-  return text("`apt-get install --reinstall {}`",
-              owner.empty() ? text("$(dpkg -S {} | cut -d: -f1)", shell_word(base_name(path))) : shell_word(owner));
+  return text("`apt-get install --reinstall {}`", deb_owner_of(path));
 }
 
 std::string Packages::repair() const {
@@ -67,7 +78,8 @@ std::string Packages::repair() const {
 }
 
 std::string Packages::rebuild_initramfs(const std::string& kernel) const {
-  if (uses_apt()) return text("`update-initramfs -u -k {}`", shell_word(kernel));
+  const bool has_only_dracut = files_.exists("/usr/bin/dracut") && !files_.exists("/usr/sbin/update-initramfs");
+  if (uses_apt() && !has_only_dracut) return text("`update-initramfs -u -k {}`", shell_word(kernel));
   if (files_.exists("/usr/bin/mkinitcpio")) return "`mkinitcpio -P`";
   return text("`dracut --force --kver {}`", shell_word(kernel));
 }

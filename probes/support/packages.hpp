@@ -18,6 +18,9 @@ class Packages {
 
   /// "`apt-get install NAMES`", with the names that this family uses.
   [[nodiscard]] std::string install(const Strings& deb_names, const Strings& rpm_names) const;
+  /// The same, for packages that may be installed and damaged.
+  [[nodiscard]] std::string reinstall(const Strings& deb_names, const Strings& rpm_names) const;
+  [[nodiscard]] std::string remove_owner_of(const std::string& path) const;
   /// The command that puts back a file of some package.
   [[nodiscard]] std::string reinstall_owner_of(const std::string& path) const;
   /// The command that finishes an interrupted upgrade.
@@ -25,6 +28,7 @@ class Packages {
   [[nodiscard]] std::string rebuild_initramfs(const std::string& kernel) const;
 
  private:
+  /// The package's name as a word for the shell, or a command substitution that gives it.
   [[nodiscard]] std::string deb_owner_of(const std::string& path) const;
 
   NodeFiles files_;

@@ -17,6 +17,7 @@ std::vector<PciDevice> pci_devices(const NodeFiles& files, const std::vector<std
     function.device = number("/device");
     function.kind = number("/class") >> 8U;
     function.driver = base_name(files.link_target(function.folder() + "/driver").value_or(""));
+    if (function.driver.empty()) function.reserved_for = files.value(function.folder() + "/driver_override");
     function.is_virtual_function = files.link_target(function.folder() + "/physfn").has_value();
     all.push_back(std::move(function));
   }

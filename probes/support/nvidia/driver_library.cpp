@@ -69,8 +69,13 @@ Finding missing(const DriverLibrary& library, const Key& key, const Loader& load
                  text("Make it readable: `namei -l {}` shows what denies access.", shell_word(passed_over[0].path)));
   }
   for (const auto& copy : installed_copies(loader, library.soname)) {
-    if (copy.compat || contains(copy.real_path(), "/compat/")) continue;
+    if (contains(parent_folder(copy.real_path()), "compat")) continue;
     const std::string folder = parent_folder(copy.real_path());
+    if (is_debian_alternative(copy.real_path())) {
+      return found(reasons::library_missing, key, message,
+                   "Restore the links with `update-glx --auto nvidia && ldconfig`.")
+          .with("installed", copy.real_path());
+    }
     const bool is_searched = std::ranges::any_of(
         loader.folders(), [&](const auto& each) { return loader.files().real_path(each) == folder; });
     const std::string fix =
@@ -102,6 +107,8 @@ std::string DriverLibrary::removal_from_path() const {
   return config.empty() ? "Run `ldconfig`, since the loader cache is out of date."
                         : text("Take {} out of {}, and run `ldconfig`.", picked.folder, config);
 }
+
+bool is_debian_alternative(const std::string& path) { return matches("/usr/lib/*-linux-gnu/nvidia/*/*", path); }
 
 std::optional<Version> driver_version_in_name(std::string_view path) {
   auto version = Version::parse(after(base_name(path), ".so."));

@@ -40,6 +40,8 @@ struct DriverLibrary {
 
 DriverLibrary find_driver_library(const Loader& loader, const std::string& soname);
 DriverLibrary describe_driver_library(const Loader& loader, const std::string& soname, Lookup lookup);
+/// Debian keeps each driver in a folder of its own, and links to the chosen one.
+bool is_debian_alternative(const std::string& path);
 /// 550.90.07 from libcuda.so.550.90.07.
 std::optional<Version> driver_version_in_name(std::string_view path);
 /// The sound copies of a library in the places where drivers and cuda-compat put them, on the loader's path or not.

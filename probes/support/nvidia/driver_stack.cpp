@@ -48,13 +48,22 @@ LoadedModule read_loaded_module(const NodeFiles& files) {
   return module;
 }
 
+bool has_setuid_helper(const NodeFiles& files) {
+  const auto helper = files.status("/usr/bin/nvidia-modprobe");
+  return helper && (helper->st_mode & S_ISUID) != 0 && helper->st_uid == 0;
+}
+
 }  // namespace
 
 DriverStack::DriverStack(const Node& node)
     : files_(node.files()),
       folder_(separate_root(files_)),
       loader_(folder_.empty() ? node.loader() : Loader(files_.subtree(folder_), "")),
-      module_(read_loaded_module(files_)) {}
+      module_(read_loaded_module(files_)),
+      in_container_(is_container(files_)),
+      sets_itself_up_(!in_container_ && has_setuid_helper(files_)),
+      makes_nodes_(sets_itself_up_ &&
+                   !contains(files_.read("/proc/driver/nvidia/params").value_or(""), "ModifyDeviceFiles: 0")) {}
 
 std::string DriverStack::device_node(std::string_view name) const {
   const bool has_own_nodes = !folder_.empty() && files_.exists(folder_ + "/dev/nvidiactl");
@@ -66,11 +75,6 @@ int DriverStack::access_error(std::string_view name) const {
   return !path.empty() && ::faccessat(AT_FDCWD, path.c_str(), R_OK | W_OK, AT_EACCESS) == 0 ? 0 : errno;
 }
 
-bool DriverStack::sets_itself_up() const {
-  const auto helper = files_.status("/usr/bin/nvidia-modprobe");
-  return helper && (helper->st_mode & S_ISUID) != 0 && helper->st_uid == 0 && !is_container(files_);
-}
-
 Finding DriverStack::unloaded(Key key, std::string_view name) const {
   const bool is_lazy = sets_itself_up();
   return found(reasons::module_not_loaded, std::move(key),
@@ -78,18 +82,17 @@ Finding DriverStack::unloaded(Key key, std::string_view name) const {
                text("Unless an upgrade is under way, run `modprobe {0}`{1}; `dmesg` says why if that fails. To load it "
                     "at boot: "
                     "`echo {0} > /etc/modules-load.d/{0}.conf`.",
-                    name, is_container(files_) ? " on the host" : ""))
+                    name, in_container_ ? " on the host" : ""))
       .as(is_lazy ? Status::warn : Status::fail);
 }
 
 Finding DriverStack::missing_node(Key key, std::string_view what) const {
-  const bool is_lazy =
-      sets_itself_up() && !contains(files_.read("/proc/driver/nvidia/params").value_or(""), "ModifyDeviceFiles: 0");
+  const bool is_lazy = makes_nodes_;
   return found(reasons::device_node_missing, std::move(key),
                text("{} is missing{}.", what, is_lazy ? "; the first job will create it" : ""),
-               is_container(files_) ? "Run `nvidia-modprobe -c 0 -u` on the host, and start the container again with "
-                                      "the NVIDIA runtime and a GPU."
-                                    : "Run `nvidia-smi -L && nvidia-modprobe -c 0 -u` as root, now and at boot.")
+               in_container_ ? "Run `nvidia-modprobe -c 0 -u` on the host, and start the container again with "
+                               "the NVIDIA runtime and a GPU."
+                             : "Run `nvidia-smi -L && nvidia-modprobe -c 0 -u` as root, now and at boot.")
       .as(is_lazy ? Status::warn : Status::fail);
 }
 

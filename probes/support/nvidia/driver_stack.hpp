@@ -32,7 +32,7 @@ class DriverStack {
   /// The errno with which opening it would be refused, or 0. It is not opened.
   [[nodiscard]] int access_error(std::string_view name) const;
   /// Whether a job's first call loads modules and makes nodes, through a setuid nvidia-modprobe.
-  [[nodiscard]] bool sets_itself_up() const;
+  [[nodiscard]] bool sets_itself_up() const { return sets_itself_up_; }
 
   /// `module_not_loaded` for "nvidia" or "nvidia_uvm".
   [[nodiscard]] Finding unloaded(Key key, std::string_view name) const;
@@ -44,6 +44,9 @@ class DriverStack {
   std::string folder_;
   Loader loader_;
   LoadedModule module_;
+  bool in_container_;
+  bool sets_itself_up_;
+  bool makes_nodes_;
 };
 
 }  // namespace accelvitals::nvidia
