@@ -1,0 +1,70 @@
+// How the node builds its modules, and what the last build left behind.
+#include "base/format.hpp"
+#include "driver/facts/gather.hpp"
+
+namespace accelvitals::driver {
+namespace {
+
+constexpr std::size_t log_limit = 4 << 20;
+
+Strings dkms_trees(const NodeFiles& files) { return files.glob("/var/lib/dkms/nvidia*/[0-9]*"); }
+
+bool has_program(const NodeFiles& files, const std::string& name) {
+  return files.exists("/usr/sbin/" + name) || files.exists("/usr/bin/" + name);
+}
+
+/// A compiler's or the linker's own words come before make's.
+std::string first_error(std::string_view log) {
+  std::size_t first = std::string_view::npos;
+  for (const char* sign :
+       {" error: ", "ERROR: ", "No space left on device", ": not found", ": command not found", "*** "})
+    first = std::min(first, log.find(sign));
+  if (first == std::string_view::npos) return "";
+  return printable(trim(before(log.substr(log.rfind('\n', first) + 1), "\n")), 300);
+}
+
+}  // namespace
+
+Installers read_installers(const NodeFiles& files, const std::optional<Version>& version) {
+  Installers installers;
+  for (const auto& tree : dkms_trees(files)) {
+    const auto its_version = Version::parse(base_name(tree));
+    if (!its_version) continue;
+    // One tree whose source is gone stops DKMS from building any.
+    if (files.link_target(tree + "/source") && !files.exists(tree + "/source/dkms.conf")) {
+      installers.stale_dkms_tree = tree;
+    } else if (!version || its_version == version) {
+      installers.dkms_module = after(tree, "/var/lib/dkms/");
+    }
+  }
+  for (const auto& config : version&& installers.dkms_module.empty()
+                                ? files.glob("/usr/src", text("nvidia*-{}/dkms.conf", version->str()))
+                                : Strings{})
+    installers.dkms_module = replace_all(base_name(parent_folder(config)), "-" + version->str(), "/" + version->str());
+  installers.has_dkms = has_program(files, "dkms");
+  installers.has_akmods = has_program(files, "akmods");
+  installers.has_runfile = has_program(files, "nvidia-uninstall");
+  installers.awaits_operator = files.is_folder("/run/nvidia/driver") && files.real_path("/run/nvidia/driver") != "/";
+  return installers;
+}
+
+Build read_build(const NodeFiles& files, const std::string& release) {
+  Build build;
+  build.has_headers = files.is_folder(text("/lib/modules/{}/build", release));
+  for (const auto& tree : dkms_trees(files)) {
+    // DKMS moves the log away after a build that worked.
+    const std::string path = tree + "/build/make.log";
+    const std::string log = files.read(path, log_limit).value_or("");
+    const std::string_view kernel = before(after(before(log, "\n"), " for kernel "), " ");
+    const std::string error = kernel.empty() || trim(kernel) == release ? first_error(log) : "";
+    if (error.empty()) continue;
+    build.log = path;
+    build.error = error;
+    // Ubuntu warns of another compiler even where only its name differs, so the warning alone proves nothing.
+    if (contains(error, "unrecognized"))
+      build.compiler = printable(trim(before(after(log, "The kernel was built by: "), "\n")), 200);
+  }
+  return build;
+}
+
+}  // namespace accelvitals::driver

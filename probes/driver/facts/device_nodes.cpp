@@ -1,0 +1,122 @@
+#include <sys/sysmacros.h>
+
+#include <cerrno>
+
+#include "base/format.hpp"
+#include "driver/facts/gather.hpp"
+
+namespace accelvitals::driver {
+namespace {
+
+constexpr unsigned control_minor = 255;
+constexpr std::size_t descriptor_limit = 20'000;
+
+std::map<std::string, unsigned> character_majors(const NodeFiles& files) {
+  std::map<std::string, unsigned> majors;
+  for (const auto& line : lines(before(files.read("/proc/devices").value_or(""), "Block devices"))) {
+    if (const auto number = parse_integer<unsigned>(before(line, " "))) majors[std::string(after(line, " "))] = *number;
+  }
+  return majors;
+}
+
+std::optional<DeviceNode> read_node(const nvidia::DriverStack& stack, const std::string& name,
+                                    std::optional<unsigned> major_number, std::optional<unsigned> minor_number) {
+  DeviceNode node;
+  node.path = stack.device_node(name);
+  const auto status = stack.files().status(node.path);
+  if (!status) return std::nullopt;
+  if (S_ISCHR(status->st_mode)) node.number = DeviceNumber{major(status->st_rdev), minor(status->st_rdev)};
+  // A container may get any GPU under the name nvidia0, so any minor will do for those.
+  if (major_number)
+    node.expected =
+        DeviceNumber{*major_number, minor_number.value_or(node.number.value_or(DeviceNumber{}).minor_number)};
+  node.mode = status->st_mode & 0777U;
+  node.group = status->st_gid;
+  node.is_gpu = !minor_number;
+  node.is_denied = stack.access_error(name) == EPERM;
+  return node;
+}
+
+/// runc hands systemd the devices by their /dev/char names, and the NVIDIA module makes no such links.
+std::string runtime_without_links(const NodeFiles& files, const DeviceNumber& control) {
+  if (files.link_target(text("/dev/char/{}:{}", control.major_number, control.minor_number))) return "";
+  const auto settings = [&](const char* path) {
+    std::string all;
+    for (const auto& line : lines(files.read(path).value_or("")))
+      all += replace_all(std::string(before(line, "#")), " ", "");
+    return all;
+  };
+  // Only the hook of the legacy mode grants devices behind the runtime's back. From 1.18, "auto" means CDI.
+  const std::string runtime = settings("/etc/nvidia-container-runtime/config.toml");
+  const bool uses_hook = contains(runtime, "mode=\"legacy\"") ||
+                         (contains(runtime, "mode=\"auto\"") && !files.exists("/run/cdi/nvidia.yaml"));
+  if (!uses_hook) return "";
+  if (contains(settings("/etc/containerd/config.toml"), "SystemdCgroup=true")) return "/etc/containerd/config.toml";
+  return contains(settings("/etc/docker/daemon.json"), "cgroupdriver=systemd") ? "/etc/docker/daemon.json" : "";
+}
+
+std::size_t gpu_nodes_needed(const Facts& facts) {
+  if (facts.place == Place::guest) return 1;
+  return static_cast<std::size_t>(
+      std::ranges::count_if(facts.inventory.gpus, [](const Gpu& gpu) { return gpu.is_driven() && gpu.answers; }));
+}
+
+}  // namespace
+
+DeviceNodes read_device_nodes(const Facts& facts) {
+  const nvidia::DriverStack& stack = facts.stack;
+  const NodeFiles& files = stack.files();
+  const auto majors = character_majors(files);
+  const auto major_of = [&](const Strings& names) -> std::optional<unsigned> {
+    const auto name = std::ranges::find_if(names, [&](const auto& each) { return majors.contains(each); });
+    return name == names.end() ? std::nullopt : std::optional(majors.at(*name));
+  };
+  const auto main_major = major_of({"nvidiactl", "nvidia-frontend", "nvidia"});
+  const auto uvm_major = major_of({"nvidia-uvm"});
+
+  DeviceNodes nodes;
+  const auto add = [&](const std::string& name, auto major_number, std::optional<unsigned> minor_number) {
+    auto node = read_node(stack, name, major_number, minor_number);
+    if (node) nodes.present.push_back(std::move(*node));
+    return node.has_value();
+  };
+  if (!add("nvidiactl", main_major, control_minor)) nodes.missing.push_back(stack.device_node("nvidiactl"));
+  std::size_t gpu_nodes = 0;
+  for (const auto& path : files.glob(parent_folder(stack.device_node("nvidiactl")), "nvidia[0-9]*")) {
+    if (parse_integer(after(base_name(path), "nvidia")) && add(base_name(path), main_major, std::nullopt)) ++gpu_nodes;
+  }
+  for (std::size_t index = 0; gpu_nodes < gpu_nodes_needed(facts); ++index) {
+    const std::string path = stack.device_node(text("nvidia{}", index));
+    if (files.exists(path)) continue;
+    nodes.missing.push_back(path);
+    ++gpu_nodes;
+  }
+  if (!add("nvidia-uvm", uvm_major, 0) && stack.module().uvm != nvidia::LoadedModule::State::absent)
+    nodes.missing.push_back(stack.device_node("nvidia-uvm"));
+  add("nvidia-uvm-tools", uvm_major, 1);
+
+  nodes.module_restricts_them = (module_parameter(files, "DeviceFileMode").value_or(0666) & 06U) != 06U;
+  if (facts.place == Place::host && main_major)
+    nodes.unlinked_runtime = runtime_without_links(files, {*main_major, control_minor});
+  return nodes;
+}
+
+Strings read_holders(const NodeFiles& files) {
+  const std::string proc = files.host_path("/proc");
+  const NodeFiles own;
+  Strings names;
+  std::size_t looked_at = 0;
+  for (const auto& process : own.list(proc)) {
+    const std::string folder = text("{}/{}", proc, process);
+    for (const auto& number : parse_integer(process) ? own.list(folder + "/fd") : Strings{}) {
+      if (++looked_at > descriptor_limit) return names;
+      if (!contains(own.link_target(text("{}/fd/{}", folder, number)).value_or(""), "/dev/nvidia")) continue;
+      const std::string name = printable(own.value(folder + "/comm"), 32);
+      if (!name.starts_with("accelvitals")) add_unique(names, name);
+      break;
+    }
+  }
+  return names;
+}
+
+}  // namespace accelvitals::driver

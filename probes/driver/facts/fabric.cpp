@@ -1,0 +1,83 @@
+// NVSwitches, and the fabric manager that sets them up.
+#include "base/format.hpp"
+#include "driver/facts/gather.hpp"
+#include "support/pci.hpp"
+
+namespace accelvitals::driver {
+namespace {
+
+constexpr std::uint32_t connectx7 = 0x1021;
+constexpr const char* program = "nv-fabricmanager";
+constexpr const char* log_file = "/var/log/fabricmanager.log";
+
+/// From B200 on, the switches hide behind a ConnectX-7 that only its product data tells from a network card.
+/// Those are slow to read, so the answer is kept for the boot.
+bool has_switch_bridge(const NodeFiles& files, Memory& memory) {
+  const auto bridges = memory.recall("bridges", files.value("/proc/sys/kernel/random/boot_id"), [&] {
+    for (const auto& device : pci_devices(files, {PciDevice::mellanox})) {
+      if (device.device != connectx7 || device.is_virtual_function || device.is_passed_through()) continue;
+      if (contains(files.read(device.folder() + "/vpd", 1024).value_or(""), "SW_MNG")) return Strings{device.address};
+    }
+    return Strings{};
+  });
+  return bridges && !bridges->empty();
+}
+
+bool is_running(const NodeFiles& files, Memory& memory) {
+  const std::string folder = text("/proc/{}", memory.fabric_manager_pid);
+  const std::string name = files.value(folder + "/comm");
+  if (name == std::string_view(program).substr(0, 15) && !contains(files.value(folder + "/stat"), ") Z ")) return true;
+  const auto ids = processes_named(files, program);
+  memory.fabric_manager_pid = ids.empty() ? 0 : ids.front();
+  return !ids.empty();
+}
+
+/// Where no package database can be read, its own last complaint names its version.
+void read_log(const NodeFiles& files, const std::optional<Version>& driver, Fabric& fabric) {
+  const Strings logged = lines(files.read_tail(log_file, 8192));
+  for (const auto& line : logged) {
+    if (contains(line, "[ERROR]")) fabric.last_logged = printable(line, 300);
+    if (!fabric.version_source.empty() && fabric.version_source != log_file) continue;
+    const auto own = Version::find_in(after(line, "interface version "));
+    if (own && Version::find_in(after(line, "match with driver version ")) == driver) {
+      fabric.version = own;
+      fabric.version_source = log_file;
+    } else if (contains(line, "Successfully configured")) {
+      fabric.version.reset();
+    }
+  }
+}
+
+}  // namespace
+
+Fabric read_fabric(const Facts& facts, Memory& memory) {
+  const NodeFiles& files = facts.stack.files();
+  Fabric fabric;
+  if (facts.inventory.has_nvswitch) {
+    fabric.kind = Fabric::Kind::on_pci;
+  } else if (facts.place != Place::guest && has_switch_bridge(files, memory)) {
+    fabric.kind = Fabric::Kind::behind_bridge;
+  }
+  if (fabric.kind == Fabric::Kind::none || facts.place == Place::guest) return fabric;
+
+  const NodeFiles& driver_files = facts.stack.loader().files();
+  if (fabric.kind == Fabric::Kind::behind_bridge) {
+    fabric.lacks_umad = !files.exists("/sys/class/infiniband_mad") && !files.exists("/sys/module/ib_umad") &&
+                        !contains(files.read("/proc/modules").value_or(""), "ib_umad ");
+    fabric.lacks_subnet_manager = !driver_files.exists("/opt/nvidia/nvlsm/sbin/nvlsm");
+  }
+  if (!files.value("/proc/1/comm").empty()) fabric.is_running = is_running(files, memory);
+  fabric.is_installed = driver_files.exists(text("/usr/bin/{}", program));
+  for (const auto& package : facts.place == Place::host ? read_packages(files, memory) : std::vector<Package>{}) {
+    if (!package.name.starts_with("nvidia-fabricmanager") || contains(package.name, "-dev")) continue;
+    // A transitional package of another branch can stay installed beside the real one.
+    if (fabric.version && fabric.version == facts.loaded()) break;
+    fabric.version = package.version;
+    fabric.version_source = "package " + package.name;
+    fabric.is_installed = true;
+  }
+  if (fabric.is_running == false) read_log(driver_files, facts.loaded(), fabric);
+  return fabric;
+}
+
+}  // namespace accelvitals::driver

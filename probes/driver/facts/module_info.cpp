@@ -1,0 +1,68 @@
+#include "driver/facts/module_info.hpp"
+
+#include <libkmod.h>
+#include <sys/mman.h>
+#include <zlib.h>
+
+#include <array>
+#include <memory>
+
+#include "base/format.hpp"
+
+namespace accelvitals::driver {
+namespace {
+
+constexpr std::size_t module_limit = 512 << 20;
+
+template <auto Release>
+struct ReleaseWith {
+  void operator()(auto* handle) const { Release(handle); }
+};
+template <class Handle, auto Release>
+using Owned = std::unique_ptr<Handle, ReleaseWith<Release>>;
+
+/// Debian builds libkmod without zlib.
+Descriptor gunzipped(const std::string& host_path) {
+  const Owned<gzFile_s, ::gzclose> packed(::gzopen(host_path.c_str(), "rbe"));
+  Descriptor plain(::memfd_create("module", MFD_CLOEXEC));
+  std::array<char, 65536> buffer;
+  for (std::size_t size = 0; packed && plain && size < module_limit; size += buffer.size()) {
+    const int count = ::gzread(packed.get(), buffer.data(), buffer.size());
+    if (count == 0) return plain;
+    if (count < 0 || !write_all(plain.get(), {buffer.data(), static_cast<std::size_t>(count)})) break;
+  }
+  return {};
+}
+
+Strings info_of(const std::string& host_path) {
+  const std::array<const char*, 1> no_config{nullptr};
+  const Owned<kmod_ctx, ::kmod_unref> context(::kmod_new("/", no_config.data()));
+  if (!context) return {};
+  ::kmod_set_log_priority(context.get(), 0);
+  kmod_module* opened = nullptr;
+  if (::kmod_module_new_from_path(context.get(), host_path.c_str(), &opened) < 0) return {};
+  const Owned<kmod_module, ::kmod_module_unref> module(opened);
+  kmod_list* first = nullptr;
+  if (::kmod_module_get_info(module.get(), &first) < 0) return {};
+  const Owned<kmod_list, ::kmod_module_info_free_list> list(first);
+
+  const Strings wanted{"version", "license", "vermagic", "sig_id", "signer"};
+  Strings fields;
+  for (const kmod_list* entry = first; entry != nullptr; entry = ::kmod_list_next(first, entry)) {
+    const char* name = ::kmod_module_info_get_key(entry);
+    if (is_among(name, wanted))
+      add_unique(fields, text("{}={}", name, printable(::kmod_module_info_get_value(entry), 200)));
+  }
+  return fields;
+}
+
+}  // namespace
+
+std::optional<Strings> read_module_info(const NodeFiles& files, const std::string& path) {
+  if (!files.open(path)) return std::nullopt;
+  if (!path.ends_with(".gz")) return info_of(files.host_path(path));
+  const Descriptor plain = gunzipped(files.host_path(path));
+  return plain ? info_of(text("/proc/self/fd/{}", plain.get())) : Strings{};
+}
+
+}  // namespace accelvitals::driver

@@ -1,0 +1,30 @@
+// From facts to findings. One fault gives one finding: the checks that it makes pointless do not run.
+#pragma once
+
+#include "driver/facts/facts.hpp"
+#include "driver/judge/library_set.hpp"
+
+namespace accelvitals::driver {
+
+Findings judge(const Facts& facts);
+std::vector<Metric> measurements(const Facts& facts);
+
+Findings judge_inventory(const Facts& facts);
+Finding judge_expected_driver(const Facts& facts, const LibrarySet& set);
+
+/// Why the module is not loaded and could not be, or cannot drive the GPUs; nothing if neither is so.
+std::optional<Finding> obstacle_to_module(const Facts& facts, const LibrarySet& set);
+Finding judge_module(const Facts& facts);
+Findings judge_binding(const Facts& facts);
+std::optional<Finding> judge_uvm(const Facts& facts);
+Finding judge_firmware(const Facts& facts);
+
+Finding judge_versions(const Facts& facts, const LibrarySet& set);
+Finding judge_next_boot(const Facts& facts, const LibrarySet& set);
+
+Findings judge_libraries(const Facts& facts, const LibrarySet& set);
+Findings judge_device_nodes(const Facts& facts);
+Findings judge_cdi(const Facts& facts);
+Finding judge_fabric(const Facts& facts);
+
+}  // namespace accelvitals::driver

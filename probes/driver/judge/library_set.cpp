@@ -1,0 +1,60 @@
+#include "driver/judge/library_set.hpp"
+
+namespace accelvitals::driver {
+namespace {
+
+/// The note does not settle it, since a driver's own libcuda can carry one. Nor does the folder: a container runtime
+/// mounts the compat files beside the host's.
+bool is_compat(const Facts& facts) {
+  const PickedLibrary* cuda = facts.library(nvidia::libcuda);
+  if (cuda == nullptr || !cuda->file.version) return false;
+  if (contains(parent_folder(cuda->file.real_path()), "compat")) return true;
+  const PickedLibrary* nvml = facts.library(nvidia::libnvml);
+  const auto& driver = nvml != nullptr ? nvml->file.version : std::nullopt;
+  if (!driver || cuda->file.version <= driver) return false;
+  const bool hides_own = cuda->copy_of(*driver) != nullptr;
+  if (!cuda->file.compat) return facts.place == Place::guest && hides_own;
+  if (cuda->file.version == facts.running.module.version) return false;
+  return hides_own || facts.place == Place::guest || is_among(driver->part(0), cuda->file.compat->branches);
+}
+
+std::vector<Version> module_versions(const Facts& facts) {
+  std::vector<Version> versions;
+  for (const auto& version : {facts.running.module.loadable(), facts.loaded(), facts.next.module.loadable()}) {
+    if (version) versions.push_back(*version);
+  }
+  return versions;
+}
+
+}  // namespace
+
+LibrarySet library_set(const Facts& facts) {
+  using enum LibrarySet::State;
+  if (facts.place == Place::wsl) return {};
+  const bool uses_compat = is_compat(facts);
+  std::vector<const PickedLibrary*> voters;
+  for (const auto& library : facts.libraries) {
+    if (library.need == PickedLibrary::Need::required && library.file.version &&
+        !(uses_compat && library.comes_with_compat))
+      voters.push_back(&library);
+  }
+  if (voters.empty()) return {unknown, facts.loaded() ? facts.loaded() : facts.running.module.loadable(), uses_compat};
+
+  const auto version_of = [](const PickedLibrary* library) { return *library->file.version; };
+  const auto [oldest, newest] = std::ranges::minmax(voters, {}, version_of);
+  const bool agree = version_of(oldest) == version_of(newest);
+  std::vector<Version> candidates = module_versions(facts);
+  if (candidates.empty()) candidates.push_back(facts.library_version().value_or(version_of(newest)));
+  if (agree && is_among(version_of(newest), candidates)) return {whole, version_of(newest), uses_compat};
+
+  // What a package manager has just installed is no stray copy, even if the old files are still there.
+  for (const auto& candidate : agree&& facts.upgrade ? std::vector<Version>{} : candidates) {
+    const auto is_installed = [&](const PickedLibrary* library) {
+      return version_of(library) == candidate || library->copy_of(candidate) != nullptr;
+    };
+    if (std::ranges::all_of(voters, is_installed)) return {shadowed, candidate, uses_compat};
+  }
+  return {agree ? orphaned : mixed, version_of(newest), uses_compat};
+}
+
+}  // namespace accelvitals::driver

@@ -1,0 +1,213 @@
+// Is the kernel module loaded and driving every GPU, and if not, why?
+#include "base/format.hpp"
+#include "driver/judge/advice.hpp"
+#include "driver/judge/judge.hpp"
+#include "driver/reasons.hpp"
+
+namespace accelvitals::driver {
+namespace {
+
+Key module_key() { return {"module"}; }
+
+bool is_held_by_nouveau(const Gpu& gpu) { return gpu.driver == "nouveau" || lowercase(gpu.driver).starts_with("nova"); }
+
+Finding nouveau(const Facts& facts, const Gpu& gpu) {
+  const std::string module = gpu.driver == "nouveau" ? "nouveau" : "nova_core";
+  std::string fix =
+      text("Run `echo 'blacklist {0}' > /etc/modprobe.d/blacklist-{0}.conf` and {1}{2}, then reboot.", module,
+           facts.packages.rebuild_initramfs(facts.next.release), facts.place == Place::guest ? " on the host" : "");
+  if (facts.is_unloaded() && facts.running.module.is_missing())
+    fix = text("There is no NVIDIA module either. {} {}",
+               advice_on_building(facts, facts.running, facts.library_version()).fix, fix);
+  return found(reasons::nouveau_bound, module_key(),
+               text("The {} driver holds GPU {}, so NVIDIA's cannot.", module, gpu.address), fix);
+}
+
+Finding wrong_flavour(const Facts& facts, const Gpu& gpu, Flavour flavour, const std::optional<Version>& version) {
+  const Flavour needed = gpu.chip.required_flavour();
+  const bool is_mended = !facts.is_unloaded() && facts.next.module.flavour == needed;
+  std::string fix = text("Install the {} module{} with {}, and reboot.", name_of(needed),
+                         facts.place == Place::guest ? " on the host" : "", install_module(facts, needed, version));
+  if (facts.place == Place::operator_host)
+    fix = text("Set the GPU Operator's driver.kernelModuleType to {}.", name_of(needed));
+  if (is_mended)
+    fix = text("The {} module is on disk by now. Run {}, and reboot.", name_of(needed),
+               facts.packages.rebuild_initramfs(facts.next.release));
+  return found(reasons::module_wrong_flavour, module_key(),
+               text("GPU {} (10de:{:04x}) needs the {} kernel module, but the {} one is {}.", gpu.address, gpu.chip.id,
+                    name_of(needed), name_of(flavour), facts.is_unloaded() ? "installed" : "loaded"),
+               fix);
+}
+
+/// Why this module can never drive this GPU.
+std::optional<Finding> misfit(const Facts& facts, const Gpu& gpu) {
+  if (is_held_by_nouveau(gpu)) return nouveau(facts, gpu);
+  const auto& version = facts.is_unloaded() ? facts.running.module.version : facts.loaded();
+  const Flavour flavour = facts.is_unloaded() ? facts.running.module.flavour : facts.loaded_flavour;
+  if (const auto last = gpu.chip.last_branch(); last && version && version->part(0) > *last && !gpu.is_driven()) {
+    return found(reasons::gpu_unsupported, module_key(),
+                 text("Driver {} no longer supports GPU {} (10de:{:04x}).", version->str(), gpu.address, gpu.chip.id),
+                 text("Go back to the proprietary driver of branch {} or older, hold it there, and reboot.", *last));
+  }
+  if (gpu.chip.rejects(flavour)) return wrong_flavour(facts, gpu, flavour, version);
+  return std::nullopt;
+}
+
+Finding not_built(const Facts& facts, const LibrarySet& set) {
+  const Kernel& kernel = facts.running;
+  if (facts.installers.awaits_operator && is_driver_absent(facts)) {
+    return found(reasons::module_not_loaded, module_key(),
+                 "The GPU Operator's driver container has not brought the driver up.", restart_operator_driver());
+  }
+  const Advice advice = advice_on_building(facts, kernel, set.version);
+  std::string message = text("Kernel {} has no NVIDIA module.", kernel.release);
+  if (is_driver_absent(facts))
+    message = text("No NVIDIA driver is installed: kernel {} has no module, and there is no libcuda.", kernel.release);
+  if (!kernel.module.built_for.empty())
+    message += text(" {} was built for {}.", kernel.module.path, kernel.module.built_for);
+  return found(reasons::module_not_built, module_key(), message + advice.cause,
+               advice.fix + " Then run `modprobe nvidia`.")
+      .with("kernel", kernel.release)
+      .with("libraries", spelling(set.version))
+      .with("build_log", advice.log);
+}
+
+std::optional<Finding> rejected(const Facts& facts) {
+  const Loading& loading = facts.loading;
+  const ModuleFile& module = facts.running.module;
+  if (loading.enforcement.empty() || module.state != ModuleFile::State::present) return std::nullopt;
+  // The kernel's complaint does not name the module, so a key that is known to be trusted outweighs it.
+  if (module.signer && loading.signer_is_trusted.value_or(loading.logged_rejection.empty())) return std::nullopt;
+  const char* key = facts.packages.family() == Packages::Family::ubuntu ? "/var/lib/shim-signed/mok/MOK.der"
+                                                                        : "/var/lib/dkms/mok.pub";
+  if (facts.installers.has_akmods) key = "/etc/pki/akmods/certs/public_key.der";
+  return found(reasons::secure_boot_rejected, module_key(),
+               text("The kernel refuses {}: {}, and it is {}.", module.path, loading.enforcement,
+                    module.signer ? "signed by a key that is not enrolled" : "not signed"),
+               text("{} with `mokutil --import {}`, reboot, and confirm at the console. Or install your distribution's "
+                    "signed module, or turn Secure Boot off.",
+                    module.signer ? "Enrol its key" : "Have DKMS sign it, and enrol that key", key))
+      .with("signer", module.signer.value_or(""))
+      .with("kernel_log", loading.logged_rejection);
+}
+
+Finding not_loaded(const Facts& facts) {
+  const ModuleFile& module = facts.running.module;
+  const Loading& loading = facts.loading;
+  if (facts.place == Place::operator_host)
+    return found(reasons::module_not_loaded, module_key(), "The GPU Operator has not loaded kernel module nvidia.",
+                 restart_operator_driver());
+  if (!loading.blocked_by.empty()) {
+    return found(reasons::module_not_loaded, module_key(),
+                 text("Kernel module nvidia is not loaded: {} forbids it.", loading.blocked_by),
+                 text("Remove that, run {}, and reboot.", facts.packages.rebuild_initramfs(facts.next.release)));
+  }
+  if (module.state == ModuleFile::State::unreadable) {
+    return found(reasons::module_not_loaded, module_key(),
+                 text("Kernel module nvidia is not loaded, and {} cannot be read as a module.", module.path),
+                 text("If `modprobe nvidia` fails too, the file is damaged. {}",
+                      advice_on_building(facts, facts.running, facts.library_version()).fix));
+  }
+  Finding finding = facts.stack.unloaded(module_key(), "nvidia");
+  if (!loading.enforcement.empty() && !loading.signer_is_trusted) {
+    finding.fix +=
+        " Only signed modules load here: if modprobe says \"Key was rejected by service\", enrol the module's key with "
+        "`mokutil --import`.";
+  }
+  return std::move(finding).with("module", module.path).with("on_disk", spelling(module.version));
+}
+
+Finding unbound(const Gpu& gpu) {
+  return found(reasons::gpu_unbound, {},
+               gpu.driver.empty() ? text("Kernel module nvidia is loaded, but did not take GPU {}.", gpu.address)
+                                  : text("The {} driver holds GPU {}, so NVIDIA's cannot.", gpu.driver, gpu.address),
+               text("`dmesg | grep -e NVRM -e {0}` says why. Try `echo {0} > /sys/bus/pci/drivers/nvidia/bind`, and "
+                    "otherwise reboot.",
+                    gpu.address));
+}
+
+}  // namespace
+
+std::optional<Finding> obstacle_to_module(const Facts& facts, const LibrarySet& set) {
+  const auto& gpus = facts.inventory.gpus;
+  if (std::ranges::all_of(gpus, [&](const Gpu& gpu) { return misfit(facts, gpu).has_value(); }))
+    return misfit(facts, gpus.front());
+  if (!facts.is_unloaded()) return std::nullopt;
+  if (facts.running.module.is_missing() || !facts.running.module.is_indexed) return not_built(facts, set);
+  return rejected(facts);
+}
+
+Finding judge_module(const Facts& facts) {
+  if (facts.is_unloaded()) return not_loaded(facts);
+  if (facts.stack.module().state == nvidia::LoadedModule::State::unknown)
+    return found(reasons::not_supported, module_key(), "The host's kernel modules cannot be seen from here.");
+  return passed(module_key(), "Kernel module nvidia is loaded.")
+      .with("loaded", spelling(facts.loaded()))
+      .with("flavour", std::string(name_of(facts.loaded_flavour)))
+      .with("driver_root", facts.stack.folder());
+}
+
+Findings judge_binding(const Facts& facts) {
+  Findings findings;
+  if (facts.stack.module().state != nvidia::LoadedModule::State::loaded) return findings;
+  const auto& gpus = facts.inventory.gpus;
+  const auto works = [&](const Gpu& gpu) { return gpu.is_driven() && gpu.answers && !misfit(facts, gpu); };
+  const auto working = static_cast<std::size_t>(std::ranges::count_if(gpus, works));
+  // A sandbox may show the devices and not their drivers.
+  if (facts.place == Place::guest && working == 0) return findings;
+  for (const auto& gpu : gpus) {
+    if (works(gpu) || !gpu.answers) continue;
+    Finding finding = misfit(facts, gpu).value_or(unbound(gpu));
+    finding.key = {"binding", gpu.address};
+    const bool is_spare = facts.expect.gpus
+                              ? working >= *facts.expect.gpus
+                              : facts.place == Place::guest ||
+                                    (gpu.is_display_card && !is_among(gpu.address, facts.inventory.seen_before));
+    if (working > 0 && is_spare) finding.status = Status::warn;
+    findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+std::optional<Finding> judge_uvm(const Facts& facts) {
+  const Key key{"module", "", "nvidia_uvm"};
+  if (facts.stack.module().uvm != nvidia::LoadedModule::State::absent) return std::nullopt;
+  const ModuleFile& on_disk = facts.running.module;
+  const bool is_other_version = on_disk.version && facts.loaded() && on_disk.version != facts.loaded();
+  const bool is_gone = on_disk.is_missing() || (on_disk.version && !on_disk.has_uvm);
+  if (!is_other_version && !is_gone) return facts.stack.unloaded(key, "nvidia_uvm");
+  return found(reasons::module_not_loaded, key,
+               text("Kernel module nvidia_uvm is not loaded, and {}. CUDA needs it, though nvidia-smi does not.",
+                    is_gone ? "kernel " + facts.running.release + " has none"
+                            : "the one on disk is " + spelling(on_disk.version)),
+               advice_on_building(facts, facts.running, facts.loaded()).fix + " Then run `modprobe nvidia_uvm`.");
+}
+
+Finding judge_firmware(const Facts& facts) {
+  const Key key{"firmware"};
+  const Firmware& firmware = facts.firmware;
+  if (facts.place == Place::guest)
+    return found(reasons::not_supported, key, "The host's firmware files cannot be seen from here.");
+  if (!firmware.is_used) return found(reasons::not_supported, key, "No GPU here is known to use GSP firmware.");
+  if (firmware.missing.empty()) return passed(key, "The GSP firmware is installed.");
+  const auto& version = facts.is_unloaded() ? facts.running.module.version : facts.loaded();
+  const bool is_open = (facts.is_unloaded() ? facts.running.module.flavour : facts.loaded_flavour) == Flavour::open;
+  if (!is_open && firmware.logged_failure.empty())
+    return found(reasons::not_supported, key,
+                 text("{} is not installed, but the proprietary module has not asked for it.", firmware.missing));
+
+  const std::string deb = facts.packages.family() == Packages::Family::ubuntu
+                              ? text("nvidia-kernel-common-{}", version->part(0))
+                              : "firmware-nvidia-gsp";
+  const std::string fix = facts.place == Place::operator_host
+                              ? restart_operator_driver()
+                              : text("Install the firmware of version {} with {}, run {}, and reboot.", version->str(),
+                                     facts.packages.reinstall({deb}, {"nvidia-kmod-common"}),
+                                     facts.packages.rebuild_initramfs(facts.running.release));
+  return found(reasons::gsp_firmware_missing, key, text("The GPUs' firmware {} is not installed.", firmware.missing),
+               fix)
+      .with("kernel_log", firmware.logged_failure)
+      .as(firmware.is_optional && !firmware.logged_init_failure ? Status::warn : Status::fail);
+}
+
+}  // namespace accelvitals::driver

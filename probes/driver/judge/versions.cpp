@@ -1,0 +1,220 @@
+// The loaded module, the modules on disk and the libraries: do they agree now, and will they after a reboot?
+#include "base/format.hpp"
+#include "driver/judge/advice.hpp"
+#include "driver/judge/judge.hpp"
+#include "driver/reasons.hpp"
+
+namespace accelvitals::driver {
+namespace {
+
+Key version_key() { return {"module_version"}; }
+
+std::string upgrade_sentence(const Facts& facts) {
+  if (!facts.upgrade) return "";
+  const Upgrade& upgrade = *facts.upgrade;
+  return upgrade.command.empty()
+             ? text(" They were installed at {}.", time_text(upgrade.time))
+             : text(" They were installed by `{}` at {}.", upgrade.command, time_text(upgrade.time));
+}
+
+/// What will be wrong with the module after a reboot; nothing if all is well or nothing is known.
+std::optional<Advice> trouble_after_reboot(const Facts& facts, const std::optional<Version>& version) {
+  const Kernel& kernel = facts.next;
+  const ModuleFile& module = kernel.module;
+  const bool is_other = module.version && version && module.version != version;
+  if (module.is_missing() || !module.is_indexed || is_other) {
+    Advice advice = advice_on_building(facts, kernel, version);
+    advice.cause.insert(
+        0, is_other ? text("has NVIDIA module {}, but the libraries are {}.", module.version->str(), version->str())
+                    : "has no NVIDIA module.");
+    return advice;
+  }
+  for (const auto& gpu : facts.inventory.gpus) {
+    if (!gpu.is_driven() || !gpu.chip.rejects(module.flavour) || module.flavour == facts.loaded_flavour) continue;
+    if (facts.has_newer_kernel() || module.written > facts.booted) {
+      return Advice{
+          text("has the {} module, which cannot drive GPU {}.", name_of(module.flavour), gpu.address),
+          text("Install the other one with {}.", install_module(facts, gpu.chip.required_flavour(), version))};
+    }
+  }
+  if (!facts.loading.enforcement.empty() && facts.running.module.signer && module.version && !module.signer) {
+    return Advice{text("has an unsigned NVIDIA module, and {}.", facts.loading.enforcement),
+                  text("Sign {} with the key of the running kernel's module.", module.path)};
+  }
+  return std::nullopt;
+}
+
+Finding reboot_pending(const Facts& facts, const Version& version) {
+  const bool needs_new_kernel = facts.running.module.loadable() != version;
+  std::string message = facts.loaded()
+                            ? text("The NVIDIA libraries are {}, but kernel module {} is still loaded.", version.str(),
+                                   facts.loaded()->str())
+                            : text("The NVIDIA libraries are {}, and the running kernel {} has no such module.",
+                                   version.str(), facts.running.release);
+  message += upgrade_sentence(facts);
+  if (facts.place == Place::operator_host)
+    return found(reasons::reboot_pending, version_key(), message, restart_operator_driver());
+  if (const auto trouble = trouble_after_reboot(facts, version)) {
+    return found(reasons::reboot_pending, version_key(), message,
+                 text("Do not reboot yet: the next kernel, {}, {} {} Then drain the node and reboot it.",
+                      facts.next.release, trouble->cause, trouble->fix))
+        .as(Action::fix_software);
+  }
+  std::string fix = needs_new_kernel
+                        ? text("Drain the node and reboot it into kernel {}, which has the module.", facts.next.release)
+                        : "Drain the node and reboot it.";
+  if (facts.next.initramfs_written && facts.next.initramfs_written < facts.next.module.written)
+    fix += text(" If the old module comes back, run {} and reboot again.",
+                facts.packages.rebuild_initramfs(facts.next.release));
+  if (facts.upgrade && contains(facts.upgrade->command, "unattended-upgrade")) {
+    fix +=
+        " To keep this from recurring, add \".*nvidia\" and \"libcuda\" to Package-Blacklist in "
+        "/etc/apt/apt.conf.d/50unattended-upgrades.";
+  } else {
+    fix += " Keep the NVIDIA packages out of automatic upgrades.";
+  }
+  return found(reasons::reboot_pending, version_key(), message, fix)
+      .with("module_held_by", list_in_prose(facts.holders));
+}
+
+/// A package keeps its files' old dates, so the logs and the boot image have a say too.
+bool is_from_initramfs(const Facts& facts) {
+  const Kernel& kernel = facts.running;
+  const auto is_after_boot = [&](const std::optional<WallTime>& time) { return time > facts.booted; };
+  return facts.place == Place::host && facts.booted && kernel.module.written && !is_after_boot(kernel.module.written) &&
+         !is_after_boot(kernel.initramfs_written) && !(facts.upgrade && is_after_boot(facts.upgrade->time));
+}
+
+Finding stale_initramfs(const Facts& facts, const Version& version) {
+  const Kernel& kernel = facts.running;
+  return found(
+             reasons::initramfs_stale, version_key(),
+             text(
+                 "Kernel module {} is loaded, though {} was on disk before this boot: the initramfs holds the old one.",
+                 spelling(facts.loaded()), version.str()),
+             text("Run {}, then drain the node and reboot it. A reboot alone loads the old module again.",
+                  facts.packages.rebuild_initramfs(kernel.release)))
+      .with("initramfs", kernel.initramfs)
+      .with("initramfs_written", spelling(kernel.initramfs_written))
+      .with("module_written", spelling(kernel.module.written))
+      .with("booted", spelling(facts.booted));
+}
+
+std::string repair_advice(const Facts& facts) {
+  if (facts.place == Place::operator_host) return restart_operator_driver();
+  if (facts.place == Place::guest)
+    return "Remove the driver's packages from the image, and let the runtime bring the host's. If the image has none, "
+           "check the host.";
+  if (!facts.installers.has_runfile) return text("Finish the upgrade with {}.", facts.packages.repair());
+  return "NVIDIA's .run installer has been used here. Run `nvidia-uninstall`, and install one driver in one way.";
+}
+
+Finding inconsistent(const Facts& facts, const LibrarySet& set) {
+  const ModuleFile& module = facts.running.module;
+  std::string message;
+  std::string fix = repair_advice(facts);
+  Advice build;
+  if (set.state == LibrarySet::State::mixed) {
+    Strings versions;
+    for (const auto& library : facts.libraries) {
+      if (library.need == PickedLibrary::Need::required && library.file.version)
+        versions.push_back(base_name(library.file.real_path()));
+    }
+    message = text("The NVIDIA libraries are of several drivers: {}.", list_in_prose(versions));
+  } else {
+    message = text("The NVIDIA libraries are {}, but kernel {} has {} on disk.{}", spelling(set.version),
+                   facts.running.release, module.loadable() ? "module " + module.version->str() : "no module",
+                   upgrade_sentence(facts));
+    if (facts.place == Place::host && (!module.version || module.version < set.version)) {
+      build = advice_on_building(facts, facts.running, set.version);
+      message += build.cause;
+      fix = build.cause.empty() ? text("{} If that leaves the module as it is: {}", fix, build.fix)
+                                : text("{} {}", build.fix, fix);
+    }
+  }
+  Strings unfinished;
+  for (const auto& package : facts.installed) {
+    if (!package.is_configured) unfinished.push_back(package.name);
+  }
+  return found(reasons::driver_install_inconsistent, version_key(), message, fix + " A reboot alone will not help.")
+      .with("unfinished_packages", list_in_prose(unfinished))
+      .with("build_log", build.log);
+}
+
+Finding mismatch_of_unknown_cause(const Facts& facts, const Version& version) {
+  return found(
+      reasons::driver_version_mismatch, version_key(),
+      text("The NVIDIA libraries are {}, but kernel module {} is loaded.{}", version.str(), spelling(facts.loaded()),
+           upgrade_sentence(facts)),
+      facts.place == Place::operator_host
+          ? restart_operator_driver()
+          : text("Run `modinfo -F version nvidia` on the host. If it says {}, the host was upgraded and needs a "
+                 "reboot. If not, {}.",
+                 version.str(),
+                 facts.place == Place::guest ? "this image brings driver libraries of its own: remove them from it"
+                                             : "the upgrade is half done: finish it with " + facts.packages.repair()));
+}
+
+Finding compare(const Facts& facts, const LibrarySet& set) {
+  const auto& on_disk = facts.running.module;
+  if (set.state == LibrarySet::State::mixed) return inconsistent(facts, set);
+  if (set.state == LibrarySet::State::unknown || (!facts.loaded() && !on_disk.version && !on_disk.is_missing()))
+    return found(reasons::not_supported, version_key(),
+                 "No files here tell the versions of both the module and the libraries.");
+  const Version& version = *set.version;
+  if (facts.loaded() == version)
+    return passed(version_key(), text("The kernel module and the libraries are {}.", version.str()));
+  if (on_disk.loadable() == version) {
+    if (!facts.loaded())
+      return passed(version_key(), text("The module on disk and the libraries are {}.", version.str()));
+    return is_from_initramfs(facts) ? stale_initramfs(facts, version) : reboot_pending(facts, version);
+  }
+  if (!facts.loaded() && !facts.is_unloaded())
+    return found(reasons::not_supported, version_key(), "No file here tells the loaded module's version.");
+  if (facts.next.module.loadable() == version) return reboot_pending(facts, version);
+  return on_disk.version || on_disk.is_missing() ? inconsistent(facts, set) : mismatch_of_unknown_cause(facts, version);
+}
+
+/// Such a driver, as on GKE's nodes, is loaded by its own installer at each boot.
+bool is_installed_apart(const Facts& facts) {
+  const PickedLibrary* nvml = facts.library(nvidia::libnvml);
+  const std::string path = nvml != nullptr ? nvml->file.real_path() : "";
+  return facts.running.module.is_missing() && !path.empty() && !path.starts_with("/usr/lib") &&
+         !path.starts_with("/lib");
+}
+
+}  // namespace
+
+Finding judge_versions(const Facts& facts, const LibrarySet& set) {
+  const PickedLibrary* library = facts.library(set.uses_compat ? nvidia::libnvml : nvidia::libcuda);
+  return compare(facts, set)
+      .with("loaded", spelling(facts.loaded()))
+      .with("on_disk", spelling(facts.running.module.version))
+      .with("module", facts.running.module.path)
+      .with("library", library != nullptr ? library->file.real_path() : "")
+      .with("package_log", facts.upgrade ? facts.upgrade->log : "");
+}
+
+Finding judge_next_boot(const Facts& facts, const LibrarySet& set) {
+  const Key key{"next_boot"};
+  const Kernel& kernel = facts.next;
+  if (facts.place == Place::guest)
+    return found(reasons::not_supported, key, "The host's kernels cannot be seen from here.");
+  if (facts.place == Place::operator_host || is_installed_apart(facts))
+    return found(reasons::not_supported, key,
+                 "The driver is set up anew at each boot, outside the kernel's module folders.");
+  if (const auto trouble = trouble_after_reboot(facts, set.version)) {
+    return found(reasons::next_kernel_unbuilt, key,
+                 text("The next reboot will break the GPUs: kernel {} {}", kernel.release, trouble->cause),
+                 trouble->fix)
+        .with("kernel", kernel.release)
+        .with("running", facts.running.release)
+        .with("build_log", trouble->log);
+  }
+  if (!kernel.module.version)
+    return found(reasons::not_supported, key, text("The NVIDIA module of kernel {} cannot be read.", kernel.release));
+  return passed(key, text("The next boot's kernel, {}, has module {}.", kernel.release, kernel.module.version->str()))
+      .with("module", kernel.module.path);
+}
+
+}  // namespace accelvitals::driver
