@@ -89,6 +89,27 @@ class Node:
         self.write(f"etc/ld.so.conf.d/00-{Path(folder).name}.conf", f"/{folder}\n")
         self.ldconfig()
 
+    def become(self, distribution):
+        """'debian', 'rhel', 'sles' or another ID of os-release."""
+        like = {"rhel": "fedora", "rocky": "rhel centos fedora", "sles": "suse"}.get(distribution, "")
+        self.write("etc/os-release", f'ID="{distribution}"\nID_LIKE="{like}"\n')
+        return self
+
+    def become_container(self):
+        """It keeps the host's /proc and /sys, but has no kernel files and no init system."""
+        for path in ("usr/lib/modules", "usr/lib/firmware", "boot"):
+            self.remove(path)
+        self.write(".dockerenv", "")
+        self.add_process(1, "/usr/bin/sleep")
+        return self
+
+    def record_packages(self, packages, status="installed"):
+        """Adds {name: version} to dpkg's database."""
+        file = self.root / "var/lib/dpkg/status"
+        entries = (f"Package: {name}\nStatus: install ok {status}\nVersion: {version}\nDescription: a\n b\n\n"
+                   for name, version in packages.items())
+        self.write("var/lib/dpkg/status", (file.read_text() if file.exists() else "") + "".join(entries))
+
     def add_process(self, pid, program):
         self.write(f"proc/{pid}/comm", Path(program).name[:15] + "\n")
         self.link(f"proc/{pid}/exe", program)

@@ -1,12 +1,17 @@
 """Puts NVIDIA's stack on a node: real libraries, with /proc, /sys and /dev written to match."""
+import functools
 import json
 import os
 import subprocess
+import tempfile
+from pathlib import Path
 
 from harness.node import KERNEL, LIB
 from harness.parts import cc, driver_files, driver_version, toolkit_files
 
-H100 = 0x2330
+K80, V100, T4, H100, RTX4090, B200 = 0x102D, 0x1DB5, 0x1EB8, 0x2330, 0x2684, 0x2901
+OPEN_LICENCE = "Dual MIT/GPL"
+OPEN_BANNER = "Open Kernel Module for x86_64"
 
 
 def gpu_address(index):
@@ -20,19 +25,26 @@ def add_libraries(node, branch):
     node.ldconfig()
 
 
-def add_kernel(node, module_version, kernel=KERNEL, compress=(), licence="NVIDIA", signed=False):
+@functools.cache
+def module_bytes(*fields):
+    info = "\\0".join(fields)
+    with tempfile.TemporaryDirectory() as folder:
+        return cc(Path(folder) / "m.ko", f'__attribute__((section(".modinfo"))) char i[] = "{info}";', "-c").read_bytes()
+
+
+def add_kernel(node, module_version, kernel=KERNEL, compress=(), licence="NVIDIA", signed=False,
+               module="updates/dkms/nvidia", built_for=None):
     """An installed kernel, with the NVIDIA modules unless the version is None. It dates from now."""
     folder = f"usr/lib/modules/{kernel}"
     node.remove(folder)
     node.write_all(folder, {"modules.order": "", "modules.builtin": "", "modules.builtin.modinfo": ""})
     modules = {"kernel/drivers/video/fbdev/nvidia/nvidiafb": ["license=GPL"]}
     if module_version:
-        for name in ("nvidia", "nvidia-uvm"):
-            modules[f"updates/dkms/{name}"] = [f"version={module_version}", f"license={licence}"]
+        for path in (module, f"{module}-uvm"):
+            modules[path] = [f"version={module_version}", f"license={licence}"]
         node.write_all(f"usr/lib/firmware/nvidia/{module_version}", {"gsp_ga10x.bin": "code", "gsp_tu10x.bin": "code"})
     for path, fields in modules.items():
-        info = "\\0".join([*fields, f"vermagic={kernel} SMP"])
-        file = cc(node.root / f"{folder}/{path}.ko", f'__attribute__((section(".modinfo"))) char i[] = "{info}";', "-c")
+        file = node.write(f"{folder}/{path}.ko", module_bytes(*fields, f"vermagic={built_for or kernel} SMP"))
         if signed:
             signer = b"Site key"
             trailer = bytes([0, 4, 1, len(signer), 1, 0, 0, 0]) + (4).to_bytes(4, "big")
@@ -74,6 +86,27 @@ def add_gpus(node, branch="r535", count=2, loaded=True, model=H100, **module):
     date_before_boot(node, "usr/lib/modules/**/*.ko*", "boot/*")
     if loaded:
         load_module(node, driver_version(branch), count)
+    return node
+
+
+def upgrade(node, branch="r535", **module):
+    """New libraries and a new module on disk, under whatever module is loaded."""
+    add_libraries(node, branch)
+    add_kernel(node, driver_version(branch), **module)
+    return node
+
+
+def add_compat(node, branch, folder="usr/local/cuda/compat"):
+    """A driver's libcuda and compilers, first on the loader's path."""
+    for pattern in ("libcuda*", "libnvidia-ptxjit*", "libnvidia-nvvm*"):
+        node.install(driver_files(branch), folder, pattern)
+    node.search_first(folder)
+    return node
+
+
+def add_modprobe_helper(node):
+    """With it, the first job loads the modules and makes the device nodes."""
+    node.write("usr/bin/nvidia-modprobe", "program", mode=0o4755)
     return node
 
 
