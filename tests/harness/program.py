@@ -2,6 +2,7 @@
 import contextlib
 import http.client
 import json
+import os
 import re
 import signal
 import subprocess
@@ -10,7 +11,8 @@ import time
 from harness.parts import BUILD
 
 PROGRAM = BUILD / "bin/accelvitals"
-ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
+ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"} | {
+    name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
 
 
 class Report:
