@@ -67,7 +67,9 @@ std::string record::metric(const Metric& metric) {
 
 std::string record::state(const std::string& state) { return line("state", state); }
 
-std::string record::part(const std::string& part) { return line("part", part); }
+std::string record::part(const Part& part) {
+  return line("part", pairs_json({{"name", part.name}, {"driver", part.driver}}));
+}
 
 std::string record::hardware(bool present) { return line("hardware", present); }
 

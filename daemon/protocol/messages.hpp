@@ -32,6 +32,11 @@ struct Step {
   StepKind kind = StepKind::own;
 };
 
+struct Part {
+  std::string name;
+  std::string driver;  ///< Empty for the probe's own.
+};
+
 struct DeclaredOption {
   std::string name;
   av_option_kind kind = AV_OPTION_TEXT;
@@ -66,7 +71,7 @@ struct WorkerOutput {
   Findings findings;
   std::vector<Metric> metrics;
   std::optional<std::string> state;
-  Strings parts;
+  std::vector<Part> parts;
   std::optional<bool> hardware;
   std::optional<PluginDescription> description;
   bool retry_on_failure = false;
@@ -86,7 +91,7 @@ std::string step(const std::optional<Step>& step);
 std::string finding(const Finding& finding);
 std::string metric(const Metric& metric);
 std::string state(const std::string& state);
-std::string part(const std::string& part);
+std::string part(const Part& part);
 std::string hardware(bool present);
 std::string retry_on_failure(bool wanted);
 std::string description(const PluginDescription& description);

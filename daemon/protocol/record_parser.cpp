@@ -37,7 +37,7 @@ PluginDescription description_from(const Json& json) {
   description.opt_in = json.at("opt_in");
   description.explanation = text_field(json, "explanation");
   for (const auto& option : json.at("options")) {
-    description.options.push_back({text_field(option, "name"), number_field(option, "kind", AV_OPTION_PATHS),
+    description.options.push_back({text_field(option, "name"), number_field(option, "kind", AV_OPTION_DURATION),
                                    words(text_field(option, "choices"))});
   }
   for (const auto& reason : json.at("reasons")) {
@@ -99,9 +99,9 @@ void RecordParser::read_record(std::string_view line) {
     require(body.get_ref<const std::string&>().size() <= state_limit, "its state is larger than 256 KiB");
     output_.state = body.get<std::string>();
   } else if (kind == "part") {
-    require(output_.parts.size() < part_limit && !body.get_ref<const std::string&>().empty(),
-            "it has an empty part or more than 256");
-    output_.parts.push_back(body);
+    Part part{body.at("name"), text_field(body, "driver")};
+    require(output_.parts.size() < part_limit && !part.name.empty(), "it has an empty part or more than 256");
+    output_.parts.push_back(std::move(part));
   } else if (kind == "hardware") {
     output_.hardware = body.get<bool>();
   } else if (kind == "retry_on_failure") {

@@ -18,6 +18,7 @@ Strings option_values(const Yaml& value, const std::vector<DeclaredOption>& decl
     case AV_OPTION_CHOICE: return {values::choice(value, option->choices)};
     case AV_OPTION_LIST: return values::list(value);
     case AV_OPTION_PATHS: return values::absolute_paths(value);
+    case AV_OPTION_DURATION: return {text("{}", std::chrono::duration<double>(values::duration(value)).count())};
     default: return {values::scalar(value)};
   }
 }

@@ -42,21 +42,21 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
   ProbeRun(Supervisor& supervisor, ProbePlan plan, std::string state, std::function<void(RunResult)> done)
       : supervisor_(&supervisor), plan_(std::move(plan)), state_(std::move(state)), done_(std::move(done)) {}
 
-  void add(const std::string& part) {
+  void add(const Part& part) {
     findings_.emplace_back();
     ++awaited_;
     submit(part, findings_.size() - 1, true);
   }
 
  private:
-  void submit(const std::string& part, std::size_t index, bool first_attempt) {
+  void submit(const Part& part, std::size_t index, bool first_attempt) {
     Supervisor::Job job{plan_.name, {}, plan_.timeout, {}};
     job.request.plugin = plan_.plugin;
     job.request.command = plan_.command;
-    job.request.driver = plan_.driver;
+    job.request.driver = part.driver.empty() ? plan_.driver : part.driver;
     job.request.settings = plan_.settings;
     job.request.state = state_;
-    job.request.part = part;
+    job.request.part = part.name;
     job.done = [run = shared_from_this(), part, index, first_attempt](WorkerResult result) {
       if (first_attempt && wants_second_attempt(result)) return run->submit(part, index, false);
       run->collect(index, std::move(result));
@@ -100,7 +100,7 @@ void start_run(Supervisor& supervisor, ProbePlan plan, const ProbeMemory& memory
                std::function<void(RunResult)> done) {
   plan.settings.merge(followed_passes(plan, others));
   if (!memory.clears.empty()) plan.settings["clear"] = memory.clears;
-  std::make_shared<ProbeRun>(supervisor, std::move(plan), memory.state, std::move(done))->add("");
+  std::make_shared<ProbeRun>(supervisor, std::move(plan), memory.state, std::move(done))->add({});
 }
 
 Settings followed_passes(const ProbePlan& plan, const Records& others) {

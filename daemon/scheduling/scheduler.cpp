@@ -1,5 +1,6 @@
 #include "daemon/scheduling/scheduler.hpp"
 
+#include "daemon/reasons.hpp"
 #include "daemon/supervision/supervisor.hpp"
 #include "daemon/verdict/consequences.hpp"
 
@@ -69,7 +70,12 @@ void Scheduler::recheck(const Strings& probes) {
 
 void Scheduler::release(const std::string& driver, const std::string& probe) {
   for (const auto& slot : slots_) {
-    if (driver.empty() ? slot->plan.name == probe : slot->plan.driver == driver) recheck({slot->plan.name});
+    const auto& result = slot->record->memory.result;
+    // A probe of another driver may have a part that was held up.
+    const bool was_held_up =
+        result && std::ranges::count(result->findings, reasons::driver_hung.code, &Finding::reason) > 0;
+    if (slot->plan.name == probe || (!driver.empty() && (slot->plan.driver == driver || was_held_up)))
+      recheck({slot->plan.name});
   }
 }
 

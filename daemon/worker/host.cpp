@@ -99,7 +99,7 @@ PluginDescription describe(const av_probe& probe, const std::string& code_to_exp
   description.log_words = words(copy(probe.log_words));
   for (const av_option& option : std::span(probe.options, probe.option_count)) {
     description.options.push_back(
-        {copy(option.name), enumerator(option.kind, AV_OPTION_PATHS), words(copy(option.choices))});
+        {copy(option.name), enumerator(option.kind, AV_OPTION_DURATION), words(copy(option.choices))});
   }
   for (const av_reason& reason : std::span(probe.reasons, probe.reason_count)) {
     description.reasons.push_back({copy(reason.code), status_from(reason.status),
@@ -126,7 +126,10 @@ std::string run_probe(const av_probe& probe, WorkerRequest request) {
   host.finding = on_finding;
   host.metric = on_metric;
   host.set_state = [](const av_run*, const char* state) { send(record::state(copy(state))); };
-  host.add_part = [](const av_run*, const char* part) { send(record::part(copy(part))); };
+  host.add_part = [](const av_run*, const char* part) { send(record::part({copy(part), ""})); };
+  host.add_part_on = [](const av_run*, const char* part, const char* driver) {
+    send(record::part({copy(part), copy(driver)}));
+  };
   host.hardware = [](const av_run*, std::int32_t present) { send(record::hardware(present != 0)); };
   host.retry_on_failure = [](const av_run*, std::int32_t wanted) { send(record::retry_on_failure(wanted != 0)); };
   return copy(probe.run(&host));

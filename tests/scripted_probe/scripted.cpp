@@ -89,6 +89,7 @@ void perform(const Run& run, const av_run& raw, Fields line) {
          run.report(passed({"held", f[1]}, "It is over."));
        }},
       {"part", [&](Fields f) { run.add_part(f[1]); }},
+      {"part_on", [&](Fields f) { run.add_part(f[1], f[2].c_str()); }},
       {"hardware", [&](Fields f) { run.hardware(f[1] == "1"); }},
       {"retry", [&](Fields) { run.retry_on_failure(true); }},
       {"note", [&](Fields f) { append_to(f[1], std::to_string(::getpid())); }},
@@ -154,6 +155,7 @@ const av_probe* accelvitals_probe() {
        .wake_on = parse_integer<std::uint32_t>(declared["wake_on"]).value_or(0),
        .options = {{"mode", AV_OPTION_CHOICE, "idle always never", "idle"},
                    {"limit", AV_OPTION_NUMBER, nullptr, nullptr},
+                   {"window", AV_OPTION_DURATION, nullptr, nullptr},
                    {"paths", AV_OPTION_PATHS, nullptr, nullptr}},
        .explain = [](std::string_view code) { return std::string(code == "4242" ? "A scripted code." : ""); },
        .opt_in = declared["opt_in"] == "1",

@@ -55,9 +55,9 @@ def test_empty_file_is_the_defaults(node, text):
 
 
 def test_options_have_defaults_and_anchors_merge(node):
-    plugins = [Scripted(node, name, ("echo", "mode"), ("echo", "limit")) for name in ("one", "two")]
-    report = check_plugins(node, *plugins, config="probes:\n  one: &shared {limit: 2.5}\n  two: {<<: *shared}")
-    assert [finding["message"] for finding in report.findings] == ["idle", "2.5"] * 2
+    plugins = [Scripted(node, name, ("echo", "mode"), ("echo", "window")) for name in ("one", "two")]
+    report = check_plugins(node, *plugins, config="probes:\n  one: &shared {window: 1.5h}\n  two: {<<: *shared}")
+    assert [finding["message"] for finding in report.findings] == ["idle", "5400"] * 2
 
 
 def refusal(node, text):
@@ -83,6 +83,8 @@ def refusal(node, text):
     ("probes:\n  ecko: {interval: 1m}", 3, "did you mean 'echo'?"),
     ("probes:\n  echo:\n    intervall: 1m", 4, "did you mean 'interval'?"),
     ("probes:\n  echo:\n    interval: soon", 4, "such as 30s, 5m or 1h30m"),
+    ("probes:\n  echo:\n    window: a while", 4, "'window' takes a duration"),
+    ("probes:\n  echo:\n    limit: 2,5", 4, "'limit' takes a number"),
     ("probes:\n  echo:\n    timeout: 0", 4, "from 10ms"),
     ("probes:\n  echo:\n    mode: allways", 4, "did you mean 'always'?"),
     ("probes:\n  echo:\n    required: maybe", 4, "true or false"),

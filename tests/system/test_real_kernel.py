@@ -59,6 +59,7 @@ def guest():
     node = SimpleNamespace(folder=Path(tempfile.mkdtemp(dir=PARTS, prefix="scratch-")))
     Scripted(node, "writer", step("cuInit", "gpu0"), ("note", f"{DISK}/file"), PASS, driver="gpus")
     Scripted(node, "sibling", PASS, driver="gpus")
+    Scripted(node, "neighbour", PASS, ("part_on", "direct", "gpus"), driver="adapters")
     Scripted(node, "files", ("count",))
     Scripted(node, "devices", PASS, wake_on=DEVICE)
     Scripted(node, "links", PASS, wake_on=LINK)
@@ -72,7 +73,7 @@ def guest():
 
 
 def test_unkillable_worker_is_outlived_remembered_and_recovered_from(guest):
-    guest.start({"writer": {"timeout": "4s"}, "sibling": {}, "files": {"interval": "1s"}})
+    guest.start({"writer": {"timeout": "4s"}, "sibling": {}, "neighbour": {}, "files": {"interval": "1s"}})
     guest.until(lambda: guest.vm.get("/readyz")[0] == 200)
     guest.vm.run(f"fsfreeze --freeze {DISK}")
     guest.command("recheck --probe=writer")
@@ -82,7 +83,9 @@ def test_unkillable_worker_is_outlived_remembered_and_recovered_from(guest):
     assert len(stuck) == 1 and guest.vm.get("/livez")[0] == 200
 
     guest.command("recheck")
-    guest.report().one("cannot be killed", probe="sibling", reason="driver_hung")
+    report = guest.report()
+    report.one("cannot be killed", probe="sibling")
+    assert [each["reason"] for each in report.find(probe="neighbour")] == [None, "driver_hung"]
     assert guest.runs("files") > runs
     checked = guest.command("check --probe=writer --format=json")
     Report(json.loads(checked.stdout)).blames("driver_hung", "cuInit", "cannot be killed")

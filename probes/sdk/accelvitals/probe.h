@@ -63,7 +63,14 @@ enum av_event {
 
 enum av_metric_kind { AV_GAUGE, AV_COUNTER };
 
-enum av_option_kind { AV_OPTION_TEXT, AV_OPTION_NUMBER, AV_OPTION_CHOICE, AV_OPTION_LIST, AV_OPTION_PATHS };
+enum av_option_kind {
+  AV_OPTION_TEXT,
+  AV_OPTION_NUMBER,
+  AV_OPTION_CHOICE,
+  AV_OPTION_LIST,
+  AV_OPTION_PATHS,
+  AV_OPTION_DURATION /* the config says 1h30m, and the run gets a number of seconds */
+};
 
 typedef struct av_pair {
   const char* name;
@@ -141,6 +148,8 @@ struct av_run {
   void (*hardware)(const av_run*, int32_t present);
   /* Whether a failure or crash of this process is to be confirmed by running it once more. The second result stands. */
   void (*retry_on_failure)(const av_run*, int32_t wanted);
+  /* As add_part, for a part that calls into another vendor stack than the probe's own, and can get stuck on that. */
+  void (*add_part_on)(const av_run*, const char* part, const char* driver);
 };
 
 typedef struct av_probe {

@@ -80,6 +80,7 @@ class Run {
   }
   void set_state(const std::string& state) const { run_->set_state(run_, state.c_str()); }
   void add_part(const std::string& part) const { run_->add_part(run_, part.c_str()); }
+  void add_part(const std::string& part, const char* driver) const { run_->add_part_on(run_, part.c_str(), driver); }
   void hardware(bool present) const { run_->hardware(run_, present ? 1 : 0); }
 
   void retry_on_failure(bool wanted) const { run_->retry_on_failure(run_, wanted ? 1 : 0); }

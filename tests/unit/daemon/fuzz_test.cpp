@@ -30,8 +30,9 @@ std::string sample_stream() {
   description.options = {{"mode", AV_OPTION_CHOICE, {"a", "b"}}};
   description.reasons = {{"reason", Status::fail, Action::none, "Words."}};
   return record::hello() + record::step(Step{"call", {"check"}}) + record::finding(sample_finding()) +
-         record::metric({"reading", "Help.", 1.5, {{"device", "d"}}}) + record::state("state") + record::part("part") +
-         record::hardware(true) + record::retry_on_failure(true) + record::description(description) + record::done();
+         record::metric({"reading", "Help.", 1.5, {{"device", "d"}}}) + record::state("state") +
+         record::part({"part", "driver"}) + record::hardware(true) + record::retry_on_failure(true) +
+         record::description(description) + record::done();
 }
 
 SavedState sample_state() {
