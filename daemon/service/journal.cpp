@@ -38,6 +38,8 @@ Journal::Journal(Log log, History earlier)
 bool Journal::observe(const Report& report) {
   std::vector<Change> changes = changes_in(report);
   for (const auto& change : changes) log_change(log_, change);
+  // GPUs turning busy and idle would soon push every fault out of the history.
+  std::erase_if(changes, [](const Change& change) { return std::max(change.from, change.to) <= Status::pass; });
   if (!std::exchange(has_observed_, true) || changes.empty()) return false;
   History history = *history_;
   for (auto& change : changes) {

@@ -14,7 +14,7 @@ class Journal {
  public:
   Journal(Log log, History earlier);
 
-  /// Whether anything changed. The first report holds what an earlier daemon knew, so its problems are only logged.
+  /// Whether the history grew. The first report holds what an earlier daemon knew, so its problems are only logged.
   bool observe(const Report& report);
   [[nodiscard]] const std::shared_ptr<const History>& history() const { return history_; }
 

@@ -1,6 +1,7 @@
 """recheck, pause, resume, clear and SIGHUP."""
 import json
 import os
+import shutil
 import socket
 import stat
 import subprocess
@@ -8,6 +9,7 @@ import time
 
 import pytest
 
+from harness.parts import BUILD
 from harness.program import PROGRAM, eventually, run, serve
 from harness.scripted import FAIL, HANG, PASS, Scripted, finding, is_running, serve_plugins, with_plugins
 
@@ -171,6 +173,27 @@ def test_upgrade_of_a_plugin_or_script_raises_no_alarm(node):
         runs = len(plugin.runs())
         for file in (plugin.file, script):
             os.rename(f"{file}.away", file)
+        eventually(lambda: len(plugin.runs()) > runs + 1)
+        assert daemon.history() == []
+
+
+def test_upgrade_of_the_installation_raises_no_alarm(node, monkeypatch):
+    prefix = node.folder / "prefix"
+
+    def install():
+        shutil.copytree(BUILD / "bin", prefix / "bin")
+        shutil.copytree(BUILD / "lib/accelvitals", node.folder / "unpacked/accelvitals", symlinks=True)
+        (node.folder / "unpacked").rename(prefix / "lib")
+
+    install()
+    monkeypatch.setattr("harness.program.PROGRAM", prefix / "bin/accelvitals")
+    plugin = Scripted(node, "one", PASS)
+    with serve_plugins(node, plugin, config="probes: {one: {interval: 20ms}}") as daemon:
+        daemon.wait_until_ready()
+        shutil.rmtree(prefix)
+        time.sleep(0.3)
+        runs = len(plugin.runs())
+        install()
         eventually(lambda: len(plugin.runs()) > runs + 1)
         assert daemon.history() == []
 

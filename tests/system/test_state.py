@@ -73,7 +73,8 @@ def test_state_survives_a_kill_at_any_moment(node):
     for _ in range(8):
         with serve_plugins(node, plugin, config="probes: {one: {interval: 10ms}}") as daemon:
             assert own_reasons(daemon) == []
-            eventually(lambda: daemon.metrics()['probe_runs_total{probe="one"}'] and (node.state / "state.json").exists())
+            eventually(lambda: daemon.metrics()['probe_runs_total{probe="one"}'])
+            eventually((node.state / "state.json").exists)
             time.sleep(moments.uniform(0, 0.1))
             daemon.process.kill()
         counts.append(int(json.loads((node.state / "state.json").read_text())["probes"]["one"]["state"] or 0))
@@ -117,6 +118,10 @@ def test_log_and_history_have_one_entry_a_change(node):
     with serve_plugins(node, plugin) as daemon:
         daemon.control("recheck")
         assert daemon.history() == history
+        for line in (PASS, BUSY, PASS):
+            plugin.does(line)
+            daemon.control("recheck")
+        assert len(daemon.history()) == len(history) + 1
         plugin.does(*(finding("warn", "scripted_fault", device=f"d{n}") for n in range(300)))
         daemon.control("recheck")
         assert len(daemon.history()) == 200
