@@ -20,6 +20,7 @@ def gpu_address(index):
 
 def add_libraries(node, branch):
     node.remove(f"{LIB}/libcuda.*")
+    node.remove(f"{LIB}/libcudadebugger.*")
     node.remove(f"{LIB}/libnvidia-*")
     node.install(driver_files(branch), LIB)
     node.ldconfig()
@@ -37,7 +38,8 @@ def add_kernel(node, module_version, kernel=KERNEL, compress=(), licence="NVIDIA
     """An installed kernel, with the NVIDIA modules unless the version is None. It dates from now."""
     folder = f"usr/lib/modules/{kernel}"
     node.remove(folder)
-    node.write_all(folder, {"modules.order": "", "modules.builtin": "", "modules.builtin.modinfo": ""})
+    for index in ("order", "builtin", "builtin.modinfo"):
+        node.write(f"{folder}/modules.{index}", "")
     modules = {"kernel/drivers/video/fbdev/nvidia/nvidiafb": ["license=GPL"]}
     if module_version:
         for path in (module, f"{module}-uvm"):

@@ -76,6 +76,12 @@ def test_minor_numbers_may_have_gaps(node):
     healthy(node)
 
 
+def test_excluded_gpu_needs_no_node(node):
+    add_gpus(node).remove("dev/nvidia1")
+    node.write("proc/driver/nvidia/params", 'ExcludedGpus: "GPU-00000000-0000-0000-0000-000000000001"\n')
+    healthy(node)
+
+
 @pytest.mark.parametrize("name, number, live", [("nvidia-uvm", (510, 0), "509:0"), ("nvidia0", (196, 0), "195:0"),
                                                 ("nvidiactl", (195, 0), "195:255")])
 def test_wrong_number(node, name, number, live):
@@ -180,6 +186,11 @@ def test_fabric_managers_log_names_its_version(switched):
     only(switched, "fabric_manager_mismatch", "530.30.02", f"dnf install nvidia-fabric-manager-{driver_version('r535')}")
     switched.write("var/log/fabricmanager.log", line.format("530.41.03"))
     only(switched, "fabric_manager_down")
+
+
+def test_fabric_manager_is_a_consequence_of_a_lost_gpu(switched):
+    switched.write(f"{SECOND}/config", b"\xff" * 64)
+    check(switched, "driver").one(reason="fabric_manager_down", caused_by="gpu_off_bus")
 
 
 def test_fabric_manager_is_not_blamed_for_a_pending_reboot(switched):

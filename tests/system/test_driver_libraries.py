@@ -45,7 +45,7 @@ def test_dangling_link_before_a_good_copy_is_harmless(node):
     healthy(node)
 
 
-@pytest.mark.parametrize("size, words", [(0, "is empty"), (100_000, "cut short")])
+@pytest.mark.parametrize("size, words", [(0, "is empty"), (100_000, "truncated")])
 @pytest.mark.parametrize("name", ["libcuda", "libnvidia-ml"])
 def test_empty_or_truncated(node, version, name, size, words):
     with open(driver_files("r535") / f"{name}.so.1", "rb") as real:
@@ -61,7 +61,7 @@ def test_other_libraries_count_only_when_present_and_broken(node, version):
     node.write(f"{LIB}/libnvidia-encode.so.1", "")
     only(node, "library_corrupt", "libnvidia-encode", status="warn")
     node.write(f"{LIB}/libnvidia-gpucomp.so.{version}", "")
-    only(node, "library_corrupt", "libnvidia-gpucomp")
+    check(node, "driver").blames("library_corrupt", "libnvidia-gpucomp")
 
 
 @pytest.mark.parametrize("name", ["libcuda", "libnvidia-ml"])

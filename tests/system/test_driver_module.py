@@ -1,11 +1,13 @@
 """Why there is no kernel module, or why it does not drive a GPU."""
+import subprocess
+
 import pytest
 
 from harness.driver import healthy, only
 from harness.node import KERNEL
 from harness.nvidia import (B200, H100, K80, OPEN_BANNER, OPEN_LICENCE, T4, V100, add_gpus, add_kernel,
                             add_modprobe_helper, gpu_address, load_module)
-from harness.parts import driver_version
+from harness.parts import driver_version, part
 from harness.program import check
 
 MODULES = f"usr/lib/modules/{KERNEL}"
@@ -147,6 +149,16 @@ def test_unsigned_module_is_rejected(node, version, path, content):
     healthy(node)
 
 
+def test_signer_of_a_real_module_is_read(node):
+    """A signed module of Debian's kernel stands in for NVIDIA's."""
+    real = next(part("kernel").glob("lib/modules/*/kernel/drivers/net/ethernet/mellanox/mlx4/mlx4_core.ko"))
+    signer = subprocess.check_output(["/sbin/modinfo", "-F", "signer", real], text=True).strip()
+    add_gpus(node, loaded=False).write(f"{MODULES}/updates/dkms/nvidia.ko", real.read_bytes())
+    node.write(SECURE_BOOT, b"\x06\0\0\0\x01")
+    node.log("Loading of module with unavailable key is rejected")
+    assert only(node, "secure_boot_rejected")["evidence"]["signer"] == signer
+
+
 def test_secure_boot_that_does_not_bind_modules(node):
     add_gpus(node, loaded=False).write(SECURE_BOOT, b"\x06\0\0\0\x00")
     only(node, "module_not_loaded")
@@ -188,6 +200,8 @@ def test_gpu_that_the_module_did_not_take(node):
     unbind(add_gpus(node), 1)
     node.remove("dev/nvidia1")
     only(node, "gpu_unbound", device=gpu_address(1))
+    unbind(node, 0)
+    only(node, "gpu_unbound", "none of the 2 GPUs", device=None)
 
 
 def test_open_module_before_turing(node, version):
@@ -236,7 +250,7 @@ def test_open_module_needs_its_gpus_firmware(node, version, model, needed, other
     with_open_module(node, model).remove(f"usr/lib/firmware/nvidia/{version}/{other}")
     healthy(node)
     node.remove(f"usr/lib/firmware/nvidia/{version}/{needed}")
-    only(node, "gsp_firmware_missing", needed, "nvidia-kernel-common-535")
+    only(node, "gsp_firmware_missing", needed, f"--reinstall nvidia-firmware-535-{version}")
     node.write(f"usr/lib/firmware/updates/nvidia/{version}/{needed}.zst", "packed")
     healthy(node)
 

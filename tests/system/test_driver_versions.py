@@ -43,7 +43,10 @@ def test_healthy_node_passes_each_check_and_exports_its_versions(node, new):
 
 @pytest.mark.parametrize("compress", [(), ("xz",), ("zstd", "-q", "--rm"), ("gzip",)])
 def test_reboot_pending(node, old, new, compress):
-    cause = only(upgrade(add_gpus(node, "r470"), compress=compress), "reboot_pending", action="reboot", device=None)
+    upgrade(add_gpus(node, "r470"), compress=compress)
+    if compress == ("gzip",):  # Debian's depmod passes over such files
+        node.write(f"usr/lib/modules/{KERNEL}/modules.dep", "updates/dkms/nvidia.ko.gz:\n")
+    cause = only(node, "reboot_pending", action="reboot", device=None)
     assert {"loaded": old, "on_disk": new}.items() <= cause["evidence"].items()
 
 

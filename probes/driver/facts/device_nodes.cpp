@@ -57,8 +57,12 @@ std::string runtime_without_links(const NodeFiles& files, const DeviceNumber& co
 
 std::size_t gpu_nodes_needed(const Facts& facts) {
   if (facts.place == Place::guest) return 1;
-  return static_cast<std::size_t>(
+  const NodeFiles& files = facts.stack.files();
+  auto count = static_cast<std::size_t>(
       std::ranges::count_if(facts.inventory.gpus, [](const Gpu& gpu) { return gpu.is_driven() && gpu.answers; }));
+  if (const Strings shown = files.list("/proc/driver/nvidia/gpus"); !shown.empty())
+    count = std::min(count, shown.size());
+  return count - std::min(count, words(replace_all(module_parameter(files, "ExcludedGpus"), ",", " ")).size());
 }
 
 }  // namespace
@@ -85,7 +89,8 @@ DeviceNodes read_device_nodes(const Facts& facts) {
   for (const auto& path : files.glob(parent_folder(stack.device_node("nvidiactl")), "nvidia[0-9]*")) {
     if (parse_integer(after(base_name(path), "nvidia")) && add(base_name(path), main_major, std::nullopt)) ++gpu_nodes;
   }
-  for (std::size_t index = 0; gpu_nodes < gpu_nodes_needed(facts); ++index) {
+  const std::size_t needed = gpu_nodes_needed(facts);
+  for (std::size_t index = 0; gpu_nodes < needed; ++index) {
     const std::string path = stack.device_node(text("nvidia{}", index));
     if (files.exists(path)) continue;
     nodes.missing.push_back(path);
@@ -95,7 +100,8 @@ DeviceNodes read_device_nodes(const Facts& facts) {
     nodes.missing.push_back(stack.device_node("nvidia-uvm"));
   add("nvidia-uvm-tools", uvm_major, 1);
 
-  nodes.module_restricts_them = (module_parameter(files, "DeviceFileMode").value_or(0666) & 06U) != 06U;
+  nodes.module_restricts_them =
+      (parse_integer<unsigned>(module_parameter(files, "DeviceFileMode")).value_or(0666) & 06U) != 06U;
   if (facts.place == Place::host && main_major)
     nodes.unlinked_runtime = runtime_without_links(files, {*main_major, control_minor});
   return nodes;

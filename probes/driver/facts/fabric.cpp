@@ -37,11 +37,10 @@ void read_log(const NodeFiles& files, const std::optional<Version>& driver, Fabr
   const Strings logged = lines(files.read_tail(log_file, 8192));
   for (const auto& line : logged) {
     if (contains(line, "[ERROR]")) fabric.last_logged = printable(line, 300);
-    if (!fabric.version_source.empty() && fabric.version_source != log_file) continue;
+    if (!fabric.package.empty()) continue;
     const auto own = Version::find_in(after(line, "interface version "));
     if (own && Version::find_in(after(line, "match with driver version ")) == driver) {
       fabric.version = own;
-      fabric.version_source = log_file;
     } else if (contains(line, "Successfully configured")) {
       fabric.version.reset();
     }
@@ -73,7 +72,7 @@ Fabric read_fabric(const Facts& facts, Memory& memory) {
     // A transitional package of another branch can stay installed beside the real one.
     if (fabric.version && fabric.version == facts.loaded()) break;
     fabric.version = package.version;
-    fabric.version_source = "package " + package.name;
+    fabric.package = package.name;
     fabric.is_installed = true;
   }
   if (fabric.is_running == false) read_log(driver_files, facts.loaded(), fabric);

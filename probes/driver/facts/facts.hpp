@@ -50,8 +50,8 @@ struct ModuleFile {
   std::optional<std::string> signer;  ///< Nothing if it is unsigned.
 
   [[nodiscard]] bool is_missing() const { return state == State::absent || !built_for.empty(); }
-  /// The version that modprobe would load.
-  [[nodiscard]] std::optional<Version> loadable() const { return is_missing() || !is_indexed ? std::nullopt : version; }
+  /// Its version, if this kernel would take it.
+  [[nodiscard]] std::optional<Version> loadable() const { return is_missing() ? std::nullopt : version; }
 };
 
 /// Why a kernel may have been left without a module.
@@ -156,7 +156,7 @@ struct Fabric {
   std::optional<bool> is_running;  ///< Nothing where the host's processes are hidden.
   bool is_installed = false;
   std::optional<Version> version;
-  std::string version_source;
+  std::string package;  ///< Empty if the version is from its log.
   std::string last_logged;
   bool lacks_umad = false;
   bool lacks_subnet_manager = false;
@@ -195,6 +195,11 @@ struct Facts {
 
   [[nodiscard]] const std::optional<Version>& loaded() const { return stack.module().version; }
   [[nodiscard]] bool is_unloaded() const { return stack.module().state == nvidia::LoadedModule::State::absent; }
+  /// Of the loaded module, or while none is loaded, of the one that would be.
+  [[nodiscard]] const std::optional<Version>& module_version() const {
+    return is_unloaded() ? running.module.version : loaded();
+  }
+  [[nodiscard]] Flavour flavour() const { return is_unloaded() ? running.module.flavour : loaded_flavour; }
   [[nodiscard]] bool has_gpus() const { return !inventory.gpus.empty(); }
   [[nodiscard]] bool has_newer_kernel() const { return next.release != running.release; }
   /// Null if it is neither required nor there.

@@ -38,10 +38,10 @@ Place place_of(const nvidia::DriverStack& stack, const std::string& release) {
   if (is_wsl(files)) return Place::wsl;
   if (!stack.folder().empty()) return Place::operator_host;
   if (is_container(files) || files.list("/sys/bus/pci/devices").empty()) return Place::guest;
-  // Not every runtime leaves a marker, but a host has modules or an init system.
-  const bool is_host = files.exists("/lib/modules/" + release + "/modules.dep") ||
-                       is_among(files.value("/proc/1/comm"), Strings{"systemd", "init"});
-  return is_host ? Place::host : Place::guest;
+  // Not every runtime leaves a marker. But a host has modules, or at least an init system and unmasked parameters.
+  if (files.exists("/lib/modules/" + release + "/modules.dep")) return Place::host;
+  const bool has_init = is_among(files.value("/proc/1/comm"), Strings{"systemd", "init"});
+  return has_init && module_parameter(files, "ModifyDeviceFiles") != "0" ? Place::host : Place::guest;
 }
 
 Flavour flavour_in(std::string_view banner) {
@@ -102,19 +102,24 @@ void read_kernels(Facts& facts, const std::string& release, Memory& memory) {
   facts.next = next == release ? facts.running : read_kernel(facts.stack.files(), next, memory);
 }
 
-bool all_versions_agree(const Facts& facts) {
+bool is_plainly_sound(const Facts& facts) {
   const auto& loaded = facts.loaded();
-  const auto agrees = [&](const Kernel& kernel) {
-    return kernel.module.state == ModuleFile::State::unknown || kernel.module.loadable() == loaded;
+  const auto agrees = [&](const ModuleFile& module) {
+    return module.state == ModuleFile::State::unknown ||
+           (module.loadable() == loaded && module.flavour == facts.loaded_flavour);
   };
-  return loaded && agrees(facts.running) && agrees(facts.next) &&
-         std::ranges::all_of(facts.libraries, [&](const PickedLibrary& library) {
-           return library.need != Need::required || library.file.version == loaded;
-         });
+  const auto works = [&](const Gpu& gpu) { return gpu.is_driven() && !gpu.chip.rejects(facts.loaded_flavour); };
+  const auto fits = [&](const PickedLibrary& library) {
+    return library.need != Need::required || library.file.version == loaded;
+  };
+  return loaded && agrees(facts.running.module) && agrees(facts.next.module) && facts.firmware.missing.empty() &&
+         facts.stack.module().uvm != nvidia::LoadedModule::State::absent &&
+         std::ranges::all_of(facts.inventory.gpus, works) && std::ranges::all_of(facts.libraries, fits);
 }
 
 void read_explanations(Facts& facts, Memory& memory) {
   const NodeFiles& files = facts.stack.files();
+  facts.booted = boot_time(files);
   const auto version = facts.library_version();
   facts.installers = read_installers(files, version);
   facts.running.build = read_build(files, facts.running.release);
@@ -151,9 +156,9 @@ std::optional<WallTime> time_written(const NodeFiles& files, const std::string& 
   return WallTime(std::chrono::seconds(status->st_mtime));
 }
 
-std::optional<unsigned> module_parameter(const NodeFiles& files, std::string_view name) {
+std::string module_parameter(const NodeFiles& files, std::string_view name) {
   const std::string all = "\n" + files.read("/proc/driver/nvidia/params").value_or("");
-  return parse_integer<unsigned>(trim(before(after(all, text("\n{}:", name)), "\n")));
+  return replace_all(std::string(trim(before(after(all, text("\n{}:", name)), "\n"))), "\"", "");
 }
 
 Facts gather(const Node& node, Expectations expect, Memory& memory) {
@@ -169,15 +174,11 @@ Facts gather(const Node& node, Expectations expect, Memory& memory) {
   read_libraries(facts);
   if (!facts.has_gpus() || facts.place == Place::wsl) return facts;
 
-  if (facts.place != Place::guest && !all_versions_agree(facts)) {
-    facts.booted = boot_time(files);
-    read_explanations(facts, memory);
+  if (facts.place != Place::guest) {
+    facts.firmware = read_firmware(facts);
+    if (!is_plainly_sound(facts)) read_explanations(facts, memory);
   }
   if (facts.has_newer_kernel()) facts.loading.enforcement = signature_enforcement(files);
-  const auto& version = facts.is_unloaded() ? facts.running.module.version : facts.loaded();
-  if (version && facts.place != Place::guest)
-    facts.firmware =
-        read_firmware(facts, *version, facts.is_unloaded() ? facts.running.module.flavour : facts.loaded_flavour);
   facts.fabric = read_fabric(facts, memory);
   if (facts.is_unloaded()) return facts;
   facts.nodes = read_device_nodes(facts);

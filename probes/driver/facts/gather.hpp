@@ -21,7 +21,7 @@ struct ModprobeRule {
 std::vector<ModprobeRule> modprobe_rules(const NodeFiles& files);
 Loading read_loading(const NodeFiles& files, const ModuleFile& module);
 std::string signature_enforcement(const NodeFiles& files);
-Firmware read_firmware(const Facts& facts, const Version& version, Flavour flavour);
+Firmware read_firmware(const Facts& facts);
 
 Installers read_installers(const NodeFiles& files, const std::optional<Version>& version);
 Build read_build(const NodeFiles& files, const std::string& release);
@@ -37,7 +37,7 @@ std::vector<CdiSpec> read_cdi_specs(const NodeFiles& files, Memory& memory);
 Fabric read_fabric(const Facts& facts, Memory& memory);
 
 std::optional<WallTime> time_written(const NodeFiles& files, const std::string& path);
-/// A number from /proc/driver/nvidia/params.
-std::optional<unsigned> module_parameter(const NodeFiles& files, std::string_view name);
+/// A value from /proc/driver/nvidia/params, without its quotes.
+std::string module_parameter(const NodeFiles& files, std::string_view name);
 
 }  // namespace accelvitals::driver

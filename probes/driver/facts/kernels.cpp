@@ -94,7 +94,7 @@ ModuleFile read_module(const NodeFiles& files, const std::string& release, Memor
       if (indexed) module.state = ModuleFile::State::absent;
       return module;
     }
-    module.is_indexed = !indexed;
+    module.is_indexed = !indexed || files.value(index_file).empty();
   }
   module.written = time_written(files, module.path);
   const auto info = memory.recall_file(files, module.path, [&] { return read_module_info(files, module.path); });
@@ -137,6 +137,11 @@ std::string numbers_of(const std::string& release) {
   return release.substr(0, release.find_first_not_of("0123456789.-"));
 }
 
+/// Such as generic and lowlatency. In RHEL's names the numbers go on after the letters.
+bool are_builds_of_one_release(const std::string& one, const std::string& other) {
+  return numbers_of(one) == numbers_of(other) && !contains(one, ".el");
+}
+
 }  // namespace
 
 std::vector<ModprobeRule> modprobe_rules(const NodeFiles& files) {
@@ -175,8 +180,7 @@ std::string next_kernel_release(const NodeFiles& files, const std::string& runni
   for (auto release = releases.rbegin(); release != releases.rend(); ++release) {
     if (contains(entry, *release)) return *release;
   }
-  const bool is_as_new =
-      is_among(running, releases) && numbers_of(releases.back()) == numbers_of(running) && !contains(running, ".el");
+  const bool is_as_new = is_among(running, releases) && are_builds_of_one_release(running, releases.back());
   return is_as_new ? running : releases.back();
 }
 

@@ -89,10 +89,13 @@ Loading read_loading(const NodeFiles& files, const ModuleFile& module) {
   return loading;
 }
 
-Firmware read_firmware(const Facts& facts, const Version& version, Flavour flavour) {
+Firmware read_firmware(const Facts& facts) {
   const NodeFiles& files = facts.stack.files();
   Firmware firmware;
-  const auto setting = module_parameter(files, "EnableGpuFirmware");
+  if (!facts.module_version()) return firmware;
+  const Version& version = *facts.module_version();
+  const Flavour flavour = facts.flavour();
+  const auto setting = parse_integer<unsigned>(module_parameter(files, "EnableGpuFirmware"));
   if (flavour != Flavour::open && setting && (*setting & firmware_mode_mask) == 0) return firmware;
   Strings found;
   for (const auto& gpu : facts.inventory.gpus) {

@@ -8,7 +8,7 @@ namespace {
 
 constexpr const char* make_links = "`nvidia-ctk system create-dev-char-symlinks --create-all`";
 
-std::string spelling(const DeviceNumber& number) { return text("{}:{}", number.major_number, number.minor_number); }
+std::string number_text(const DeviceNumber& number) { return text("{}:{}", number.major_number, number.minor_number); }
 
 template <class Predicate>
 Strings paths_where(const DeviceNodes& nodes, Predicate predicate) {
@@ -25,7 +25,7 @@ bool is_for_tools(const DeviceNode& node) { return node.path.ends_with("-tools")
 
 Finding wrong_nodes(const Facts& facts, const DeviceNode& first) {
   const std::string message = first.number ? text("{} is device {}, but the driver now has {}.", first.path,
-                                                  spelling(*first.number), spelling(*first.expected))
+                                                  number_text(*first.number), number_text(*first.expected))
                                            : text("{} is no character device.", first.path);
   const Strings paths = paths_where(facts.nodes, is_wrong);
   const std::string fix = facts.place == Place::guest

@@ -13,15 +13,16 @@ std::string install_exactly(const Facts& facts, const std::optional<Version>& dr
   if (!driver) return facts.packages.install({"nvidia-fabricmanager"}, {"nvidia-fabric-manager"});
   // From 580 on, NVIDIA's packages have one name for all branches.
   const bool is_recent = driver->part(0) >= 580;
-  const bool has_branch_in_name = facts.packages.family() == Packages::Family::ubuntu && !is_recent;
-  const std::string suffix = has_branch_in_name ? text("-{}", driver->part(0)) : "";
-  return facts.packages.install({text("nvidia-fabricmanager{}={}-*", suffix, driver->str())},
+  const std::string suffix = text("-{}", driver->part(0));
+  const bool has_suffix =
+      facts.fabric.package.ends_with(suffix) || (facts.packages.family() == Packages::Family::ubuntu && !is_recent);
+  return facts.packages.install({text("nvidia-fabricmanager{}={}-*", has_suffix ? suffix : "", driver->str())},
                                 {text("nvidia-fabric{}manager-{}", is_recent ? "" : "-", driver->str())});
 }
 
-Finding fault_of(const Facts& facts, const Key& key) {
+Finding judge_manager(const Facts& facts, const Key& key) {
   const Fabric& fabric = facts.fabric;
-  const auto& driver = facts.loaded() ? facts.loaded() : facts.running.module.version;
+  const auto& driver = facts.module_version();
   if (fabric.lacks_umad) {
     return found(reasons::ib_umad_missing, key,
                  "Kernel module ib_umad is not loaded, so the fabric manager cannot reach the NVSwitches.",
@@ -34,7 +35,8 @@ Finding fault_of(const Facts& facts, const Key& key) {
                       driver->str(), still_runs ? "will not start again" : "does not start"),
                  text("Install the driver's exact version with {}, then run {}.", install_exactly(facts, driver),
                       restart))
-        .with("version_from", fabric.version_source)
+        .with("package", fabric.package)
+        .with("last_error", fabric.last_logged)
         .as(still_runs ? Status::warn : Status::fail);
   }
   if (!fabric.is_running) return found(reasons::not_supported, key, "The host's processes cannot be seen from here.");
@@ -59,7 +61,7 @@ Finding judge_fabric(const Facts& facts) {
   const Key key{"fabric_manager"};
   if (facts.fabric.kind == Fabric::Kind::none)
     return found(reasons::not_supported, key, "No NVSwitch was found, so no fabric manager is needed.");
-  Finding finding = fault_of(facts, key);
+  Finding finding = judge_manager(facts, key);
   if (finding.is_problem() && facts.place == Place::operator_host && !finding.is(reasons::ib_umad_missing))
     finding.fix = restart_operator_driver();
   return finding;

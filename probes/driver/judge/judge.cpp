@@ -29,13 +29,20 @@ void judge_running_driver(const Facts& facts, Findings& findings) {
     if (gpus_start) append(findings, judge_device_nodes(facts));
     append(findings, judge_cdi(facts));
   }
-  // The fabric manager needs all of the above, and gives up without a GPU that it expects.
-  findings.push_back(
-      std::ranges::any_of(findings,
-                          [](const Finding& each) { return fails(each) && each.layer <= Layer::kernel_module; }) &&
-              facts.fabric.kind != Fabric::Kind::none
-          ? found(reasons::not_run, {"fabric_manager"}, "Not checked, since it needs all GPUs to work.")
-          : judge_fabric(facts));
+  // The fabric manager gives up when a GPU does not work.
+  const auto stops_a_gpu = [](const Finding& each) {
+    return fails(each) && (each.is(reasons::gsp_firmware_missing) || !each.key.device.empty());
+  };
+  Finding fabric = judge_fabric(facts);
+  if (fabric.is(reasons::fabric_manager_down) && std::ranges::any_of(findings, stops_a_gpu))
+    fabric.role = Role::symptom;
+  findings.push_back(std::move(fabric));
+}
+
+/// Whether its fix also takes care of the next boot.
+bool covers_next_boot(const Finding& fault, const Facts& facts) {
+  if (fault.is(reasons::initramfs_stale)) return !facts.has_newer_kernel();
+  return !fault.is(reasons::reboot_pending);
 }
 
 }  // namespace
@@ -48,10 +55,8 @@ Findings judge(const Facts& facts) {
     Findings kernel_side = judge_kernel_side(facts, set);
     const auto fault = std::ranges::find_if(kernel_side, fails);
     is_broken = fault != kernel_side.end();
-    const bool covers_next_boot = is_broken && !fault->is(reasons::reboot_pending) &&
-                                  !(facts.has_newer_kernel() && fault->is(reasons::initramfs_stale));
+    if (!is_broken || !covers_next_boot(*fault, facts)) kernel_side.push_back(judge_next_boot(facts, set));
     append(findings, std::move(kernel_side));
-    if (!covers_next_boot) findings.push_back(judge_next_boot(facts, set));
     if (is_broken) {
       for (const char* check : {"firmware", "device_nodes", "fabric_manager"})
         findings.push_back(found(reasons::not_run, {check}, "Not checked, since the kernel module is not right."));

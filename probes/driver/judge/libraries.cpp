@@ -131,7 +131,8 @@ Findings judge_libraries(const Facts& facts, const LibrarySet& set) {
     // One package, folder or image layer takes several libraries with it. The development link only follows libcuda.
     const auto same = std::ranges::find_if(findings, [&](const Finding& earlier) {
       const bool is_its_link = library.file.soname == "libcuda.so" && earlier.key.subject == nvidia::libcuda;
-      return finding.is_problem() && earlier.is_problem() && (is_its_link || earlier.reason == finding.reason);
+      return finding.is_problem() && earlier.status >= finding.status &&
+             (is_its_link || earlier.reason == finding.reason);
     });
     if (same == findings.end()) {
       findings.push_back(std::move(finding));

@@ -23,11 +23,12 @@ Finding nouveau(const Facts& facts, const Gpu& gpu) {
                text("The {} driver holds GPU {}, so NVIDIA's cannot.", module, gpu.address), fix);
 }
 
-Finding wrong_flavour(const Facts& facts, const Gpu& gpu, Flavour flavour, const std::optional<Version>& version) {
+Finding wrong_flavour(const Facts& facts, const Gpu& gpu) {
   const Flavour needed = gpu.chip.required_flavour();
   const bool is_mended = !facts.is_unloaded() && facts.next.module.flavour == needed;
-  std::string fix = text("Install the {} module{} with {}, and reboot.", name_of(needed),
-                         facts.place == Place::guest ? " on the host" : "", install_module(facts, needed, version));
+  std::string fix =
+      text("Install the {} module{} with {}, and reboot.", name_of(needed),
+           facts.place == Place::guest ? " on the host" : "", install_module(facts, needed, facts.module_version()));
   if (facts.place == Place::operator_host)
     fix = text("Set the GPU Operator's driver.kernelModuleType to {}.", name_of(needed));
   if (is_mended)
@@ -35,21 +36,20 @@ Finding wrong_flavour(const Facts& facts, const Gpu& gpu, Flavour flavour, const
                facts.packages.rebuild_initramfs(facts.next.release));
   return found(reasons::module_wrong_flavour, module_key(),
                text("GPU {} (10de:{:04x}) needs the {} kernel module, but the {} one is {}.", gpu.address, gpu.chip.id,
-                    name_of(needed), name_of(flavour), facts.is_unloaded() ? "installed" : "loaded"),
+                    name_of(needed), name_of(facts.flavour()), facts.is_unloaded() ? "installed" : "loaded"),
                fix);
 }
 
 /// Why this module can never drive this GPU.
 std::optional<Finding> misfit(const Facts& facts, const Gpu& gpu) {
   if (is_held_by_nouveau(gpu)) return nouveau(facts, gpu);
-  const auto& version = facts.is_unloaded() ? facts.running.module.version : facts.loaded();
-  const Flavour flavour = facts.is_unloaded() ? facts.running.module.flavour : facts.loaded_flavour;
+  const auto& version = facts.module_version();
   if (const auto last = gpu.chip.last_branch(); last && version && version->part(0) > *last && !gpu.is_driven()) {
     return found(reasons::gpu_unsupported, module_key(),
                  text("Driver {} no longer supports GPU {} (10de:{:04x}).", version->str(), gpu.address, gpu.chip.id),
                  text("Go back to the proprietary driver of branch {} or older, hold it there, and reboot.", *last));
   }
-  if (gpu.chip.rejects(flavour)) return wrong_flavour(facts, gpu, flavour, version);
+  if (gpu.chip.rejects(facts.flavour())) return wrong_flavour(facts, gpu);
   return std::nullopt;
 }
 
@@ -109,12 +109,28 @@ Finding not_loaded(const Facts& facts) {
                       advice_on_building(facts, facts.running, facts.library_version()).fix));
   }
   Finding finding = facts.stack.unloaded(module_key(), "nvidia");
-  if (!loading.enforcement.empty() && !loading.signer_is_trusted) {
+  if (!loading.enforcement.empty()) {
     finding.fix +=
         " Only signed modules load here: if modprobe says \"Key was rejected by service\", enrol the module's key with "
         "`mokutil --import`.";
   }
   return std::move(finding).with("module", module.path).with("on_disk", spelling(module.version));
+}
+
+Finding none_bound(const Facts& facts) {
+  return found(
+      reasons::gpu_unbound, module_key(),
+      text("Kernel module nvidia is loaded, but took none of the {}.", counted(facts.inventory.gpus.size(), "GPU")),
+      "`dmesg | grep NVRM` says why. If it says \"not supported\", install a newer driver; otherwise reboot.");
+}
+
+/// Ubuntu's package has the version in its name.
+std::string firmware_package(const Facts& facts, const Version& version) {
+  for (const auto& package : facts.installed) {
+    if (contains(package.name, "firmware") && package.version == version) return package.name;
+  }
+  if (facts.packages.family() != Packages::Family::ubuntu) return "firmware-nvidia-gsp";
+  return text("nvidia-firmware-{}-{}", version.part(0), version.str());
 }
 
 Finding unbound(const Gpu& gpu) {
@@ -132,7 +148,11 @@ std::optional<Finding> obstacle_to_module(const Facts& facts, const LibrarySet& 
   const auto& gpus = facts.inventory.gpus;
   if (std::ranges::all_of(gpus, [&](const Gpu& gpu) { return misfit(facts, gpu).has_value(); }))
     return misfit(facts, gpus.front());
-  if (!facts.is_unloaded()) return std::nullopt;
+  if (!facts.is_unloaded()) {
+    const bool took_none = facts.loaded() && facts.place != Place::guest && gpus.size() > 1 &&
+                           std::ranges::all_of(gpus, [](const Gpu& gpu) { return gpu.driver.empty() && gpu.answers; });
+    return took_none ? std::optional(none_bound(facts)) : std::nullopt;
+  }
   if (facts.running.module.is_missing() || !facts.running.module.is_indexed) return not_built(facts, set);
   return rejected(facts);
 }
@@ -190,20 +210,17 @@ Finding judge_firmware(const Facts& facts) {
     return found(reasons::not_supported, key, "The host's firmware files cannot be seen from here.");
   if (!firmware.is_used) return found(reasons::not_supported, key, "No GPU here is known to use GSP firmware.");
   if (firmware.missing.empty()) return passed(key, "The GSP firmware is installed.");
-  const auto& version = facts.is_unloaded() ? facts.running.module.version : facts.loaded();
-  const bool is_open = (facts.is_unloaded() ? facts.running.module.flavour : facts.loaded_flavour) == Flavour::open;
-  if (!is_open && firmware.logged_failure.empty())
+  const auto& version = facts.module_version();
+  if (facts.flavour() != Flavour::open && firmware.logged_failure.empty())
     return found(reasons::not_supported, key,
                  text("{} is not installed, but the proprietary module has not asked for it.", firmware.missing));
 
-  const std::string deb = facts.packages.family() == Packages::Family::ubuntu
-                              ? text("nvidia-kernel-common-{}", version->part(0))
-                              : "firmware-nvidia-gsp";
-  const std::string fix = facts.place == Place::operator_host
-                              ? restart_operator_driver()
-                              : text("Install the firmware of version {} with {}, run {}, and reboot.", version->str(),
-                                     facts.packages.reinstall({deb}, {"nvidia-kmod-common"}),
-                                     facts.packages.rebuild_initramfs(facts.running.release));
+  const std::string fix =
+      facts.place == Place::operator_host
+          ? restart_operator_driver()
+          : text("Install the firmware of version {} with {}, run {}, and reboot.", version->str(),
+                 facts.packages.reinstall({firmware_package(facts, *version)}, {"nvidia-kmod-common"}),
+                 facts.packages.rebuild_initramfs(facts.running.release));
   return found(reasons::gsp_firmware_missing, key, text("The GPUs' firmware {} is not installed.", firmware.missing),
                fix)
       .with("kernel_log", firmware.logged_failure)

@@ -24,6 +24,8 @@ std::optional<Advice> trouble_after_reboot(const Facts& facts, const std::option
   const bool is_other = module.version && version && module.version != version;
   if (module.is_missing() || !module.is_indexed || is_other) {
     Advice advice = advice_on_building(facts, kernel, version);
+    if (is_other && module.version > version)
+      advice = {"", text("Finish the upgrade with {}.", facts.packages.repair())};
     advice.cause.insert(
         0, is_other ? text("has NVIDIA module {}, but the libraries are {}.", module.version->str(), version->str())
                     : "has no NVIDIA module.");
@@ -31,7 +33,7 @@ std::optional<Advice> trouble_after_reboot(const Facts& facts, const std::option
   }
   for (const auto& gpu : facts.inventory.gpus) {
     if (!gpu.is_driven() || !gpu.chip.rejects(module.flavour) || module.flavour == facts.loaded_flavour) continue;
-    if (facts.has_newer_kernel() || module.written > facts.booted) {
+    if (facts.has_newer_kernel() || (facts.booted && module.written > facts.booted)) {
       return Advice{
           text("has the {} module, which cannot drive GPU {}.", name_of(module.flavour), gpu.address),
           text("Install the other one with {}.", install_module(facts, gpu.chip.required_flavour(), version))};
