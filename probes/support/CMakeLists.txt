@@ -4,6 +4,7 @@ add_library(probe_support STATIC
   packages.cpp
   pci.cpp
   vendor_library.cpp
+  nvidia/advice.cpp
   nvidia/cuda_context.cpp
   nvidia/cuda_errors.cpp
   nvidia/cupti_copies.cpp

@@ -77,6 +77,8 @@ Occupancy occupancy_of(NvmlDevice gpu, const GpuTarget& target) {
 
 }  // namespace
 
+std::optional<Duration> deep_budget(const Run& run) { return parse_duration(run.setting("deep.budget").value_or("")); }
+
 GpuAccess::GpuAccess(const Run& run, const Node& node, Key key, StepKind kind)
     : run_(run),
       key_(std::move(key)),
@@ -141,6 +143,7 @@ Nvml& GpuAccess::nvml() {
 Cuda& GpuAccess::cuda() {
   // Nothing is written to the node, and a cached result cannot hide a broken JIT compiler.
   ::setenv("CUDA_CACHE_DISABLE", "1", 1);
+  for (const char* name : {"CUDA_DISABLE_JIT", "CUDA_DISABLE_PTX_JIT"}) ::unsetenv(name);
   if (!cuda_) cuda_ = load<Cuda>(libcuda_, Api::cuda);
   return *cuda_;
 }
@@ -151,6 +154,12 @@ Cuda& GpuAccess::cuda_for(const std::vector<GpuTarget>& targets) {
   for (const auto& target : targets) uuids.push_back(target.uuid);
   ::setenv("CUDA_VISIBLE_DEVICES", join(uuids, ",").c_str(), 1);
   cuda().init(0);
+  // Without NVML, this is the last chance to see it.
+  cu::Device first = 0;
+  int mode = 0;
+  cuda_->device(&first, 0);
+  cuda_->attribute(&mode, cu::attribute_compute_mode, first);
+  stop_at(objection_to_using({.compute_mode = static_cast<unsigned>(mode)}, key_, false));
   return *cuda_;
 }
 
@@ -215,8 +224,7 @@ std::optional<Finding> GpuAccess::plainly_in_use(const GpuTarget& target, bool o
 
 GpuLock GpuAccess::claim(const GpuTarget& target, bool only_if_idle) {
   GpuLock lock = open_lock(target);
-  const double deep_seconds = parse_decimal(run_.setting("deep.budget").value_or("")).value_or(0);
-  const Instant give_up = now() + lock_patience + Duration(static_cast<Duration::rep>(deep_seconds * 1000));
+  const Instant give_up = now() + lock_patience + deep_budget(run_).value_or(Duration(0));
   run_.step(
       "its turn", key_,
       [&] {

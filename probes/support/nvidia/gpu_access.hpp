@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/time.hpp"
+#include "support/nvidia/advice.hpp"
 #include "support/nvidia/cuda_api.hpp"
 #include "support/nvidia/driver_library.hpp"
 #include "support/nvidia/driver_stack.hpp"
@@ -30,6 +31,9 @@ struct GpuTarget {
     return {std::string(before(word, "=")), std::string(after(word, "="))};
   }
 };
+
+/// The time that `check --deep` allows; nothing in an ordinary run.
+std::optional<Duration> deep_budget(const Run& run);
 
 /// While it exists, no other accelvitals process tests this GPU.
 using GpuLock = Descriptor;

@@ -6,11 +6,11 @@
 namespace accelvitals::nvidia {
 
 struct Occupancy {
-  std::optional<unsigned> compute_mode;
-  std::optional<unsigned> processes;
+  std::optional<unsigned> compute_mode{};
+  std::optional<unsigned> processes{};
   bool has_mps_clients = false;
-  std::optional<GpuMemory> memory;
-  std::optional<unsigned> utilization;  ///< Percent.
+  std::optional<GpuMemory> memory{};
+  std::optional<unsigned> utilization{};  ///< Percent.
 
   /// `part` is the GPU itself, or one of its MIG instances.
   static Occupancy read(NvmlDevice& gpu, NvmlDevice& part);

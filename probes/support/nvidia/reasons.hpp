@@ -30,6 +30,17 @@ inline const Reason compat_unsupported{"compat_unsupported",
 inline const Reason mig_no_instances{
     "mig_no_instances",  Status::fail, Action::fix_software,
     Layer::device_nodes, Role::source, "MIG is on, but the GPU has no instance, so CUDA sees nothing of it."};
+inline const Reason driver_mismatch{
+    "driver_mismatch",
+    Status::fail,
+    Action::fix_software,
+    Layer::api_calls,
+    Role::symptom,
+    "A driver library refused the loaded kernel module. The driver probe tells which of the causes it is."};
+inline const Reason fabric_not_ready{
+    "fabric_not_ready",   Status::fail,
+    Action::check_fabric, Layer::api_calls,
+    Role::symptom,        "The GPU has not joined its NVLink fabric, and CUDA gives error 802 until it has."};
 inline const Reason gpu_busy{
     "gpu_busy",
     Status::skip,

@@ -1,0 +1,10 @@
+add_probe(cuda
+  build_tools.cpp
+  init_check.cpp
+  init_failure.cpp
+  kernel_check.cpp
+  toolkit_fit.cpp
+  deep/memory_test.cpp
+  deep/pattern.cpp
+  deep/transfer_verdict.cpp
+  deep/transfers.cpp)

@@ -1,0 +1,117 @@
+#include "cuda/init_failure.hpp"
+
+#include "base/format.hpp"
+#include "cuda/reasons.hpp"
+#include "support/hardware.hpp"
+#include "support/nvidia/cuda_errors.hpp"
+
+namespace accelvitals::cuda {
+namespace {
+
+using namespace nvidia;
+
+constexpr int first_branch_with_hmm_bug = 570;
+constexpr const char* reload_uvm = "`modprobe -r nvidia_uvm && modprobe nvidia_uvm`";
+
+Finding init_failed(const CudaError& error, const Key& key, std::string_view why, std::string fix) {
+  return found(reasons::cuda_init_failed, key, text("{}: {}", error.what(), why), std::move(fix));
+}
+
+Finding judge_no_device(const CudaError& error, const InitFacts& facts, const Key& key) {
+  if (facts.has_only_empty_mig) return no_mig_instances(key);
+  if (facts.visible_devices) return hidden_by_variable(key, *facts.visible_devices, "every GPU");
+  if (facts.no_gpu_node) return *facts.no_gpu_node;
+  return init_failed(error, key, "the driver offers CUDA no GPU.",
+                     "`dmesg | grep NVRM` says why the driver did not start it. After RmInitAdapter errors, reboot.");
+}
+
+Finding judge_mismatch(const CudaError& error, const InitFacts& facts, const Key& key) {
+  const DriverLibrary& library = facts.library;
+  if (!library.compat && !contains(library.real_path(), "/compat/"))
+    return versions_differ(key, error.what(), library, facts.module);
+  const std::string removal = library.removal_from_path();
+  const std::string fix = removal.empty() ? "Remove the cuda-compat package, and run `ldconfig`." : removal;
+  const std::string module = facts.module ? "kernel module " + facts.module->str() : "the kernel module";
+  if (library.version && facts.module && *library.version < *facts.module) {
+    return found(reasons::compat_too_old, key,
+                 text("{}: the cuda-compat library {} is older than {}.", error.what(), library.real_path(), module),
+                 fix);
+  }
+  return found(reasons::compat_unsupported, key,
+               text("{}: the cuda-compat library {} does not accept {}.", error.what(), library.real_path(),
+                    error.code == cu::compat_not_supported ? "this kind of GPU" : module),
+               fix + " If jobs need its CUDA release, upgrade the driver.");
+}
+
+Finding judge_not_initialized(const CudaError& error, const InitFacts& facts, const Key& key) {
+  if (!facts.uses_hmm || !facts.module || facts.module->part(0) < first_branch_with_hmm_bug) {
+    return init_failed(error, key, "the driver did not start; its nvidia_uvm module is the usual cause.",
+                       text("With no job running, {}. If that does not help, reboot.", reload_uvm));
+  }
+  return init_failed(error, key, text("driver {} has HMM on, and a bug in that gives this error.", facts.module->str()),
+                     text("`echo options nvidia_uvm uvm_disable_hmm=1 > /etc/modprobe.d/nvidia-uvm.conf`, then, with "
+                          "no job running, {}.",
+                          reload_uvm));
+}
+
+Finding judge_code(const CudaError& error, const InitFacts& facts, const Key& key) {
+  switch (error.code) {
+    case cu::not_initialized: return judge_not_initialized(error, facts, key);
+    case cu::no_device: return judge_no_device(error, facts, key);
+    case cu::system_driver_mismatch:
+    case cu::compat_not_supported: return judge_mismatch(error, facts, key);
+    case cu::system_not_ready:
+      return found(reasons::fabric_not_ready, key, text("{}: the NVLink fabric is not set up.", error.what()),
+                   fix_for_fabric(facts.has_nvswitch));
+    case cu::operating_system:
+    case cu::not_permitted:
+      return found(reasons::not_permitted, key, text("The GPUs were not tested, since {}.", error.what()),
+                   "Allow this process the driver's system calls: look at its seccomp filter, and at a masked /proc.");
+    case cu::unknown:
+      return init_failed(error, key, "nvidia_uvm is stuck, or its device node has the wrong number, or a GPU is lost.",
+                         text("If `nvidia-smi` shows every GPU, then with no job running, {} and `nvidia-modprobe -c 0 "
+                              "-u`; regenerate any CDI spec. If not, reboot.",
+                              reload_uvm));
+    case cu::invalid_device:
+      if (facts.visible_devices) return hidden_by_variable(key, *facts.visible_devices, "every GPU");
+      break;
+    default: break;
+  }
+  const CudaCode code = cuda_code(error.code);
+  return init_failed(error, key, code.meaning, "Look for the driver's own words with `dmesg | grep NVRM`.")
+      .as(code.blame == CudaCode::Blame::contention ? Status::warn : Status::fail);
+}
+
+}  // namespace
+
+InitFacts InitFacts::gather(const Node& node, const GpuAccess& access) {
+  const DriverStack& stack = access.stack();
+  const NodeFiles& files = node.files();
+  InitFacts facts;
+  facts.library = access.cuda_library();
+  facts.module = stack.module().version;
+  facts.visible_devices = node.variable("CUDA_VISIBLE_DEVICES");
+  facts.refusal = access.refusal();
+  if (!is_wsl(files) && files.glob(stack.device_node("nvidia[0-9]*")).empty())
+    facts.no_gpu_node = stack.missing_node({}, "Every /dev/nvidiaN");
+  facts.has_nvswitch = nvidia::has_nvswitch(files);
+  facts.uses_hmm = is_among(files.value("/sys/module/nvidia_uvm/parameters/uvm_disable_hmm"), Strings{"N", "0"});
+  return facts;
+}
+
+Finding hidden_by_variable(Key key, const std::string& value, std::string_view hidden) {
+  return found(reasons::gpus_hidden, std::move(key), text("CUDA_VISIBLE_DEVICES='{}' hides {}.", value, hidden),
+               "Unless that is meant, `unset CUDA_VISIBLE_DEVICES`; an empty value is not the same. Look for it in "
+               "the profile, the unit or the image.");
+}
+
+Finding judge_init_failure(const CudaError& error, const InitFacts& facts, const Key& key) {
+  Finding finding = facts.refusal ? *facts.refusal : judge_code(error, facts, key);
+  finding.key = key;
+  return std::move(finding)
+      .with("error", error.what())
+      .with("library", facts.library.real_path())
+      .with("module", facts.module ? facts.module->str() : "");
+}
+
+}  // namespace accelvitals::cuda

@@ -1,0 +1,119 @@
+#include "cuda/toolkit_fit.hpp"
+
+#include "base/format.hpp"
+#include "cuda/reasons.hpp"
+#include "support/pci.hpp"
+
+namespace accelvitals::cuda {
+namespace {
+
+using nvidia::CudaRelease;
+
+constexpr std::uint32_t first_maxwell_id = 0x1340;
+constexpr std::uint32_t first_turing_id = 0x1e00;
+
+/// A release that jobs may be built with.
+struct Need {
+  std::string subject;
+  CudaRelease release;
+  std::string name;  ///< "CUDA 12.4 in /usr/local/cuda-12.4"
+  std::string way_out;
+  bool can_fail = false;
+  Pairs evidence;
+};
+
+std::vector<Need> needs_of(const ToolkitFacts& facts) {
+  std::vector<Need> needs;
+  if (facts.expected) {
+    needs.push_back({"expect.cuda",
+                     *facts.expected,
+                     text("the expected CUDA {}", facts.expected->str()),
+                     "correct expect.cuda",
+                     true,
+                     {}});
+  }
+  for (const auto& toolkit : facts.toolkits) {
+    const bool can_fail = toolkit.is_default() && !facts.expected;
+    Need need{toolkit.folder,
+              toolkit.release,
+              text("the {}CUDA {} toolkit in {}", can_fail ? "" : "spare ", toolkit.release.str(), toolkit.folder),
+              can_fail ? "set expect.cuda to the release that jobs really use" : "remove this toolkit",
+              can_fail,
+              {{"version_file", toolkit.version_file}}};
+    if (toolkit.is_default()) need.evidence.emplace_back("default_because", toolkit.default_because);
+    needs.push_back(std::move(need));
+  }
+  return needs;
+}
+
+Finding judge_driver(const Need& need, const ToolkitFacts& facts) {
+  const Key key{"toolkit", "", need.subject};
+  if (!facts.driver)
+    return found(reasons::not_run, key, text("There is no usable driver to compare with {}.", need.name));
+  const std::string supports =
+      text("{} supports CUDA {}", facts.driver_version ? "Driver " + facts.driver_version->str() : "The driver",
+           facts.driver->str());
+  switch (nvidia::fit_of(*facts.driver, need.release)) {
+    case nvidia::Fit::full: return passed(key, text("{}, which covers {}.", supports, need.name));
+    case nvidia::Fit::minor_compatible:
+      return found(reasons::minor_version_compat, key,
+                   text("{}, and runs {} by minor-version compatibility.", supports, need.name))
+          .with("limit", text("its PTX and its newest calls need {}", nvidia::full_driver_for(need.release)));
+    case nvidia::Fit::driver_too_old: break;
+  }
+  const std::string needed = nvidia::oldest_driver_for(need.release);
+  return found(reasons::driver_too_old, key, text("{}, but {} needs {}.", supports, need.name, needed),
+               text("Install {} and reboot; or build with CUDA {} or older, and {}.", needed, facts.driver->str(),
+                    need.way_out))
+      .as(need.can_fail ? Status::fail : Status::warn);
+}
+
+std::optional<Finding> judge_targets(const Need& need, const std::vector<GpuGeneration>& gpus) {
+  Strings dropped;
+  CudaRelease last = need.release;
+  for (const auto& gpu : gpus) {
+    const auto limit = nvidia::last_toolkit_for(gpu.capability);
+    if (!limit || *limit >= need.release) continue;
+    dropped.push_back(gpu.address);
+    last = std::min(last, *limit);
+  }
+  if (dropped.empty()) return std::nullopt;
+  // An old card beside newer ones is there for a display.
+  const bool can_fail = need.can_fail && dropped.size() == gpus.size();
+  return found(reasons::toolkit_drops_gpu, {"toolkit_target", "", need.subject},
+               text("CUDA {} was the last to compile for {} {}, so {} cannot.", last.str(),
+                    dropped.size() == 1 ? "GPU" : "GPUs", list_in_prose(dropped, 3), need.name),
+               text("Build with CUDA {} or older, and {}.", last.str(), need.way_out))
+      .as(can_fail ? Status::fail : Status::warn);
+}
+
+}  // namespace
+
+std::vector<GpuGeneration> generations_on_bus(const NodeFiles& files) {
+  std::vector<GpuGeneration> gpus;
+  for (const auto& device : pci_devices(files, {PciDevice::nvidia})) {
+    if (!device.is_nvidia_gpu() || device.is_passed_through() || device.device == 0) continue;
+    // The newest capability of each range, so that no toolkit is blamed wrongly.
+    const int capability = device.device < first_maxwell_id ? 37 : device.device < first_turing_id ? 72 : 75;
+    gpus.push_back({device.address, capability});
+  }
+  return gpus;
+}
+
+Findings judge_toolkits(const ToolkitFacts& facts) {
+  Findings findings;
+  for (const Need& need : needs_of(facts)) {
+    // First, since a newer driver would not help.
+    if (auto finding = judge_targets(need, facts.gpus)) findings.push_back(std::move(*finding));
+    Finding fit = judge_driver(need, facts);
+    fit.add("toolkit", need.release.str());
+    fit.add("driver_supports", facts.driver ? facts.driver->str() : "");
+    append(fit.evidence, need.evidence);
+    findings.push_back(std::move(fit));
+  }
+  if (findings.empty())
+    findings.push_back(found(reasons::not_installed, {"toolkit"}, "No CUDA toolkit is installed or expected."));
+  return findings;
+}
+
+}  // namespace accelvitals::cuda

@@ -1,0 +1,42 @@
+#include "support/nvidia/advice.hpp"
+
+#include "base/format.hpp"
+#include "support/nvidia/reasons.hpp"
+#include "support/pci.hpp"
+
+namespace accelvitals::nvidia {
+
+Finding versions_differ(Key key, std::string_view error, const DriverLibrary& library,
+                        const std::optional<Version>& module) {
+  return found(reasons::driver_mismatch, std::move(key),
+               text("{}: {} does not fit {}.", error, library.real_path(),
+                    module ? "kernel module " + module->str() : "the kernel module"),
+               "`accelvitals check --probe driver` tells whether a reboot cures it or the installation is broken.");
+}
+
+Finding no_mig_instances(Key key) {
+  const std::string option = key.device.empty() ? "" : " -i " + key.device;
+  const std::string message = text("MIG is on for {}, but there is no instance, so CUDA sees nothing of it.",
+                                   key.device.empty() ? "every GPU" : "GPU " + key.device);
+  return found(reasons::mig_no_instances, std::move(key), message,
+               text("Create instances with `nvidia-smi mig{0} -C -cgi PROFILE`, or switch MIG off with "
+                    "`nvidia-smi{0} -mig 0`.",
+                    option));
+}
+
+bool has_nvswitch(const NodeFiles& files) {
+  return std::ranges::any_of(pci_devices(files, {PciDevice::nvidia}), &PciDevice::is_nvswitch);
+}
+
+std::string fix_for_fabric(bool has_nvswitch) {
+  const std::string manager =
+      "`systemctl status nvidia-fabricmanager` says why the fabric manager has not set it up; it must be of exactly "
+      "the driver's version.";
+  return has_nvswitch ? manager : manager + " Where the switches are outside this node, look at their manager.";
+}
+
+std::string fix_by_reset(const std::string& address) {
+  return text("Drain the GPU and reset it with `nvidia-smi --gpu-reset -i {}`; reboot if that is refused.", address);
+}
+
+}  // namespace accelvitals::nvidia
