@@ -1,0 +1,1 @@
+add_probe(cupti layout.cpp load.cpp trace.cpp)
