@@ -48,6 +48,7 @@ class GpuAccess {
 
   [[nodiscard]] const DriverStack& stack() const { return stack_; }
   [[nodiscard]] const DriverLibrary& cuda_library() const { return libcuda_; }
+  [[nodiscard]] const DriverLibrary& nvml_library() const { return libnvml_; }
   /// Why the library cannot or may not be loaded.
   [[nodiscard]] const std::optional<Finding>& library_obstacle(Api api) const { return obstacles(api).library; }
   /// Why it may not be initialised: no GPU, MPS, or a module or node that the call would load or create.

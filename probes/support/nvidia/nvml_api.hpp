@@ -14,6 +14,7 @@ using Result = int;
 using Device = void*;
 using Count = unsigned long long;
 
+constexpr Result not_supported = 3;
 constexpr Result no_permission = 4;
 constexpr Result insufficient_size = 7;
 constexpr Result insufficient_power = 8;
@@ -23,7 +24,9 @@ constexpr Result function_not_found = 13;
 constexpr Result corrupted_inforom = 14;
 constexpr Result gpu_is_lost = 15;
 constexpr Result reset_required = 16;
+constexpr Result blocked_by_system = 17;
 constexpr Result version_mismatch = 18;
+constexpr Result unknown = 999;
 
 constexpr int ecc_corrected = 0;
 constexpr int ecc_uncorrected = 1;
@@ -45,6 +48,23 @@ constexpr unsigned field_nvlink_recoveries = 162;
 constexpr unsigned field_nvlink_crc_errors = 163;
 constexpr unsigned field_nvlink5_recoveries = 215;
 constexpr unsigned field_recovery_action = 230;
+
+constexpr Count recovery_none = 0;
+constexpr Count recovery_reset = 1;
+constexpr Count recovery_reboot = 2;
+constexpr Count recovery_drain_peers = 3;
+constexpr Count recovery_drain_and_reset = 4;
+constexpr Count recovery_imex = 5;
+constexpr Count recovery_bus_reset = 6;
+constexpr Count recovery_system_reboot = 7;
+
+constexpr unsigned fabric_degraded_shift = 0;
+constexpr unsigned fabric_route_recovery_shift = 2;
+constexpr unsigned fabric_bad_route_shift = 4;
+constexpr unsigned fabric_timeout_recovery_shift = 6;
+constexpr unsigned fabric_configuration_shift = 8;
+constexpr unsigned fabric_unhealthy = 2;
+constexpr unsigned fabric_limited = 3;
 
 /// The value of a versioned struct's first field.
 template <class Struct>

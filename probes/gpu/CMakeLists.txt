@@ -1,0 +1,1 @@
+add_probe(gpu condition.cpp history.cpp links.cpp measurements.cpp memory.cpp readings.cpp)

@@ -1,0 +1,115 @@
+#include "gpu/condition.hpp"
+
+#include "base/format.hpp"
+#include "gpu/reasons.hpp"
+#include "support/nvidia/advice.hpp"
+
+namespace accelvitals::gpu {
+namespace {
+
+using namespace nvidia;
+
+constexpr Duration lasting = std::chrono::minutes(2);
+constexpr const char* fix_by_reboot =
+    "Drain the node and reboot it. If it comes back, have the GPU's power, cooling and slot checked.";
+
+Finding judge_recovery_action(const Readings& gpu) {
+  const Key key = gpu.key("recovery_action");
+  if (!gpu.recovery_action) return unreported(gpu, "recovery_action", "a recovery action");
+  const auto asks = [&](std::string_view what) {
+    return text("The driver asks for {} for GPU {}.", what, gpu.address);
+  };
+  switch (*gpu.recovery_action) {
+    case ml::recovery_none: return passed(key, "The driver asks for no recovery.");
+    case ml::recovery_reset:
+    case ml::recovery_drain_and_reset:
+    case ml::recovery_bus_reset:
+      return found(reasons::gpu_needs_reset, key, asks("a reset"), fix_by_reset(gpu.address));
+    case ml::recovery_reboot:
+    case ml::recovery_system_reboot: return found(reasons::gpu_needs_reboot, key, asks("a reboot"), fix_by_reboot);
+    case ml::recovery_drain_peers:
+      return found(reasons::gpu_needs_attention, key, asks("an end to peer traffic"),
+                   "Let the jobs that span GPUs end. The driver then says whether it needs a reset.")
+          .as(Action::restart_job);
+    case ml::recovery_imex:
+      return found(reasons::gpu_needs_attention, key, asks("a recovery of the IMEX domain"),
+                   "`nvidia-imex-ctl -N` shows the domain's nodes; restart nvidia-imex on those that are down.")
+          .as(Action::check_fabric);
+    default:
+      return found(reasons::gpu_needs_attention, key, asks(text("recovery action {}", *gpu.recovery_action)),
+                   text("`nvidia-smi -q -i {}` names it, under GPU Recovery Action.", gpu.address));
+  }
+}
+
+Finding judge_slowdown(const Readings& gpu, const GpuHistory& history, Instant at) {
+  const Key key = gpu.key("slowdown");
+  if (!gpu.slowdown_reasons) return unreported(gpu, "slowdown", "why its clocks are lowered");
+  const Count bits = *gpu.slowdown_reasons & harmful_slowdowns;
+  if (bits == 0) return passed(key, "Neither heat nor a power brake slows it.");
+  Finding finding;
+  if (at - history.slowed_since.value_or(at) < lasting) {
+    finding = passed(key, "It is slowed now, but has not been seen so for two minutes.");
+  } else if ((bits & ml::slowdown_power_brake) != 0 || bits == ml::slowdown_hardware) {
+    finding = found(reasons::power_brake, key,
+                    text("The board has held GPU {} at low clocks for over two minutes.", gpu.address),
+                    "Look for a failed or overloaded power supply in the BMC's event log (`ipmitool sel elist`).");
+  } else {
+    finding = found(reasons::thermal_slowdown, key, text("Heat has slowed GPU {} for over two minutes.", gpu.address),
+                    "Check the fans, the air or coolant flow, and this GPU's heat sink.")
+                  .as(bits == ml::slowdown_software_thermal ? Status::warn : Status::fail);
+  }
+  return std::move(finding)
+      .with("reasons", text("{:#x}", bits))
+      .with("celsius", gpu.celsius ? std::to_string(*gpu.celsius) : "");
+}
+
+Finding judge_persistence(const Readings& gpu) {
+  const Key key = gpu.key("persistence");
+  if (!gpu.persistence_mode) return unreported(gpu, "persistence", "a persistence mode");
+  if (*gpu.persistence_mode != 0) return passed(key, "Persistence mode is on.");
+  return found(reasons::persistence_off, key, text("Persistence mode is off for GPU {}.", gpu.address),
+               "Run `nvidia-smi -pm 1`, and have nvidia-persistenced start at boot without --no-persistence-mode.");
+}
+
+}  // namespace
+
+Finding judge_distress(const Key& key, ml::Result result, std::string_view error) {
+  const std::string name = !key.device.empty()   ? "GPU " + key.device
+                           : key.subject.empty() ? "A GPU"
+                                                 : "The GPU of " + key.subject;
+  const auto says = [&](std::string_view what) { return text("{} {}: {}.", name, what, error); };
+  switch (result) {
+    case ml::gpu_is_lost: return found(reasons::gpu_off_bus, key, says("has fallen off the bus"), fix_by_reboot);
+    case ml::reset_required:
+      return found(reasons::gpu_needs_reset, key, says("must be reset"),
+                   fix_by_reset(key.device.empty() ? "ID" : key.device));
+    case ml::timeout:
+    case ml::irq_issue: return found(reasons::gpu_needs_reboot, key, says("does not answer the driver"), fix_by_reboot);
+    case ml::insufficient_power:
+      return found(reasons::gpu_power_missing, key, says("lacks power"),
+                   "Switch the node off, and reseat the GPU's power cables.");
+    case ml::corrupted_inforom:
+      return found(reasons::inforom_corrupt, key, says("has a damaged InfoROM"),
+                   "Run `nvidia-bug-report.sh`, and send the result to the GPU's vendor.");
+    default:
+      return found(reasons::nvml_failed, key, says("cannot be reached"),
+                   "Look for an Xid with `dmesg | grep NVRM`. " + std::string(fix_by_reboot))
+          .as(Action::reboot);
+  }
+}
+
+Findings judge_condition(const Readings& gpu, const GpuHistory& history, Instant at) {
+  Findings findings{judge_recovery_action(gpu), judge_slowdown(gpu, history, at), judge_persistence(gpu)};
+  if (gpu.was_refused) {
+    findings.push_back(found(reasons::not_permitted, gpu.key("access"),
+                             text("NVML refused this process some readings of GPU {}.", gpu.address),
+                             "Run as root. Under MIG, a container also needs /dev/nvidia-caps."));
+  } else if (gpu.mig_instances) {
+    findings.push_back(*gpu.mig_instances == 0 ? no_mig_instances(gpu.key("mig"))
+                                               : passed(gpu.key("mig"), text("MIG is on, with {}.",
+                                                                             counted(*gpu.mig_instances, "instance"))));
+  }
+  return findings;
+}
+
+}  // namespace accelvitals::gpu

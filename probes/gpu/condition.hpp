@@ -1,0 +1,13 @@
+// The GPU as a whole: whether it answers, what the driver wants done, its clocks and its modes.
+#pragma once
+
+#include "gpu/history.hpp"
+
+namespace accelvitals::gpu {
+
+/// For an NVML answer that says the GPU is in trouble or cannot be reached. `error` is that answer in words.
+Finding judge_distress(const Key& key, nvidia::ml::Result result, std::string_view error);
+
+Findings judge_condition(const Readings& gpu, const GpuHistory& history, Instant at);
+
+}  // namespace accelvitals::gpu

@@ -1,0 +1,47 @@
+#include "gpu/measurements.hpp"
+
+namespace accelvitals::gpu {
+
+std::vector<Metric> measurements(const Readings& gpu) {
+  std::vector<Metric> metrics;
+  const auto add = [&](const char* name, const char* help, const Reading& value, Pairs labels = {},
+                       double divisor = 1) {
+    if (!value) return;
+    labels.emplace(labels.begin(), "device", gpu.address);
+    const bool is_counter = std::string_view(name).ends_with("_total");
+    metrics.push_back({name, help, static_cast<double>(*value) / divisor, std::move(labels),
+                       is_counter ? MetricKind::counter : MetricKind::gauge});
+  };
+  add("gpu_info", "A GPU that NVML reaches.", 1,
+      {{"uuid", gpu.uuid}, {"model", gpu.model}, {"serial", gpu.serial}, {"vbios", gpu.vbios}});
+  add("gpu_temperature_celsius", "The GPU's core temperature.", gpu.celsius);
+  add("gpu_power_watts", "The power that the GPU draws.", gpu.milliwatts, {}, 1000);
+  add("gpu_utilization_ratio", "The share of the driver's last sample in which a kernel ran.", gpu.utilization, {},
+      100);
+  if (gpu.memory) {
+    add("gpu_memory_used_bytes", "GPU memory in use.", gpu.memory->used);
+    add("gpu_memory_total_bytes", "All of the GPU's memory.", gpu.memory->total);
+  }
+
+  const char* ecc = "ECC errors since the GPU's last reset.";
+  add("gpu_ecc_errors_total", ecc, gpu.ecc_corrected, {{"kind", "corrected"}});
+  add("gpu_ecc_errors_total", ecc, gpu.ecc_uncorrected, {{"kind", "uncorrected"}});
+  if (gpu.rows) {
+    const char* rows = "Memory rows that spares have replaced, by the errors that caused it.";
+    add("gpu_remapped_rows", rows, gpu.rows->corrected, {{"cause", "corrected"}});
+    add("gpu_remapped_rows", rows, gpu.rows->uncorrected, {{"cause", "uncorrected"}});
+  }
+  add("gpu_retired_pages", "Memory pages that are out of use, on GPUs before Ampere.", gpu.retired_pages);
+
+  add("gpu_pcie_link_width", "The lanes of the GPU's PCIe link.", gpu.pcie_width);
+  add("gpu_pcie_replays_total", "Packets that the GPU's PCIe link has resent.", gpu.errors.pcie_replays);
+  if (!gpu.nvlinks.active.empty() || !gpu.nvlinks.inactive.empty())
+    add("gpu_nvlinks_active", "The GPU's active NVLinks.", gpu.nvlinks.active.size());
+  const char* nvlink = "Errors on all of the GPU's NVLinks.";
+  add("gpu_nvlink_errors_total", nvlink, gpu.errors.nvlink_replays, {{"kind", "replay"}});
+  add("gpu_nvlink_errors_total", nvlink, gpu.errors.nvlink_recoveries, {{"kind", "recovery"}});
+  add("gpu_nvlink_errors_total", nvlink, gpu.errors.nvlink_crc, {{"kind", "crc"}});
+  return metrics;
+}
+
+}  // namespace accelvitals::gpu

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "gpu/readings.hpp"
+
+namespace accelvitals::gpu {
+
+/// A series for each reading that the GPU gave.
+std::vector<Metric> measurements(const Readings& gpu);
+
+}  // namespace accelvitals::gpu

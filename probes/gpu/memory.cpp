@@ -1,0 +1,56 @@
+#include "gpu/memory.hpp"
+
+#include "base/format.hpp"
+#include "gpu/reasons.hpp"
+#include "support/nvidia/advice.hpp"
+
+namespace accelvitals::gpu {
+namespace {
+
+// DCGM's limits.
+constexpr Count most_retired_pages = 63;
+constexpr Count many_remapped_rows = 512;
+
+Finding judge_ecc(const Readings& gpu) {
+  const Key key = gpu.key("ecc");
+  if (!gpu.ecc_uncorrected) return unreported(gpu, "ecc", "ECC errors, or has ECC off");
+  if (*gpu.ecc_uncorrected == 0) return passed(key, "No uncorrectable memory error since the last reset.");
+  return found(reasons::ecc_uncorrectable, key,
+               text("GPU {} has had {} since its last reset.", gpu.address,
+                    counted(*gpu.ecc_uncorrected, "uncorrectable memory error")),
+               nvidia::fix_by_reset(gpu.address) + " The reset takes the bad memory out of use.");
+}
+
+Finding judge_repair(const Readings& gpu) {
+  const Key key = gpu.key("memory_repair");
+  const auto replace = [&](const Reason& reason, std::string_view what) {
+    return found(reason, key, text("GPU {} {}.", gpu.address, what),
+                 "Drain the node, confirm it with NVIDIA's field diagnostic, and have the GPU replaced.")
+        .with("serial", gpu.serial);
+  };
+  const RowRemapping rows = gpu.rows.value_or(RowRemapping{});
+  if (rows.has_failed) return replace(reasons::row_remap_failed, "could not replace a bad memory row");
+  if (gpu.sram_threshold_exceeded.value_or(false))
+    return replace(reasons::sram_threshold_exceeded, "has passed its limit of on-chip memory errors");
+  if (gpu.is_unrepairable.value_or(false))
+    return replace(reasons::memory_worn_out, "has bad memory that it cannot repair");
+  if (gpu.retired_pages.value_or(0) >= most_retired_pages)
+    return replace(reasons::memory_worn_out,
+                   text("has retired {} pages of memory, and can retire no more", *gpu.retired_pages));
+  if (rows.uncorrected >= many_remapped_rows)
+    return replace(reasons::memory_worn_out, text("has replaced {} bad memory rows", rows.uncorrected))
+        .as(Status::warn);
+  if (rows.is_pending || gpu.is_other_repair_pending) {
+    return found(reasons::memory_repair_pending, key, text("GPU {} has a repair that waits for a reset.", gpu.address),
+                 "When it suits: " + nvidia::fix_by_reset(gpu.address));
+  }
+  if (!gpu.rows && !gpu.retired_pages && !gpu.sram_threshold_exceeded)
+    return unreported(gpu, "memory_repair", "repairs of its memory");
+  return passed(key, "No repair of its memory is pending or has failed.");
+}
+
+}  // namespace
+
+Findings judge_memory(const Readings& gpu) { return {judge_ecc(gpu), judge_repair(gpu)}; }
+
+}  // namespace accelvitals::gpu

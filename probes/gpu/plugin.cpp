@@ -1,0 +1,148 @@
+// The gpu probe: opens NVML, reads and judges each GPU, and closes it again.
+#include "base/format.hpp"
+#include "gpu/condition.hpp"
+#include "gpu/links.hpp"
+#include "gpu/measurements.hpp"
+#include "gpu/memory.hpp"
+#include "gpu/reasons.hpp"
+#include "support/hardware.hpp"
+#include "support/nvidia/gpu_access.hpp"
+
+namespace accelvitals::gpu {
+namespace {
+
+using namespace nvidia;
+
+Finding judge_start(const GpuAccess& access, const Nvml& nvml, const char* call, ml::Result result) {
+  const Key key{"nvml"};
+  const std::string error = text("{} returned {}", call, nvml.describe(result));
+  if (auto refusal = access.refusal()) return std::move(*refusal).with("error", error);
+  switch (result) {
+    case ml::version_mismatch:
+      return versions_differ(key, error, access.nvml_library(), access.stack().module().version);
+    case ml::no_permission:
+    case ml::blocked_by_system:
+      return found(reasons::not_permitted, key, text("The GPUs were not read, since {}.", error),
+                   "Run as root, with the NVIDIA devices allowed in this process's cgroup.");
+    case ml::gpu_is_lost: return judge_distress(key, result, error);
+    default:
+      return found(
+          reasons::nvml_failed, key, error + ".",
+          "`dmesg | grep NVRM` says why the driver does not answer. In a container that worked before, start it "
+          "again: a systemd reload can take its devices away.");
+  }
+}
+
+class Survey {
+ public:
+  Survey(const Run& run, const Node& node)
+      : run_(run),
+        access_(run, node, {"nvml"}),
+        topology_(Topology::gather(node.files())),
+        history_(History::decode(run.state(), printable(node.files().value("/proc/sys/kernel/random/boot_id"), 64))) {}
+
+  void run() {
+    const Nvml& nvml = access_.nvml();
+    if (nvml.init_result != 0) return run_.report(judge_start(access_, nvml, nvml.init.name(), nvml.init_result));
+    unsigned count = 0;
+    if (const ml::Result result = nvml.count(&count); result != 0)
+      return run_.report(judge_start(access_, nvml, nvml.count.name(), result));
+    for (unsigned index = 0; index < count; ++index) read(nvml, index, count);
+    report_unreached();
+    for (const Readings& gpu : gpus_) run_.report(judge_links(gpu, gpus_, topology_, history_of(gpu), at_));
+    access_.work_on({"nvml"});
+    run_.report(gpus_.empty() ? found(reasons::not_run, {"nvml"}, "NVML starts, but shows this process no GPU.")
+                              : passed({"nvml"}, text("NVML starts, and reads {}.", counted(gpus_.size(), "GPU"))));
+    run_.set_state(history_.encode());
+  }
+
+ private:
+  struct Unreached {
+    unsigned index;
+    ml::Result result;
+    std::string error;
+  };
+
+  /// Reports what needs no sibling at once, so that a GPU which hangs hides nothing of those before it.
+  void read(const Nvml& nvml, unsigned index, unsigned count) {
+    // NVML's order is by address where it shows all, which names the GPU if the very first call hangs.
+    access_.work_on({"nvml", count == topology_.gpus.size() ? topology_.gpus[index] : ""});
+    ml::Device handle = nullptr;
+    if (const ml::Result result = nvml.by_index(index, &handle); result != 0) {
+      // The count includes GPUs that belong to other containers.
+      if (result != ml::no_permission)
+        unreached_.push_back({index, result, text("{} returned {}", nvml.by_index.name(), nvml.describe(result))});
+      return;
+    }
+    NvmlDevice device(nvml, handle);
+    const std::string address = device.address();
+    if (address.empty()) {
+      const ml::Result result = device.distress() ? device.distress()->result : ml::unknown;
+      return unreached_.push_back({index, result, text("{} returned {}", nvml.pci_info.name(), nvml.describe(result))});
+    }
+    access_.work_on({"nvml", address});
+    const Readings& gpu = gpus_.emplace_back(read_gpu(device, address));
+    if (const auto& distress = gpu.distress) {
+      run_.report(judge_distress(gpu.key("nvml"), distress->result,
+                                 text("{} returned {}", distress->call, nvml.describe(distress->result))));
+    }
+    if (!gpu.uuid.empty()) forget_others_in_slot(gpu);
+    if (run_.clears(address)) history_of(gpu) = {};
+    history_of(gpu).advance(gpu, at_);
+    run_.report(judge_condition(gpu, history_of(gpu), at_));
+    run_.report(judge_memory(gpu));
+    for (const Metric& metric : measurements(gpu)) run_.measure(metric);
+  }
+
+  /// NVML gives no address for a GPU that it cannot open, but the bus shows which ones are left over.
+  void report_unreached() {
+    Strings left_over = topology_.gpus;
+    std::erase_if(left_over,
+                  [&](const auto& address) { return std::ranges::count(gpus_, address, &Readings::address) != 0; });
+    for (std::size_t place = 0; const auto& [index, result, error] : unreached_) {
+      const Key key = left_over.size() == unreached_.size() ? Key{"nvml", left_over[place++]}
+                                                            : Key{"nvml", "", text("index {}", index)};
+      run_.report(judge_distress(key, result, error));
+    }
+  }
+
+  static std::string name_of(const Readings& gpu) { return text("{} {}", gpu.address, printable(gpu.uuid, 96)); }
+  GpuHistory& history_of(const Readings& gpu) { return history_.gpus[name_of(gpu)]; }
+  void forget_others_in_slot(const Readings& gpu) {
+    std::erase_if(history_.gpus, [&](const auto& entry) {
+      return entry.first.starts_with(gpu.address) && entry.first != name_of(gpu);
+    });
+  }
+
+  Run run_;
+  GpuAccess access_;
+  Topology topology_;
+  History history_;
+  Instant at_ = now();
+  std::vector<Readings> gpus_;
+  std::vector<Unreached> unreached_;
+};
+
+void run_gpu(const Run& run) {
+  const Node node(run);
+  report_hardware(run, node.files());
+  try {
+    Survey(run, node).run();
+  } catch (const CannotRun& stop) {
+    run.report(stop.finding);
+  }
+}
+
+}  // namespace
+}  // namespace accelvitals::gpu
+
+const av_probe* accelvitals_probe() {
+  using namespace accelvitals;
+  return export_probe({.name = "gpu",
+                       .interval = std::chrono::minutes(1),
+                       .timeout = std::chrono::seconds(60),
+                       .driver = "nvidia",
+                       .builds_on = "driver kernel_log",
+                       .wake_on = AV_EVENT_SOFTWARE | AV_EVENT_DEVICE,
+                       .run = gpu::run_gpu});
+}

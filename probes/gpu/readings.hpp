@@ -1,0 +1,76 @@
+// All that NVML says of one GPU in one run. What it does not support is left empty, never zero.
+#pragma once
+
+#include "support/nvidia/nvml_device.hpp"
+
+namespace accelvitals::gpu {
+
+using Count = nvidia::ml::Count;
+using Reading = std::optional<Count>;
+
+struct RowRemapping {
+  Count corrected = 0;
+  Count uncorrected = 0;
+  bool is_pending = false;
+  bool has_failed = false;
+};
+
+struct Fabric {
+  enum class State : std::uint8_t { not_supported, not_started, in_progress, completed };
+
+  State state = State::not_supported;
+  int status = 0;  ///< An NVML result, once the state is `completed`.
+  unsigned health_mask = 0;
+  unsigned health_summary = 0;
+};
+
+/// The counters that are judged by how they grow.
+struct LinkErrors {
+  Reading pcie_replays;
+  Reading nvlink_replays;
+  Reading nvlink_recoveries;
+  Reading nvlink_crc;
+};
+
+struct Readings {
+  std::string address;
+  std::string uuid;
+  std::string model;
+  std::string serial;
+  std::string vbios;
+  std::optional<nvidia::NvmlDevice::Distress> distress;
+  bool was_refused = false;
+
+  Reading recovery_action;
+  Reading slowdown_reasons;
+  Reading persistence_mode;
+  std::optional<std::size_t> mig_instances;  ///< Nothing unless MIG is on.
+
+  Reading ecc_corrected;  ///< Since the last reset, as is the next.
+  Reading ecc_uncorrected;
+  std::optional<RowRemapping> rows;
+  Reading retired_pages;
+  std::optional<bool> sram_threshold_exceeded;
+  std::optional<bool> is_unrepairable;
+  bool is_other_repair_pending = false;  ///< Of a page, a memory channel or a group of cores.
+
+  Reading pcie_width;
+  Reading pcie_generation;  ///< The best that GPU and host share; the current one drops at idle.
+  nvidia::NvLinks nvlinks;
+  LinkErrors errors;
+  std::optional<Fabric> fabric;
+
+  Reading celsius;
+  Reading milliwatts;
+  Reading utilization;
+  std::optional<nvidia::GpuMemory> memory;
+
+  [[nodiscard]] Key key(const char* check) const { return {check, address}; }
+};
+
+Readings read_gpu(nvidia::NvmlDevice& device, std::string address);
+
+/// The skip for something that the GPU does not report. Where it is in distress, an earlier failure stands.
+Finding unreported(const Readings& gpu, const char* check, std::string_view what);
+
+}  // namespace accelvitals::gpu
