@@ -12,13 +12,11 @@ constexpr std::uint32_t odd_b = 0x85EBCA6B;
 /// 2,048 threads, as many as any multiprocessor holds, so that enough accesses are in flight to fill the bus.
 constexpr std::uint64_t blocks_per_multiprocessor = 8;
 
-}  // namespace
+constexpr const char* parameters =
+    ".param .u64 base, .param .u64 cells, .param .u64 first, .param .u32 seed, .param .u32 flip";
 
 // Neighbouring threads take neighbouring cells, and the grid strides over the extent.
-#define PATTERN_PARAMETERS ".param .u64 base, .param .u64 cells, .param .u64 first, .param .u32 seed, .param .u32 flip"
-
-#define PATTERN_SET_UP \
-  R"ptx(
+constexpr const char* set_up = R"ptx(
   .reg .pred %p;
   .reg .u32 %block, %width, %thread, %blocks, %seed, %flip, %low, %high, %a, %b, %c, %d;
   .reg .u64 %at, %index, %end, %stride, %step, %wide;
@@ -41,11 +39,10 @@ constexpr std::uint64_t blocks_per_multiprocessor = 8;
   add.u64 %index, %index, %wide;
   ld.param.u32 %seed, [seed];
   ld.param.u32 %flip, [flip];
-)ptx"
+)ptx";
 
 // Pattern::at
-#define PATTERN_CELL \
-  R"ptx(
+constexpr const char* make_cell = R"ptx(
   cvt.u32.u64 %low, %index;
   shr.u64 %wide, %index, 32;
   cvt.u32.u64 %high, %wide;
@@ -57,25 +54,29 @@ constexpr std::uint64_t blocks_per_multiprocessor = 8;
   xor.b32 %b, %b, %flip;
   xor.b32 %c, %c, %flip;
   xor.b32 %d, %d, %flip;
-)ptx"
+)ptx";
 
-const char* const pattern_ptx = R"ptx(
+constexpr const char* kernels = R"ptx(
 .version 6.0
 .target sm_50
 .address_size 64
 
-.visible .entry accelvitals_write()ptx" PATTERN_PARAMETERS ")\n{" PATTERN_SET_UP R"ptx(
+.visible .entry accelvitals_write(<parameters>)
+{
+  <set_up>
 NEXT:
   setp.ge.u64 %p, %index, %end;
   @%p ret;
-)ptx" PATTERN_CELL R"ptx(
+  <make_cell>
   st.global.v4.u32 [%at], {%a, %b, %c, %d};
   add.u64 %at, %at, %step;
   add.u64 %index, %index, %stride;
   bra NEXT;
 }
 
-.visible .entry accelvitals_verify()ptx" PATTERN_PARAMETERS ", .param .u64 damage)\n{" PATTERN_SET_UP R"ptx(
+.visible .entry accelvitals_verify(<parameters>, .param .u64 damage)
+{
+  <set_up>
   .reg .u32 %w, %x, %y, %z, %bits;
   .reg .u64 %wrong, %earliest, %damage;
   mov.u32 %bits, 0;
@@ -85,7 +86,7 @@ NEXT:
   setp.ge.u64 %p, %index, %end;
   @%p bra REPORT;
   ld.global.v4.u32 {%w, %x, %y, %z}, [%at];
-)ptx" PATTERN_CELL R"ptx(
+  <make_cell>
   xor.b32 %w, %w, %a;
   xor.b32 %x, %x, %b;
   xor.b32 %y, %y, %c;
@@ -111,6 +112,13 @@ REPORT:
   ret;
 }
 )ptx";
+
+}  // namespace
+
+std::string pattern_ptx() {
+  return replace_all(replace_all(replace_all(kernels, "<parameters>", parameters), "<set_up>", set_up), "<make_cell>",
+                     make_cell);
+}
 
 Pattern Pattern::fresh() { return {std::random_device{}(), 0}; }
 
@@ -141,7 +149,7 @@ Damage damage_on_host(std::span<const Cell> cells, Pattern pattern) {
 PatternKernels::PatternKernels(const nvidia::CudaContext& context)
     : context_(&context), damage_(context.allocate(sizeof(Damage))) {
   const nvidia::Cuda& cuda = context.cuda();
-  nvidia::cu::Handle module = context.compile(pattern_ptx);
+  nvidia::cu::Handle module = context.compile(pattern_ptx().c_str());
   write_ = context.function(module, "accelvitals_write");
   verify_ = context.function(module, "accelvitals_verify");
   cuda.create_event(&start_, 0);

@@ -7,7 +7,7 @@
 
 namespace accelvitals::cuda {
 
-extern const char* const pattern_ptx;
+std::string pattern_ptx();
 
 /// The unit of access: 16 bytes, which is what a GPU thread moves fastest.
 using Cell = std::array<std::uint32_t, 4>;
