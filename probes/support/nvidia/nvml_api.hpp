@@ -178,7 +178,6 @@ struct Nvml {
   Text model{library, "nvmlDeviceGetName"};
   Text serial{library, "nvmlDeviceGetSerial"};
   Text vbios{library, "nvmlDeviceGetVbiosVersion"};
-  NvmlCall<ml::Device, int*, int*> capability{library, "nvmlDeviceGetCudaComputeCapability"};
 
   NvmlCall<ml::Device, unsigned*, unsigned*> mig_mode{library, "nvmlDeviceGetMigMode"};
   Number mig_slots{library, "nvmlDeviceGetMaxMigDeviceCount"};

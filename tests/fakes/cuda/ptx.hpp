@@ -1,0 +1,66 @@
+// An interpreter for the integer part of PTX. It refuses what it does not know, so no instruction passes unread.
+#pragma once
+
+#include <stdexcept>
+
+#include "tests/fakes/cuda/device.hpp"
+
+namespace accelvitals::fake {
+
+struct PtxError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+enum class Operation : std::uint8_t {
+  move,
+  add,
+  multiply_add,
+  multiply_wide,
+  shift_left,
+  shift_right,
+  bit_xor,
+  bit_or,
+  minimum,
+  at_least,
+  equal,
+  not_equal,
+  load,
+  store,
+  reduce_add,
+  reduce_minimum,
+  reduce_or,
+  branch,
+  leave
+};
+
+/// Operands are slots of a thread's registers, where constants and parameters have slots too.
+struct Instruction {
+  Operation operation = Operation::leave;
+  unsigned bits = 0;  ///< The width of the result, or of each word in memory.
+  std::optional<std::size_t> guard;
+  std::vector<std::size_t> operands;
+  std::uint64_t offset = 0;  ///< Of an address, or the place that a branch goes to.
+};
+
+struct Kernel {
+  std::string name;
+  std::vector<std::pair<std::size_t, unsigned>> parameters;  ///< Slot and bits.
+  std::vector<std::uint64_t> registers;                      ///< As each thread starts with them.
+  std::vector<Instruction> code;
+
+  /// Takes the arguments' values, which need not outlive the launch call.
+  [[nodiscard]] Kernel bound_to(void** arguments) const;
+  /// Runs every thread in turn, and returns the bytes that they moved.
+  std::size_t run(Device& device, unsigned blocks, unsigned threads) const;
+};
+
+struct Module {
+  int isa = 0;     ///< 6.0 is 60.
+  int target = 0;  ///< sm_50 is 50.
+  std::vector<Kernel> kernels;
+
+  /// Throws PtxError.
+  static Module parse(std::string_view ptx);
+};
+
+}  // namespace accelvitals::fake

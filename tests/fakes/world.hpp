@@ -1,0 +1,43 @@
+// The simulated machine, as a test describes it in `simulated.conf` beside the library.
+//
+// A line is `key=value`, and `N.key=value` overrides it for GPU N. The key `call.NAME` makes that call return a code,
+// `hang` or `crash`; after "once ", only the first process to get there is hit.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "base/strings.hpp"
+
+namespace accelvitals::fake {
+
+constexpr int no_gpu = -1;
+
+/// "-" reads as nothing, which stands for "not supported".
+std::optional<std::string> setting(int gpu, const std::string& key, const char* fallback = "-");
+std::optional<std::uint64_t> number(int gpu, const std::string& key, const char* fallback = "-");
+/// The code that a test wants this call to return, or 0.
+int injected(const char* call, int gpu = no_gpu);
+/// Appends a line to `simulated.log`, by which tests see what was done to the GPUs.
+void journal(const std::string& line);
+
+/// A GPU, or one MIG instance of it.
+struct Unit {
+  int gpu = 0;
+  int instance = -1;
+
+  [[nodiscard]] std::array<char, 16> uuid() const;
+  [[nodiscard]] std::string uuid_text() const;
+  [[nodiscard]] unsigned bus() const { return 0x19U + static_cast<unsigned>(gpu); }
+};
+
+int gpu_count();
+
+/// Calls `listener` after each kernel; this is how the fake CUPTI learns of them.
+using KernelListener = void (*)(const char* name, std::uint64_t start, std::uint64_t end);
+extern "C" void simulated_listen(KernelListener listener);
+
+}  // namespace accelvitals::fake

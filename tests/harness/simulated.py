@@ -1,0 +1,42 @@
+"""Simulated GPUs: tests/fakes in place of a node's libcuda and NVML. tests/fakes/world.hpp explains the settings."""
+import shutil
+
+import pytest
+
+from harness.node import LIB
+from harness.nvidia import add_gpus
+from harness.parts import BUILD, driver_version
+
+FAKES = BUILD / "tests/fakes"
+
+
+class Simulation:
+    """A node whose driver is installed as a real one is. Its JIT compiler stays NVIDIA's own."""
+
+    def __init__(self, node, count=2, branch="r535", **settings):
+        if not FAKES.joinpath("newest").is_dir():
+            pytest.skip("the simulated GPU was not built")
+        self.node = add_gpus(node, branch, count)
+        generation = "r470" if branch == "r470" else "newest"
+        for name in ("libcuda", "libnvidia-ml"):
+            shutil.copy(FAKES / generation / f"{name}.so.1", node.vacate(f"{LIB}/{name}.so.{driver_version(branch)}"))
+        self.log = node.write(f"{LIB}/simulated.log", "", mode=0o666)
+        self.settings = {"gpus": count, "cuda_version": 11040 if branch == "r470" else 12020}
+        self.set(**settings)
+
+    def set(self, gpu=None, **settings):
+        """None stands for "not supported". A name that begins with cu or nvml is a call that is to misbehave."""
+        for name, value in settings.items():
+            name = f"call.{name}" if name.startswith(("cu", "nvml")) and not name.islower() else name
+            self.settings[name if gpu is None else f"{gpu}.{name}"] = "-" if value is None else value
+        draft = self.node.write("simulated.conf", "".join(f"{name}={value}\n" for name, value in self.settings.items()))
+        draft.replace(self.node.root / LIB / "simulated.conf")
+        return self
+
+    def add_cupti(self):
+        shutil.copy(FAKES / "newest/libcupti.so.12", self.node.vacate(f"{LIB}/libcupti.so.12"))
+        self.node.ldconfig()
+        return self
+
+    def journal(self, *prefixes):
+        return [line for line in self.log.read_text().splitlines() if line.startswith(prefixes)]
