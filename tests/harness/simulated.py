@@ -6,6 +6,7 @@ import pytest
 from harness.node import LIB
 from harness.nvidia import add_gpus
 from harness.parts import BUILD, driver_version
+from harness.program import report_of
 
 FAKES = BUILD / "tests/fakes"
 
@@ -37,6 +38,18 @@ class Simulation:
         shutil.copy(FAKES / "newest/libcupti.so.12", self.node.vacate(f"{LIB}/libcupti.so.12"))
         self.node.ldconfig()
         return self
+
+    def check_inside(self, probe, **variables):
+        """Runs the program with the node's /dev, GPUs and libraries as its own, where a job's variables count."""
+        script = ('mount --bind "$0/sys" /sys && mount -t tmpfs none /dev && mknod /dev/null c 1 3 && '
+                  'cp -a "$0"/dev/nvidia* /dev && mount --bind "$0/proc/driver" /proc/driver && exec "$@"')
+        libraries = self.node.folder / "libraries"
+        libraries.mkdir()
+        for pattern in ("libcuda.*", "libnvidia-*", "simulated.*"):
+            for file in self.node.root.glob(f"{LIB}/{pattern}"):
+                (libraries / file.name).symlink_to(file)
+        return report_of("check", f"--probe={probe}", "--config=/dev/null", env={"LD_LIBRARY_PATH": libraries, **variables},
+                         prefix=["unshare", "--mount", "sh", "-c", script, self.node.root])
 
     def journal(self, *prefixes):
         return [line for line in self.log.read_text().splitlines() if line.startswith(prefixes)]

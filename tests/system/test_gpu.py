@@ -1,0 +1,143 @@
+"""The gpu probe on a simulated NVML. What takes minutes to show is in tests/unit/gpu."""
+import pytest
+
+from harness.nvidia import add_gpus, gpu_address
+from harness.program import check, eventually, measure, serve
+from harness.simulated import Simulation
+
+FIRST, SECOND = gpu_address(0), gpu_address(1)
+NO_NVLINK = {"nvlinks": None, "fabric_state": 0}
+
+
+@pytest.mark.parametrize("branch", ["r470", "r535"])
+def test_healthy_gpus_and_nvml_is_closed_again(node, branch):
+    gpus = Simulation(node, branch=branch)
+    report = check(node, "gpu").is_clean()
+    report.one(check="slowdown", device=FIRST, status="pass")
+    report.one(check="fabric", device=FIRST, status="skip" if branch == "r470" else "pass")
+    assert gpus.journal("nvml", "breach") == ["nvmlInit", "nvmlShutdown"]
+
+
+@pytest.mark.parametrize("settings", [
+    {"model": "Tesla T4", "pcie_width": 8, "pcie_generation": 3, "lifetime_corrected": 1, "rows_corrected": None,
+     "retired_single": 0, "retired_double": 0, "retirement_pending": 0, **NO_NVLINK},
+    {"pcie_replays": 174, "nvlink_replays": 9, "nvlink_crc": 10**7},
+    {"lifetime_uncorrected": 3, "ecc_corrected": 5000, "rows_corrected": 2, "rows_uncorrected": 7},
+    {"slowdown": 0x1 | 0x2 | 0x4 | 0x10 | 0x100}, {"slowdown": 0x48},
+    {"nvlinks_down": 18, "fabric_state": 1}, {"fabric_status": 3}, {"fabric_struct": 2}, {"mig_instances": 7}])
+def test_what_looks_alarming_on_healthy_gpus(node, settings):
+    Simulation(node, **settings)
+    check(node, "gpu").is_clean()
+
+
+@pytest.mark.parametrize("settings, reason, status, action", [
+    ({"recovery_action": 1}, "gpu_needs_reset", "fail", "reset_gpu"),
+    ({"recovery_action": 4}, "gpu_needs_reset", "fail", "reset_gpu"),
+    ({"recovery_action": 2}, "gpu_needs_reboot", "fail", "reboot"),
+    ({"recovery_action": 3}, "gpu_needs_attention", "warn", "restart_job"),
+    ({"recovery_action": 42}, "gpu_needs_attention", "warn", "none"),
+    ({"ecc_uncorrected": 2}, "ecc_uncorrectable", "fail", "reset_gpu"),
+    ({"remap_failed": 1}, "row_remap_failed", "fail", "service_hardware"),
+    ({"remap_pending": 1}, "memory_repair_pending", "warn", "reset_gpu"),
+    ({"retirement_pending": 1}, "memory_repair_pending", "warn", "reset_gpu"),
+    ({"tpc_pending": 1}, "memory_repair_pending", "warn", "reset_gpu"),
+    ({"retired_single": 60, "retired_double": 3}, "memory_worn_out", "fail", "service_hardware"),
+    ({"unrepairable": 1}, "memory_worn_out", "fail", "service_hardware"),
+    ({"rows_uncorrected": 512}, "memory_worn_out", "warn", "service_hardware"),
+    ({"sram_threshold": 1}, "sram_threshold_exceeded", "fail", "service_hardware"),
+    ({"nvmlDevice": 15}, "gpu_off_bus", "fail", "reboot"),
+    ({"nvmlDevice": 999}, "nvml_failed", "fail", "reboot"),
+    ({"nvmlDeviceGetTemperature": 15}, "gpu_off_bus", "fail", "reboot"),
+    ({"nvmlDeviceGetPowerUsage": 16}, "gpu_needs_reset", "fail", "reset_gpu"),
+    ({"nvmlDeviceGetHandleByIndex_v2": 8}, "gpu_power_missing", "fail", "service_hardware"),
+    ({"nvmlDeviceGetSerial": 14}, "inforom_corrupt", "warn", "service_hardware"),
+    ({"nvmlDeviceGetRemappedRows": 4}, "not_permitted", "warn", "none"),
+    ({"pcie_width": 8}, "pcie_width_low", "warn", "service_hardware"),
+    ({"nvlinks_down": 6}, "nvlink_down", "warn", "reset_gpu"),
+    ({"fabric_state": 2}, "fabric_not_ready", "fail", "check_fabric"),
+    ({"fabric_status": 999}, "fabric_not_ready", "fail", "check_fabric"),
+    ({"fabric_summary": 2}, "fabric_unhealthy", "fail", "check_fabric"),
+    ({"fabric_struct": 2, "fabric_mask": 0x19A}, "fabric_unhealthy", "fail", "check_fabric"),
+    ({"fabric_mask": 0x2AA}, "fabric_unhealthy", "fail", "check_fabric"),
+    ({"fabric_mask": 0x1A9}, "fabric_unhealthy", "warn", "check_fabric"),
+    ({"mig_instances": 0}, "mig_no_instances", "fail", "fix_software"),
+    ({"persistence": 0}, "persistence_off", "warn", "fix_software")])
+def test_fault_of_one_gpu(node, settings, reason, status, action):
+    Simulation(node).set(1, **settings)
+    report = check(node, "gpu")
+    report.blames(reason, status=status, action=action, device=SECOND)
+    assert len(report.problems) == 1 and report.one(check="ecc", device=FIRST, status="pass")
+
+
+def test_narrow_slot_and_unbridged_card_are_by_design(node):
+    Simulation(node).set(1, pcie_width=8, nvlinks_down=18, fabric_state=0)
+    node.write("sys/devices/pci0000:00/max_link_width", "8\n")
+    check(node, "gpu").is_clean()
+
+
+def test_link_down_fails_behind_an_nvswitch(node):
+    Simulation(node).set(1, nvlinks_down=2)
+    node.add_pci("0000:07:00.0", vendor=0x10DE, device=0x22A3, kind=0x068000)
+    check(node, "gpu").blames("nvlink_down", "16, 17", device=SECOND)
+
+
+def test_links_that_went_down_on_all_gpus_are_remembered_and_new_errors_warn(node):
+    gpus = Simulation(node)
+    with serve(node, "gpu", config="probes: {gpu: {interval: 1s}}") as daemon:
+        daemon.wait_until_ready()
+        gpus.set(1, nvlink_recoveries=1)
+        daemon.wait_for(reason="nvlink_errors", device=SECOND)
+        gpus.set(nvlinks_down=1)
+        eventually(lambda: len(daemon.report().find(reason="nvlink_down", status="fail")) == 2)
+        gpus.set(nvlinks_down=0)
+        daemon.wait_until_ready()
+
+
+def test_gpu_of_another_container(node):
+    Simulation(node).set(0, nvmlDevice=4)
+    assert {f["device"] for f in check(node, "gpu").is_clean().findings} == {None, SECOND}
+
+
+def test_not_supported_is_neither_a_pass_nor_a_zero(node):
+    Simulation(node, count=1, ecc_corrected=None, ecc_uncorrected=None, recovery_action=None, milliwatts=None, **NO_NVLINK)
+    assert {f["check"] for f in check(node, "gpu").find(reason="not_supported")} == {"ecc", "recovery_action", "nvlink", "fabric"}
+    assert not [name for name in measure(node, "gpu") if name.startswith(("gpu_ecc", "gpu_power", "gpu_nvlink"))]
+
+
+def test_measurements(node):
+    Simulation(node, count=1, utilization=35, used_mib=2, ecc_corrected=4, nvlink_crc=6, pcie_replays=106)
+    series = {name.replace(f'device="{FIRST}"', ""): value for name, value in measure(node, "gpu").items()}
+    assert series.items() >= {
+        "gpu_temperature_celsius{}": 33, "gpu_power_watts{}": 71.5, "gpu_utilization_ratio{}": 0.35,
+        "gpu_memory_used_bytes{}": 2 << 20, 'gpu_ecc_errors_total{,kind="corrected"}': 4, "gpu_nvlinks_active{}": 18,
+        'gpu_nvlink_errors_total{,kind="crc"}': 6, "gpu_pcie_replays_total{}": 106,
+        'gpu_info{,uuid="GPU-5ea70000-0000-0000-0000-000000000000",model="NVIDIA H100 80GB HBM3",'
+        'serial="1650000000001",vbios="96.00.74.00.01"}': 1}.items()
+
+
+@pytest.mark.parametrize("code, reason, status", [
+    (18, "driver_mismatch", "fail"), (999, "nvml_failed", "fail"), (4, "not_permitted", "warn")])
+def test_nvml_does_not_start(node, code, reason, status):
+    Simulation(node, nvmlInit_v2=code)
+    check(node, "gpu").blames(reason, f"returned {code}", status=status)
+
+
+def test_hang_names_the_gpu_and_keeps_what_was_read_before_it(node):
+    Simulation(node).set(1, nvmlDeviceGetFieldValues="hang")
+    report = check(node, "gpu", config="probes: {gpu: {timeout: 3s}}")
+    report.blames("driver_hung", "nvmlDeviceGetFieldValues", device=SECOND)
+    report.one(check="ecc", device=FIRST, status="pass")
+
+
+def test_one_fault_seen_by_three_probes_is_one_cause(node):
+    Simulation(node).set(1, recovery_action=1, cuCtxSynchronize=719)
+    node.log(f"NVRM: Xid (PCI:{SECOND[:-2]}): 119, pid=1, name=job, Timeout waiting for RPC from GSP!")
+    report = check(node, "cuda", "gpu", "kernel_log")
+    report.blames("xid_fatal")
+    assert {f["reason"]: f["caused_by"] for f in report.problems} == {
+        "xid_fatal": None, "gpu_needs_reset": "xid_fatal", "kernel_failed": "xid_fatal"}
+
+
+@pytest.mark.parametrize("branch", ["r470", "r535"])
+def test_real_nvml_with_no_driver_behind_it(node, branch):
+    check(add_gpus(node, branch), "gpu").blames("nvml_failed", "Driver Not Loaded")
