@@ -1,0 +1,18 @@
+add_probe(rdma
+  device_test.cpp
+  gpudirect.cpp
+  job_settings.cpp
+  memlock.cpp
+  part.cpp
+  survey.cpp
+  loopback/cm_loopback.cpp
+  loopback/endpoint.cpp
+  loopback/path.cpp
+  loopback/qp_loopback.cpp
+  loopback/verbs.cpp
+  stack/device_nodes.cpp
+  stack/kernel_drivers.cpp
+  stack/libraries.cpp
+  stack/providers.cpp)
+target_link_libraries(rdma_checks PUBLIC rdma_model kernel_messages)
+target_include_directories(rdma_checks SYSTEM PUBLIC ${VERBS_INCLUDE_DIR} ${RDMACM_INCLUDE_DIR})
