@@ -1,0 +1,220 @@
+#include "rdma_link/counters.hpp"
+
+#include <array>
+#include <cerrno>
+#include <cmath>
+
+#include "base/format.hpp"
+#include "rdma_link/reasons.hpp"
+#include "support/rdma/network.hpp"
+
+namespace accelvitals::rdma {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration whole_window{0};
+constexpr std::size_t rise_limit = 8;
+constexpr std::uint64_t amount_limit = UINT32_MAX;
+/// Before an unreadable counter is tried again: one that has worked may only have met a firmware reset.
+constexpr Duration short_shunning = 10min;
+constexpr Duration long_shunning = 24h;
+
+constexpr std::array<CounterRule, 12> rules{{
+    {"counters/link_downed", "link_downed", "link drops", "max_drops", "2", whole_window, 0xff,
+     &reasons::link_flapping},
+    {"counters/symbol_error", "symbol_error", "symbol errors", "max_symbol_errors", "120", whole_window, 0xffff,
+     &reasons::symbol_errors},
+    {"counters/local_link_integrity_errors", "local_link_integrity_errors", "link integrity errors",
+     "max_integrity_errors", "0", whole_window, 0xf, &reasons::link_errors},
+    {"counters/excessive_buffer_overrun_errors", "excessive_buffer_overrun_errors", "buffer overruns",
+     "max_buffer_overruns", "0", whole_window, 0xf, &reasons::link_errors},
+    {"counters/link_error_recovery", "link_error_recovery", "link recoveries", "max_recoveries_per_minute", "5", 1min,
+     0xff, &reasons::link_errors},
+    {"counters/port_rcv_errors", "port_errors_received", "receive errors", "max_receive_errors_per_second", "10", 1s,
+     0xffff, &reasons::link_errors},
+    {"counters/port_xmit_discards", "port_discards_transmitted", "discarded packets", "max_discards_per_second", "100",
+     1s, 0xffff, &reasons::link_errors},
+    {"hw_counters/local_ack_timeout_err", "local_ack_timeout_errors", "ACK timeouts", "max_ack_timeouts_per_second",
+     "1", 1s, 0, &reasons::link_errors},
+    {"hw_counters/roce_slow_restart", "roce_slow_restart", "RoCE slow restarts", "max_slow_restarts_per_second", "10",
+     1s, 0, &reasons::link_errors},
+    {.file = "counters/port_rcv_data", .metric = "port_data_received_bytes", .what = "bytes received", .scale = 4},
+    {.file = "counters/port_xmit_data", .metric = "port_data_transmitted_bytes", .what = "bytes sent", .scale = 4},
+    {.file = "counters/port_xmit_wait", .metric = "port_transmit_wait", .what = "ticks spent waiting to send"},
+}};
+
+bool is_for_drops(const CounterRule& rule) { return &rule == rules.data(); }
+
+Duration period_of(const CounterRule& rule, const Limits& limits) {
+  return rule.period == whole_window ? limits.window : rule.period;
+}
+
+double limit_of(const CounterRule& rule, const Limits& limits) {
+  return limits.most.at(static_cast<std::size_t>(&rule - rules.data()));
+}
+
+/// Several files can count one drop, each at its own moment, so only one is read.
+std::string file_for_drops(const NodeFiles& files, const Port& port) {
+  if (port.transport != Transport::infiniband && !port.interfaces.empty()) {
+    std::string carrier = interface_folder(port.interfaces.front()) + "/carrier_down_count";
+    if (files.exists(carrier)) return carrier;
+  }
+  return files.exists(text("{}/{}", port.folder(), rules[0].file)) ? rules[0].file : "hw_counters/link_downed";
+}
+
+/// Returns how far it rose. A fall is a reset, and no news.
+std::uint64_t read_counter(const NodeFiles& files, const NodeFiles& port_files, const std::string& file,
+                           CounterMemory& memory, CounterReading& reading, Instant at) {
+  if (memory.file != file) memory.value.reset();
+  memory.file = file;
+  reading.is_unreadable = at < memory.shunned_until;
+  if (reading.is_unreadable) return 0;
+  const auto content = file.starts_with('/') ? files.read(file, 64) : port_files.read("/" + file, 64);
+  const bool is_absent = !content && errno == ENOENT;
+  const auto earlier = std::exchange(memory.value, parse_integer<std::uint64_t>(trim(content.value_or(""))));
+  reading.value = memory.value;
+  reading.is_unreadable = !reading.value && !is_absent;
+  if (reading.is_unreadable) memory.shunned_until = at + (earlier ? short_shunning : long_shunning);
+  if (!reading.value) return 0;
+  reading.is_saturated =
+      file == reading.rule->file && reading.rule->maximum != 0 && *reading.value == reading.rule->maximum;
+  reading.is_comparable = earlier && !reading.is_saturated;
+  return earlier && *reading.value > *earlier ? std::min(*reading.value - *earlier, amount_limit) : 0;
+}
+
+/// A drop that the state shows counts at once, so that a stuck or absent counter does not hide it. It counts only once.
+std::uint64_t count_drops(const Port& port, PortMemory& memory, std::uint64_t counted) {
+  const bool is_down = port.state == PortState::down;
+  if (counted > 0 && std::exchange(memory.drop_is_owed, false)) --counted;
+  if (!is_down) memory.drop_is_owed = false;
+  if (memory.was_active && is_down && counted == 0) {
+    memory.drop_is_owed = true;
+    counted = 1;
+  }
+  memory.was_active = port.is_active();
+  return counted;
+}
+
+/// The closest two become one, at the earlier time, so that none counts for longer than it should.
+void thin_out(std::vector<Rise>& rises) {
+  while (rises.size() > rise_limit) {
+    std::size_t later = 1;
+    for (std::size_t index = 2; index < rises.size(); ++index) {
+      if (rises[index].at - rises[index - 1].at < rises[later].at - rises[later - 1].at) later = index;
+    }
+    rises[later - 1].amount = std::min(rises[later - 1].amount + rises[later].amount, amount_limit);
+    rises.erase(rises.begin() + static_cast<std::ptrdiff_t>(later));
+  }
+}
+
+void note_rise(CounterMemory& memory, const CounterRule& rule, const Limits& limits, std::uint64_t rise, Instant at) {
+  const Duration period = period_of(rule, limits);
+  const Duration gap = at - std::exchange(memory.read_at, at);
+  std::erase_if(memory.rises, [&](const Rise& each) { return at - each.at >= period; });
+  if (at - memory.held_from >= limits.window) memory.excess = 0;
+  if (rise == 0) return;
+
+  // Over a longer gap, only the average is known.
+  const double share = gap > period ? static_cast<double>(period.count()) / static_cast<double>(gap.count()) : 1.0;
+  double total = static_cast<double>(rise) * share;
+  for (const Rise& each : memory.rises) total += static_cast<double>(each.amount);
+  if (share == 1.0) memory.rises.push_back({at, rise});
+  thin_out(memory.rises);
+
+  const bool is_excess = total > limit_of(rule, limits);
+  if (is_excess) memory.excess = std::max(memory.excess, static_cast<std::uint64_t>(std::ceil(total)));
+  if (is_excess || rule.reason->status == Status::fail) memory.held_from = at;
+}
+
+/// "3 link drops within 1h"; empty if nothing is held against the counter. A limit that was raised since counts.
+std::string excess_of(const PortMemory& memory, const CounterRule& rule, const Limits& limits) {
+  const auto counter = memory.counters.find(rule.metric);
+  if (counter == memory.counters.end() || static_cast<double>(counter->second.excess) <= limit_of(rule, limits))
+    return "";
+  return text("{} {} within {}", counter->second.excess, rule.what, duration_text(period_of(rule, limits)));
+}
+
+Finding judge_group(const Key& key, const PortMemory& memory, std::span<const CounterReading> readings,
+                    const Limits& limits) {
+  const Reason* reason = nullptr;
+  Strings excesses;
+  Strings options;
+  Strings unreadable;
+  for (const CounterReading& reading : readings) {
+    if (reading.is_unreadable) unreadable.push_back(base_name(reading.rule->file));
+    std::string excess = excess_of(memory, *reading.rule, limits);
+    if (excess.empty()) continue;
+    if (reason == nullptr) reason = reading.rule->reason;  // those that fail come first
+    excesses.push_back(std::move(excess));
+    options.push_back(text("{}: {:g}", reading.rule->option, limit_of(*reading.rule, limits)));
+  }
+  Finding finding = found(reasons::not_supported, key, "The port has no such counter that can be read here.");
+  if (reason != nullptr) {
+    finding = found(*reason, key, text("{} had {}.", key.device, list_in_prose(excesses)),
+                    text("Reseat, clean or replace its cable and transceivers, and check the switch port. This clears "
+                         "after a quiet {}, "
+                         "or with `accelvitals clear {}`.",
+                         duration_text(limits.window), shell_word(key.device)))
+                  .with("limits", join(options));
+  } else if (std::ranges::any_of(readings, &CounterReading::is_comparable)) {
+    finding = passed(key, "Within the limits.");
+  } else if (std::ranges::any_of(readings, [](const auto& each) { return each.value && !each.is_saturated; })) {
+    finding = found(reasons::no_baseline, key, "There is no earlier reading to compare with.");
+  }
+  return std::move(finding).with("unreadable", join(unreadable));
+}
+
+}  // namespace
+
+std::span<const CounterRule> counter_rules() { return rules; }
+
+Limits Limits::of(const Run& run) {
+  Limits limits;
+  limits.window = parse_duration(run.setting("window").value_or("")).value_or(limits.window);
+  for (const CounterRule& rule : rules)
+    limits.most.push_back(
+        parse_decimal(rule.is_judged() ? run.setting(rule.option).value_or(rule.limit) : rule.limit).value());
+  return limits;
+}
+
+std::vector<CounterReading> take_readings(const NodeFiles& files, const Port& port, PortMemory& memory,
+                                          const Limits& limits, Instant at) {
+  const NodeFiles own = files.subtree(port.folder());
+  std::vector<CounterReading> readings;
+  for (const CounterRule& rule : rules) {
+    CounterReading& reading = readings.emplace_back(CounterReading{.rule = &rule, .value = {}});
+    CounterMemory& counter = memory.counters.try_emplace(rule.metric, CounterMemory{.read_at = at}).first->second;
+    const std::string file = is_for_drops(rule) ? file_for_drops(files, port) : rule.file;
+    std::uint64_t rise = read_counter(files, own, file, counter, reading, at);
+    if (is_for_drops(rule)) rise = count_drops(port, memory, rise);
+    if (rule.is_judged()) note_rise(counter, rule, limits, rise, at);
+    if (!is_for_drops(rule) && !reading.value && !reading.is_unreadable && counter.excess == 0)
+      memory.counters.erase(rule.metric);
+  }
+  return readings;
+}
+
+Findings judge_counters(const Port& port, const PortMemory& memory, const std::vector<CounterReading>& readings,
+                        const Limits& limits) {
+  const std::span<const CounterReading> all(
+      readings.begin(), std::ranges::find_if(readings, [](const auto& each) { return !each.rule->is_judged(); }));
+  Findings findings{judge_group({"flaps", port.name()}, memory, all.first(1), limits),
+                    judge_group({"errors", port.name()}, memory, all.subspan(1), limits)};
+  Strings saturated;
+  for (const CounterReading& reading : readings) {
+    if (reading.is_saturated)
+      saturated.push_back(text("{} ({})", base_name(reading.rule->file), reading.rule->maximum));
+  }
+  if (saturated.empty()) return findings;
+  findings.push_back(found(
+      reasons::counter_saturated, {"counters", port.name()},
+      text("On {}, {} {} stuck at the maximum, so new errors go unseen.", port.name(), list_in_prose(saturated),
+           saturated.size() == 1 ? "is" : "are"),
+      port.transport == Transport::infiniband
+          ? text("Reset its counters with `perfquery -R -C {} -P {}`.", shell_word(port.device), port.number)
+          : text("Reset its counters with `mlxlink -d {} --pc`, or at the next reboot.", shell_word(port.device))));
+  return findings;
+}
+
+}  // namespace accelvitals::rdma

@@ -1,0 +1,72 @@
+// The rdma_link probe: port state, rate and error counters, from sysfs alone.
+#include "rdma_link/cabling.hpp"
+#include "rdma_link/metrics.hpp"
+#include "rdma_link/siblings.hpp"
+#include "rdma_link/state.hpp"
+#include "support/hardware.hpp"
+
+namespace accelvitals::rdma {
+namespace {
+
+void watch_ports(const Run& run, const NodeFiles& files, const Roster& roster) {
+  const Limits limits = Limits::of(run);
+  const Adapter* last = nullptr;
+  for (const Link& link : roster.links) {
+    if (!link.was_seen_active()) continue;
+    const auto readings = take_readings(files, *link.port, *link.memory, limits, now());
+    run.report(judge_counters(*link.port, *link.memory, readings, limits));
+    measure_counters(run, *link.port, readings);
+    if (!link.port->is_active()) continue;
+    if (const auto bond = judge_bond(files, *link.port)) run.report(*bond);
+    if (std::exchange(last, link.adapter) == link.adapter) continue;
+    if (const auto pcie = judge_pcie(files, *link.adapter)) run.report(*pcie);
+  }
+}
+
+void run_rdma_link(const Run& run) {
+  const NodeFiles files(run.root());
+  report_hardware(run, files);
+  Memory memory = Memory::decode(run.state());
+  memory.enter_boot(printable(files.value("/proc/sys/kernel/random/boot_id"), 64));
+  std::erase_if(memory.ports, [&](const auto& port) { return run.clears(port.second.name); });
+
+  const std::vector<Adapter> adapters = read_adapters(files);
+  const Selection selection(run, files, SwitchBridges(files, adapters, memory.bridges));
+  memory.bridges = selection.bridges().encode();
+  const Roster roster = make_roster(files, adapters, selection, memory);
+
+  run.report(judge_states(files, roster,
+                          {expected_ports(run), parse_decimal(run.setting("expect.rdma_rate_gbps").value_or(""))}));
+  watch_ports(run, files, roster);
+  run.report(judge_mtus(files, roster, parse_integer(run.setting("mtu").value_or(""))));
+  run.report(judge_firmware(roster));
+  run.report(judge_subnets(files, roster));
+  measure_ports(run, roster);
+  run.set_state(memory.encode());
+}
+
+std::vector<av_option> options() {
+  std::vector<av_option> all{{"include", AV_OPTION_LIST, nullptr, nullptr},
+                             {"exclude", AV_OPTION_LIST, nullptr, nullptr},
+                             {"mtu", AV_OPTION_CHOICE, "256 512 1024 2048 4096", nullptr},
+                             {"window", AV_OPTION_DURATION, nullptr, nullptr}};
+  for (const CounterRule& rule : counter_rules()) {
+    if (rule.is_judged()) all.push_back({rule.option, AV_OPTION_NUMBER, nullptr, rule.limit});
+  }
+  return all;
+}
+
+}  // namespace
+}  // namespace accelvitals::rdma
+
+const av_probe* accelvitals_probe() {
+  using namespace accelvitals;
+  return export_probe({.name = "rdma_link",
+                       .interval = std::chrono::seconds(30),
+                       .timeout = std::chrono::seconds(20),
+                       .builds_on = "rdma",
+                       .wake_on = AV_EVENT_DEVICE | AV_EVENT_LINK | AV_EVENT_KERNEL_LOG,
+                       .options = rdma::options(),
+                       .run = rdma::run_rdma_link,
+                       .log_words = "mlx5_core"});
+}

@@ -1,0 +1,125 @@
+#include "rdma_link/siblings.hpp"
+
+#include <bit>
+
+#include "base/format.hpp"
+#include "base/version.hpp"
+#include "rdma_link/reasons.hpp"
+#include "support/rdma/network.hpp"
+
+namespace accelvitals::rdma {
+namespace {
+
+constexpr int roce_header_bytes = 96;
+
+std::vector<const Link*> roce_links(const Roster& roster) {
+  std::vector<const Link*> links;
+  for (const Link& link : roster.links) {
+    if (link.serves_jobs() && link.port->transport == Transport::roce && !link.port->interfaces.empty())
+      links.push_back(&link);
+  }
+  return links;
+}
+
+int rdma_mtu(int interface_mtu) {
+  return static_cast<int>(
+      std::bit_floor(static_cast<unsigned>(std::clamp(interface_mtu - roce_header_bytes, 256, 4096))));
+}
+
+bool answers_only_for_itself(const NodeFiles& files, const std::string& interface) {
+  const auto is_set = [&](const std::string& scope) {
+    return std::ranges::any_of(Strings{"arp_ignore", "arp_filter"}, [&](const auto& setting) {
+      return files.value(text("/proc/sys/net/ipv4/conf/{}/{}", scope, setting)) != "0";
+    });
+  };
+  return is_set("all") || is_set(interface);
+}
+
+}  // namespace
+
+Findings judge_mtus(const NodeFiles& files, const Roster& roster, std::optional<int> expected) {
+  std::vector<std::pair<const Link*, int>> mtus;
+  for (const Link* link : roce_links(roster)) {
+    if (const auto mtu =
+            parse_integer<std::uint16_t>(files.value(interface_folder(link->port->interfaces.front()) + "/mtu")))
+      mtus.emplace_back(link, *mtu);
+  }
+  Findings findings;
+  for (const auto& [link, interface_mtu] : mtus) {
+    std::map<int, int> votes;
+    int voters = 0;
+    for (const auto& [other, mtu] : mtus) {
+      if (!link->is_like(*other)) continue;
+      ++votes[rdma_mtu(mtu)];
+      ++voters;
+    }
+    if (!expected && voters < 2) continue;
+    // In a tie, the smaller one is likelier to be a default that nobody set.
+    const int usual = expected.value_or(std::ranges::max_element(votes, {}, [](const auto& vote) {
+                                          return std::pair{vote.second, vote.first};
+                                        })->first);
+    const int own = rdma_mtu(interface_mtu);
+    const std::string& interface = link->port->interfaces.front();
+    findings.push_back(
+        own == usual ? passed(link->key("mtu"), text("The RDMA MTU is {}.", own))
+                     : found(reasons::mtu_mismatch, link->key("mtu"),
+                             text("The RDMA MTU of {} is {}, and {} {}.", link->port->name(), own,
+                                  expected ? "the config expects" : "like ports have", usual),
+                             text("Give {0} the fabric's MTU, as with `ip link set {0} mtu {1}`, and make that last.",
+                                  shell_word(interface), usual + roce_header_bytes + 8))
+                           .with("interface_mtu", std::to_string(interface_mtu)));
+  }
+  return findings;
+}
+
+Findings judge_firmware(const Roster& roster) {
+  std::map<std::string, std::map<std::string, Strings>> boards;  // devices, by board and firmware
+  for (const Link& link : roster.links) {
+    const Adapter& adapter = *link.adapter;
+    if (link.serves_jobs() && !adapter.board.empty() && !adapter.firmware.empty())
+      add_unique(boards[adapter.board][adapter.firmware], adapter.name);
+  }
+  Findings findings;
+  for (const auto& [board, versions] : boards) {
+    const Key key{"firmware", "", board};
+    Strings groups;
+    for (const auto& [version, devices] : versions)
+      groups.push_back(text("{} on {}", version, list_in_prose(devices, 4)));
+    if (versions.size() > 1) {
+      findings.push_back(found(
+          reasons::firmware_mixed, key, text("The {} adapters run different firmware: {}.", board, join(groups, "; ")),
+          "Bring them to one release with the vendor's tool, such as `mlxfwmanager`, and reboot."));
+    } else if (versions.begin()->second.size() > 1) {
+      findings.push_back(passed(key, text("All run {}.", versions.begin()->first)));
+    }
+  }
+  return findings;
+}
+
+Findings judge_subnets(const NodeFiles& files, const Roster& roster) {
+  Strings rails;
+  for (const Link* link : roce_links(roster)) {
+    if (!link->adapter->pci_address.empty()) add_unique(rails, link->port->interfaces.front());
+  }
+  if (rails.size() < 2) return {};
+  std::map<std::string, Strings> subnets;
+  for (const Route& route : read_routes(files)) {
+    if (!route.has_gateway && !route.is_default && !route.prefix.starts_with("169.254.") &&
+        is_among(route.interface, rails))
+      add_unique(subnets[route.prefix], route.interface);
+  }
+  Findings findings;
+  for (const auto& [prefix, interfaces] : subnets) {
+    if (interfaces.size() < 2 ||
+        std::ranges::all_of(interfaces, [&](const auto& name) { return answers_only_for_itself(files, name); }))
+      continue;
+    findings.push_back(found(
+        reasons::subnet_shared, {"subnet", "", prefix},
+        text("{} are all in {}, and answer ARP for each other's addresses.", list_in_prose(interfaces), prefix),
+        "Run `sysctl -w net.ipv4.conf.all.arp_ignore=1 net.ipv4.conf.all.arp_announce=2`, keep that in /etc/sysctl.d, "
+        "and give each address a routing rule of its own."));
+  }
+  return findings;
+}
+
+}  // namespace accelvitals::rdma
