@@ -1,0 +1,134 @@
+"""The rdma probe's walk, as far as a file tree can show it, with the real libibverbs."""
+import struct
+
+import pytest
+
+from harness.node import KERNEL, LIB
+from harness.parts import cc
+from harness.program import check
+from harness.rdma import POLLING, Adapter, add_rails, add_roce_rails, add_verbs_libraries, set_routes
+
+CARD = "0000:18:00.0"
+
+
+@pytest.fixture
+def card(node):
+    add_verbs_libraries(node)
+    return Adapter(node, "mlx5_0", CARD).add_verbs_node(0)
+
+
+def test_a_node_without_rdma_is_skipped(node):
+    check(node, "rdma").one(reason="no_rdma", status="skip")
+
+
+@pytest.mark.parametrize("driver, words", [(None, "modprobe mlx5_core"), ("mlx5_core", "modprobe mlx5_ib")])
+def test_a_card_without_its_driver_is_the_one_cause(node, driver, words):
+    node.add_pci(CARD, vendor=0x15B3, device=0x1021, kind=0x020700, driver=driver)
+    report = check(node, "rdma", "rdma_link", config="expect: {rdma_ports: 1}")
+    report.blames("nic_driver_missing", CARD, words)
+    report.one(reason="ports_missing", caused_by="nic_driver_missing")
+
+
+def test_a_kernel_without_the_module_names_the_package(node):
+    node.add_pci(CARD, vendor=0x1D0F, device=0xEFA1, kind=0x020000)
+    node.write(f"usr/lib/modules/{KERNEL}/modules.dep", "kernel/fs/xfs/xfs.ko:\n")
+    check(node, "rdma").blames("nic_driver_missing", f"linux-modules-extra-{KERNEL}", "modprobe efa")
+
+
+def test_cards_that_need_no_rdma_device(node):
+    node.add_pci(CARD, vendor=0x15B3, device=0x1021, kind=0x020700, driver="vfio-pci")
+    node.add_pci("0000:19:00.0", vendor=0x15B3, device=0x101D, kind=0x020000, driver="mlx5_core")
+    node.add_pci("0000:1a:00.0", vendor=0x1D0F, device=0xEC20, kind=0x020000, driver="ena")
+    assert not check(node, "rdma").problems
+
+
+def test_ib_uverbs_is_not_loaded(node):
+    add_rails(node, 2)
+    assert len((report := check(node, "rdma")).problems) == 1
+    report.blames("uverbs_unavailable", "modprobe ib_uverbs")
+
+
+def test_libibverbs_is_missing_or_broken(node, card):
+    library = (node.root / LIB / "libibverbs.so.1").resolve()
+    node.remove(f"{LIB}/libnl-3.so.*")
+    check(node, "rdma").blames("library_corrupt", "libnl-3.so.200")
+    node.write(f"{LIB}/{library.name}", b"")
+    report = check(node, "rdma", "rdma_link")
+    report.blames("library_corrupt", "is empty")
+    report.one(probe="rdma_link", check="state", status="pass")
+    node.remove(f"{LIB}/libibverbs.*")
+    check(node, "rdma").blames("library_missing", "apt-get install libibverbs1 ibverbs-providers")
+
+
+def test_the_provider_is_named_by_the_driver_and_not_by_the_device(node):
+    add_verbs_libraries(node)
+    Adapter(node, "rocep24s0", CARD, interface="eth0", driver="bnxt_en").add_verbs_node(0)
+    check(node, "rdma").blames("provider_missing", "the bnxt_re provider", "apt-get install ibverbs-providers")
+
+
+def test_a_provider_of_another_release(node, card):
+    cc(node.vacate(f"{LIB}/libibverbs/libmlx5-rdmav25.so"), "", "-shared")
+    check(node, "rdma").blames("provider_mismatch", "libmlx5-rdmav25.so", "--reinstall")
+
+
+def test_a_provider_that_another_user_can_replace_is_not_loaded(node, card):
+    node.write("etc/libibverbs.d/mlx5.driver", "driver mlx5\n")
+    node.install(f"/{LIB}/libibverbs", f"{LIB}/libibverbs", "librxe-*")
+    name = next((node.root / LIB / "libibverbs").iterdir()).name.replace("rxe", "mlx5")
+    cc(node.vacate(f"{LIB}/libibverbs/{name}"), "__attribute__((constructor)) void start() { abort(); }", "-shared").chmod(0o777)
+    check(node, "rdma").blames("library_untrusted", name, status="warn")
+
+
+def test_devices_that_no_job_uses_do_not_fail_the_node(node, card):
+    card.set_port(**POLLING)
+    check(node, "rdma").blames("provider_missing", status="warn")
+    check(node, "rdma", config="expect: {rdma_ports: 1}").blames("provider_missing")
+    Adapter(node, "mlx5_1", "0000:19:00.0").add_verbs_node(1)
+    Adapter(node, "irdma0", "0000:40:00.0", interface="front0", driver="ice")
+    Adapter(node, "mlx5_2", "0000:19:00.1").make_virtual()
+    set_routes(node, ("front0", "0.0.0.0/0", 0))
+    assert [problem["device"] for problem in check(node, "rdma").problems] == ["mlx5_1"]
+
+
+def test_the_limits_of_the_services_that_start_jobs(node, card):
+    for pid, (name, limit) in enumerate({"slurmd": "unlimited", "containerd": 8 << 20, "dockerd": 65536}.items(), 900):
+        node.add_process(pid, name)
+        node.write(f"proc/{pid}/limits", f"Max locked memory         {limit}    {limit}    bytes\nMax file locks 1 1\n")
+    node.write("proc/901/cgroup", "0::/system.slice/k3s.service\n")
+    report = check(node, "rdma")
+    report.one(check="memlock", subject="slurmd", status="pass")
+    report.one("8 MiB", "systemctl edit k3s.service", subject="containerd", reason="memlock_low", status="warn")
+    report.one("64 KiB", "docker.service", subject="dockerd", reason="memlock_low", status="warn")
+    check(node, "rdma", config="probes: {rdma: {min_memlock_mib: 8}}").one(subject="containerd", status="pass")
+
+
+@pytest.mark.parametrize("index, status, words", [(1, "warn", "link-local"), (2, "warn", "RoCE v1"), (3, "warn", "empty"),
+                                                  (5, "pass", "198.51.100.7")])
+def test_a_pinned_gid_index(node, index, status, words):
+    add_verbs_libraries(node)
+    rail = add_roce_rails(node, 1)[0].add_verbs_node(0)
+    table = {1: ("fe80::1", "RoCE v2"), 2: ("::ffff:c633:6407", "IB/RoCE v1"), 3: ("::", ""), 5: ("::ffff:c633:6407", "RoCE v2")}
+    for entry, (gid, kind) in table.items():
+        rail.set_port(**{f"gids/{entry}": gid, f"gid_attrs/types/{entry}": kind})
+    node.write("etc/nccl.conf", f"NCCL_DEBUG=WARN\r\nNCCL_IB_GID_INDEX={index}\r\n")
+    check(node, "rdma").one(words, check="gid_index", status=status)
+
+
+def test_acs_on_the_switch_between_a_gpu_and_an_adapter(node):
+    add_verbs_libraries(node)
+    switch = ["0000:00:01.0", "0000:01:00.0"]
+    Adapter(node, "mlx5_0", CARD, above=[*switch, "0000:02:00.0"]).add_verbs_node(0)
+    below = "/".join(["sys/devices/pci0000:00", *switch])
+    node.write_all(f"{below}/0000:02:01.0/0000:19:00.0", {"vendor": "0x10de", "device": "0x2330", "class": "0x030200"})
+    node.link("sys/bus/pci/devices/0000:19:00.0", f"/{below}/0000:02:01.0/0000:19:00.0")
+
+    def set_control(bits):
+        capabilities = struct.pack("<I12xIHH", 0x110 << 20 | 0x10001, 0x1000D, 0x5F, bits)
+        node.write(f"{below}/0000:02:00.0/config", (bytes(256) + capabilities).ljust(4096, b"\0"))
+
+    set_control(0)
+    check(node, "rdma").one(check="acs", status="pass")
+    set_control(0x1D)
+    check(node, "rdma").one("0000:02:00.0", "setpci", reason="acs_enabled", status="warn")
+    node.write("proc/cpuinfo", "flags\t\t: fpu hypervisor\n")
+    assert not check(node, "rdma").find(check="acs")
