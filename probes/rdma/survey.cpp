@@ -132,7 +132,7 @@ void hand_over(const Run& run, const Node& node, const Candidates& candidates) {
   run.report(judge_acs(node.files(), in_use));
   part.kind = Part::Kind::gpudirect;
   for (const Adapter& adapter : in_use) part.targets.push_back(adapter.name);
-  run.add_part(part.encode());
+  run.add_part(part.encode(), "nvidia");
 }
 
 }  // namespace

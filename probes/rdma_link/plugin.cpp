@@ -49,7 +49,7 @@ std::vector<av_option> options() {
   std::vector<av_option> all{{"include", AV_OPTION_LIST, nullptr, nullptr},
                              {"exclude", AV_OPTION_LIST, nullptr, nullptr},
                              {"mtu", AV_OPTION_CHOICE, "256 512 1024 2048 4096", nullptr},
-                             {"window", AV_OPTION_TEXT, nullptr, nullptr}};
+                             {"window", AV_OPTION_DURATION, nullptr, nullptr}};
   for (const CounterRule& rule : counter_rules()) {
     if (rule.is_judged()) all.push_back({rule.option, AV_OPTION_NUMBER, nullptr, rule.limit});
   }

@@ -26,7 +26,7 @@ class Adapter:
         node.write_all(self.pci, {"vendor": "0x15b3", "device": "0x1021", "class": "0x020000" if interface else "0x020700"})
         node.link(f"{self.pci}/driver", f"/sys/bus/pci/drivers/{driver}")
         node.link(f"sys/bus/pci/devices/{address}", f"/{self.pci}")
-        node.link(f"sys/class/infiniband/{name}", f"/{self.folder}")
+        node.link(f"sys/class/infiniband/{name}", f"../..{self.folder.removeprefix('sys')}")
         node.link(f"{self.folder}/device", f"../../../{address}")
         self.set(board_id=board, fw_ver="28.41.1000", hca_type="MT4129", node_type="1: CA",
                  node_guid=f"a088:c203:00{address[5:7]}:000{address[-1]}")

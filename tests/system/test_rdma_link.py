@@ -1,13 +1,15 @@
 """The rdma_link probe on InfiniBand and PCI hardware, which only a file tree can show. H1 and so on name healthy states
 for which other monitors have drained nodes."""
 import contextlib
+import http.client
 import shutil
-import subprocess
 
 import pytest
 
-from harness.program import check, measure, serve
+from harness.parts import part
+from harness.program import check, eventually, measure, metrics_in, serve
 from harness.rdma import ACTIVE, DISABLED, POLLING, Adapter, add_rails, add_roce_rails, set_routes
+from harness.servers import free_port, is_listening, running
 
 FOUR_RAILS = "expect: {rdma_ports: 4, rdma_rate_gbps: 400}\n"
 FRONT = {"interface": "front0", "gbps": 100, "board": "MT_0000000359"}
@@ -304,7 +306,13 @@ def test_metrics_agree_with_node_exporter(node, rails):
     rails[1].count(port_rcv_data=1000, port_xmit_data=2000, symbol_error=3, link_downed=4, port_rcv_errors=5,
                    port_xmit_discards=6, link_error_recovery=7, port_xmit_wait=8)
     ours = measure(node, "rdma_link")
-    theirs = node_exporter_metrics(node)
+    port = free_port()
+    with running(part("prometheus") / "usr/bin/prometheus-node-exporter", f"--web.listen-address=127.0.0.1:{port}",
+                 "--collector.disable-defaults", "--collector.infiniband", f"--path.sysfs={node.root}/sys"):
+        eventually(lambda: is_listening(port))
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+            connection.request("GET", "/metrics")
+            theirs = metrics_in(connection.getresponse().read().decode().replace("node_infiniband_", "rdma_"))
     shared = {name: value for name, value in ours.items() if name in theirs and "mlx5_1" in name}
     assert len(shared) >= 13 and shared.items() <= theirs.items()
     assert ours["rdma_ports_active"] == 4
