@@ -1,12 +1,17 @@
 #include "inspect/causes.hpp"
 
+#include <tuple>
+
 #include "base/format.hpp"
+#include "inspect/folder_index.hpp"
 #include "inspect/python.hpp"
+#include "inspect/reasons.hpp"
 
 namespace accelvitals::inspect {
 namespace {
 
 constexpr std::size_t cause_limit = 200;
+constexpr std::size_t listed_limit = 40;
 
 /// A package may ship a build for each CUDA release and load the one that fits: libx_cuda118.so, libx_cuda126.so.
 /// This is the path that such builds share, or empty for any other file.
@@ -18,26 +23,41 @@ std::string build_family(const std::string& path) {
   return text("{}/{}", parent_folder(path), shared);
 }
 
+/// Replaces the findings that are skipped with one that lists them.
+void fold_optional_parts(Findings& findings) {
+  const auto skipped = std::ranges::find(findings, Status::skip, &Finding::status);
+  if (skipped == findings.end()) return;
+  Finding folded =
+      found(reasons::optional_part, {"optional_parts"},
+            "Some files do not load by themselves, as is usual for plugins and optional builds; -v lists them.");
+  for (auto each = skipped; each != findings.end() && folded.evidence.size() < listed_limit; ++each)
+    folded.add(text("{} {}", each->reason, folded.evidence.size() + 1), each->message);
+  findings.erase(skipped, findings.end());
+  findings.push_back(std::move(folded));
+}
+
 }  // namespace
 
 Causes::FileId Causes::add_file(std::string path, const std::string& folder) {
-  std::string package = folder.empty() ? "" : package_of(path);
-  if (package.empty()) package = folder;
-  ++package_sizes_[package];
-  files_.push_back({std::move(path), std::move(package)});
+  std::string package = package_of(path);
+  if (!is_within(package, folder)) package = folder;
+  ++sizes_[folder];
+  if (package != folder) ++sizes_[package];
+  files_.push_back({std::move(path), folder, std::move(package)});
   return files_.size() - 1;
 }
 
 void Causes::blame(FileId file, const Fault& fault, const std::function<Finding()>& describe) {
   const auto [entry, is_new] = causes_.try_emplace(fault.key);
   Cause& cause = entry->second;
-  if (is_new || fault.need > cause.need) {
+  // A graver fault is told before a newer need, so that an optional part does not speak for the rest.
+  const bool outranks = std::tie(fault.gravity, fault.need) > std::tie(cause.told.gravity, cause.told.need);
+  if (is_new || outranks) {
     cause.finding = describe();
     cause.finding.key = fault.key;
-    cause.need = fault.need;
+    cause.told = fault;
   }
-  cause.files.insert(file);
-  if (fault.gravity == Gravity::certain) cause.certain.insert(file);
+  cause.files[file] = std::max(cause.files[file], fault.gravity);
   files_[file].is_faulty = true;
 }
 
@@ -45,27 +65,29 @@ void Causes::note(Finding finding) {
   if (std::ranges::count(notes_, finding.key, &Finding::key) == 0) notes_.push_back(std::move(finding));
 }
 
-bool Causes::stops_jobs(const Cause& cause, const std::set<std::string>& working_builds) const {
+Status Causes::status_of(const Cause& cause, const std::set<std::string>& working_builds) const {
+  Status status = Status::skip;
   std::map<std::string, std::size_t> broken;
-  for (const FileId id : cause.files) {
+  for (const auto& [id, gravity] : cause.files) {
     const File& file = files_[id];
-    if (file.package.empty()) return true;
+    if (file.folder.empty()) return Status::fail;
     if (working_builds.contains(build_family(file.path))) continue;
-    if (cause.certain.contains(id) || ++broken[file.package] * 2 > package_sizes_.at(file.package)) return true;
+    const std::string& group = gravity == Gravity::usual ? file.folder : file.package;
+    if (gravity == Gravity::certain || ++broken[group] * 2 > sizes_.at(group)) return Status::fail;
+    if (gravity == Gravity::doubtful) status = Status::warn;
   }
-  return false;
+  return status;
 }
 
-Finding Causes::told(const Cause& cause, const std::set<std::string>& working_builds) const {
+Finding Causes::finding_for(const Cause& cause, const std::set<std::string>& working_builds) const {
   Finding finding = cause.finding;
   Strings paths;
-  for (const FileId id : cause.files) paths.push_back(files_[id].path);
+  for (const auto& [id, gravity] : cause.files) paths.push_back(files_[id].path);
   if (paths.size() > 1) finding.message += text(" This affects {} files.", paths.size());
   if (files_.size() > 1) finding.add("affects", list_in_prose(paths, 5));
-  if (finding.status == Status::fail && !stops_jobs(cause, working_builds)) {
-    finding.status = Status::warn;
-    finding.message += " That may be an optional part, which no job here loads.";
-  }
+  const Status status = status_of(cause, working_builds);
+  if (status == Status::warn) finding.message += " That may be an optional part, which no job here loads.";
+  finding.status = std::min(finding.status, status);
   return finding;
 }
 
@@ -81,8 +103,9 @@ Findings Causes::findings() const {
   for (const auto& [key, cause] : causes_) ranked.push_back(&cause);
   std::ranges::stable_sort(ranked, std::greater(), [](const Cause* cause) { return cause->files.size(); });
   Findings all;
-  for (const Cause* cause : ranked) all.push_back(told(*cause, working_builds));
+  for (const Cause* cause : ranked) all.push_back(finding_for(*cause, working_builds));
   std::ranges::stable_sort(all, std::greater(), &Finding::status);
+  fold_optional_parts(all);
   if (all.size() > cause_limit) {
     all[cause_limit - 1].message += text(" Another {} are not shown.", counted(all.size() - cause_limit, "cause"));
     all.resize(cause_limit);

@@ -11,12 +11,12 @@
 
 namespace accelvitals::inspect {
 
-/// What a fault means for a folder. For a file that was named, every fault is certain.
+/// What a fault means for a folder, since working environments have parts that load only if they can.
+/// For a file that was named, every fault is certain.
 enum class Gravity : std::uint8_t {
-  certain,
-  /// Working environments have such faults too, in parts that are loaded only if they can be. It fails where it breaks
-  /// most of a package.
-  if_widespread
+  usual,     ///< Plugins are like that. It is only listed, unless it breaks most of the folder.
+  doubtful,  ///< It warns, unless it breaks most of a package.
+  certain
 };
 
 struct Fault {
@@ -45,21 +45,21 @@ class Causes {
  private:
   struct File {
     std::string path;
-    std::string package;  ///< Empty for a file that was named.
+    std::string folder;  ///< Empty for a file that was named.
+    std::string package;
     bool is_faulty = false;
   };
   struct Cause {
     Finding finding;
-    std::optional<Version> need;
-    std::set<FileId> files;
-    std::set<FileId> certain;
+    Fault told;
+    std::map<FileId, Gravity> files;
   };
 
-  [[nodiscard]] bool stops_jobs(const Cause& cause, const std::set<std::string>& working_builds) const;
-  [[nodiscard]] Finding told(const Cause& cause, const std::set<std::string>& working_builds) const;
+  [[nodiscard]] Status status_of(const Cause& cause, const std::set<std::string>& working_builds) const;
+  [[nodiscard]] Finding finding_for(const Cause& cause, const std::set<std::string>& working_builds) const;
 
   std::vector<File> files_;
-  std::map<std::string, std::size_t> package_sizes_;
+  std::map<std::string, std::size_t> sizes_;  ///< Of each folder and package, in files.
   std::map<Key, Cause> causes_;
   Findings notes_;
 };

@@ -155,7 +155,7 @@ void check_runtime(const Load& load, const Runtime& runtime, const Object& libcu
   // A runtime that merely lies in the folder stops no job until something loads it.
   const bool is_unused = runtime.object == &load.file() && load.loaded("cudart") == runtime.object;
   load.blame({{"driver", "", libcuda.library.real_path},
-              is_unused ? Gravity::if_widespread : Gravity::certain,
+              is_unused ? Gravity::doubtful : Gravity::certain,
               Version::parse(runtime.release.str())},
              [&] {
                const std::string needed = nvidia::oldest_driver_for(runtime.release);

@@ -177,7 +177,7 @@ class Inspector {
       const bool is_empty = error.defect == ElfDefect::empty;
       if (error.defect == ElfDefect::not_elf || (is_empty && !is_library_name(path))) return;
       context_.causes.blame(context_.causes.add_file(path, folder),
-                            {{"libraries", "", path}, is_empty ? Gravity::if_widespread : Gravity::certain},
+                            {{"libraries", "", path}, is_empty ? Gravity::doubtful : Gravity::certain},
                             [&] { return corrupt(path, error); });
     }
   }

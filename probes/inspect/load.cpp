@@ -14,9 +14,8 @@ namespace {
 Library first_object(const Context& context, const Library& file) {
   if (is_program(file)) return file;
   std::string host = interpreter_of(context.files, file.path);
-  const bool is_extension = contains(file.path, ".cpython-") || file.path.ends_with(".abi3.so") ||
-                            !sibling_folder_of(context.files, file.path).empty();
-  if (host.empty() && is_extension) host = active_interpreter(context.node);
+  if (host.empty() && (is_extension(file.path) || !sibling_folder_of(context.files, file.path).empty()))
+    host = active_interpreter(context.node);
   try {
     Library program = host.empty() ? file : read_file(context.files, host);
     return program.header.machine == file.header.machine && program.header.has_dynamic_section ? program : file;

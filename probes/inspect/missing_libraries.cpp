@@ -126,10 +126,10 @@ Finding not_found(const Load& load, const Edge& edge) {
 }
 
 Gravity gravity_of_missing(const Load& load, const Edge& edge) {
+  if (is_made_by(Maker::nvidia_driver, edge.name)) return load.context.has_gpu ? Gravity::certain : Gravity::usual;
   const bool is_needed = is_made_by(Maker::cuda_toolkit, edge.name) ||
-                         (is_made_by(Maker::nvidia_driver, edge.name) && load.context.has_gpu) ||
-                         (is_made_by(Maker::rdma_core, edge.name) && contains(load.file().library.path, ".cpython-"));
-  return is_needed ? Gravity::certain : Gravity::if_widespread;
+                         (is_made_by(Maker::rdma_core, edge.name) && is_extension(load.file().library.path));
+  return is_needed ? Gravity::certain : Gravity::doubtful;
 }
 
 Finding damaged(const Load& load, const Load::Object& object) {
@@ -147,7 +147,7 @@ void check_interpreter(const Load& load) {
   const Library& program = load.map().objects().front().library;
   const std::string& interpreter = program.header.interpreter;
   if (!is_program(program) || interpreter.empty() || load.context.files.exists(interpreter)) return;
-  load.blame({{"libraries", "", interpreter}, Gravity::if_widespread}, [&] {
+  load.blame({{"libraries", "", interpreter}, Gravity::doubtful}, [&] {
     return found(reasons::library_missing, {},
                  text("{} is started by the loader {}, which this node lacks. The shell reports that as \"not found\".",
                       base_name(program.path), interpreter),

@@ -130,7 +130,7 @@ void judge(const Load& load, const Object& asker, const Object& picked, const Sh
   const bool is_certain =
       fault.better || family_of_library(picked.library.path) != nullptr || version.starts_with("GLIBC_");
   load.blame({{"symbols", "", picked.library.real_path},
-              is_certain ? Gravity::certain : Gravity::if_widespread,
+              is_certain ? Gravity::certain : Gravity::doubtful,
               Version::parse(version.substr(version.rfind('_') + 1))},
              [&] { return describe(fault); });
 }

@@ -5,6 +5,8 @@
 
 namespace accelvitals::inspect {
 
+/// Whether a file is named as Python's extension modules are.
+inline bool is_extension(std::string_view path) { return contains(path, ".cpython-") || path.ends_with(".abi3.so"); }
 /// The site-packages folder that a path lies in; empty if none.
 std::string site_folder_of(const std::string& path);
 /// The folder of the installed package that holds a path; empty outside site-packages.

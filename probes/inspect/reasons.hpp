@@ -45,6 +45,14 @@ inline const Reason dev_files_missing{
     Layer::libraries,
     Role::standalone,
     "The linker cannot find a library that an object file calls, since its development package is not installed."};
+inline const Reason optional_part{"optional_part",
+                                  Status::skip,
+                                  Action::none,
+                                  Layer::libraries,
+                                  Role::standalone,
+                                  "Some files of a folder do not load by themselves, as is usual for plugins, for "
+                                  "builds for other CUDA releases, and for "
+                                  "GPU code on a node with no GPU. Inspect such a file by name to have it judged."};
 inline const Reason wheel_conflict{
     "wheel_conflict",
     Status::fail,

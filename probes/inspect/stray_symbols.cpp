@@ -24,6 +24,14 @@ void excuse_by_siblings(Context& context, const std::string& folder) {
   }
 }
 
+/// Every host program has libc, whether a library asks for it or not.
+void excuse_by_libc(Context& context) {
+  const auto libc = context.strays.empty() ? std::nullopt : context.loader.find("libc.so.6").library;
+  const auto table = libc ? context.binder.table(libc->real_path) : nullptr;
+  for (auto& [object, stray] : context.strays)
+    std::erase_if(stray.symbols, [&](const Import& symbol) { return table && table->provides(symbol); });
+}
+
 /// A library that the object needs, and that has the same function in the other C++ ABI.
 std::string library_in_other_abi(Context& context, const std::string& object, const StraySymbols& stray,
                                  const std::string& symbol) {
@@ -77,7 +85,7 @@ Finding unlinked(const Context& context, const std::string& object, const LinkPl
 }
 
 Finding unknown_symbols(const std::string& object, const Strings& symbols) {
-  return found(reasons::symbol_missing, {"symbols", "", object},
+  return found(reasons::symbol_missing, {"symbols", "", printable(symbols.front(), 256)},
                text("{} needs {}, which none of its libraries has.", base_name(object), symbols_in_prose(symbols, 2)),
                "Rebuild it against the libraries that are installed, or install the releases that it was built with. "
                "If it is a plugin whose host program supplies these, nothing is wrong.")
@@ -92,6 +100,7 @@ void check_stray_symbols(Context& context) {
   folders.erase("");
   for (const auto& folder : folders) excuse_by_siblings(context, folder);
 
+  excuse_by_libc(context);
   std::erase_if(context.strays, [](const auto& entry) { return entry.second.symbols.empty(); });
   if (context.strays.empty()) return;
   Linker linker(context);
@@ -109,9 +118,10 @@ void check_stray_symbols(Context& context) {
     const bool is_of_the_stack = std::ranges::any_of(plan.libraries, [](const LinkPlan::Part& part) {
       return part.family != nullptr && part.family->maker != Family::Maker::compiler;
     });
-    if (!plan.libraries.empty())
-      blame(unlinked(context, object, plan), is_of_the_stack ? Gravity::certain : Gravity::if_widespread);
-    if (!plan.unknown.empty()) blame(unknown_symbols(object, plan.unknown), Gravity::if_widespread);
+    // Only a library can have a host that is unknown.
+    const Gravity gravity = is_library_name(object) && !is_extension(object) ? Gravity::usual : Gravity::doubtful;
+    if (!plan.libraries.empty()) blame(unlinked(context, object, plan), is_of_the_stack ? Gravity::certain : gravity);
+    if (!plan.unknown.empty()) blame(unknown_symbols(object, plan.unknown), gravity);
   }
 }
 

@@ -110,7 +110,7 @@ void check_verbs_providers(const Load& load) {
   if (is_new) entry->second = provider_fault(load, *verbs);
   if (!entry->second) return;
   // With no RDMA device the providers are never used.
-  const Gravity gravity = context.has_rdma && verbs != &load.file() ? Gravity::certain : Gravity::if_widespread;
+  const Gravity gravity = context.has_rdma && verbs != &load.file() ? Gravity::certain : Gravity::doubtful;
   load.blame({{"symbols", "", verbs->library.real_path}, gravity}, [&, &fault = entry->second] { return *fault; });
 }
 
