@@ -29,10 +29,13 @@ struct Shortfall {
   [[nodiscard]] std::string in_prose() const;
 };
 
+/// Another copy of the picked library that has it all.
+std::optional<Library> fitting_copy(const Load& load, const Load::Object& asker, const Load::Object& picked,
+                                    const Shortfall& shortfall);
 /// `driver_too_old`, for calls that libcuda or NVML lacks.
 void blame_driver(const Load& load, const Load::Object& asker, const Load::Object& driver, const Shortfall& shortfall);
 /// `provider_mismatch`, for a provider that needs another libibverbs than `verbs`.
 Finding mismatched_provider(const Load& load, const Load::Object& verbs, const std::string& provider,
-                            const std::string& version, const std::optional<Library>& better);
+                            const std::string& need, const std::optional<Library>& better);
 
 }  // namespace accelvitals::inspect

@@ -14,7 +14,7 @@ namespace accelvitals::inspect {
 struct StraySymbols {
   std::string sibling_folder;
   std::vector<Import> symbols;
-  std::set<Causes::FileId> files;  ///< Those that load the object.
+  std::map<Causes::FileId, Gravity> files;  ///< Those that load the object.
 };
 
 /// What the checks of one run share: the node, what has been read of it, and what has been found.

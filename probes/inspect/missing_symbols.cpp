@@ -19,10 +19,10 @@ std::string highest_version(const Strings& versions, std::string_view like) {
   return highest;
 }
 
-/// The version to name: of libstdc++'s two series, the one that people know.
+/// The version to name: where a library has two series, the one that people know.
 std::string needed_version(const Strings& versions) {
   if (versions.empty()) return "";
-  for (const std::string& like : {std::string("GLIBCXX_"), versions.front()}) {
+  for (const std::string& like : {std::string("GLIBCXX_"), std::string("IBVERBS_PRIVATE_"), versions.front()}) {
     if (std::string highest = highest_version(versions, like); !highest.empty()) return highest;
   }
   return versions.front();
@@ -94,8 +94,12 @@ Finding unfitting_library(const Case& fault) {
 Finding describe(const Case& fault) {
   const std::string name = link_name(fault.picked.library.path);
   const std::string version = needed_version(fault.shortfall.versions);
-  if (version.starts_with("IBVERBS_PRIVATE"))
-    return mismatched_provider(fault.load, fault.picked, fault.asker.library.real_path, version, fault.better);
+  const bool is_provider =
+      is_made_by(Family::Maker::rdma_core, fault.asker.library.path) || contains(name_of(fault.asker), "-rdmav");
+  if (version.starts_with("IBVERBS_PRIVATE") ||
+      (name == "ibverbs" && is_provider && link_name(fault.asker.library.path) != "rdmacm"))
+    return mismatched_provider(fault.load, fault.picked, fault.asker.library.real_path, fault.shortfall.in_prose(),
+                               fault.better);
   Finding finding;
   if (name == "stdc++" || name == "gcc_s") {
     finding = old_cxx_runtime(fault);
@@ -111,15 +115,6 @@ Finding describe(const Case& fault) {
       .with("picked_because", fault.load.why(fault.picked))
       .with("fitting_copy", fault.better ? tidy_path(fault.load.context.files, *fault.better) : "")
       .with("needed_by", tidy_path(fault.load.context.files, fault.asker.library));
-}
-
-std::optional<Library> fitting_copy(const Load& load, const Object& asker, const Object& picked,
-                                    const Shortfall& shortfall) {
-  for (auto& copy : load.other_copies(asker, picked)) {
-    const auto table = load.context.binder.table(copy.real_path);
-    if (table && shortfall.is_met_by(*table)) return std::move(copy);
-  }
-  return std::nullopt;
 }
 
 void judge(const Load& load, const Object& asker, const Object& picked, const Shortfall& shortfall) {
@@ -179,7 +174,9 @@ void check_object(const Load& load, const Unbound& unbound, bool has_all_librari
   StraySymbols& noted = load.context.strays[tidy_path(load.context.files, asker.library)];
   if (strays.size() > noted.symbols.size()) noted.symbols = std::move(strays);
   noted.sibling_folder = load.sibling_folder();
-  noted.files.insert(load.id());
+  // Only a plain library can have a host that is unknown.
+  const Library& file = load.file().library;
+  noted.files[load.id()] = is_program(file) || is_extension(file.path) ? Gravity::doubtful : Gravity::usual;
 }
 
 }  // namespace
@@ -200,6 +197,15 @@ std::string Shortfall::in_prose() const {
   if (version.empty()) return symbols_in_prose(symbol_names(), symbols.front().name.starts_with("_Z") ? 1 : 2);
   const auto example = std::ranges::find(symbols, version, &Import::version);
   return example == symbols.end() ? version : text("{} for {}", version, demangled(example->name));
+}
+
+std::optional<Library> fitting_copy(const Load& load, const Object& asker, const Object& picked,
+                                    const Shortfall& shortfall) {
+  for (auto& copy : load.other_copies(asker, picked)) {
+    const auto table = load.context.binder.table(copy.real_path);
+    if (table && shortfall.is_met_by(*table)) return std::move(copy);
+  }
+  return std::nullopt;
 }
 
 void check_symbols(const Load& load) {

@@ -118,6 +118,7 @@ std::optional<Process> read_process(const NodeFiles& node, int id) {
   process.program = node.link_target(folder + "/exe").value_or("");
   if (process.program.ends_with(deleted_mark)) process.program.clear();
   process.files = files_of(node, folder);
+  if (!process.files.exists("/")) return std::nullopt;  // this takes more privilege than reading the map
   process.libraries = parse_maps(*maps);
 
   // A process that only changed its root shows its paths as they are from outside.

@@ -106,9 +106,10 @@ void check_stray_symbols(Context& context) {
   Linker linker(context);
   for (const auto& [object, stray] : context.strays) {
     context.progress("looking for the libraries that " + base_name(object) + " calls");
-    const auto blame = [&, &path = object, &files = stray.files](const Finding& finding, Gravity gravity) {
-      for (const auto file : files)
-        context.causes.blame(file, {finding.key, gravity}, [&] { return Finding(finding).with("needed_by", path); });
+    const auto blame = [&, &path = object, &files = stray.files](const Finding& finding, Gravity least) {
+      for (const auto& [file, gravity] : files)
+        context.causes.blame(file, {finding.key, std::max(gravity, least)},
+                             [&] { return Finding(finding).with("needed_by", path); });
     };
     if (const auto finding = other_cxx_abi(context, object, stray)) {
       blame(*finding, Gravity::certain);
@@ -118,10 +119,9 @@ void check_stray_symbols(Context& context) {
     const bool is_of_the_stack = std::ranges::any_of(plan.libraries, [](const LinkPlan::Part& part) {
       return part.family != nullptr && part.family->maker != Family::Maker::compiler;
     });
-    // Only a library can have a host that is unknown.
-    const Gravity gravity = is_library_name(object) && !is_extension(object) ? Gravity::usual : Gravity::doubtful;
-    if (!plan.libraries.empty()) blame(unlinked(context, object, plan), is_of_the_stack ? Gravity::certain : gravity);
-    if (!plan.unknown.empty()) blame(unknown_symbols(object, plan.unknown), gravity);
+    if (!plan.libraries.empty())
+      blame(unlinked(context, object, plan), is_of_the_stack ? Gravity::certain : Gravity::usual);
+    if (!plan.unknown.empty()) blame(unknown_symbols(object, plan.unknown), Gravity::usual);
   }
 }
 

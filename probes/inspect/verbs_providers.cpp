@@ -2,11 +2,11 @@
 #include "inspect/checks.hpp"
 #include "inspect/python.hpp"
 #include "inspect/reasons.hpp"
+#include "inspect/symbol_names.hpp"
 
 namespace accelvitals::inspect {
 namespace {
 
-using namespace std::string_view_literals;
 using Object = Load::Object;
 
 constexpr std::string_view private_series = "IBVERBS_PRIVATE_";
@@ -37,13 +37,27 @@ Strings providers_around(const Load& load, const Object& verbs, std::size_t& rea
   return providers;
 }
 
+/// What a provider needs of a libibverbs, and does not get from this one.
+Shortfall shortfall_of(const SymbolTable& provider, const std::string& path, const SymbolTable& verbs) {
+  Shortfall shortfall;
+  // libibverbs opens only the providers whose names end in its own number.
+  Strings versions{text("{}{}", private_series, before(after(base_name(path), "-rdmav"), "."))};
+  for (const auto& need : provider.needed_versions()) {
+    if (link_name(need.file) == "ibverbs") add_unique(versions, need.version);
+  }
+  std::ranges::copy_if(versions, std::back_inserter(shortfall.versions),
+                       [&](const auto& each) { return !verbs.accepts(each); });
+  std::ranges::copy_if(provider.imports(), std::back_inserter(shortfall.symbols), [&](const Import& symbol) {
+    return link_name(symbol.version_file) == "ibverbs" && !verbs.provides(symbol);
+  });
+  return shortfall;
+}
+
 std::optional<Finding> provider_fault(const Load& load, const Object& verbs) {
   Context& context = load.context;
   const auto table = context.binder.table(verbs.library.real_path);
-  if (!table) return std::nullopt;
-  const auto own = std::ranges::find_if(table->defined_versions(),
-                                        [](const auto& name) { return name.starts_with(private_series); });
-  if (own == table->defined_versions().end()) return std::nullopt;
+  const auto is_private = [](const std::string& name) { return name.starts_with(private_series); };
+  if (!table || std::ranges::none_of(table->defined_versions(), is_private)) return std::nullopt;
 
   std::size_t reachable = 0;
   const Strings providers = providers_around(load, verbs, reachable);
@@ -51,19 +65,12 @@ std::optional<Finding> provider_fault(const Load& load, const Object& verbs) {
   for (std::size_t index = 0; index < providers.size(); ++index) {
     const auto provider = context.binder.table(providers[index]);
     if (!provider) continue;
-    std::string needed = text("{}{}", private_series, before(after(base_name(providers[index]), "-rdmav"), "."));
-    for (const auto& need : provider->needed_versions()) {
-      if (need.version.starts_with(private_series) && need.version != *own) needed = need.version;
-    }
-    if (needed == *own && index < reachable) return std::nullopt;
-    if (needed == *own || fault) continue;
-    const auto copies = load.other_copies(verbs.parent != nullptr ? *verbs.parent : verbs, verbs);
-    const auto better = std::ranges::find_if(copies, [&](const Library& copy) {
-      const auto theirs = context.binder.table(copy.real_path);
-      return theirs && is_among(needed, theirs->defined_versions());
-    });
-    fault = mismatched_provider(load, verbs, providers[index], needed,
-                                better == copies.end() ? std::nullopt : std::optional(*better));
+    const Shortfall shortfall = shortfall_of(*provider, providers[index], *table);
+    const bool fits = shortfall.versions.empty() && shortfall.symbols.empty();
+    if (fits && index < reachable) return std::nullopt;
+    if (fits || fault) continue;
+    fault = mismatched_provider(load, verbs, providers[index], shortfall.in_prose(),
+                                fitting_copy(load, verbs.parent != nullptr ? *verbs.parent : verbs, verbs, shortfall));
   }
   if (fault || !context.has_rdma) return fault;
   return found(reasons::provider_missing, {},
@@ -75,8 +82,8 @@ std::optional<Finding> provider_fault(const Load& load, const Object& verbs) {
 
 }  // namespace
 
-Finding mismatched_provider(const Load& load, const Object& verbs, const std::string& provider,
-                            const std::string& version, const std::optional<Library>& better) {
+Finding mismatched_provider(const Load& load, const Object& verbs, const std::string& provider, const std::string& need,
+                            const std::optional<Library>& better) {
   const Context& context = load.context;
   const std::string path = tidy_path(context.files, verbs.library);
   const std::string conda = conda_prefix_of(context.files, path);
@@ -86,7 +93,7 @@ Finding mismatched_provider(const Load& load, const Object& verbs, const std::st
   return found(reasons::provider_mismatch, {},
                text("{} and the provider {} are from different builds: the provider needs {}. The loader picks that "
                     "libibverbs since {}.",
-                    path, provider, version, load.why(verbs)),
+                    path, provider, need, load.why(verbs)),
                better
                    ? load.fix_by_preferring(verbs, *better)
                    : text("Install both from one source, as {} does. Renaming or linking the provider does not help.",

@@ -106,7 +106,7 @@ def place(workshop, file, chance):
 def generate(node, workshop, chance):
     """Fills the node with a layout, and returns its LD_LIBRARY_PATH and LD_PRELOAD."""
     node.remove("w")
-    node.remove(f"{LIB}/lib?.so.1")
+    node.remove(f"{LIB}/lib[p-s].so.1*")
     files = []
     for name in NAMES:
         for folder in chance.sample(FOLDERS, chance.randint(2, 4)):
@@ -139,7 +139,11 @@ def test_generated_layouts_load_as_the_real_loader_has_it(node):
         elif "error while loading shared libraries" in said:
             assert any(row.startswith("missing ") for row in complaints), f"seed {seed}\n{said}"
         else:
-            assert (libraries, complaints) == real_outcome(said), f"seed {seed}\n{said}"
+            real_libraries, real_complaints = real_outcome(said)
+            # A real start ends at a missing library. A trace goes on with a dummy, whose versions it does not check.
+            unchecked = {row for row in complaints if row.startswith("version ") and " => not found" in said}
+            assert libraries == real_libraries, f"seed {seed}\n{said}"
+            assert complaints - unchecked <= real_complaints <= complaints, f"seed {seed}\n{said}"
         seen.update({row.split()[0] for row in complaints} or ["sound"])
     assert set(seen) == {"sound", "missing", "damaged", "version", "symbol"}
 
