@@ -109,7 +109,7 @@ def generate(node, workshop, chance):
     node.remove(f"{LIB}/lib[p-s].so.1*")
     files = []
     for name in NAMES:
-        for folder in chance.sample(FOLDERS, chance.randint(2, 4)):
+        for folder in chance.sample(FOLDERS, chance.randint(2, 5)):
             subfolder = chance.choice(CPU_SUBFOLDERS) if folder.startswith("/w") and chance.random() < 0.15 else ""
             files.append(node.root / folder[1:] / subfolder / name)
             place(workshop, files[-1], chance)
@@ -140,10 +140,10 @@ def test_generated_layouts_load_as_the_real_loader_has_it(node):
             assert any(row.startswith("missing ") for row in complaints), f"seed {seed}\n{said}"
         else:
             real_libraries, real_complaints = real_outcome(said)
-            # A real start ends at a missing library. A trace goes on with a dummy, whose versions it does not check.
-            unchecked = {row for row in complaints if row.startswith("version ") and " => not found" in said}
-            assert libraries == real_libraries, f"seed {seed}\n{said}"
-            assert complaints - unchecked <= real_complaints <= complaints, f"seed {seed}\n{said}"
+            if " => not found" in said:  # a real start ends there, while a trace goes on with a dummy
+                complaints, real_complaints = ({row for row in each if row.startswith("missing ")}
+                                               for each in (complaints, real_complaints))
+            assert (libraries, complaints) == (real_libraries, real_complaints), f"seed {seed}\n{said}"
         seen.update({row.split()[0] for row in complaints} or ["sound"])
     assert set(seen) == {"sound", "missing", "damaged", "version", "symbol"}
 
