@@ -19,6 +19,7 @@ class EventLoop {
 
   [[nodiscard]] Handle after(Duration delay, Callback callback);
   [[nodiscard]] Handle every(Duration period, Callback callback);
+  /// Now and then it calls back with nothing to read.
   [[nodiscard]] Handle while_readable(int descriptor, Callback callback);
   [[nodiscard]] Handle on_signal(int signal, Callback callback);
 

@@ -99,6 +99,7 @@ void Socket::accept() {
 }
 
 void Socket::read(Place client) {
+  if (!becomes_readable(client->connection, 0ms)) return;
   Request request;
   try {
     request = request_from(receive_packet(client->connection));
@@ -107,7 +108,9 @@ void Socket::read(Place client) {
     return;
   }
   // Anything more from the client, its leaving included, ends the wait but not the command.
-  client->watch = loop_->while_readable(client->connection.get(), [this, client] { clients_.erase(client); });
+  client->watch = loop_->while_readable(client->connection.get(), [this, client] {
+    if (becomes_readable(client->connection, 0ms)) clients_.erase(client);
+  });
   client->timer = loop_->every(progress_period, [this, client, progress = handler_(request)] {
     if (const auto result = progress()) answer(client, *result);
   });

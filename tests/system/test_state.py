@@ -119,7 +119,7 @@ def test_log_and_history_have_one_entry_a_change(node):
         daemon.control("recheck")
         assert daemon.history() == history
         for line in (PASS, BUSY, PASS):
-            plugin.does(line)
+            plugin.does(line, finding(check="other"))
             daemon.control("recheck")
         assert len(daemon.history()) == len(history) + 1
         plugin.does(*(finding("warn", "scripted_fault", device=f"d{n}") for n in range(300)))
