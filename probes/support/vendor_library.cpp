@@ -58,8 +58,9 @@ std::string objection_to_loading(const Loader& loader, const Library& library, c
 }
 
 std::optional<Finding> enter_root(const NodeFiles& files, const Key& key) {
-  if (files.root().empty()) return std::nullopt;
+  // Also with no root: under the tarball's glibc, a library's DT_RPATH could lead to parts of the node's.
   load_own_glibc();
+  if (files.root().empty()) return std::nullopt;
   const auto change_root = [&] { return ::chroot(files.root().c_str()) == 0 && ::chdir("/") == 0; };
   if (change_root() || (errno == EPERM && enter_user_namespace() && change_root())) return std::nullopt;
   return found(reasons::not_permitted, key,
