@@ -1,5 +1,4 @@
 # Turns a staged installation into one that needs nothing from the machine that it is unpacked on.
-set(prefix ${CPACK_TEMPORARY_DIRECTORY})
 set(private ${prefix}/lib/accelvitals)
 find_program(DPKG_QUERY dpkg-query)
 
@@ -11,13 +10,11 @@ function(bundle source destination)
     get_filename_component(name ${real} NAME)
     execute_process(COMMAND ${DPKG_QUERY} --search "*-linux-gnu/${name}" OUTPUT_VARIABLE owner ERROR_QUIET)
     string(REGEX MATCH "^[^:]+" package "${owner}")
-    if(EXISTS /usr/share/doc/${package}/copyright)
-      file(COPY_FILE /usr/share/doc/${package}/copyright ${prefix}/share/doc/accelvitals/bundled/${package}.copyright)
-    endif()
+    credit("${package}")
   endif()
 endfunction()
 
-file(MAKE_DIRECTORY ${private}/glibc ${prefix}/libexec ${prefix}/share/doc/accelvitals/bundled)
+file(MAKE_DIRECTORY ${private}/glibc${prefix}/libexec)
 file(GLOB links ${private}/runtime/*)
 foreach(link IN LISTS links)
   bundle(${link} ${link})

@@ -15,7 +15,8 @@ from harness.servers import output_of
 
 SHIPPED = ["bin/accelvitals", "include/accelvitals/probe.h", "lib/cmake/accelvitals/accelvitals-config.cmake",
            "lib/systemd/system/accelvitals.service", "share/accelvitals/config.yaml",
-           "share/accelvitals/prometheus/rules.yaml", "share/accelvitals/slurm/health-check",
+           "share/accelvitals/grafana/accelvitals.json", "share/accelvitals/prometheus/rules.yaml",
+           "share/accelvitals/slurm/health-check",
            "share/bash-completion/completions/accelvitals", "share/doc/accelvitals/docs/reasons.md",
            "share/man/man1/accelvitals.1"]
 
@@ -75,7 +76,8 @@ def test_the_tarball_runs_on_an_older_distribution_with_none_of_the_builds_libra
     report = report_from(*inside(node.root, {}), "/srv/any where/bin/accelvitals", "check")
     assert not report.find(status="unknown"), str(report)
     report.one("/usr/lib64/libcupti.so.12", probe="cupti", check="load", status="pass")
-    assert driver_version("r535") in json.dumps(report.find(probe="driver", status="pass"))
+    report.one(driver_version("r535"), probe="cuda", check="library", status="pass")
+    report.one(driver_version("r535"), probe="driver", check="module_version", status="pass")
 
 
 def test_prometheus_cpp_is_built_where_it_is_not_packaged(tmp_path):
@@ -97,7 +99,7 @@ def test_prometheus_cpp_is_built_where_it_is_not_packaged(tmp_path):
 def test_the_deb_names_what_it_needs(scratch):
     package = pack("DEB", scratch)
     needs = output_of("dpkg-deb", "--field", package, "Depends")
-    assert "libyaml-cpp" in needs and "libspdlog" in needs
+    assert "libkmod" in needs and "libspdlog" in needs
     output_of("dpkg-checkbuilddeps", "-I", "-d", needs, "/dev/null")
     assert not re.search("nvidia|cuda|verbs|rdma", needs)
     listing = output_of("dpkg-deb", "--contents", package)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.dashboard import PANELS
 from harness.packages import pack
 from harness.parts import PARTS, REPOSITORY
 from harness.program import Report, eventually, metrics_in
@@ -53,6 +54,9 @@ def test_the_package_starts_a_service_whose_hardening_blinds_no_probe(vm):
         report.one(check=check, device="rxe0/1", status="pass")
     report.one(probe="kernel_log", check="read", status="pass")
     report.is_clean()
+    [latency] = next(panel for panel in PANELS if panel["title"] == "Loopback latency")["targets"]
+    family = latency["expr"].split("{")[0]
+    assert f'{family}{{device="rxe0",port="1",check="cm_loopback"}}' in vm.get("/metrics")[1]
     assert vm.run("ls /var/lib/accelvitals")
     vm.run("accelvitals status && accelvitals recheck")
 
