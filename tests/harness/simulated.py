@@ -41,7 +41,7 @@ class Simulation:
 
     def check_inside(self, probe, **variables):
         """Runs the program with the node's /dev, GPUs and libraries as its own, where a job's variables count."""
-        script = ('mount --bind "$0/sys" /sys && mount -t tmpfs none /dev && mknod /dev/null c 1 3 && '
+        script = ('mount --bind "$0/sys" /sys && mount -t tmpfs none /dev && mknod -m 666 /dev/null c 1 3 && '
                   'cp -a "$0"/dev/nvidia* /dev && mount --bind "$0/proc/driver" /proc/driver && exec "$@"')
         libraries = self.node.folder / "libraries"
         libraries.mkdir()

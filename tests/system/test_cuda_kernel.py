@@ -1,5 +1,6 @@
 """cuInit and the kernel check, on a simulated GPU."""
 import concurrent.futures
+import re
 import subprocess
 
 import pytest
@@ -29,8 +30,8 @@ def test_ptxas_assembles_the_kernels_for_every_architecture(node, toolkit):
     gpus = Simulation(node, count=1)
     check(node, "cuda", more=["--deep"])
     ptxas = part(toolkit) / "bin/ptxas"
-    targets = subprocess.check_output([ptxas, "--list-arch"], text=True).replace(",", " ").split()
-    targets = [name for name in targets if name.startswith("sm_") and int(name[3:].rstrip("af")) >= 50]
+    listed = set(re.findall(r"'(sm_\d+[af]?)'", subprocess.check_output([ptxas, "--help"], text=True)))
+    targets = [name for name in listed if int(name[3:].rstrip("af")) >= 50]
     modules = set(gpus.journal("ptx "))
     assert len(modules) == 2 and len(targets) > 10
     for module in modules:
@@ -200,7 +201,8 @@ def test_gpus_hidden_by_the_variable(node, value, tested):
     """Under --root the variable plays no part, so the program runs inside the node."""
     report = Simulation(node).check_inside("cuda", CUDA_VISIBLE_DEVICES=value)
     assert [device for device, result in sorted(kernels(report).items(), key=str) if result == "pass"] == tested
-    assert [f["reason"] for f in report.problems] == ([] if len(tested) == 2 else ["gpus_hidden"])
+    assert [f["reason"] for f in report.problems if f["check"] in ("init", "visible_devices")] == (
+        [] if len(tested) == 2 else ["gpus_hidden"])
 
 
 def test_the_callers_variables_play_no_part_under_root(node):

@@ -12,6 +12,7 @@ using namespace nvidia;
 
 constexpr std::size_t mebibyte = 1 << 20;
 constexpr std::size_t largest_extent = 4096 * mebibyte;
+constexpr std::size_t smallest_extent = 64 << 10;
 constexpr int most_rounds = 4;
 
 /// Nearly all of the free memory, in extents that are numbered as one run of cells.
@@ -22,7 +23,7 @@ class TestMemory {
     cuda_->attribute(&shares_host_memory, cu::attribute_integrated, context.device());
     const std::size_t free = context.free_bytes();
     std::size_t wanted = shares_host_memory != 0 ? free / 4 : free - free / 16;
-    for (std::size_t size = std::min(wanted, largest_extent); size >= mebibyte; size = std::min(size, wanted)) {
+    for (std::size_t size = std::min(wanted, largest_extent); size >= smallest_extent; size = std::min(size, wanted)) {
       Extent extent{0, size / sizeof(Cell), bytes_ / sizeof(Cell)};
       const cu::Result code = cuda_->allocate.attempt(&extent.address, extent.bytes());
       if (code == cu::out_of_memory) {  // it may be there in smaller pieces

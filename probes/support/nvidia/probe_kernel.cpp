@@ -73,6 +73,7 @@ KernelOutcome run_probe_kernel(const CudaContext& context) {
   context.launch(kernel, probe_words / CudaContext::threads_per_block, device_input, device_output, probe_words, salt);
   cuda.synchronize();
   cuda.copy_to_host(output.data(), device_output, bytes);
+  cuda.free(device_input);
 
   KernelOutcome outcome{probe_words, 0, ""};
   for (std::uint32_t index = 0; index < probe_words; ++index) {
