@@ -1,0 +1,95 @@
+"""Memory and /metrics beside node_exporter (InfiniBand collector only) and nginx, and how a check scales."""
+import contextlib
+import re
+import statistics
+import subprocess
+import time
+import urllib.request
+
+from benchmarks._bench import Budgets, full_node, resident_kib
+from harness.parts import part
+from harness.program import check, eventually, serve
+from harness.servers import free_port, is_listening, output_of, running
+
+ROUNDS = 3
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+@contextlib.contextmanager
+def peer(port, *command):
+    with running(*command, stderr=subprocess.DEVNULL) as process:
+        eventually(lambda: is_listening(port))
+        process.port = port
+        yield process
+
+
+def node_exporter(node):
+    port = free_port()
+    return peer(port, part("prometheus") / "usr/bin/prometheus-node-exporter", f"--web.listen-address=127.0.0.1:{port}",
+                "--collector.disable-defaults", "--collector.infiniband", f"--path.sysfs={node.root}/sys")
+
+
+def nginx(node, body):
+    """One process, which serves the same bytes from a cached file."""
+    port, folder = free_port(), node.folder / "nginx"
+    folder.mkdir()
+    (folder / "metrics").write_text(body)
+    drafts = "".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "fastcgi", "proxy", "scgi", "uwsgi"))
+    (folder / "conf").write_text(f"""daemon off; master_process off; pid {folder}/pid; events {{}}
+        http {{ access_log off; sendfile on; tcp_nopush on; open_file_cache max=8; keepalive_requests 10000000; {drafts}
+                server {{ listen 127.0.0.1:{port}; root {folder}; }} }}""")
+    return peer(port, "/usr/sbin/nginx", "-e", "stderr", "-c", folder / "conf")
+
+
+def scrape(port):
+    with DIRECT.open(f"http://127.0.0.1:{port}/metrics", timeout=20) as reply:
+        return reply.read().decode()
+
+
+def scrapes_per_second(port):
+    said = output_of("wrk", "-t1", "-c16", "-d3s", f"http://127.0.0.1:{port}/metrics")
+    assert "Non-2xx" not in said, said
+    return float(re.search(r"Requests/sec:\s+([\d.]+)", said)[1])
+
+
+def serving(budgets):
+    with full_node() as node, serve(node) as ours, node_exporter(node) as theirs:
+        ours.control("recheck")
+        for _ in range(100):
+            body = scrape(ours.port)
+            assert "mlx5_7" in body and "mlx5_7" in scrape(theirs.port)
+        mine, other = resident_kib(ours.process), resident_kib(theirs)
+        budgets.show("resident memory", f"{mine} KiB against node_exporter's {other}: {mine / other:.2f}x",
+                     "at most 0.5x, aim 0.35x", mine <= other / 2)
+        series = len(ours.metrics())
+        budgets.show("series, 8 GPUs and 8 ports", f"{series}, in {len(body)} bytes", "at most 800", series <= 800)
+        with nginx(node, body) as static:
+            rounds = [[scrapes_per_second(each.port) for each in (ours, theirs, static)] for _ in range(ROUNDS)]
+    mine, other, best = map(statistics.median, zip(*rounds))
+    budgets.show("/metrics", f"{mine:.0f}/s against node_exporter's {other:.0f}: {mine / other:.0f}x",
+                 "at least 50x, aim 100x", mine >= 50 * other)
+    budgets.show("/metrics", f"{mine:.0f}/s against nginx's {best:.0f}: {mine / best:.2f}x", "aim 0.8x", True)
+
+
+def seconds_to_check(count):
+    times = []
+    with full_node(count) as node:
+        for _ in range(ROUNDS):
+            start = time.monotonic()
+            report = check(node)
+            times.append(time.monotonic() - start)
+            assert len(report.find(check="kernel", status="pass")) == count
+    return statistics.median(times)
+
+
+def main():
+    budgets = Budgets()
+    serving(budgets)
+    small, large = seconds_to_check(8), seconds_to_check(80)
+    budgets.show("check, 80 and 80 against 8 and 8", f"{large:.2f} s against {small:.2f} s: {large / small:.1f}x",
+                 "at most 12x", large <= 12 * small)
+    budgets.exit()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""[MINUTES]: the CPU of the daemon and its workers, at default intervals and scraped every 15 s.
+
+The start is included, so probes with a longer interval than the measurement count for more than their share.
+"""
+import os
+import sys
+import time
+from pathlib import Path
+
+from benchmarks._bench import Budgets, full_node
+from harness.program import serve
+
+
+def seconds_used(process):
+    """(by the process, by the children that it has waited for)"""
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    user, system, children_user, children_system = (int(ticks) / os.sysconf("SC_CLK_TCK") for ticks in fields[11:15])
+    return user + system, children_user + children_system
+
+
+def main(minutes=10):
+    with full_node() as node, serve(node) as daemon:
+        start = time.monotonic()
+        for _ in range(int(minutes) * 4):
+            time.sleep(15)
+            daemon.request("/metrics", headers={"Accept-Encoding": "gzip"})
+        assert len(daemon.report().find(check="kernel", status="pass")) == 8
+        own, workers = (100 * used / (time.monotonic() - start) for used in seconds_used(daemon.process))
+    budgets = Budgets()
+    budgets.show(f"CPU over {minutes} minutes", f"{own + workers:.3f}% of a core, {own:.3f}% of it in the daemon",
+                 "at most 0.2%, aim 0.05%", own + workers <= 0.2)
+    budgets.exit()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
