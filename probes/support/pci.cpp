@@ -6,7 +6,12 @@ namespace accelvitals {
 
 std::vector<PciDevice> pci_devices(const NodeFiles& files, const std::vector<std::uint32_t>& vendors) {
   std::vector<PciDevice> all;
-  for (const auto& address : files.list("/sys/bus/pci/devices")) {
+  // A server has hundreds of functions, so the root is resolved once to tell their vendors. sysfs's links are relative.
+  const std::string bus = files.host_path("/sys/bus/pci/devices");
+  const NodeFiles own;
+  for (const auto& address : own.list(bus)) {
+    const auto vendor = parse_integer<std::uint32_t>(own.value(text("{}/{}/vendor", bus, address)), 16);
+    if (vendor && !is_among(*vendor, vendors)) continue;
     PciDevice function;
     function.address = address;
     const auto number = [&](const char* file) {

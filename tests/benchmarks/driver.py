@@ -26,6 +26,7 @@ def eight_gpu_node(folder):
     for pid in range(2, 1500):
         node.add_process(pid, "/kworker")
     node.add_process(1500, "/usr/bin/nv-fabricmanager")
+    node.write("run/nvidia-fabricmanager/nv-fabricmanager.pid", "1500\n")
     for index in range(1000):
         node.link(f"{LIB}/libother{index}.so.1", "libm.so.6")
     node.record_packages({f"package{index}": "1.0\nDepends: " + "a, " * 300 for index in range(1500)})

@@ -107,7 +107,8 @@ def test_old_module_in_the_initramfs(node, old, new, distribution, command):
 
 
 def test_rebuilt_initramfs_leaves_only_the_reboot(node):
-    booted_after_upgrade(node).write(f"boot/initrd.img-{KERNEL}", "rebuilt")
+    only(booted_after_upgrade(node), "initramfs_stale", f"lsinitramfs /boot/initrd.img-{KERNEL}")
+    node.write(f"boot/initrd.img-{KERNEL}", "rebuilt")
     only(node, "reboot_pending", action="reboot")
 
 
@@ -136,8 +137,10 @@ def test_unloaded_module_of_another_version_is_not_called_unloaded(node):
     only(node, "driver_install_inconsistent")
 
 
-def test_old_files_left_beside_an_upgrade_do_not_hide_the_reboot(node):
-    upgrade(add_gpus(node, "r470")).install(driver_files("r470"), LIB, "*.so.470*")
+def test_old_files_left_beside_an_upgrade_do_not_change_the_cause(node, new):
+    add_gpus(node, "r470").install(driver_files("r535"), LIB)
+    only(node, "driver_install_inconsistent")
+    add_kernel(node, new)
     only(node, "reboot_pending")
 
 
@@ -146,7 +149,9 @@ def test_module_that_came_only_for_the_new_kernel(node, new, loaded):
     add_libraries(add_gpus(node, "r470", loaded=loaded), "r535")
     add_kernel(node, None)
     add_kernel(node, new, kernel=NEWER)
-    only(node, "reboot_pending", NEWER, action="reboot")
+    assert "boot loader" not in only(node, "reboot_pending", NEWER, action="reboot")["fix"]
+    date_before_boot(node, "boot/*")
+    only(node, "reboot_pending", "boot loader")
 
 
 def test_reboot_is_not_advised_into_a_kernel_without_the_module(node):

@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::uint32_t connectx7 = 0x1021;
 constexpr const char* program = "nv-fabricmanager";
+constexpr const char* pid_file = "/run/nvidia-fabricmanager/nv-fabricmanager.pid";
 constexpr const char* log_file = "/var/log/fabricmanager.log";
 
 /// From B200 on, the switches hide behind a ConnectX-7 that only its product data tells from a network card.
@@ -24,9 +25,12 @@ bool has_switch_bridge(const NodeFiles& files, Memory& memory) {
 }
 
 bool is_running(const NodeFiles& files, Memory& memory) {
-  const std::string folder = text("/proc/{}", memory.fabric_manager_pid);
-  const std::string name = files.value(folder + "/comm");
-  if (name == std::string_view(program).substr(0, 15) && !contains(files.value(folder + "/stat"), ") Z ")) return true;
+  const auto has_id = [&](int id) {
+    return files.value(text("/proc/{}/comm", id)) == std::string_view(program).substr(0, 15) &&
+           !contains(files.value(text("/proc/{}/stat", id)), ") Z ");
+  };
+  // Both only save a search through all processes.
+  if (has_id(memory.fabric_manager_pid) || has_id(parse_integer(files.value(pid_file)).value_or(0))) return true;
   const auto ids = processes_named(files, program);
   memory.fabric_manager_pid = ids.empty() ? 0 : ids.front();
   return !ids.empty();

@@ -70,6 +70,15 @@ Finding from_another_driver(const Facts& facts, const PickedLibrary& library, co
                     facts.packages.repair(), removal(file, nullptr)));
 }
 
+/// Compiled kernels run without the compilers, so this only warns.
+Finding compiler_not_of_compat(const PickedLibrary& library, const DriverLibrary& cuda) {
+  return found(reasons::driver_install_inconsistent, key_of(library),
+               text("The loader picks {} beside cuda-compat's {}, so PTX may not compile.", library.file.real_path(),
+                    cuda.real_path()),
+               "Install the whole of cuda-compat, put its folder first on the loader's path, and run `ldconfig`.")
+      .as(Status::warn);
+}
+
 /// Its files have no Linux driver's version in their names, and it has no kernel module to go with one.
 std::optional<Finding> linux_driver_in_wsl(const Facts& facts, const PickedLibrary& library) {
   const std::string path = library.file.real_path();
@@ -93,11 +102,10 @@ Finding judge_sound_library(const Facts& facts, const LibrarySet& set, const Pic
   if (is_judged && set.uses_compat && library.comes_with_compat) {
     const PickedLibrary& cuda = *facts.library(nvidia::libcuda);
     if (&library == &cuda && file.version != set.version) return judge_compat(facts, cuda, *set.version);
-    // Compiled kernels run without the compilers.
     const bool is_compiler = library.need != Need::other;
     if (is_compiler && file.version != cuda.file.version &&
         judge_compat(facts, cuda, *set.version).is(reasons::forward_compat))
-      return from_another_driver(facts, library, *cuda.file.version).as(Status::warn);
+      return compiler_not_of_compat(library, cuda.file);
   } else if (is_judged && file.version != set.version) {
     return from_another_driver(facts, library, *set.version);
   }

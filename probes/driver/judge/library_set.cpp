@@ -26,6 +26,13 @@ std::vector<Version> module_versions(const Facts& facts) {
   return versions;
 }
 
+/// A newer driver that was installed on purpose is no stray copy, even if the old one's files are still there.
+bool is_upgrade_over(const Facts& facts, const PickedLibrary& library, const Version& old) {
+  const nvidia::DriverLibrary* left = library.copy_of(old);
+  if (left == nullptr || library.file.version < old) return false;
+  return facts.upgrade || parent_folder(left->real_path()) == parent_folder(library.file.real_path());
+}
+
 }  // namespace
 
 LibrarySet library_set(const Facts& facts) {
@@ -47,8 +54,8 @@ LibrarySet library_set(const Facts& facts) {
   if (candidates.empty()) candidates.push_back(facts.library_version().value_or(version_of(newest)));
   if (agree && is_among(version_of(newest), candidates)) return {whole, version_of(newest), uses_compat};
 
-  // What a package manager has just installed is no stray copy, even if the old files are still there.
-  for (const auto& candidate : agree&& facts.upgrade ? std::vector<Version>{} : candidates) {
+  for (const auto& candidate : candidates) {
+    if (agree && is_upgrade_over(facts, *newest, candidate)) continue;
     const auto is_installed = [&](const PickedLibrary* library) {
       return version_of(library) == candidate || library->copy_of(candidate) != nullptr;
     };

@@ -81,12 +81,14 @@ std::optional<Finding> rejected(const Facts& facts) {
   const char* key = facts.packages.family() == Packages::Family::ubuntu ? "/var/lib/shim-signed/mok/MOK.der"
                                                                         : "/var/lib/dkms/mok.pub";
   if (facts.installers.has_akmods) key = "/etc/pki/akmods/certs/public_key.der";
-  return found(reasons::secure_boot_rejected, module_key(),
-               text("The kernel refuses {}: {}, and it is {}.", module.path, loading.enforcement,
-                    module.signer ? "signed by a key that is not enrolled" : "not signed"),
-               text("{} with `mokutil --import {}`, reboot, and confirm at the console. Or install your distribution's "
-                    "signed module, or turn Secure Boot off.",
-                    module.signer ? "Enrol its key" : "Have DKMS sign it, and enrol that key", key))
+  return found(
+             reasons::secure_boot_rejected, module_key(),
+             text("The kernel refuses {}: {}, and it is {}.", module.path, loading.enforcement,
+                  module.signer ? "signed by a key that is not enrolled" : "not signed"),
+             text("{} with `mokutil --import {}`, reboot, and confirm at the console. Or install your distribution's "
+                  "signed module, or turn Secure Boot off.",
+                  module.signer ? "Enrol its key" : "Rebuild it with DKMS 3 or akmods, which sign it. Enrol their key",
+                  key))
       .with("signer", module.signer.value_or(""))
       .with("kernel_log", loading.logged_rejection);
 }

@@ -65,7 +65,9 @@ Finding reboot_pending(const Facts& facts, const Version& version) {
   std::string fix = needs_new_kernel
                         ? text("Drain the node and reboot it into kernel {}, which has the module.", facts.next.release)
                         : "Drain the node and reboot it.";
-  if (facts.next.initramfs_written && facts.next.initramfs_written < facts.next.module.written)
+  if (needs_new_kernel && facts.next.initramfs_written && facts.next.initramfs_written < facts.booted)
+    fix += " The last boot passed that kernel over, so check the boot loader's default.";
+  if (!needs_new_kernel && facts.next.initramfs_written && facts.next.initramfs_written < facts.next.module.written)
     fix += text(" If the old module comes back, run {} and reboot again.",
                 facts.packages.rebuild_initramfs(facts.next.release));
   if (facts.upgrade && contains(facts.upgrade->command, "unattended-upgrade")) {
@@ -89,13 +91,18 @@ bool is_from_initramfs(const Facts& facts) {
 
 Finding stale_initramfs(const Facts& facts, const Version& version) {
   const Kernel& kernel = facts.running;
+  std::string fix = text("Run {}, then drain the node and reboot it. A reboot alone loads the old module again",
+                         facts.packages.rebuild_initramfs(kernel.release));
+  if (!facts.upgrade && !kernel.initramfs.empty()) {
+    fix += text(", unless `{} {} | grep nvidia` finds none: then the module came later than its date says",
+                facts.packages.uses_apt() ? "lsinitramfs" : "lsinitrd", shell_word(kernel.initramfs));
+  }
   return found(
              reasons::initramfs_stale, version_key(),
              text(
                  "Kernel module {} is loaded, though {} was on disk before this boot: the initramfs holds the old one.",
                  spelling(facts.loaded()), version.str()),
-             text("Run {}, then drain the node and reboot it. A reboot alone loads the old module again.",
-                  facts.packages.rebuild_initramfs(kernel.release)))
+             fix + ".")
       .with("initramfs", kernel.initramfs)
       .with("initramfs_written", spelling(kernel.initramfs_written))
       .with("module_written", spelling(kernel.module.written))
@@ -127,7 +134,7 @@ Finding inconsistent(const Facts& facts, const LibrarySet& set) {
     message = text("The NVIDIA libraries are {}, but kernel {} has {} on disk.{}", spelling(set.version),
                    facts.running.release, module.loadable() ? "module " + module.version->str() : "no module",
                    upgrade_sentence(facts));
-    if (facts.place == Place::host && (!module.version || module.version < set.version)) {
+    if (facts.place == Place::host && !facts.installers.has_runfile && module.version < set.version) {
       build = advice_on_building(facts, facts.running, set.version);
       message += build.cause;
       fix = build.cause.empty() ? text("{} If that leaves the module as it is: {}", fix, build.fix)
