@@ -130,8 +130,11 @@ def test_loading_is_forbidden(node, path, line):
     only(node, "module_not_loaded", line)
 
 
-def test_damaged_module_fails_only_if_none_is_loaded(node, version):
-    add_modprobe_helper(add_gpus(node, loaded=False)).write(f"{MODULES}/updates/dkms/nvidia.ko", b"\x7fELF")
+@pytest.mark.parametrize("damage", [lambda sound: sound[:200], lambda sound: sound[:62] + b"\xff\x00" + sound[64:]],
+                         ids=["truncated", "no string table"])
+def test_damaged_module_fails_only_if_none_is_loaded(node, version, damage):
+    file = add_modprobe_helper(add_gpus(node, loaded=False)).root / MODULES / "updates/dkms/nvidia.ko"
+    file.write_bytes(damage(file.read_bytes()))
     only(node, "module_not_loaded", "cannot be read")
     load_module(node, version)
     healthy(node).one(check="next_boot", status="skip")

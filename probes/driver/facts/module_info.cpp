@@ -1,10 +1,13 @@
 #include "driver/facts/module_info.hpp"
 
+#include <elf.h>
 #include <libkmod.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include <array>
+#include <cstring>
 #include <memory>
 
 #include "base/format.hpp"
@@ -34,7 +37,17 @@ Descriptor gunzipped(const std::string& host_path) {
   return {};
 }
 
-Strings info_of(const std::string& host_path) {
+/// libkmod aborts on an ELF header that names no string table. A compressed file has a checksum against such damage.
+bool would_abort_libkmod(const Descriptor& file) {
+  Elf64_Ehdr header{};
+  if (::pread(file.get(), &header, sizeof header, 0) < SELFMAG || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+    return false;
+  return header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB ||
+         header.e_shstrndx == SHN_UNDEF || header.e_shstrndx >= header.e_shnum;
+}
+
+Strings info_of(const Descriptor& file, const std::string& host_path) {
+  if (!file || would_abort_libkmod(file)) return {};
   const std::array<const char*, 1> no_config{nullptr};
   const Owned<kmod_ctx, ::kmod_unref> context(::kmod_new("/", no_config.data()));
   if (!context) return {};
@@ -59,10 +72,11 @@ Strings info_of(const std::string& host_path) {
 }  // namespace
 
 std::optional<Strings> read_module_info(const NodeFiles& files, const std::string& path) {
-  if (!files.open(path)) return std::nullopt;
-  if (!path.ends_with(".gz")) return info_of(files.host_path(path));
+  const Descriptor file = files.open(path);
+  if (!file) return std::nullopt;
+  if (!path.ends_with(".gz")) return info_of(file, files.host_path(path));
   const Descriptor plain = gunzipped(files.host_path(path));
-  return plain ? info_of(text("/proc/self/fd/{}", plain.get())) : Strings{};
+  return info_of(plain, text("/proc/self/fd/{}", plain.get()));
 }
 
 }  // namespace accelvitals::driver

@@ -32,8 +32,8 @@ Finding wrong_nodes(const Facts& facts, const DeviceNode& first) {
                               ? "On the host, mend the node or regenerate the CDI spec (`nvidia-ctk cdi generate`), "
                                 "then start the container again."
                               : text(
-                                    "Run `rm -r {} && nvidia-smi -L && nvidia-modprobe -c 0 -u`. The number can change "
-                                    "at each boot, so no script may fix it.",
+                                    "Run `rm -r {} && nvidia-smi -L && nvidia-modprobe -c 0 -u`, and mend any boot "
+                                    "script that makes nodes with fixed numbers.",
                                     join(paths, " "));
   return found(reasons::device_node_wrong, {"device_nodes"}, message, fix)
       .with("nodes", join(paths))

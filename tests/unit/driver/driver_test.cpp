@@ -7,6 +7,12 @@
 namespace accelvitals::driver {
 namespace {
 
+/// Some file systems flush a file that is written over, which would take most of a test's time.
+void write_anew(const ScratchTree& tree, const std::string& path, const std::string& content) {
+  std::filesystem::remove(tree.root() + path);
+  tree.write(path, content);
+}
+
 TEST(Chip, TellsGeForceCardsFromTheOtherBoardsOfTheirChips) {
   // GTX 1080 Ti, RTX 2080 Ti, RTX 3090, RTX 3070 Laptop, RTX 4090, RTX 5090
   for (const unsigned id : {0x1B06U, 0x1E04U, 0x2204U, 0x24DDU, 0x2684U, 0x2B85U})
@@ -60,7 +66,7 @@ TEST(DriverFuzz, DamagedLogsNameNoUpgradeThatTheyDoNotMention) {
              {"/var/log/dpkg.log", "2026-03-02 06:25:41 upgrade libcuda1:amd64 535.1-1 550.90.07-1\n"}}) {
     const ScratchTree tree;
     const auto upgrade_in = [&, file = path](const std::string& log) {
-      tree.write(file, log);
+      write_anew(tree, file, log);
       return read_upgrade(tree.files(), version);
     };
     ASSERT_TRUE(upgrade_in(valid));
@@ -76,7 +82,7 @@ TEST(DriverFuzz, DamagedIndexNamesOnlyAModuleThatExists) {
   for_each_mutation(
       "kernel/nvidiafb.ko: a.ko\nupdates/dkms/nvidia.ko:\nupdates/dkms/nvidia-uvm.ko: updates/dkms/nvidia.ko\n",
       [&](const std::string& index) {
-        tree.write("/lib/modules/6.8/modules.dep", index);
+        write_anew(tree, "/lib/modules/6.8/modules.dep", index);
         Memory memory;
         EXPECT_EQ(tree.files().real_path(read_kernel(tree.files(), "6.8", memory).module.path), module) << index;
       });
