@@ -1,6 +1,7 @@
 #pragma once
 
 #include "support/nvidia/reasons.hpp"
+#include "support/rdma/reasons.hpp"
 
 namespace accelvitals::reasons {
 
@@ -69,16 +70,12 @@ inline const Reason library_replaced{
     Role::standalone,
     "A driver library was deleted or replaced while the process had it loaded. What the process loads from now on, "
     "such as the JIT compiler, is of another driver."};
-inline const Reason provider_mismatch{"provider_mismatch",  Status::fail,
-                                      Action::fix_software, Layer::libraries,
-                                      Role::source,         "libibverbs and its providers are from different builds."};
-inline const Reason provider_missing{"provider_missing",   Status::fail,
-                                     Action::fix_software, Layer::libraries,
-                                     Role::source,         "libibverbs finds no provider for an RDMA device."};
-inline const Reason memlock_low{"memlock_low",        Status::warn,
-                                Action::fix_software, Layer::libraries,
-                                Role::source,         "The memlock limit is too low to register RDMA memory."};
-inline const Reason device_node_denied{"device_node_denied", Status::fail, Action::fix_software,
-                                       Layer::device_nodes,  Role::source, "The user may not open a device node."};
+inline const Reason device_node_denied{
+    "device_node_denied",
+    Status::fail,
+    Action::fix_software,
+    Layer::device_nodes,
+    Role::source,
+    "The owner and mode of a GPU or RDMA device node shut out the user that an inspected process runs as."};
 
 }  // namespace accelvitals::reasons

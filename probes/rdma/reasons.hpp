@@ -40,20 +40,6 @@ inline const Reason wrong_namespace{"wrong_namespace",
                                     Role::source,
                                     "RDMA devices are exclusive to one network namespace, and this one has none. It "
                                     "only warns on a host, whose pods may have them."};
-inline const Reason provider_missing{"provider_missing",
-                                     Status::fail,
-                                     Action::fix_software,
-                                     Layer::libraries,
-                                     Role::source,
-                                     "libibverbs has no provider library for an RDMA device, or no .driver file that "
-                                     "names it, so programs see no device."};
-inline const Reason provider_mismatch{
-    "provider_mismatch",
-    Status::fail,
-    Action::fix_software,
-    Layer::libraries,
-    Role::source,
-    "The provider library does not fit libibverbs, the kernel or the adapter, so programs see no device."};
 inline const Reason rdma_cm_unavailable{
     "rdma_cm_unavailable",
     Status::fail,
@@ -69,13 +55,6 @@ inline const Reason node_guid_zero{"node_guid_zero",
                                    Role::standalone,
                                    "The device has no node GUID, as is the default for a virtual function. librdmacm "
                                    "cannot use it, and before release 56 it crashes."};
-inline const Reason memlock_low{"memlock_low",
-                                Status::fail,
-                                Action::fix_software,
-                                Layer::api_calls,
-                                Role::standalone,
-                                "The limit on locked memory is too low to register memory with an adapter. It fails "
-                                "where registering 1 MiB fails, and warns where the limit that jobs inherit is small."};
 inline const Reason verbs_failed{"verbs_failed",
                                  Status::fail,
                                  Action::reboot,
