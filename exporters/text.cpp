@@ -4,15 +4,16 @@
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "exporters/text_rows.hpp"
 #include "report/names.hpp"
 
 namespace accelvitals {
 namespace {
 
-using Group = std::vector<const ReportedFinding*>;
-
 constexpr std::string_view bold = "1";
 constexpr std::string_view dim = "2";
+constexpr std::size_t narrowest_column = 30;
+constexpr std::size_t field_indent = 10;
 
 std::string_view colour_of(Status status) {
   switch (status) {
@@ -24,62 +25,88 @@ std::string_view colour_of(Status status) {
   }
 }
 
-std::string_view verdict_of(Status status) {
+std::string_view verdict_of(Status status, bool is_of_node) {
   switch (status) {
-    case Status::pass: return "fit for jobs";
+    case Status::pass: return is_of_node ? "fit for jobs" : "nothing stands in its way";
     case Status::unknown: return "no valid result";
-    case Status::fail: return "jobs will break";
+    case Status::fail: return is_of_node ? "jobs will break" : "will not work";
     default: return "needs a look";
   }
 }
 
-std::string label_of(const Key& key) {
-  if (key.device.empty()) return key.subject;
-  return key.subject.empty() ? key.device : text("{} {}", key.device, key.subject);
-}
-
-/// Worst first. Unless verbose, findings of one check that say the same thing share a group.
-std::vector<Group> grouped(const std::vector<ReportedFinding>& findings, bool verbose) {
-  std::vector<Group> groups;
-  for (const auto& finding : findings) {
-    const auto same = std::ranges::find_if(groups, [&](const Group& group) {
-      const ReportedFinding& other = *group.front();
-      return other.key.check == finding.key.check && other.status == finding.status && other.reason == finding.reason &&
-             (!finding.is_problem() || (!finding.caused_by.empty() && other.caused_by == finding.caused_by));
-    });
-    (verbose || same == groups.end() ? groups.emplace_back() : *same).push_back(&finding);
+/// Breaks at spaces, but never within backticks, so that a command can be copied whole.
+Strings wrapped(std::string_view prose, std::size_t width) {
+  Strings rows;
+  bool in_command = false;
+  std::size_t start = 0;
+  std::size_t last_space = 0;
+  for (std::size_t at = 0; at < prose.size(); ++at) {
+    if (prose[at] == '`') in_command = !in_command;
+    if (prose[at] == ' ' && !in_command) last_space = at;
+    if (at < start + width || last_space <= start) continue;
+    rows.emplace_back(prose.substr(start, last_space - start));
+    start = last_space + 1;
   }
-  std::ranges::stable_sort(groups, std::greater(), [](const Group& group) { return group.front()->status; });
-  return groups;
+  rows.emplace_back(prose.substr(std::min(start, prose.size())));
+  return rows;
 }
 
-class Writer {
+class TextWriter {
  public:
-  Writer(const Report& report, TextStyle style) : report_(&report), style_(style) {
-    for (const auto* finding : report.all_findings()) check_width_ = std::max(check_width_, finding->key.check.size());
-  }
+  TextWriter(const Report& report, const TextStyle& style) : report_(&report), style_(&style) {}
 
   std::string write() && {
-    headline();
-    for (const auto& finding : report_->findings) {
-      if (!report_->is_cause(finding)) out_ += "\n", group({&finding});
+    std::vector<const ProbeReport*> probes;
+    for (const auto& probe : report_->probes) probes.push_back(&probe);
+    std::ranges::stable_sort(probes, std::greater(), [&](const ProbeReport* probe) {
+      return std::pair(report_->cause && report_->cause->probe == probe->name, std::max(probe->status, Status::pass));
+    });
+    std::vector<std::pair<std::string, std::vector<TextRow>>> sections;
+    auto of_node = rows_for(*report_, report_->findings, style_->verbose);
+    std::erase_if(of_node,
+                  [&](const TextRow& row) { return row.finding != nullptr && report_->is_cause(*row.finding); });
+    if (!of_node.empty()) sections.emplace_back("node", std::move(of_node));
+    for (const auto* probe : probes)
+      sections.emplace_back(probe->name + (probe->required ? "" : " (not required)"),
+                            rows_for(*report_, probe->findings, style_->verbose));
+    for (const auto& [title, rows] : sections) {
+      for (const auto& row : rows) check_width_ = std::max(check_width_, row.check.size());
     }
-    for (const auto& probe : report_->probes) {
-      out_ += text("\n{}{}\n", paint(bold, probe.name), probe.required ? "" : " (not required)");
-      for (const auto& each : grouped(probe.findings, style_.verbose)) group(each);
+
+    headline();
+    out_ += "\n";
+    for (const auto& [title, rows] : sections) {
+      out_ += paint(bold, title) + "\n";
+      for (const auto& each : rows) row(each);
     }
     return std::move(out_);
   }
 
  private:
   [[nodiscard]] std::string paint(std::string_view code, std::string_view words) const {
-    return style_.colour ? text("\x1b[{}m{}\x1b[0m", code, words) : std::string(words);
+    return style_->colour && !code.empty() ? text("\x1b[{}m{}\x1b[0m", code, words) : std::string(words);
+  }
+
+  /// Ends the line that has been written up to `indent`, and starts further ones there.
+  void prose(std::size_t indent, const std::string& words, std::string_view code = {}) {
+    const bool wraps = style_->width >= indent + narrowest_column;
+    std::size_t margin = 0;
+    for (const auto& line : wraps ? wrapped(words, style_->width - indent) : Strings{words})
+      out_ += text("{:{}}{}\n", "", std::exchange(margin, indent), paint(code, line));
+  }
+
+  void paragraph(std::size_t indent, const std::string& words, std::string_view code = {}) {
+    out_.append(indent, ' ');
+    prose(indent, words, code);
   }
 
   void field(std::string_view name, const std::string& value) {
-    if (!value.empty()) out_ += text("  {} {}\n", paint(bold, text("{:<7}", name)), value);
+    if (value.empty()) return;
+    out_ += text("  {} ", paint(bold, text("{:<7}", name)));
+    prose(field_indent, value);
   }
 
+  /// Evidence is paths and log lines, which are left whole.
   void evidence(const Finding& finding, std::size_t indent) {
     for (const auto& [name, value] : finding.evidence)
       out_ += text("{:{}}{}\n", "", indent, paint(dim, text("{}: {}", name, value)));
@@ -88,57 +115,44 @@ class Writer {
   void headline() {
     std::string status(name_of(report_->status));
     for (char& letter : status) letter = static_cast<char>(std::toupper(letter));
-    out_ += text("{}  {}: {}\n", paint(colour_of(report_->status), status), report_->node, verdict_of(report_->status));
-    if (!report_->cause) {
-      out_ += text("  {}\n", report_->summary);
-      return;
-    }
+    const bool is_of_node = style_->subject.empty();
+    out_ += text("{}  {}: {}\n", paint(colour_of(report_->status), status),
+                 is_of_node ? report_->node : text("{} on {}", style_->subject, report_->node),
+                 verdict_of(report_->status, is_of_node));
+    if (!report_->cause) return paragraph(2, report_->summary);
     const ReportedFinding& cause = *report_->cause;
     field("Cause", cause.message);
     field("Fix", cause.fix);
     field("Device", cause.key.device);
-    field("Reason", text("{} (action: {}, since {})", cause.reason, name_of(cause.action), time_text(cause.since)));
-    evidence(cause, 10);
+    // A single run knows only that the fault is there now.
+    const bool is_dated = report_->time - cause.since > std::chrono::minutes(1);
+    field("Reason", text("{} (action: {}{})", cause.reason, name_of(cause.action),
+                         is_dated ? ", since " + time_text(cause.since) : ""));
+    evidence(cause, field_indent);
   }
 
-  [[nodiscard]] std::string words_for(const Group& group) const {
-    const ReportedFinding& first = *group.front();
-    const std::string label = label_of(first.key);
-    if (group.size() == 1) {
-      const std::string message = report_->is_cause(first) ? "The cause, above." : first.message;
-      return label.empty() || contains(message, first.key.device.empty() ? label : first.key.device)
-                 ? message
-                 : text("{}: {}", label, message);
-    }
-    Strings labels;
-    for (const auto* finding : group) labels.push_back(label_of(finding->key));
-    const std::string count = first.key.device.empty() ? "" : counted(group.size(), "device") + ": ";
-    return text("{}{}{}", count, list_in_prose(labels, 4), first.reason.empty() ? "" : text(" ({})", first.reason));
-  }
-
-  void group(const Group& group) {
-    const ReportedFinding& first = *group.front();
+  void row(const TextRow& row) {
     const std::size_t indent = check_width_ + 12;
-    out_ += text("  {} {:<{}}  {}{}\n", paint(colour_of(first.status), text("{:<7}", name_of(first.status))),
-                 first.key.check, check_width_, words_for(group),
-                 first.caused_by.empty() ? "" : paint(dim, text(" [caused by {}]", first.caused_by)));
-    if (report_->is_cause(first)) return;
-    if (!first.fix.empty() && (style_.verbose || (first.is_problem() && first.caused_by.empty()))) {
-      out_ += text("{:{}}Fix: {}\n", "", indent, first.fix);
-    }
-    if (!style_.verbose) return;
-    if (!first.reason.empty()) out_ += text("{:{}}{}\n", "", indent, paint(dim, "reason: " + first.reason));
-    evidence(first, indent);
+    out_ += text("  {} {:<{}}  ", paint(colour_of(row.status), text("{:<7}", name_of(row.status))), row.check,
+                 check_width_);
+    prose(indent, row.caused_by.empty() ? row.words : text("{} [caused by {}]", row.words, row.caused_by));
+    if (row.finding == nullptr || report_->is_cause(*row.finding)) return;
+    const ReportedFinding& finding = *row.finding;
+    if (!finding.fix.empty() && (style_->verbose || (finding.is_problem() && finding.caused_by.empty())))
+      paragraph(indent, "Fix: " + finding.fix);
+    if (!style_->verbose) return;
+    if (!finding.reason.empty()) paragraph(indent, "reason: " + finding.reason, dim);
+    evidence(finding, indent);
   }
 
   const Report* report_;
-  TextStyle style_;
+  const TextStyle* style_;
   std::size_t check_width_ = 0;
   std::string out_;
 };
 
 }  // namespace
 
-std::string to_text(const Report& report, TextStyle style) { return Writer(report, style).write(); }
+std::string to_text(const Report& report, const TextStyle& style) { return TextWriter(report, style).write(); }
 
 }  // namespace accelvitals

@@ -1,5 +1,6 @@
 #include "daemon/cli/output.hpp"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/descriptor.hpp"
@@ -11,6 +12,18 @@
 #include "exporters/text.hpp"
 
 namespace accelvitals {
+
+namespace {
+
+TextStyle text_style(const Arguments& arguments) {
+  winsize size{};
+  ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+  const auto& process = arguments.inspected_process;
+  return {is_terminal(STDOUT_FILENO) && own_variable("NO_COLOR").empty(), arguments.verbose, size.ws_col,
+          process ? text("process {}", *process) : printable(list_in_prose(arguments.inspected_paths, 2))};
+}
+
+}  // namespace
 
 void print(std::string_view words) {
   if (!write_all(STDOUT_FILENO, words) && errno != EPIPE) throw_errno("cannot write the output");
@@ -31,9 +44,7 @@ int print_report(const Report& report, const Arguments& arguments) {
     case Format::json: print(to_json(report)); break;
     case Format::prometheus: print(to_prometheus(report)); break;
     case Format::nagios: print(to_nagios(report)); break;
-    case Format::text:
-      print(to_text(report, {is_terminal(STDOUT_FILENO) && own_variable("NO_COLOR").empty(), arguments.verbose}));
-      break;
+    case Format::text: print(to_text(report, text_style(arguments))); break;
   }
   return exit_code(report.status, arguments.format);
 }

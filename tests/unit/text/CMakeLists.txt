@@ -1,0 +1,1 @@
+add_unit_test(text SOURCES text_test.cpp LINK exporters)
