@@ -93,6 +93,8 @@ std::optional<Event> parse_mlx5(std::string_view rest) {
       Sign{"timeout. Will cause a leak of a command resource", Kind::nic_command_timeout, Gravity::reboot},
       Sign{"High Temperature", Kind::nic_hot, Gravity::watch},
       Sign{"High temperature", Kind::nic_hot, Gravity::watch},
+      // Healthy adapters log this figure too, and run at full bandwidth.
+      Sign{"insufficient power on the PCIe slot (27W)", Kind::nic_short_of_power, Gravity::harmless},
       Sign{"insufficient power on the PCIe slot", Kind::nic_short_of_power, Gravity::watch},
       Sign{"TX timeout", Kind::nic_queue_timeout, Gravity::watch},
       Sign{"RX timeout", Kind::nic_queue_timeout, Gravity::watch},

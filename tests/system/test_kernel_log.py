@@ -83,7 +83,7 @@ def test_lesser_events_warn_for_a_day(node):
     for line, reason in [(xid(63), "xid_warning"), (xid(92), "xid_warning"), (xid(94), "xid_warning"),
                          (recovery(0, 3), "xid_warning"), (xid(999), "xid_unknown"), (xid(142), "xid_unknown"),
                          (mlx5("Port module event[error]: module 0, Cable error, High Temperature"), "nic_warning"),
-                         (mlx5("Detected insufficient power on the PCIe slot (27W)."), "nic_warning"),
+                         (mlx5("Detected insufficient power on the PCIe slot (15W)."), "nic_warning"),
                          (f"mlx5_core {NIC} ib0: TX timeout detected", "nic_warning")]:
         logged(node, line).blames(reason, status="warn")
         logged(node, line, seconds_ago=25 * 3600).is_clean()
