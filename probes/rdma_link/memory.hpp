@@ -40,7 +40,7 @@ struct PortMemory {
 };
 
 struct Memory {
-  static constexpr std::size_t port_limit = 256;
+  static constexpr std::size_t port_limit = 160;
 
   std::string boot;
   std::string bridges;
