@@ -1,6 +1,7 @@
 // The C++ face of the plugin ABI.
 #pragma once
 
+#include <cerrno>
 #include <chrono>
 #include <exception>
 #include <optional>
@@ -88,7 +89,11 @@ class Run {
  private:
   struct StepEnd {
     const av_run* run;
-    ~StepEnd() { run->step(run, nullptr, nullptr, 0); }
+    ~StepEnd() {
+      const int error = errno;  // many calls give their result in it
+      run->step(run, nullptr, nullptr, 0);
+      errno = error;
+    }
   };
 
   static std::optional<std::string> optional_text(const char* text) {
