@@ -45,13 +45,16 @@ class DeviceTest {
  private:
   void report(Finding finding) const {
     // A cable that was pulled, or a device that was removed, since the test began explains any failure.
-    if (finding.is_problem() && !finding.key.device.empty() && went_away(finding.key.device))
+    const bool went_wrong = finding.is_problem() || finding.is(reasons::loopback_inconclusive);
+    if (went_wrong && !finding.key.device.empty() && went_away(finding.key.device))
       finding = found(reasons::port_inactive, finding.key, "It went down or away during the test.");
     if (finding.is(reasons::loopback_corrupt)) run_.retry_on_failure(false);
     run_.report(capped(std::move(finding), part_.ceiling));
   }
 
   [[nodiscard]] bool went_away(const std::string& name) const {
+    // A removal takes the uverbs entry first, and the rest may wait until this process lets go.
+    if (verbs_entry_of(files_, adapter_.name).empty()) return true;
     return std::ranges::none_of(read_adapter(files_, adapter_.name).ports, [&](const Port& port) {
       return name == adapter_.name || (name == port.name() && port.is_active());
     });
@@ -129,7 +132,11 @@ class DeviceTest {
     if (port.transport == Transport::infiniband &&
         (fault.kind == Fault::Kind::no_route || fault.call == "rdma_resolve_route"))
       return found(reasons::path_unresolved, key, failure, "Check the subnet manager with `sminfo` and `saquery -c`.");
-    return found(reasons::loopback_failed, key, failure, how_to_recover());
+    if (own.interface.empty() || port.transport == Transport::infiniband)
+      return found(reasons::loopback_failed, key, failure, how_to_recover());
+    return found(reasons::loopback_failed, key, failure,
+                 text("Check that `ip route get {}` says local, and that no firewall rule drops it. {}",
+                      own.address.str(), how_to_recover()));
   }
 
   template <class Loopback>

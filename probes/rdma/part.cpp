@@ -22,8 +22,7 @@ Part Part::decode(std::string_view encoded) {
 
 Finding capped(Finding finding, Status ceiling) {
   if (!finding.is_problem() || finding.status <= ceiling) return finding;
-  return std::move(finding).as(ceiling).with("lowered_because",
-                                             "no job port of this device is active, and none is expected");
+  return std::move(finding).as(ceiling).with("lowered_because", "no job is known to depend on this device");
 }
 
 }  // namespace accelvitals::rdma

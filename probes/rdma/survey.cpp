@@ -140,6 +140,7 @@ void hand_over(const Run& run, const Node& node, const Candidates& candidates) {
 void survey(const Run& run) {
   const NodeFiles files(run.root());
   report_hardware(run, files);
+  run.retry_on_failure(true);  // a device that is coming or going has gaps for a moment
   const std::vector<Adapter> adapters = read_adapters(files);
   const Selection selection = load_selection(run, files, adapters);
 

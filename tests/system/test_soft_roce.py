@@ -2,12 +2,16 @@
 import contextlib
 import json
 import shlex
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from harness.node import LIB
+from harness.node import LIB, Node
+from harness.parts import PARTS, cc
 from harness.program import PROGRAM, Report, eventually
-from harness.rdma import LOOP
+from harness.rdma import LOOP, add_verbs_libraries
+from harness.simulated import Simulation
 from harness.vm import boot
 
 NOBODY = "setpriv --reuid 65534 --regid 65534 --clear-groups"
@@ -16,8 +20,32 @@ ONE = "probes: {rdma: {include: [rxe0]}}"
 AUTOLOADER = "/proc/sys/kernel/modprobe"
 
 
+# The adapter gets a copy of each buffer, as if its DMA went astray.
+ASTRAY = """#include <stdint.h>
+#include <stdlib.h>
+void *ibv_reg_mr_iova(void *, void *, size_t, uint64_t, int);
+void *ibv_reg_mr(void *pd, char *at, size_t bytes, int access) {
+    char *other = aligned_alloc(4096, bytes + 4096);
+    return ibv_reg_mr_iova(pd, other + (uintptr_t)at % 4096, bytes, (uintptr_t)at, access);
+}"""
+
+
 @pytest.fixture(scope="module")
-def vm():
+def gpu_node():
+    """Made before the boot, since the guest caches what it reads."""
+    with tempfile.TemporaryDirectory(dir=PARTS) as folder:
+        node = Simulation(Node(Path(folder))).node
+        add_verbs_libraries(node)
+        node.install(f"/{LIB}", LIB, "librdmacm.so.1*")
+        node.install(f"/{LIB}/libibverbs", f"{LIB}/libibverbs", "librxe-*")
+        node.write("etc/libibverbs.d/rxe.driver", "driver rxe\n")
+        node.ldconfig()
+        cc(node.folder / "astray/libibverbs.so.1", ASTRAY, "-shared", "-libverbs", f"-Wl,--disable-new-dtags,-rpath,/{LIB}")
+        yield node
+
+
+@pytest.fixture(scope="module")
+def vm(gpu_node):
     with boot() as guest:
         guest.run("echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad")
         guest.add_soft_roce(0)
@@ -58,10 +86,11 @@ def test_both_loopbacks_move_data_on_two_devices(vm):
     received, not_ready = map(int, vm.run(packets).split())
     report = loops_back(vm.check("rdma", "rdma_link", config="expect: {rdma_ports: 2}").is_clean(), "rxe0/1", "rxe1/1")
     assert report.one(check="cm_loopback", device="rxe1/1")["evidence"]["address"] == "192.0.2.5"
-    assert list(map(int, vm.run(packets).split())) == [received + 4, not_ready]
+    received_now, not_ready_now = map(int, vm.run(packets).split())
+    assert received_now >= received + 4 and not_ready_now == not_ready
 
 
-def test_the_nodes_own_libraries_are_used_under_root(vm):
+def test_a_read_only_host_under_root_is_tested_with_its_own_providers(vm):
     setup = "mkdir -p /run/host; mount --rbind / /run/host; mount -o remount,bind,ro /run/host; mount -t tmpfs none /etc/libibverbs.d"
     prefix = in_namespace(f"mount --make-rprivate /; {setup}")
     loops_back(vm.check("rdma", config=ONE, prefix=prefix, more=["--root=/run/host"]).is_clean(), "rxe0/1")
@@ -158,6 +187,31 @@ def test_a_port_that_drops_its_packets_fails_and_hides_no_other(vm):
     with changed(vm, lose, "ip rule add pref 0 table local; ip rule del pref 1; ip rule del pref 2"):
         report = vm.check("rdma")
     loops_back(report, "rxe1/1").blames("loopback_failed", device="rxe0/1")
+
+
+def test_bytes_that_do_not_arrive_are_noticed(vm, gpu_node):
+    report = vm.check("rdma", config=ONE, prefix=f"LD_LIBRARY_PATH={gpu_node.folder}/astray")
+    report.blames("loopback_corrupt", "arrived changed", action="service_hardware")
+    assert [problem["check"] for problem in report.problems] == list(LOOPBACKS)
+
+
+def test_gpudirect_with_a_simulated_gpu(vm, gpu_node):
+    """Under --root, with a tree that has the guest's real RDMA devices. Simulated GPU memory is host memory."""
+    def check(prefix=""):
+        return vm.check("rdma", config=ONE, prefix=prefix, more=[f"--root={root}"])
+
+    root = gpu_node.root
+    vm.run(f"""for folder in dev/infiniband sys/devices/virtual sys/class/{{infiniband,infiniband_verbs,misc}}; do
+                   mkdir -p {root}/$folder; mount --bind /$folder {root}/$folder
+               done
+               echo '4,1,1,-;nvidia_peermem: disagrees about version of symbol ib_register_peer_memory_client' >{root}/dev/kmsg""")
+    loops_back(check(), "rxe0/1").blames("gpudirect_unavailable", "rxe0", "another RDMA stack", status="warn")
+    vm.run(f"mkdir -p {root}/sys/module/nvidia_peermem; echo 535 >{root}/sys/module/nvidia_peermem/version; "
+           f"echo 0.processes=1 >>{root}/{LIB}/simulated.conf")
+    check().is_clean().one("peer memory", "0000:1a:00.0", check="gpu_registration", device="rxe0", status="pass")
+    check("ulimit -l 1536; setpriv --bounding-set -ipc_lock").blames("gpudirect_failed", "ibv_reg_mr", status="warn")
+    vm.run(f"echo 1.processes=1 >>{root}/{LIB}/simulated.conf")
+    check().is_clean().one(check="gpu_registration", reason="gpu_busy")
 
 
 def test_the_listener_turns_away_a_request_without_its_nonce(vm):

@@ -118,13 +118,18 @@ Vantage Vantage::of(const NodeFiles& files, bool reaches_some) {
   return {is_container(files) || (files.root().empty() && has_private_dev(files)), reaches_some};
 }
 
-VerbsNode read_verbs_node(const Run& run, const NodeFiles& files, const std::string& device) {
+std::string verbs_entry_of(const NodeFiles& files, const std::string& device) {
   Strings entries = files.glob("/sys/class/infiniband/" + device, "device/infiniband_verbs/uverbs*");
   if (entries.empty()) entries = files.glob(verbs_class, "uverbs*");
   for (const auto& entry : entries) {
-    if (files.value(entry + "/ibdev") == device) return read_node(run, files, entry, {"open", device});
+    if (files.value(entry + "/ibdev") == device) return entry;
   }
-  return {};
+  return "";
+}
+
+VerbsNode read_verbs_node(const Run& run, const NodeFiles& files, const std::string& device) {
+  const std::string entry = verbs_entry_of(files, device);
+  return entry.empty() ? VerbsNode{} : read_node(run, files, entry, {"open", device});
 }
 
 std::optional<Finding> judge_verbs_node(const NodeFiles& files, const std::string& device, const VerbsNode& node,

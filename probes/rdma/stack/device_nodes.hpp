@@ -30,6 +30,8 @@ struct Vantage {
   static Vantage of(const NodeFiles& files, bool reaches_some);
 };
 
+/// The device's folder in sysfs's infiniband_verbs class; empty if it has none.
+std::string verbs_entry_of(const NodeFiles& files, const std::string& device);
 VerbsNode read_verbs_node(const Run& run, const NodeFiles& files, const std::string& device);
 /// Nothing for a node that jobs can open.
 std::optional<Finding> judge_verbs_node(const NodeFiles& files, const std::string& device, const VerbsNode& node,
