@@ -47,7 +47,7 @@ Finding judge_call_failure(const CudaError& error, const Key& key, bool was_idle
     finding = found(reasons::jit_failed, key, message,
                     "Install all of the driver's compute libraries in its own version: libnvidia-ptxjitcompiler, "
                     "-nvvm, -nvvm70 and -gpucomp. In a container, upgrade the NVIDIA Container Toolkit.");
-  } else if (code.blame == Blame::contention && !(error.code == cu::device_unavailable && was_idle)) {
+  } else if (code.blame == Blame::contention && (error.code != cu::device_unavailable || !was_idle)) {
     finding = found(reasons::gpu_busy, key, text("Not tested, since {}.", error.what()));
   } else if (error.code == cu::system_not_ready) {
     finding = found(reasons::fabric_not_ready, key, message, fix_for_fabric(true));

@@ -48,7 +48,8 @@ class Simulation:
         for pattern in ("libcuda.*", "libnvidia-*", "simulated.*"):
             for file in self.node.root.glob(f"{LIB}/{pattern}"):
                 (libraries / file.name).symlink_to(file)
-        return report_of("check", f"--probe={probe}", "--config=/dev/null", env={"LD_LIBRARY_PATH": libraries, **variables},
+        return report_of("check", f"--probe={probe}", "--config=/dev/null",
+                         env={"LD_LIBRARY_PATH": libraries, **variables},
                          prefix=["unshare", "--mount", "sh", "-c", script, self.node.root])
 
     def journal(self, *prefixes):

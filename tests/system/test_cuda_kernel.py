@@ -150,7 +150,8 @@ def test_two_checks_never_test_one_gpu_at_once(node):
     gpus = Simulation(node, count=1)
     node.config.write_text("")
     with concurrent.futures.ThreadPoolExecutor() as pool:
-        reports = pool.map(lambda _: report_of("check", "--probe=cuda", "--root", node.root, "--config", node.config), range(4))
+        reports = pool.map(lambda _: report_of("check", "--probe=cuda", "--root", node.root, "--config", node.config),
+                           range(4))
         assert all(kernels(report) == {FIRST: "pass"} for report in reports)
     assert gpus.journal("open", "close") == ["open 0", "close 0"] * 4
 

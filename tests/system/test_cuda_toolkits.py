@@ -46,7 +46,8 @@ def test_toolkit_that_runs(node, branch, release, reason):
     ("r470", "12.9", ["11.4", "525.60.13"]), ("r575", "13.0", ["12.9", "580"]),
     ("r535", "14.1", ["12.2", "a driver that supports CUDA 14.0"])])
 def test_driver_too_old(node, branch, release, words):
-    check(with_software(node, branch, release), "cuda").blames("driver_too_old", release, driver_version(branch), *words)
+    check(with_software(node, branch, release), "cuda").blames("driver_too_old", release, driver_version(branch),
+                                                               *words)
 
 
 def test_spare_toolkit_only_warns(node):
@@ -127,14 +128,16 @@ def test_the_jobs_variables_choose_the_default_toolkit(scratch):
     (("12.2", "nvcc", "ptxas"), ("11.3", "nvcc", "ptxas"), False), (("12.2", "nvcc"), ("12.2", "ptxas"), False)])
 def test_two_toolkits_on_path(scratch, first, second, is_mixed):
     folders = [toolkit_in(scratch / name, *toolkit) for name, toolkit in {"a": first, "b": second}.items()]
-    check_here(PATH=f"{folders[0]}/bin:{folders[1]}/bin").one(check="tools", reason="toolkits_mixed" if is_mixed else None)
+    check_here(PATH=f"{folders[0]}/bin:{folders[1]}/bin").one(check="tools",
+                                                              reason="toolkits_mixed" if is_mixed else None)
 
 
 @pytest.mark.parametrize("layout", ["debian", "rhel"])
 @pytest.mark.parametrize("gcc, reason", [(15, None), (16, "host_compiler_too_new")])
 def test_host_compiler_against_the_real_header(node, layout, gcc, reason):
     folder = add_toolkit(node, "13.1")
-    node.write(f"{folder}/include/crt/host_config.h", (toolkit_files("cuda13") / "include/crt/host_config.h").read_bytes())
+    node.write(f"{folder}/include/crt/host_config.h",
+               (toolkit_files("cuda13") / "include/crt/host_config.h").read_bytes())
     if layout == "debian":
         node.write(f"usr/bin/x86_64-linux-gnu-gcc-{gcc}", "")
         node.link("usr/bin/gcc", f"x86_64-linux-gnu-gcc-{gcc}")
@@ -159,8 +162,10 @@ def test_explain_a_cuda_error(code):
     assert "does not fit the loaded kernel module" in run("explain", code).stdout
 
 
-@pytest.mark.parametrize("branch, lacks", [("r470", {"cuMemGetHandleForAddressRange"}), ("r535", set()), ("r575", set())])
+@pytest.mark.parametrize("branch, lacks",
+                         [("r470", {"cuMemGetHandleForAddressRange"}), ("r535", set()), ("r575", set())])
 def test_real_drivers_export_every_call_that_is_made(branch, lacks):
     wanted = set(re.findall(r'"(cu[A-Z]\w+)"', (REPOSITORY / "probes/support/nvidia/cuda_api.hpp").read_text()))
-    exported = subprocess.check_output(["nm", "-D", "--defined-only", "-j", driver_files(branch) / "libcuda.so.1"], text=True)
+    exported = subprocess.check_output(["nm", "-D", "--defined-only", "-j", driver_files(branch) / "libcuda.so.1"],
+                                       text=True)
     assert len(wanted) > 30 and wanted - set(exported.split()) == lacks

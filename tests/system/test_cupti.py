@@ -23,7 +23,8 @@ def test_none_installed_or_expected(node):
 
 
 @pytest.mark.parametrize("folder", [
-    LIB, "usr/local/cuda-12.9/lib64", "usr/local/cuda-12.9/targets/sbsa-linux/lib", "usr/local/cuda-12.9/extras/CUPTI/lib64",
+    LIB, "usr/local/cuda-12.9/lib64", "usr/local/cuda-12.9/targets/sbsa-linux/lib",
+    "usr/local/cuda-12.9/extras/CUPTI/lib64",
     "opt/conda/lib", "opt/conda/envs/train/lib/python3.11/site-packages/nvidia/cuda_cupti/lib",
     "usr/local/lib/python3.12/dist-packages/nvidia/cu12/lib"])
 def test_copy_in_each_layout(node, folder):
@@ -40,7 +41,8 @@ def test_three_releases_load_apart_and_each_is_held_against_the_driver(node):
     assert len(report.find(check="load", status="pass")) == 3
     assert {f["subject"][5:7]: (f["status"], f["reason"]) for f in report.find(check="fit")} == {
         "11": ("pass", None), "12": ("pass", "minor_version_compat"), "13": ("warn", "driver_too_old")}
-    assert 'cupti_info{path="/srv/12/libcupti.so.12",soname="libcupti.so.12",version="28"}' in measure(node, "cupti", config=config)
+    assert 'cupti_info{path="/srv/12/libcupti.so.12",soname="libcupti.so.12",version="28"}' in measure(node, "cupti",
+                                                                                                       config=config)
 
 
 def test_expected_copy_that_the_driver_is_too_old_for(node):
@@ -51,7 +53,8 @@ def test_expected_copy_that_the_driver_is_too_old_for(node):
 
 def test_expected_soname_is_missing_and_no_link_is_advised(node):
     add_cupti(node, 11)
-    cause = check(node, "cupti", config="expect: {cupti: [libcupti.so.11.0]}").blames("cupti_missing", "libcupti.so.11.8")
+    cause = check(node, "cupti", config="expect: {cupti: [libcupti.so.11.0]}").blames("cupti_missing",
+                                                                                      "libcupti.so.11.8")
     assert "cuda-cupti-11-0" in cause["fix"] and "ln " not in cause["fix"]
 
 
@@ -88,7 +91,8 @@ def test_users_copy_is_read_and_never_run(node):
 
 @pytest.mark.parametrize("config, status", [("", "warn"), (EXPECT_12, "fail")])
 @pytest.mark.parametrize("source, reason", [
-    (None, "library_corrupt"), ("int other;", "library_corrupt"), ("int cuptiGetVersion() { abort(); }", "driver_crashed")])
+    (None, "library_corrupt"), ("int other;", "library_corrupt"),
+    ("int cuptiGetVersion() { abort(); }", "driver_crashed")])
 def test_broken_copy_fails_the_node_only_if_expected(node, source, reason, config, status):
     file = cc(node.root / LIB / "libcupti.so.12", source or "", "-shared", "-Wl,-soname,libcupti.so.12")
     if source is None:

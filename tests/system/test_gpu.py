@@ -99,8 +99,10 @@ def test_gpu_of_another_container(node):
 
 
 def test_not_supported_is_neither_a_pass_nor_a_zero(node):
-    Simulation(node, count=1, ecc_corrected=None, ecc_uncorrected=None, recovery_action=None, milliwatts=None, **NO_NVLINK)
-    assert {f["check"] for f in check(node, "gpu").find(reason="not_supported")} == {"ecc", "recovery_action", "nvlink", "fabric"}
+    Simulation(node, count=1, ecc_corrected=None, ecc_uncorrected=None, recovery_action=None, milliwatts=None,
+               **NO_NVLINK)
+    assert {f["check"] for f in check(node, "gpu").find(reason="not_supported")} == {"ecc", "recovery_action",
+                                                                                     "nvlink", "fabric"}
     assert not [name for name in measure(node, "gpu") if name.startswith(("gpu_ecc", "gpu_power", "gpu_nvlink"))]
 
 

@@ -9,7 +9,8 @@ from harness.simulated import Simulation
 
 
 def run_check(name, node):
-    return subprocess.run([REPOSITORY / "tests/gpu/run-check", name, PROGRAM, "--root", node.root], check=False).returncode
+    return subprocess.run([REPOSITORY / "tests/gpu/run-check", name, PROGRAM, "--root", node.root],
+                          check=False).returncode
 
 
 @pytest.mark.parametrize("name, fault", [

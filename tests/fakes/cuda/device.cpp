@@ -51,9 +51,9 @@ void Device::release_all_of(const void* owner) {
 
 std::size_t Device::offset_of(CUdeviceptr address, std::size_t bytes) const {
   const std::size_t offset = address - base();
-  auto holder = allocations_.upper_bound(offset);
-  if (address < base() || holder == allocations_.begin() ||
-      (--holder, offset + bytes > holder->first + holder->second.bytes))
+  const auto next = allocations_.upper_bound(offset);
+  if (address < base() || next == allocations_.begin() ||
+      offset + bytes > std::prev(next)->first + std::prev(next)->second.bytes)
     breach(CUDA_ERROR_ILLEGAL_ADDRESS, "an access outside any allocation");
   return offset;
 }

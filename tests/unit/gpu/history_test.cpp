@@ -43,8 +43,11 @@ class Runs : public testing::Test {
 };
 
 TEST_F(Runs, SlowdownCountsOnceItHasLastedTwoMinutes) {
-  for (const auto& [bits, verdict] : {std::pair{0x48U, "thermal_slowdown:fail"}, {0x20U, "thermal_slowdown:warn"},
-                                      {0x88U, "power_brake:fail"}, {0x8U, "power_brake:fail"}, {0x4U, ""}}) {
+  for (const auto& [bits, verdict] : {std::pair{0x48U, "thermal_slowdown:fail"},
+                                      {0x20U, "thermal_slowdown:warn"},
+                                      {0x88U, "power_brake:fail"},
+                                      {0x8U, "power_brake:fail"},
+                                      {0x4U, ""}}) {
     gpu.slowdown_reasons = bits;
     EXPECT_EQ(after_wait(1min, "slowdown"), "");
     EXPECT_EQ(after_wait(1min, "slowdown"), "");
