@@ -14,7 +14,7 @@ function(bundle source destination)
   endif()
 endfunction()
 
-file(MAKE_DIRECTORY ${private}/glibc${prefix}/libexec)
+file(MAKE_DIRECTORY ${private}/glibc ${prefix}/libexec)
 file(GLOB links ${private}/runtime/*)
 foreach(link IN LISTS links)
   bundle(${link} ${link})

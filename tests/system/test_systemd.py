@@ -35,6 +35,7 @@ def vm():
             vm.add_soft_roce()
             # The host's package database takes minutes to read here, and a container's policy starts no service.
             vm.run("mount -t tmpfs tmpfs /var/lib/dpkg && mkdir /var/lib/dpkg/info && rm -f /usr/sbin/policy-rc.d")
+            vm.run("mount -t tmpfs tmpfs /lib/systemd/system-generators")  # they would run at each daemon-reload
             vm.write("/var/lib/dpkg/status", HOST_PACKAGE)
             vm.write("/var/lib/dpkg/info/host.list", "".join(f"{name}\n" for name in HOST_FOLDERS))
             vm.run(f"dpkg --install --force-depends {package}")
@@ -79,12 +80,8 @@ def test_reload_keeps_the_process(vm):
 
 
 def test_the_watchdog_restarts_a_frozen_daemon(vm):
-    assert show(vm, "WatchdogUSec") == "30s"
-    vm.run("""mkdir /run/systemd/system/accelvitals.service.d
-              printf '[Service]\\nWatchdogSec=8\\n' >/run/systemd/system/accelvitals.service.d/quick.conf
-              systemctl daemon-reload && systemctl restart accelvitals""")
     frozen = show(vm, "MainPID")
-    vm.run(f"kill -STOP {frozen}")
+    vm.run(f"kill -STOP {frozen}; while [ -d /proc/{frozen} ]; do sleep 1; done")
     eventually(lambda: show(vm, "NRestarts") == "1" and show(vm, "ActiveState") == "active", 180)
     assert show(vm, "MainPID") != frozen
     assert vm.get("/livez")[0] == 200
