@@ -19,6 +19,9 @@ constexpr std::uint32_t any_file_event = AV_EVENT_SOFTWARE | AV_EVENT_DEVICE | A
 constexpr std::size_t watch_limit = 1000;
 constexpr const char* operator_driver_root = "/run/nvidia/driver";
 
+// Anything else that is written there, such as a log, is no reason to test the GPUs.
+constexpr const char* libraries = "*.so* nvidia modules firmware libibverbs *-linux-gnu";
+
 struct Place {
   const char* folders;
   const char* names;
@@ -29,8 +32,8 @@ constexpr std::array software_places{
     Place{"/etc/ld.so.conf.d /etc/modprobe.d /etc/libibverbs.d /etc/cdi /run/cdi /run/nvidia /boot", ""},
     Place{"/etc/alternatives /usr/local /opt /lib/firmware /run", "*cuda* *nvidia* cdi"},
     Place{"/usr/local/cuda* /usr/local/cuda*/lib64 /usr/local/cuda*/compat /lib/firmware/nvidia", ""},
-    Place{"/lib /lib64 /usr/lib /usr/lib64 /lib/*-linux-gnu /usr/lib/*-linux-gnu", ""},
-    Place{"/usr/lib/*-linux-gnu/nvidia/* /usr/lib/*-linux-gnu/libibverbs /usr/lib64/libibverbs", ""},
+    Place{"/lib /lib64 /usr/lib /usr/lib64 /lib/*-linux-gnu /usr/lib/*-linux-gnu", libraries},
+    Place{"/usr/lib/*-linux-gnu/nvidia/* /usr/lib/*-linux-gnu/libibverbs /usr/lib64/libibverbs", libraries},
     Place{"/lib/modules /lib/modules/* /lib/modules/*/extra /lib/modules/*/updates /lib/modules/*/updates/dkms", ""}};
 
 Strings loader_folders(const NodeFiles& tree) {
@@ -69,7 +72,8 @@ void FileWatches::watch_software(const NodeFiles& tree) {
         watch(tree, folder, {AV_EVENT_SOFTWARE, words(names)}, files_changed);
     }
   }
-  for (const auto& folder : loader_folders(tree)) watch(tree, folder, {AV_EVENT_SOFTWARE, {}}, files_changed);
+  for (const auto& folder : loader_folders(tree))
+    watch(tree, folder, {AV_EVENT_SOFTWARE, words(libraries)}, files_changed);
 }
 
 void FileWatches::refresh() {
@@ -80,7 +84,8 @@ void FileWatches::refresh() {
   if (node_.is_file("/dev/kmsg")) watch(node_, "/dev/kmsg", {AV_EVENT_KERNEL_LOG, {}}, IN_MODIFY);
   watch_software(node_);
   if (node_.is_folder(operator_driver_root)) watch_software(node_.subtree(operator_driver_root));
-  for (const auto& folder : split(library_path_, ':')) watch(node_, folder, {AV_EVENT_SOFTWARE, {}}, files_changed);
+  for (const auto& folder : split(library_path_, ':'))
+    watch(node_, folder, {AV_EVENT_SOFTWARE, words(libraries)}, files_changed);
   for (const auto& [number, rule] : earlier) {
     if (!rules_.contains(number)) ::inotify_rm_watch(inotify_.get(), number);
   }

@@ -10,6 +10,12 @@ void require(bool condition, const char* otherwise) {
   if (!condition) throw std::runtime_error(otherwise);
 }
 
+/// Only the latest step matters, and most records are steps.
+bool is_overtaken_step(std::string_view line, std::string_view rest) {
+  constexpr std::string_view step = R"({"step":)";
+  return line.starts_with(step) && rest.starts_with(step) && contains(rest, "\n");
+}
+
 Metric metric_from(const Json& json) {
   Metric metric{text_field(json, "name"), text_field(json, "help", 512), json.at("value"),
                 pairs_from(json.at("labels")), number_field(json, "kind", MetricKind::counter)};
@@ -62,7 +68,7 @@ void RecordParser::feed(std::string_view bytes) {
     try {
       require(partial_line_.size() <= line_limit, "a record is longer than 1 MiB");
       if (end == std::string_view::npos) return;
-      read_record(partial_line_);
+      if (!is_overtaken_step(partial_line_, bytes.substr(end + 1))) read_record(partial_line_);
     } catch (const Json::exception&) {
       violation_ = text("this is no record: {}", printable(partial_line_, 80));
     } catch (const std::runtime_error& error) {

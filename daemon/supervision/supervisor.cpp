@@ -152,7 +152,7 @@ Strings Supervisor::activities() const {
     if (worker->phase() != Worker::Phase::running) continue;
     const auto& step = worker->step();
     if (!step) {
-      all.push_back(job.probe);
+      add_unique(all, job.probe);
     } else {
       all.push_back(
           text("{} ({}{}{})", job.probe, step->call, step->key.device.empty() ? "" : " on ", step->key.device));

@@ -19,6 +19,9 @@ constexpr Duration grace = 2s;
 constexpr Duration time_to_die = 1s;
 constexpr std::size_t console_kept = 1024;
 constexpr std::size_t flood_limit = 64 << 20;
+// A worker writes two records a vendor call. Waking for each would cost more than the call.
+constexpr Duration rest = 10ms;
+constexpr std::size_t read_size = 32768;
 constexpr int final_reads = 32;  // enough for the largest pipe
 
 }  // namespace
@@ -32,10 +35,8 @@ Worker::Worker(EventLoop& loop, const Strings& command, const Strings& environme
   Pipe console;
   records_.pipe = std::move(records.reader);
   console_.pipe = std::move(console.reader);
-  for (Stream* stream : {&records_, &console_}) {
-    set_nonblocking(stream->pipe.get());
-    stream->watch = loop.while_readable(stream->pipe.get(), [this] { on_readable(); });
-  }
+  for (const Stream* stream : {&records_, &console_}) set_nonblocking(stream->pipe.get());
+  rest_timer_ = loop.after(rest, [this] { watch_streams(); });
   timer_ = loop.after(timeout, [this] { on_deadline(); });
   pid_ = spawn(
       {command, environment, {input.get(), console.writer.get(), console.writer.get(), records.writer.get()}, true});
@@ -49,41 +50,54 @@ bool Worker::is_gone() const { return wait_status_ && ::kill(-pid_, 0) != 0; }
 
 std::string Worker::read_some(Stream& stream) {
   if (!stream.pipe) return "";
-  std::array<char, 32768> buffer;
+  std::array<char, read_size> buffer;
   const ssize_t count = ::read(stream.pipe.get(), buffer.data(), buffer.size());
   if (count == 0) stream = {};
   return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
 }
 
-bool Worker::read_streams() {
+void Worker::watch_streams() {
+  for (Stream* stream : {&records_, &console_}) {
+    if (stream->pipe) stream->watch = loop_->while_readable(stream->pipe.get(), [this] { on_readable(); });
+  }
+}
+
+std::size_t Worker::read_streams() {
   const std::string records = read_some(records_);
   const std::string printed = read_some(console_);
   parser_.feed(records);
   console_tail_ += printed;
   console_tail_.erase(0, console_tail_.size() - std::min(console_tail_.size(), console_kept));
   bytes_read_ += records.size() + printed.size();
-  return !records.empty() || !printed.empty();
+  return records.size() + printed.size();
+}
+
+void Worker::read_what_is_left() {
+  for (int count = 0; count < final_reads && read_streams() > 0; ++count) {
+  }
 }
 
 void Worker::on_readable() {
-  read_streams();
+  has_poured_ |= read_streams() >= read_size;
   if (!parser_.violation().empty()) {
     finish(Ending::misbehaved, parser_.violation());
   } else if (bytes_read_ > flood_limit) {
     finish(Ending::misbehaved, "it printed more than 64 MiB");
+  } else if (!has_poured_) {
+    records_.watch = console_.watch = nullptr;
+    rest_timer_ = loop_->after(rest, [this] { watch_streams(); });
   }
 }
 
 void Worker::on_deadline() {
-  read_streams();
+  read_what_is_left();
   finish(Ending::timed_out);
 }
 
 void Worker::exited(int wait_status) {
   wait_status_ = wait_status;
   if (phase_ != Phase::running) return;
-  for (int count = 0; count < final_reads && read_streams(); ++count) {
-  }
+  read_what_is_left();
   if (!parser_.violation().empty()) {
     finish(Ending::misbehaved, parser_.violation());
   } else {

@@ -65,7 +65,10 @@ class Worker {
 
   /// Empty if there is nothing now.
   static std::string read_some(Stream& stream);
-  bool read_streams();
+  /// The number of bytes that it read.
+  std::size_t read_streams();
+  void read_what_is_left();
+  void watch_streams();
   void on_readable();
   void on_deadline();
   void finish(WorkerResult::Ending ending, std::string detail = {});
@@ -82,8 +85,10 @@ class Worker {
   RecordParser parser_;
   std::string console_tail_;
   std::size_t bytes_read_ = 0;
+  bool has_poured_ = false;  ///< It writes so fast that a rest would hold it up.
   std::optional<Step> last_step_;
   EventLoop::Handle timer_;
+  EventLoop::Handle rest_timer_;
 };
 
 }  // namespace accelvitals

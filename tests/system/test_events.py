@@ -29,6 +29,7 @@ def test_software_changes_wake_only_those_who_asked(node):
             wakes(plugin, lambda: node.write(f"usr/lib/modules/{KERNEL}/updates/dkms/{name}", ""))
         runs = plugin.runs()
         node.write("etc/motd", "hello")
+        node.write("opt/site/lib/vendor.log", "hello")
         (node.root / LIB / "libc.so.6").read_bytes()
         time.sleep(0.5)
         assert plugin.runs() == runs and len(deaf.runs()) == 1

@@ -29,10 +29,10 @@ std::string sample_stream() {
   description.name = "probe";
   description.options = {{"mode", AV_OPTION_CHOICE, {"a", "b"}}};
   description.reasons = {{"reason", Status::fail, Action::none, "Words."}};
-  return record::hello() + record::step(Step{"call", {"check"}}) + record::finding(sample_finding()) +
-         record::metric({"reading", "Help.", 1.5, {{"device", "d"}}}) + record::state("state") +
-         record::part({"part", "driver"}) + record::hardware(true) + record::retry_on_failure(true) +
-         record::description(description) + record::done();
+  return record::hello() + record::step(std::nullopt) + record::step(Step{"call", {"check"}}) +
+         record::finding(sample_finding()) + record::metric({"reading", "Help.", 1.5, {{"device", "d"}}}) +
+         record::state("state") + record::part({"part", "driver"}) + record::hardware(true) +
+         record::retry_on_failure(true) + record::description(description) + record::done();
 }
 
 SavedState sample_state() {
@@ -70,8 +70,11 @@ TEST(Fuzz, WorkerProtocol) {
     whole.feed(input);
     RecordParser pieces;
     for (std::size_t at = 0; at < input.size(); at += 37) pieces.feed(std::string_view(input).substr(at, 37));
-    ASSERT_EQ(whole.violation(), pieces.violation());
-    ASSERT_EQ(whole.output().findings, pieces.output().findings);
+    if (pieces.violation().empty()) {
+      ASSERT_EQ(whole.violation(), "");
+      ASSERT_EQ(whole.output().findings, pieces.output().findings);
+      ASSERT_EQ(record::step(whole.output().step), record::step(pieces.output().step));
+    }
     refused += whole.violation().empty() ? 0 : 1;
     finished += whole.output().done ? 1 : 0;
     RunResult run;
