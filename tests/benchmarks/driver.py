@@ -20,7 +20,8 @@ def eight_gpu_node(folder):
     """With as many PCI functions, processes, libraries and modules as a real one."""
     node = add_gpus(Node(folder), count=8)
     for index in range(4):
-        node.add_pci(f"0000:{7 + index:02x}:00.0", vendor=0x10DE, device=0x22A3, kind=0x068000, driver="nvidia-nvswitch")
+        node.add_pci(f"0000:{7 + index:02x}:00.0", vendor=0x10DE, device=0x22A3, kind=0x068000,
+                     driver="nvidia-nvswitch")
     for index in range(250):
         node.add_pci(f"0001:{index:02x}:00.0", vendor=0x8086, device=0x09A2, kind=0x088000)
     for pid in range(2, 1500):

@@ -30,7 +30,8 @@ def add_libraries(node, branch):
 def module_bytes(*fields):
     info = "\\0".join(fields)
     with tempfile.TemporaryDirectory() as folder:
-        return cc(Path(folder) / "m.ko", f'__attribute__((section(".modinfo"))) char i[] = "{info}";', "-c").read_bytes()
+        source = f'__attribute__((section(".modinfo"))) char i[] = "{info}";'
+        return cc(Path(folder) / "m.ko", source, "-c").read_bytes()
 
 
 def add_kernel(node, module_version, kernel=KERNEL, compress=(), licence="NVIDIA", signed=False,

@@ -183,7 +183,8 @@ def test_fabric_managers_log_names_its_version(switched):
     line = ("[ERROR] [tid 812] fabric manager NVIDIA GPU driver interface version 530.30.02 don't match with driver "
             "version {}. Please update with matching NVIDIA driver package.\n")
     switched.become("rhel").write("var/log/fabricmanager.log", line.format(driver_version("r535")))
-    only(switched, "fabric_manager_mismatch", "530.30.02", f"dnf install nvidia-fabric-manager-{driver_version('r535')}")
+    only(switched, "fabric_manager_mismatch", "530.30.02",
+         f"dnf install nvidia-fabric-manager-{driver_version('r535')}")
     switched.write("var/log/fabricmanager.log", line.format("530.41.03"))
     only(switched, "fabric_manager_down")
 

@@ -38,7 +38,8 @@ def dkms(unbuilt, version):
 
 def log_build(node, version, lines, kernel=KERNEL):
     node.write(f"var/lib/dkms/nvidia/{version}/build/make.log",
-               f"DKMS make.log for nvidia-{version} for kernel {kernel} (x86_64)\n{lines}\nmake: *** [modules] Error 2\n")
+               f"DKMS make.log for nvidia-{version} for kernel {kernel} (x86_64)\n"
+               f"{lines}\nmake: *** [modules] Error 2\n")
 
 
 def with_open_module(node, model):
@@ -183,7 +184,8 @@ def test_signed_module_is_judged_by_the_log_and_the_keyring(node):
     only(node, "secure_boot_rejected")
 
 
-@pytest.mark.parametrize("bound, module", [("nouveau", "nouveau"), ("NovaCore", "nova_core"), ("nova-core", "nova_core")])
+@pytest.mark.parametrize("bound, module", [("nouveau", "nouveau"), ("NovaCore", "nova_core"),
+                                           ("nova-core", "nova_core")])
 def test_kernels_own_driver_holds_the_gpus(node, bound, module):
     add_gpus(node, loaded=False)
     for index in range(2):

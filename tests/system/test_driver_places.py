@@ -121,7 +121,8 @@ def test_arm_node(node):
             node.link(f"{arm}/{file.name}", os.readlink(file))
         elif file.name.startswith(("libcuda", "libnvidia", "libc.", "ld-")):
             content = file.read_bytes()
-            node.write(f"{arm}/{file.name.replace('x86-64.so.2', 'aarch64.so.1')}", content[:18] + b"\xb7\0" + content[20:])
+            node.write(f"{arm}/{file.name.replace('x86-64.so.2', 'aarch64.so.1')}",
+                       content[:18] + b"\xb7\0" + content[20:])
     node.remove("lib64")
     node.remove("etc/ld.so.cache")
     node.link("usr/lib/ld-linux-aarch64.so.1", f"/{arm}/ld-linux-aarch64.so.1")
@@ -141,9 +142,10 @@ def test_hypervisors_have_no_gpu_of_their_own(node):
 @pytest.mark.parametrize("content", [None, b"", b"\xff\0 9 nvidia: \x80" * 900], ids=["missing", "empty", "garbled"])
 def test_bad_files_invent_no_fault(node, content):
     add_gpus(node)
-    for path in ("proc/driver/nvidia/version", "proc/driver/nvidia/params", "proc/devices", "proc/stat", "etc/os-release",
+    for path in ("proc/driver/nvidia/version", "proc/driver/nvidia/params", "proc/devices", "proc/stat",
                  f"usr/lib/modules/{KERNEL}/modules.dep", f"sys/devices/pci0000:00/{gpu_address(0)}/config",
-                 "etc/ld.so.cache", "proc/modules", "sys/module/nvidia/version", "proc/sys/kernel/osrelease"):
+                 "etc/ld.so.cache", "proc/modules", "sys/module/nvidia/version", "proc/sys/kernel/osrelease",
+                 "etc/os-release"):
         sound = (node.root / path).read_bytes()
         if content is None:
             node.remove(path)

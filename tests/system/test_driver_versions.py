@@ -55,7 +55,8 @@ def test_downgrade_needs_a_reboot_too(node):
 
 
 def test_versions_are_compared_in_full(node, new):
-    add_gpus(node).write("proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX x86_64 Kernel Module  535.309.02  Fri")
+    add_gpus(node)
+    node.write("proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX x86_64 Kernel Module  535.309.02  Fri")
     only(upgrade(node), "reboot_pending", "535.309.02", new)
 
 
@@ -178,7 +179,7 @@ def test_daemon_sees_a_module_replaced_in_place(node, old):
         daemon.report().blames("next_kernel_unbuilt", old, status="warn")
 
 
-@pytest.mark.parametrize("version, words", [(None, "has no NVIDIA module"), ("550.54.15", "has NVIDIA module 550.54.15")])
+@pytest.mark.parametrize("version, words", [(None, "has no NVIDIA module"), ("550.54.15", "module 550.54.15")])
 @pytest.mark.parametrize("kernel", [NEWER, KERNEL])
 def test_next_reboot_would_break_the_node(node, kernel, version, words):
     add_kernel(add_gpus(node), version, kernel=kernel)

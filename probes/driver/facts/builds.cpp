@@ -5,7 +5,7 @@
 namespace accelvitals::driver {
 namespace {
 
-constexpr std::size_t log_limit = 4 << 20;
+constexpr std::size_t build_log_limit = 4 << 20;
 
 Strings dkms_trees(const NodeFiles& files) { return files.glob("/var/lib/dkms/nvidia*/[0-9]*"); }
 
@@ -54,7 +54,7 @@ Build read_build(const NodeFiles& files, const std::string& release) {
   for (const auto& tree : dkms_trees(files)) {
     // DKMS moves the log away after a build that worked.
     const std::string path = tree + "/build/make.log";
-    const std::string log = files.read(path, log_limit).value_or("");
+    const std::string log = files.read(path, build_log_limit).value_or("");
     const std::string_view kernel = before(after(before(log, "\n"), " for kernel "), " ");
     const std::string error = kernel.empty() || trim(kernel) == release ? first_error(log) : "";
     if (error.empty()) continue;

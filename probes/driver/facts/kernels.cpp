@@ -177,9 +177,9 @@ std::string next_kernel_release(const NodeFiles& files, const std::string& runni
   });
   if (releases.empty()) return running;
   const std::string entry = releases.size() > 1 ? default_boot_entry(files) : "";
-  for (auto release = releases.rbegin(); release != releases.rend(); ++release) {
-    if (contains(entry, *release)) return *release;
-  }
+  const auto pinned =
+      std::find_if(releases.rbegin(), releases.rend(), [&](const auto& each) { return contains(entry, each); });
+  if (pinned != releases.rend()) return *pinned;
   const bool is_as_new = is_among(running, releases) && are_builds_of_one_release(running, releases.back());
   return is_as_new ? running : releases.back();
 }
