@@ -57,6 +57,7 @@ class TextWriter {
 
   std::string write() && {
     std::vector<const ProbeReport*> probes;
+    probes.reserve(report_->probes.size());
     for (const auto& probe : report_->probes) probes.push_back(&probe);
     std::ranges::stable_sort(probes, std::greater(), [&](const ProbeReport* probe) {
       return std::pair(report_->cause && report_->cause->probe == probe->name, std::max(probe->status, Status::pass));

@@ -18,6 +18,9 @@ void check_driver(const Load& load);
 /// Whether the libibverbs that it gets has providers of its own build.
 void check_verbs_providers(const Load& load);
 
+/// Whether a CUDA library was reached by another release's name, through a link or a copy that someone made.
+bool poses_as_another(const Library& library);
+
 /// What an object needs of one library, and does not get.
 struct Shortfall {
   Strings versions;

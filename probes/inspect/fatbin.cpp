@@ -1,7 +1,5 @@
 #include "inspect/fatbin.hpp"
 
-#include <cstring>
-
 #include "support/elf/elf_file.hpp"
 
 namespace accelvitals::inspect {
@@ -33,7 +31,7 @@ template <class Header>
 std::optional<std::pair<Header, std::string_view>> take(std::string_view& bytes) {
   Header header{};
   if (bytes.size() < sizeof header) return std::nullopt;
-  std::memcpy(&header, bytes.data(), sizeof header);
+  bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
   if (header.header_size < sizeof header || header.header_size > bytes.size()) return std::nullopt;
   const std::string_view contents = bytes.substr(header.header_size, header.size);
   bytes.remove_prefix(header.header_size + contents.size());

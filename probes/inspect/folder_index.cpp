@@ -17,8 +17,7 @@ bool is_left_out(const std::string& name, bool in_conda_prefix) {
 
 /// Spares a look at the mode of each of an environment's many scripts and headers.
 bool is_source_name(std::string_view name) {
-  static const Strings endings{"py", "pyc", "pyi",  "h",    "hpp",   "cuh", "c",  "cpp",
-                               "cu", "txt", "json", "html", "cmake", "js",  "sh", "a"};
+  static const Strings endings = words("py pyc pyi h hpp cuh c cpp cu txt json html cmake js sh a");
   const auto dot = name.rfind('.');
   return dot != std::string_view::npos && is_among(name.substr(dot + 1), endings);
 }

@@ -143,6 +143,23 @@ Finding damaged(const Load& load, const Load::Object& object) {
       .with("picked_because", load.why(object));
 }
 
+Finding posing(const Load& load, const Edge& edge) {
+  const Library& library = edge.to->library;
+  const auto table = load.context.binder.table(library.real_path);
+  const auto asker = load.context.binder.table(edge.from->library.real_path);
+  const bool is_refused = table && asker && std::ranges::any_of(asker->needed_versions(), [&](const VersionNeed& need) {
+                            return need.file == edge.name && !table->accepts(need.version);
+                          });
+  const bool is_cupti = link_name(edge.name) == "cupti";
+  return found(is_cupti ? reasons::cupti_missing : reasons::library_missing, {},
+               text("{} needs {}, but {} is really {}, of another release.", name_of(*edge.from), edge.name,
+                    library.path, library.header.soname),
+               text("Remove {}. {}", shell_word(library.path),
+                    is_cupti ? nvidia::fix_by_installing_cupti(edge.name, load.context.packages)
+                             : fix_by_installing(load, edge.name)))
+      .as(is_refused ? Status::fail : Status::warn);
+}
+
 void check_interpreter(const Load& load) {
   const Library& program = load.map().objects().front().library;
   const std::string& interpreter = program.header.interpreter;
@@ -156,6 +173,14 @@ void check_interpreter(const Load& load) {
 }
 
 }  // namespace
+
+bool poses_as_another(const Library& library) {
+  const auto named = nvidia::CudaRelease::parse(after(base_name(library.path), ".so."));
+  const std::string& soname = library.header.soname;
+  // A longer name of the same release is in order: libcudnn.so.8.9.7 for libcudnn.so.8.
+  return named && library.origin != Origin::direct && is_made_by(Maker::cuda_toolkit, library.path) &&
+         contains(soname, ".so.") && !(base_name(library.path) + ".").starts_with(soname + ".");
+}
 
 void check_libraries(const Load& load) {
   if (load.is_running()) return;  // it found them all when it started
@@ -173,6 +198,8 @@ void check_libraries(const Load& load) {
       });
     } else if (!edge.to->library.defect.empty()) {
       load.blame({{"libraries", "", edge.to->library.real_path}}, [&] { return damaged(load, *edge.to); });
+    } else if (edge.name == name_of(*edge.to) && poses_as_another(edge.to->library)) {
+      load.blame({{"libraries", "", edge.to->library.path}}, [&] { return posing(load, edge); });
     }
   }
 }

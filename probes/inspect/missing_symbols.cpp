@@ -120,6 +120,7 @@ Finding describe(const Case& fault) {
 void judge(const Load& load, const Object& asker, const Object& picked, const Shortfall& shortfall) {
   if (is_made_by(Family::Maker::nvidia_driver, picked.library.path))
     return blame_driver(load, asker, picked, shortfall);
+  if (poses_as_another(picked.library)) return;  // check_libraries names that
   const Case fault{load, asker, picked, shortfall, fitting_copy(load, asker, picked, shortfall)};
   const std::string version = needed_version(shortfall.versions);
   const bool is_certain =

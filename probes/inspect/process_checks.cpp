@@ -96,9 +96,8 @@ Finding judge_memlock(const Process& process, const Key& key, bool node_has_rdma
     return found(reasons::not_installed, key, limit + ", which only RDMA would mind.");
   return found(reasons::memlock_low, key, limit + ", so registering more RDMA memory than that fails with ENOMEM.",
                text("Raise it where the job starts: `LimitMEMLOCK=infinity` in that service's unit, `--ulimit "
-                    "memlock=-1` for a "
-                    "container, or limits.conf for a login. For this process alone: `prlimit --memlock=unlimited --pid "
-                    "{}`.",
+                    "memlock=-1` for a container, or limits.conf for a login. For this process alone: `prlimit "
+                    "--memlock=unlimited --pid {}`.",
                     process.id))
       .as(Status::warn);
 }
@@ -141,8 +140,7 @@ std::optional<Finding> judge_device_nodes(const Process& process, const NodeFile
                  text("{} runs as user {}, which may not open {} (mode {:04o}, owner {}:{}).", subject,
                       process.credentials.user, seen.front(), status->st_mode & 0777U, status->st_uid, status->st_gid),
                  text("Give the user the node's group (`--group-add {}` for a container), or run `chmod 666 {}` and "
-                      "make that "
-                      "last with a udev rule.",
+                      "make that last with a udev rule.",
                       status->st_gid, shell_word(seen.front())))
         .as(gravity);
   }

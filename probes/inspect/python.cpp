@@ -34,8 +34,8 @@ std::string interpreter_of(const NodeFiles& files, const std::string& path) {
   for (const std::string_view marker : {"/lib/python3", "/lib64/python3"}) {
     const auto at = path.rfind(marker);
     if (at == std::string::npos) continue;
-    const std::string minor(before(std::string_view(path).substr(at + marker.size()), "/"));
-    for (const auto& name : {"python3" + minor, std::string("python3"), std::string("python")}) {
+    const std::string release(before(std::string_view(path).substr(at + marker.size()), "/"));
+    for (const auto& name : {"python3" + release, std::string("python3"), std::string("python")}) {
       if (std::string program = text("{}/bin/{}", path.substr(0, at), name); files.is_file(program)) return program;
     }
   }

@@ -20,12 +20,12 @@ constexpr std::ptrdiff_t most_back_references = 24;
 // The first match wins, so a longer prefix comes before a shorter one.
 constexpr auto families = std::to_array<Family>({
     {"rdma_*", "rdmacm", rdma_core, "librdmacm-dev", "rdma-core-devel", "rdma-core"},
-    {"ibv_*|_ibv_*", "ibverbs", rdma_core, "libibverbs-dev", "rdma-core-devel", "rdma-core"},
+    {"ibv_* _ibv_*", "ibverbs", rdma_core, "libibverbs-dev", "rdma-core-devel", "rdma-core"},
     {"mlx5dv_*", "mlx5", rdma_core, "libibverbs-dev", "rdma-core-devel", "rdma-core"},
     {"efadv_*", "efa", rdma_core, "libibverbs-dev", "rdma-core-devel", "rdma-core"},
     {"umad_*", "ibumad", rdma_core, "libibumad-dev", "rdma-core-devel", "rdma-core"},
     {"cupti[A-Z]*", "cupti", cuda_toolkit, "cuda-cupti-dev", "cuda-cupti", "cuda-cupti"},
-    {"cuda[A-Z]*|__cuda[A-Z]*", "cudart", cuda_toolkit, "cuda-cudart-dev", "cuda-cudart-devel", "cuda-cudart"},
+    {"cuda[A-Z]* __cuda[A-Z]*", "cudart", cuda_toolkit, "cuda-cudart-dev", "cuda-cudart-devel", "cuda-cudart"},
     {"cublasLt*", "cublasLt", cuda_toolkit, "libcublas-dev", "libcublas-devel", "libcublas"},
     {"cublas[A-Z]*", "cublas", cuda_toolkit, "libcublas-dev", "libcublas-devel", "libcublas"},
     {"cudnn[A-Z]*", "cudnn", cuda_toolkit, "libcudnn9-dev-cuda", "libcudnn9-devel-cuda", "cudnn"},
@@ -36,34 +36,34 @@ constexpr auto families = std::to_array<Family>({
     {"cusparseLt*", "cusparseLt", cuda_toolkit, "libcusparselt-dev", "libcusparselt-devel", "cusparselt"},
     {"cusparse[A-Z]*", "cusparse", cuda_toolkit, "libcusparse-dev", "libcusparse-devel", "libcusparse"},
     {"nccl[A-Z]*", "nccl", cuda_toolkit, "libnccl-dev", "libnccl-devel", "nccl"},
-    {"nvJitLink*|__nvJitLink*", "nvJitLink", cuda_toolkit, "libnvjitlink-dev", "libnvjitlink-devel", "libnvjitlink"},
+    {"nvJitLink* __nvJitLink*", "nvJitLink", cuda_toolkit, "libnvjitlink-dev", "libnvjitlink-devel", "libnvjitlink"},
     {"nvrtc[A-Z]*", "nvrtc", cuda_toolkit, "cuda-nvrtc-dev", "cuda-nvrtc-devel", "cuda-nvrtc"},
     {"nvml[A-Z]*", "nvidia-ml", nvidia_driver, "cuda-nvml-dev", "cuda-nvml-devel", "cuda-nvml-dev"},
     {"cu[A-Z]*", "cuda", nvidia_driver, "cuda-driver-dev", "cuda-driver-devel", "cuda-driver-dev"},
-    {"_ZS[tsaiod]*|_ZNS[tsaiod]*|_ZNKS[tsaiod]*|_ZT[VIST]S[tsaiod]*|_ZT[VIST]NS[tsaiod]*|_ZTVN10__cxxabiv1*|"
-     "_Z[nd][wal][mP]*|__gxx_personality*|__cxa_*_catch|__cxa_throw*|__cxa_*_exception|__cxa_guard_*|__cxa_pure_"
-     "virtual",
+    {"_ZS[tsaiod]* _ZNS[tsaiod]* _ZNKS[tsaiod]* _ZT[VIST]S[tsaiod]* _ZT[VIST]NS[tsaiod]* _ZTVN10__cxxabiv1* "
+     "_Z[nd][wal][mP]* __gxx_personality* __cxa_*_catch __cxa_throw* __cxa_*_exception __cxa_guard_* "
+     "__cxa_pure_virtual",
      "stdc++", compiler, "g++", "gcc-c++", "libstdcxx-ng"},
 });
 
 constexpr auto hosts = std::to_array<std::pair<const char*, std::string_view>>({
-    {"Py[A-Z_]*|_Py[A-Z_]*", "Python"},
-    {"Perl[A-Z_]*|PL_*", "Perl"},
-    {"rb_*|ruby_*", "Ruby"},
-    {"lua_*|luaL_*", "Lua"},
-    {"napi_*|node_*|uv_*|_ZN2v8*|_ZNK2v8*|_ZN4node*", "Node.js"},
+    {"Py[A-Z_]* _Py[A-Z_]*", "Python"},
+    {"Perl[A-Z_]* PL_*", "Perl"},
+    {"rb_* ruby_*", "Ruby"},
+    {"lua_* luaL_*", "Lua"},
+    {"napi_* node_* uv_* _ZN2v8* _ZNK2v8* _ZN4node*", "Node.js"},
     {"Tcl_*", "Tcl"},
-    {"R_*|Rf_*", "R"},
-    {"jl_*|ijl_*", "Julia"},
+    {"R_* Rf_*", "R"},
+    {"jl_* ijl_*", "Julia"},
     {"enif_*", "Erlang"},
-    {"slurm_*|spank_*", "Slurm"},
-    {"ps_p[dg]*|ps_l[gs]et*|ps_get*", "a debugger"},
-    {"__asan_*|__tsan_*|__ubsan_*|__sanitizer_*", "a sanitizer's runtime"},
+    {"slurm_* spank_*", "Slurm"},
+    {"ps_p[dg]* ps_l[gs]et* ps_get*", "a debugger"},
+    {"__asan_* __tsan_* __ubsan_* __sanitizer_*", "a sanitizer's runtime"},
 });
 
 bool matches_any(const char* patterns, const std::string& name) {
-  for (std::string_view rest = patterns; !rest.empty(); rest = after(rest, "|")) {
-    if (name.starts_with(rest.front()) && matches(std::string(before(rest, "|")), name)) return true;
+  for (std::string_view rest = patterns; !rest.empty(); rest = after(rest, " ")) {
+    if (name.starts_with(rest.front()) && matches(std::string(before(rest, " ")), name)) return true;
   }
   return false;
 }
@@ -113,11 +113,10 @@ std::string_view host_supplying(const std::string& symbol) {
 
 bool is_toolchain_symbol(const std::string& symbol) {
   return matches_any(
-      "_GLOBAL_OFFSET_TABLE_|_DYNAMIC|_TLS_MODULE_BASE_|__dso_handle|__start_*|__stop_*|__ehdr_start|__executable_"
-      "start|"
-      "__bss_start|__*_array_start|__*_array_end|_end|_edata|_etext|end|edata|etext|atexit|at_quick_exit|pthread_"
-      "atfork|"
-      "__stack_chk_fail_local|__cpu_*|__aarch64_*|__gcov_*|stat|stat64|[fl]stat|[fl]stat64|fstatat|fstatat64|mknod",
+      "_GLOBAL_OFFSET_TABLE_ _DYNAMIC _TLS_MODULE_BASE_ __dso_handle __start_* __stop_* __ehdr_start "
+      "__executable_start __bss_start __*_array_start __*_array_end _end _edata _etext end edata etext atexit "
+      "at_quick_exit pthread_atfork __stack_chk_fail_local __cpu_* __aarch64_* __gcov_* stat stat64 [fl]stat "
+      "[fl]stat64 fstatat fstatat64 mknod",
       symbol);
 }
 

@@ -11,7 +11,7 @@ namespace accelvitals::inspect {
 struct Family {
   enum class Maker : std::uint8_t { nvidia_driver, cuda_toolkit, rdma_core, compiler };
 
-  const char* pattern;  ///< Of its symbols, with shell wildcards.
+  const char* pattern;  ///< Of its symbols: one or more, with shell wildcards.
   const char* name;     ///< As it follows -l.
   Maker maker;
   const char* dev_deb;  ///< For a part of the toolkit, without the release that ends the name.

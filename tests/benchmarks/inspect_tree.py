@@ -47,7 +47,8 @@ def compare(folder):
                                        capture_output=True).stdout)
     ours, our_memory = measure([PROGRAM, "inspect", folder])
     theirs, their_memory = measure(["ldd", "-r", *files])
-    print(f"{folder}: {len(files)} files, {sum(file.stat().st_size for file in files) / 1e9:.1f} GB; {report['status']}\n"
+    size = sum(file.stat().st_size for file in files)
+    print(f"{folder}: {len(files)} files, {size / 1e9:.1f} GB; {report['status']}\n"
           f"  inspect {ours:7.3f} s {our_memory:5.0f} MB\n  ldd -r  {theirs:7.3f} s {their_memory:5.0f} MB")
     return report["status"] != "unknown" and ours < theirs and our_memory < MEMORY_LIMIT_MB
 

@@ -84,7 +84,8 @@ def test_the_interpreters_own_rpath_decides_the_cxx_runtime(scratch, site):
 @pytest.mark.parametrize("name, soname, own, older, same", [
     ("cudnn", "libcudnn.so.8", "8.3.2.44", "libcudnn.so.8.0.3", "libcudnn.so.8.3.0"),
     ("nccl", "libnccl.so.2", "2.21.5", "libnccl.so.2.9.9", "libnccl.so.2.27.3"),
-    ("cuda_cupti", "libcupti.so.12", "12.4.127", "../cuda-12.1/libcupti.so.2023.1.1", "../cuda-12.4/libcupti.so.2024.1.1")])
+    ("cuda_cupti", "libcupti.so.12", "12.4.127", "../cuda-12.1/libcupti.so.2023.1.1",
+     "../cuda-12.4/libcupti.so.2024.1.1")])
 def test_an_older_copy_shadows_a_wheel_though_every_symbol_binds(scratch, site, name, soname, own, older, same):
     ours = library(site / f"nvidia/{name}/lib" / soname, defines=["f"])
     wheel(site, f"nvidia-{name}-cu12", own, ours)
@@ -113,7 +114,8 @@ def test_two_wheels_that_overwrote_each_other(scratch, site):
     shutil.rmtree(site / "same_contents-1.0.dist-info")
     wheel(site, "nvidia-nccl-cu11", "2.14.3", library(nccl, defines=["f"]))
     for path in (scratch / "env", site / "nvidia", user):
-        inspect(path).blames("wheel_conflict", "is nvidia-nccl-cu11's", "pip uninstall nvidia-nccl-cu11 nvidia-nccl-cu12")
+        inspect(path).blames("wheel_conflict", "is nvidia-nccl-cu11's",
+                             "pip uninstall nvidia-nccl-cu11 nvidia-nccl-cu12")
     inspect(site / f"torch/plain0.{EXTENSION}").is_clean()
     nccl.unlink()
     shutil.rmtree(site / "nvidia_nccl_cu11-2.14.3.dist-info")

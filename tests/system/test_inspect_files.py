@@ -43,8 +43,8 @@ def test_a_call_newer_than_the_table_and_an_nvml_call_blame_the_driver_too(scrat
 
 
 def test_the_table_of_driver_calls_is_what_the_headers_and_the_real_drivers_say():
-    table = subprocess.check_output([REPOSITORY / "scripts/generate-driver-symbols", toolkit_files("cuda12") / "include",
-                                     toolkit_files("cuda13") / "include"], text=True)
+    headers = [toolkit_files(name) / "include" for name in ("cuda12", "cuda13")]
+    table = subprocess.check_output([REPOSITORY / "scripts/generate-driver-symbols", *headers], text=True)
     assert table == (REPOSITORY / "probes/inspect/driver_symbols.inc").read_text()
     arrival = {name: int(release) for release, names in re.findall(r"\{(\d+),(.*?)\}", table, re.S)
                for name in re.findall(r"cu\w+", names)}
@@ -78,8 +78,10 @@ def test_a_cuda_runtime_is_set_against_the_driver_that_it_will_open(scratch):
 def test_a_static_runtime_is_dated_by_its_kernels(scratch):
     tools = part("cuda13") / "bin"
     (scratch / "k.ptx").write_text(".version 9.0\n.target sm_75\n.address_size 64\n.visible .entry k() { ret; }\n")
-    subprocess.run([tools / "fatbinary", "--create=k.fatbin", "--image3=kind=ptx,sm=75,file=k.ptx"], cwd=scratch, check=True)
-    file = cc(scratch / "job", rf'asm(".section .nv_fatbin,\"a\"\n.incbin \"{scratch}/k.fatbin\"\n.text"); int main() {{}}')
+    subprocess.run([tools / "fatbinary", "--create=k.fatbin", "--image3=kind=ptx,sm=75,file=k.ptx"],
+                   cwd=scratch, check=True)
+    kernels = rf'asm(".section .nv_fatbin,\"a\"\n.incbin \"{scratch}/k.fatbin\"\n.text");'
+    file = cc(scratch / "job", kernels + "int main() {}")
     inspect(file, driver_files("r575")).blames("driver_too_old", "job is of CUDA 13", "driver 580")
 
 
@@ -122,7 +124,7 @@ def test_two_settings_of_the_cxx_abi_are_told_apart(scratch):
 
 
 def test_a_missing_cupti_lists_the_copies_and_never_advises_a_link(node):
-    wanted = library(node.folder / "libcupti.so.11.0", defines=["cuptiGetVersion"])
+    wanted = library(node.folder / "libcupti.so.11.0", version="libcupti.so.11.0", defines=["cuptiGetVersion"])
     library(node.root / "opt/a.so", wanted, calls=["cuptiGetVersion"])
     library(node.root / "opt/b.so", part("cupti11") / LIB / "libcupti.so.11.8", calls=["cuptiGetVersion"])
     folder = nvidia.add_toolkit(node, "11.8") + "/extras/CUPTI/lib64"
@@ -130,6 +132,9 @@ def test_a_missing_cupti_lists_the_copies_and_never_advises_a_link(node):
     cause = report_of("inspect", "--root", node.root, "/opt/a.so").blames("cupti_missing", f"{folder}/libcupti.so.11.8")
     assert "cuda-cupti-11-0" in cause["fix"] and "ln " not in cause["fix"]
     report_of("inspect", "--root", node.root, "/opt/b.so").blames("cupti_missing", f"add /{folder} to")
+    node.link(f"{LIB}/libcupti.so.11.0", f"/{folder}/libcupti.so.11.8")
+    report = report_of("inspect", "--root", node.root, "/opt/a.so")
+    assert report.problems == [report.blames("cupti_missing", "is really libcupti.so.11.8", "Remove /")]
 
 
 def test_a_missing_library_is_one_cause_and_names_the_releases_that_exist(scratch):
@@ -148,11 +153,13 @@ def test_a_library_that_was_dropped_from_the_link_is_named(scratch, calls, flags
 
 
 def test_the_link_line_of_object_files_really_links(scratch):
-    cc(scratch / "server.o", source_of(calls=[*RDMA_CALLS, "cbrt", "puts", "helper", NEW_STRING]) + "int main() {}", "-c",
-       "-fno-builtin", "-fstack-protector-all")
+    cc(scratch / "server.o", source_of(calls=[*RDMA_CALLS, "cbrt", "puts", "helper", NEW_STRING]) + "int main() {}",
+       "-c", "-fno-builtin", "-fstack-protector-all")
     cc(scratch / "helper.o", source_of(["helper"], ["mlx5dv_open_device", "atexit"]), "-c")
-    command = report_of("inspect", "server.o", "helper.o", cwd=scratch).is_clean().one(check="link_line")["evidence"]["command"]
-    assert command.startswith("g++") and command.index("-libverbs") > max(command.index("-lrdmacm"), command.index("-lmlx5"))
+    report = report_of("inspect", "server.o", "helper.o", cwd=scratch)
+    command = report.is_clean().one(check="link_line")["evidence"]["command"]
+    assert command.startswith("g++")
+    assert command.index("-libverbs") > max(command.index("-lrdmacm"), command.index("-lmlx5"))
     subprocess.run(command, shell=True, cwd=scratch, check=True)
     inspect(scratch / "server.o").blames("symbol_missing", "helper", status="warn")
 
@@ -190,19 +197,22 @@ def test_libibverbs_and_providers_of_different_builds(scratch):
 
 def test_host_and_weak_symbols_are_no_faults_but_others_are(scratch):
     inspect(library(scratch / f"a.{EXTENSION}", calls=["PyModule_Create2", "_Py_Dealloc"])).is_clean()
-    inspect(cc(scratch / "b.so", "void maybe() __attribute__((weak)); void f() { maybe(); }", "-shared"), loads=True).is_clean()
+    weak = cc(scratch / "b.so", "void maybe() __attribute__((weak)); void f() { maybe(); }", "-shared")
+    inspect(weak, loads=True).is_clean()
     inspect(library(scratch / f"c.{EXTENSION}", calls=["PyList_New", "absent"])).blames("symbol_missing", "absent")
 
 
 def test_nothing_of_the_file_runs(scratch):
-    trap = cc(scratch / "trap.so", f'__attribute__((constructor)) void run() {{ creat("{scratch}/ran", 0600); }}', "-shared")
+    trap = cc(scratch / "trap.so", f'__attribute__((constructor)) void run() {{ creat("{scratch}/ran", 0600); }}',
+              "-shared")
     inspect(program(scratch / "job", "-Wl,--no-as-needed", trap, body=f'creat("{scratch}/ran", 0600);')).is_clean()
     assert not (scratch / "ran").exists()
 
 
 def test_files_that_cannot_be_inspected_get_a_clear_message(scratch):
     sound = library(scratch / "sound.so").read_bytes()
-    for content, reason, words in [(b"", "library_corrupt", "is empty"), (sound[:3000], "library_corrupt", "is truncated"),
+    for content, reason, words in [(b"", "library_corrupt", "is empty"),
+                                   (sound[:3000], "library_corrupt", "is truncated"),
                                    (sound[:18] + b"\xb7" + sound[19:], "not_inspectable", "built for aarch64"),
                                    (b"#!/bin/sh\n", "not_inspectable", "is a script"),
                                    (b"plain text", "not_inspectable", "not an ELF file")]:
@@ -248,7 +258,8 @@ def test_every_format_and_the_tree(scratch):
 def test_under_a_root_only_the_nodes_files_count(node):
     needed = library(node.folder / "libneeded.so", defines=["f"])
     library(node.root / "opt/x.so", needed, calls=["f"])
-    for path, folder in [("/opt/x.so", "/"), (node.root / "opt/x.so", "/"), ("root/opt/x.so", node.folder), ("opt/x.so", "/")]:
+    for path, folder in [("/opt/x.so", "/"), (node.root / "opt/x.so", "/"),
+                         ("root/opt/x.so", node.folder), ("opt/x.so", "/")]:
         report = report_of("inspect", "--root", node.root, path, env=with_path(node.folder), cwd=folder)
         assert report.blames("library_missing")["evidence"]["needed_by"] == "/opt/x.so"
     shutil.copy(needed, node.root / "opt/real.so")

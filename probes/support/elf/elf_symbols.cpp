@@ -131,7 +131,8 @@ void ElfFile::visit_dynamic_symbols(const SymbolVisitor& visit) const {
     if (!symbol.exported && !symbol.imported) continue;
     symbol.name = reader_->string_at(name);
     symbol.version = versions[index];
-    if ((bytes += symbol.name.size()) > all_names_limit) ElfReader::malformed("its symbols' names exceed 512 MiB");
+    bytes += symbol.name.size();
+    if (bytes > all_names_limit) ElfReader::malformed("its symbols' names exceed 512 MiB");
     visit(symbol);
   }
 }
@@ -149,8 +150,8 @@ void ElfFile::visit_object_symbols(const SymbolVisitor& visit) const {
     if (!symbol.exported && !symbol.imported) continue;
     if (raw.st_name >= names.size()) ElfReader::malformed("a name lies outside its table");
     symbol.name = names.c_str() + raw.st_name;
-    if ((bytes += symbol.name.size()) > 2 * names.size() + (1 << 20))
-      ElfReader::malformed("its symbols' names overlap");
+    bytes += symbol.name.size();
+    if (bytes > 2 * names.size() + (1 << 20)) ElfReader::malformed("its symbols' names overlap");
     visit(symbol);
   }
 }
