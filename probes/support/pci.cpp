@@ -1,17 +1,28 @@
 #include "support/pci.hpp"
 
+#include <fcntl.h>
+
 #include "base/format.hpp"
 
 namespace accelvitals {
+namespace {
+
+/// A server has hundreds of functions, so this skips the walk through the node's root. sysfs's links are relative.
+bool is_of_another_vendor(const Descriptor& bus, const std::string& address,
+                          const std::vector<std::uint32_t>& vendors) {
+  const Descriptor file(
+      ::openat(bus.get(), (address + "/vendor").c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  const auto vendor = file ? parse_integer<std::uint32_t>(read_up_to(file.get(), 6).value_or(""), 16) : std::nullopt;
+  return vendor && !is_among(*vendor, vendors);
+}
+
+}  // namespace
 
 std::vector<PciDevice> pci_devices(const NodeFiles& files, const std::vector<std::uint32_t>& vendors) {
   std::vector<PciDevice> all;
-  // A server has hundreds of functions, so the root is resolved once to tell their vendors. sysfs's links are relative.
-  const std::string bus = files.host_path("/sys/bus/pci/devices");
-  const NodeFiles own;
-  for (const auto& address : own.list(bus)) {
-    const auto vendor = parse_integer<std::uint32_t>(own.value(text("{}/{}/vendor", bus, address)), 16);
-    if (vendor && !is_among(*vendor, vendors)) continue;
+  const Descriptor bus(::open(files.host_path("/sys/bus/pci/devices").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  for (const auto& address : files.list("/sys/bus/pci/devices")) {
+    if (is_of_another_vendor(bus, address, vendors)) continue;
     PciDevice function;
     function.address = address;
     const auto number = [&](const char* file) {

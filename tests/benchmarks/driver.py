@@ -1,4 +1,5 @@
 """The driver probe on an eight-GPU tree, beside modinfo on the same module. Times include starting the worker."""
+import os
 import statistics
 import subprocess
 import tempfile
@@ -56,6 +57,11 @@ def duration_of(report):
     return report.is_clean().document["probes"][0]["duration_seconds"]
 
 
+def cpu_of_workers(daemon):
+    fields = Path(f"/proc/{daemon.process.pid}/stat").read_text().split()
+    return (int(fields[15]) + int(fields[16])) / os.sysconf("SC_CLK_TCK")
+
+
 def run_of_daemon(daemon):
     daemon.control("recheck")
     return duration_of(daemon.report())
@@ -68,16 +74,19 @@ def modinfo(module):
 
 
 def main():
-    print(f"{'module':16}{'daemon':>10}{'first run':>12}{'modinfo':>10}   (median, ms)")
+    print(f"{'module':16}{'daemon':>10}{'its CPU':>10}{'first run':>12}{'modinfo':>10}   (ms)")
     with tempfile.TemporaryDirectory(dir=PARTS) as folder:
         node = eight_gpu_node(Path(folder))
         for suffix in PACKERS:
             module = install_module(node, suffix)
             with serve(node, "driver") as daemon:
                 daemon.wait_until_ready()
-                later = median_ms(lambda: run_of_daemon(daemon), 21)
+                before = cpu_of_workers(daemon)
+                later = median_ms(lambda: run_of_daemon(daemon), 100)
+                cpu = (cpu_of_workers(daemon) - before) * 1000 / 100
             first = median_ms(lambda: duration_of(check(node, "driver")), 7)
-            print(f"{module.name:16}{later:10.0f}{first:12.0f}{median_ms(lambda: modinfo(module), 7):10.0f}")
+            peer = median_ms(lambda: modinfo(module), 7)
+            print(f"{module.name:16}{later:10.0f}{cpu:10.0f}{first:12.0f}{peer:10.0f}")
 
 
 if __name__ == "__main__":
