@@ -62,7 +62,8 @@ void Causes::blame(FileId file, const Fault& fault, const std::function<Finding(
 }
 
 void Causes::note(Finding finding) {
-  if (std::ranges::count(notes_, finding.key, &Finding::key) == 0) notes_.push_back(std::move(finding));
+  if (!causes_.contains(finding.key) && std::ranges::count(notes_, finding.key, &Finding::key) == 0)
+    notes_.push_back(std::move(finding));
 }
 
 Status Causes::status_of(const Cause& cause, const std::set<std::string>& working_builds) const {

@@ -27,6 +27,8 @@ struct Shortfall {
   std::vector<Import> symbols;
 
   [[nodiscard]] bool is_met_by(const SymbolTable& table) const;
+  /// Empty where it stops the file from loading, as it mostly does.
+  [[nodiscard]] std::string when_it_shows(const Load& load) const;
   [[nodiscard]] Strings symbol_names() const;
   /// The highest version, or else the first symbols, for a message.
   [[nodiscard]] std::string in_prose() const;

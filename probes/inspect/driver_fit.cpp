@@ -219,7 +219,8 @@ void blame_driver(const Load& load, const Object& asker, const Object& driver, c
                                 const auto table = context.binder.table(copy.real_path());
                                 return table && shortfall.is_met_by(*table);
                               })
-                   .with("symbols", symbols_in_prose(shortfall.symbol_names(), 8));
+                   .with("symbols", symbols_in_prose(shortfall.symbol_names(), 8))
+                   .with("shows", shortfall.when_it_shows(load));
              });
 }
 

@@ -152,6 +152,18 @@ class Inspector {
       context_.causes.blame(file, {conflict->key}, [&] { return *conflict; });
   }
 
+  void check_wheels_within(const std::string& folder) {
+    Strings sites = context_.index_of(folder).site_folders();
+    add_unique(sites, site_folder_of(folder + "/"));
+    for (const auto& site : sites) {
+      const WheelFiles& claims = context_.wheels_in(site);
+      for (const auto& [path, wheels] : claims) {
+        if (auto conflict = is_within(path, folder) ? conflict_over(context_.files, claims, path) : std::nullopt)
+          note(std::move(*conflict));
+      }
+    }
+  }
+
   /// What became of a folder's files.
   struct Tally {
     Strings unreadable;
@@ -166,11 +178,6 @@ class Inspector {
       if (!file.header.has_dynamic_section) return;
       const Load load(context_, file, folder);
       check_load(load);
-      for (const auto& site : context_.index_of(folder).site_folders()) {
-        if (is_within(path, site)) check_wheels(load.id(), site, path);
-      }
-      if (const std::string site = site_folder_of(path); is_within(folder, site.empty() ? folder : site))
-        check_wheels(load.id(), site, path);
       if (request_.shows_tree) add_outside_libraries(load, folder, tally.outside_libraries);
     } catch (const ElfError& error) {
       if (error.defect == ElfDefect::unreadable) return tally.unreadable.push_back(path);
@@ -199,6 +206,7 @@ class Inspector {
           }))
         inspect_member(file, folder, tally);
     }
+    check_wheels_within(folder);
     const bool is_empty = context_.causes.file_count() == first;
     if (!tally.unreadable.empty()) {
       blind(path, text("{} cannot be read by this user.", list_in_prose(tally.unreadable, 3)),

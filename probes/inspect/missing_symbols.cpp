@@ -121,6 +121,10 @@ void judge(const Load& load, const Object& asker, const Object& picked, const Sh
   if (is_made_by(Family::Maker::nvidia_driver, picked.library.path))
     return blame_driver(load, asker, picked, shortfall);
   if (poses_as_another(picked.library)) return;  // check_libraries names that
+  const std::string& path = picked.library.real_path;
+  if (const auto conflict = conflict_over(load.context.files, load.context.wheels_in(site_folder_of(path)), path))
+    return load.blame({conflict->key},
+                      [&] { return Finding(*conflict).as(Status::fail).with("lacks", shortfall.in_prose()); });
   const Case fault{load, asker, picked, shortfall, fitting_copy(load, asker, picked, shortfall)};
   const std::string version = needed_version(shortfall.versions);
   const bool is_certain =
@@ -128,7 +132,7 @@ void judge(const Load& load, const Object& asker, const Object& picked, const Sh
   load.blame({{"symbols", "", picked.library.real_path},
               is_certain ? Gravity::certain : Gravity::doubtful,
               Version::parse(version.substr(version.rfind('_') + 1))},
-             [&] { return describe(fault); });
+             [&] { return describe(fault).with("shows", shortfall.when_it_shows(load)); });
 }
 
 /// The loaded library that is meant to have a symbol which names no version; null if nothing points to one.
@@ -185,6 +189,12 @@ void check_object(const Load& load, const Unbound& unbound, bool has_all_librari
 bool Shortfall::is_met_by(const SymbolTable& table) const {
   return std::ranges::all_of(versions, [&](const auto& each) { return is_among(each, table.defined_versions()); }) &&
          std::ranges::all_of(symbols, [&](const auto& each) { return table.provides(each); });
+}
+
+std::string Shortfall::when_it_shows(const Load& load) const {
+  const bool is_put_off =
+      is_program(load.file().library) && versions.empty() && std::ranges::all_of(symbols, &Import::lazy);
+  return is_put_off ? "at the first such call; the program starts" : "";
 }
 
 Strings Shortfall::symbol_names() const {

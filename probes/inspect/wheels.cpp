@@ -51,7 +51,7 @@ std::optional<Finding> conflict_over(const NodeFiles& files, const WheelFiles& c
   const WheelFile& first = entry->second.front();
   // Two records of one wheel are what an interrupted upgrade leaves, and the later is whole.
   if (std::ranges::none_of(entry->second, [&](const WheelFile& claim) {
-        return claim.wheel != first.wheel && (claim.hash != first.hash || claim.size != first.size);
+        return claim.wheel != first.wheel && (claim.hash != first.hash || claim.hash.empty());
       })) {
     return std::nullopt;
   }

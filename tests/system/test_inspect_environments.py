@@ -106,8 +106,8 @@ def test_copies_with_no_version_are_told_apart_by_their_exports(scratch):
 
 
 def test_two_wheels_that_overwrote_each_other(scratch, site):
-    nccl = library(site / "nvidia/nccl/lib/libnccl.so.9", defines=["f", "g"])
-    user = library(site / "torch/lib/libtorch_cuda.so", nccl, RUNPATH + str(nccl.parent), calls=["f"])
+    nccl = library(site / "nvidia/nccl/lib/libnccl.so.9", defines=["f", "ncclSplit"])
+    user = library(site / "torch/lib/libtorch_cuda.so", nccl, RUNPATH + str(nccl.parent), calls=["ncclSplit"])
     wheel(site, "nvidia-nccl-cu12", "2.21.5", nccl)
     wheel(site, "same-contents", "1.0", nccl)
     inspect(scratch / "env").is_clean()

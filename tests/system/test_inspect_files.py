@@ -28,6 +28,12 @@ def test_the_newest_missing_driver_call_says_which_driver_is_needed(scratch):
     inspect(file, driver_files("r575"), loads=True).is_clean()
 
 
+def test_a_program_may_start_and_still_lack_a_call(scratch):
+    file = program(scratch / "job", driver_files("r535") / "libcuda.so.1", calls=["cuLibraryLoadData"])
+    subprocess.run([file], env=with_path(driver_files("r470")), check=True)
+    inspect(file, driver_files("r470"), loads=False).blames("driver_too_old", "the program starts")
+
+
 def test_a_better_libcuda_further_down_the_path_is_named(scratch):
     old = library(scratch / "old/libcuda.so.256.53", soname="libcuda.so.1", defines=["cuMemAllocPitch"])
     file = needing_driver(scratch / "_driver.so", "cuMemAllocPitch_v2")
