@@ -21,6 +21,7 @@ listen: 0.0.0.0:19405
 #   cuda: {interval: 5m, timeout: 60s, kernel: idle}    # idle, always or never
 #   cupti: {required: false}        # it can warn, but not fail the node
 #   kernel_log: {ignore: [109], warn_for: 12h}
+#   inspect: {paths: [/opt/envs/pytorch]}    # programs and environments that must keep loading
 #   lustre:                         # your own script, with Nagios's exit codes
 #     command: [/usr/local/bin/check_lustre, -q]
 #     interval: 1m
