@@ -28,6 +28,7 @@ using Socket = asio::basic_stream_socket<asio::ip::tcp, asio::io_context::execut
 
 constexpr std::uint32_t header_limit = 8192;
 constexpr std::size_t connection_limit = 512;
+constexpr int send_buffer_size = 64 << 10;  // else the kernel holds megabytes for each client that does not read
 constexpr Duration request_time = 5s;
 constexpr Duration reply_time = 10s;
 constexpr Duration idle_time = 90s;  // longer than a usual scrape interval
@@ -164,6 +165,7 @@ class Server::Listener {
     const asio::ip::tcp::endpoint endpoint(asio::ip::make_address(address.host), address.port);
     acceptor_.open(endpoint.protocol());
     acceptor_.set_option(asio::socket_base::reuse_address(true));
+    acceptor_.set_option(asio::socket_base::send_buffer_size(send_buffer_size));
     acceptor_.bind(endpoint);
     acceptor_.listen();
     port_ = acceptor_.local_endpoint().port();

@@ -1,6 +1,7 @@
 """[MINUTES]: the CPU of the daemon and its workers, at default intervals and scraped every 15 s.
 
-The start is included, so probes with a longer interval than the measurement count for more than their share.
+The measurement begins half a period of the five-minute probes after the start, so that it holds a whole number of
+their runs. The default of 10 minutes misses the half-hourly cupti probe; 30 does not.
 """
 import os
 import sys
@@ -20,12 +21,14 @@ def seconds_used(process):
 
 def main(minutes=10):
     with full_node() as node, serve(node) as daemon:
-        start = time.monotonic()
+        time.sleep(150)
+        start, before = time.monotonic(), seconds_used(daemon.process)
         for _ in range(int(minutes) * 4):
             time.sleep(15)
             daemon.request("/metrics", headers={"Accept-Encoding": "gzip"})
         assert len(daemon.report().find(check="kernel", status="pass")) == 8
-        own, workers = (100 * used / (time.monotonic() - start) for used in seconds_used(daemon.process))
+        seconds, after = time.monotonic() - start, seconds_used(daemon.process)
+    own, workers = (100 * (end - begin) / seconds for begin, end in zip(before, after))
     budgets = Budgets()
     budgets.show(f"CPU over {minutes} minutes", f"{own + workers:.3f}% of a core, {own:.3f}% of it in the daemon",
                  "at most 0.2%, aim 0.05%", own + workers <= 0.2)

@@ -1,5 +1,6 @@
 """From a fault to a 503 on /readyz, with every timer an hour away; and /readyz beside 3,000 slow clients."""
 import contextlib
+import ctypes
 import resource
 import socket
 import statistics
@@ -7,21 +8,16 @@ import time
 
 from benchmarks._bench import Budgets, bare_node
 from harness.nvidia import add_gpus, add_libraries, gpu_address
-from harness.program import PROGRAM, eventually, serve
-from harness.vm import boot
+from harness.program import eventually, serve
+from harness.rdma import ACTIVE, DISABLED, Adapter
+from harness.servers import output_of
 
 ROUNDS = 5
-CONFIG = "probes: {driver: {interval: 1h}, kernel_log: {interval: 1h}, rdma_link: {interval: 1h}}"
-PULL_CABLE = """
-    is_ready() { exec 4<>/dev/tcp/127.0.0.1/19405 && printf 'GET /readyz HTTP/1.0\\r\\n\\r\\n' >&4 &&
-                 read -r _ code _ <&4 && [[ $code == 200 ]]; }
-    ip link set cable0 up
-    until is_ready; do sleep 0.2; done
-    sleep 2
-    ip link set cable0 down
-    start=$EPOCHREALTIME
-    while is_ready; do sleep 0.05; done
-    echo $start $EPOCHREALTIME"""
+CONFIG = """
+probes: {driver: {interval: 1h}, kernel_log: {interval: 1h}, rdma_link: {interval: 1h}}
+overrides: {link_flapping: warn}  # three pulls would fail the port for an hour
+"""
+CLONE_NEWNET = 0x40000000
 
 
 def seconds_to_notice(daemon, fault, cure):
@@ -37,14 +33,15 @@ def seconds_to_notice(daemon, fault, cure):
     return times
 
 
-def seconds_to_notice_cable():
-    with boot() as vm:
-        vm.add_soft_roce()
-        # Three pulls would count as a flapping link, which fails for an hour.
-        vm.write("/run/config.yaml", CONFIG[:-1] + "}\noverrides: {link_flapping: warn}")
-        vm.run(f"{PROGRAM} serve --config=/run/config.yaml --probe=rdma_link --listen=127.0.0.1:19405 &")
-        moments = [vm.run(PULL_CABLE).split() for _ in range(ROUNDS)]
-    return [float(end) - float(start) for start, end in moments]
+def enter_own_network():
+    assert ctypes.CDLL(None).unshare(CLONE_NEWNET) == 0, "this benchmark needs root"
+    output_of("ip", "-batch", "-", input="link set lo up\nlink add eth0 up type veth peer cable\nlink set cable up")
+
+
+def set_cable(adapter, state):
+    """The link event is the kernel's own. The port's state is a file, since no soft-RoCE runs outside the guest."""
+    adapter.set_port(**(ACTIVE if state == "up" else DISABLED))
+    output_of("ip", "link", "set", "cable", state)
 
 
 def seconds_beside_slow_clients(daemon):
@@ -69,13 +66,17 @@ def main():
         budgets.show(name, f"median {statistics.median(times):.3f} s, worst {max(times):.3f} s of {len(times)}",
                      "under 1 s", max(times) < 1)
 
-    with bare_node() as node, serve(add_gpus(node, "r535"), "driver", "kernel_log", config=CONFIG) as daemon:
-        show("library swap", seconds_to_notice(daemon, lambda: add_libraries(node, "r470"),
-                                               lambda: add_libraries(node, "r535")))
+    enter_own_network()
+    with bare_node() as node:
+        adapter = Adapter(add_gpus(node, "r535"), "mlx5_0", "0000:0c:00.0", interface="eth0")
         xid = f"NVRM: Xid (PCI:{gpu_address(0)[:-2]}): 48, An uncorrectable double bit error"
-        show("Xid", seconds_to_notice(daemon, lambda: node.log(xid), lambda: daemon.control("clear")))
-        show("/readyz beside 3,000 clients", seconds_beside_slow_clients(daemon.wait_until_ready()))
-    show("pulled cable, in an emulated guest", seconds_to_notice_cable())
+        with serve(node, "driver", "kernel_log", "rdma_link", config=CONFIG) as daemon:
+            show("library swap", seconds_to_notice(daemon, lambda: add_libraries(node, "r470"),
+                                                   lambda: add_libraries(node, "r535")))
+            show("Xid", seconds_to_notice(daemon, lambda: node.log(xid), lambda: daemon.control("clear")))
+            show("pulled cable", seconds_to_notice(daemon, lambda: set_cable(adapter, "down"),
+                                                   lambda: set_cable(adapter, "up")))
+            show("/readyz beside 3,000 clients", seconds_beside_slow_clients(daemon.wait_until_ready()))
     budgets.exit()
 
 
