@@ -15,9 +15,9 @@
 namespace accelvitals {
 namespace {
 
-constexpr std::size_t size_limit = 64 << 20;
+constexpr std::size_t state_size_limit = 64 << 20;
 constexpr std::chrono::seconds wait_for_last_write{2};
-constexpr Duration longest_write = std::chrono::seconds(30);
+constexpr Duration longest_save = std::chrono::seconds(30);
 constexpr Duration load_trouble_time = std::chrono::hours(1);
 constexpr const char* system_folder = "/var/lib/accelvitals";
 
@@ -54,7 +54,7 @@ std::string find_state_folder() {
 
 SavedState peek_state(const std::string& folder, const std::string& boot) {
   try {
-    if (const auto source = NodeFiles().read(file_in(folder), size_limit)) return decode_state(*source, boot);
+    if (const auto source = NodeFiles().read(file_in(folder), state_size_limit)) return decode_state(*source, boot);
   } catch (
       const std::exception&) {  // NOLINT(bugprone-empty-catch): the daemon reports a bad file; `check` does without
   }
@@ -133,7 +133,7 @@ StateStore::~StateStore() {
 
 SavedState StateStore::load(const std::string& boot) {
   const std::string file = file_in(writer_->folder);
-  const auto source = NodeFiles().read(file, size_limit);
+  const auto source = NodeFiles().read(file, state_size_limit);
   if (!source && (errno == ENOENT || errno == ENOTDIR)) return {boot};
   try {
     if (!source) throw_errno("it cannot be read");
@@ -161,8 +161,8 @@ void StateStore::make_folder() const { make_folders(folder()); }
 
 std::string StateStore::save_trouble() const {
   const std::lock_guard guard(writer_->mutex);
-  if (writer_->writing_since > now() - longest_write) return writer_->trouble;
-  return text("a write to {} has taken over {}", printable(folder()), duration_text(longest_write));
+  if (writer_->writing_since > now() - longest_save) return writer_->trouble;
+  return text("a write to {} has taken over {}", printable(folder()), duration_text(longest_save));
 }
 
 std::string StateStore::load_trouble() const { return now() - loaded_at_ < load_trouble_time ? load_trouble_ : ""; }
