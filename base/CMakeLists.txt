@@ -5,5 +5,9 @@ target_include_directories(base SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFA
 add_library(yaml_reader STATIC yaml.cpp)
 # Static where there is a choice, since a plugin uses it too: see self_contained.
 find_library(YAML_LIBRARY NAMES libyaml-cpp.a yaml-cpp HINTS ${yaml_LIBRARY_DIRS} REQUIRED)
+if(ACCELVITALS_SANITIZE)
+  # The archive goes into a plugin only beside a static libstdc++, which a sanitized build does not have.
+  set(YAML_LIBRARY PkgConfig::yaml)
+endif()
 target_include_directories(yaml_reader SYSTEM PRIVATE ${yaml_INCLUDE_DIRS})
 target_link_libraries(yaml_reader PUBLIC base PRIVATE ${YAML_LIBRARY})
