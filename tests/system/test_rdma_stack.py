@@ -71,6 +71,14 @@ def test_a_provider_of_another_release(node, card):
     check(node, "rdma").blames("provider_mismatch", "libmlx5-rdmav25.so", "--reinstall")
 
 
+def test_a_provider_that_does_not_speak_the_kernels_abi(node, card):
+    node.write("etc/libibverbs.d/mlx5.driver", "driver mlx5\n")
+    node.install(f"/{LIB}/libibverbs", f"{LIB}/libibverbs", "libmlx5-*")
+    node.install(f"/{LIB}", LIB, "libmlx5.so.1*")
+    node.write_all("sys/class/infiniband_verbs/uverbs0", {"abi_version": 99, "device/modalias": "pci:v000015B3d00001021sv0"})
+    check(node, "rdma").blames("provider_mismatch", "kernel ABI of 99")
+
+
 def test_a_provider_that_another_user_can_replace_is_not_loaded(node, card):
     node.write("etc/libibverbs.d/mlx5.driver", "driver mlx5\n")
     node.install(f"/{LIB}/libibverbs", f"{LIB}/libibverbs", "librxe-*")

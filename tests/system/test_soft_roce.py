@@ -158,7 +158,11 @@ def test_rdma_ucm_is_not_loaded_and_the_probe_does_not_load_it(vm):
 
 
 def test_another_network_namespace(vm):
-    vm.check("rdma", config=ONE, prefix="unshare -n").is_clean().one("another network namespace", check="cm_loopback")
+    namesake = ("ip link add veth0 up type veth peer name other; ip link set other up; "
+                "ip address add 198.51.100.1/24 dev veth0; ip route add default dev veth0")
+    for setup in (namesake, f"{namesake}; mount -t sysfs none /sys"):
+        report = vm.check("rdma", config=ONE, prefix=in_namespace(setup, "-mn"))
+        report.is_clean().one("another network namespace", check="cm_loopback")
     exclusive = "for try in {1..50}; do rdma system set netns exclusive && exit; sleep 0.2; done; false"
     with changed(vm, exclusive, "rdma system set netns shared"):
         for prefix in ("unshare -n", in_namespace("mount -t sysfs none /sys", "-mn")):
@@ -171,7 +175,7 @@ def test_addresses_are_chosen_by_content(vm):
     with changed(vm, holes, restore):
         loops_back(vm.check("rdma", config=ONE).is_clean(), "rxe0/1", words=["2001:db8::"])
         vm.run("ip address flush dev veth0 scope global")
-        print(vm.check("rdma", config=ONE).is_clean().findings)
+        loops_back(vm.check("rdma", config=ONE).is_clean(), "rxe0/1", words=["fe80::"])
         vm.run("ip address flush dev veth0")
         assert len(vm.check("rdma", config=ONE).is_clean().find(reason="no_address")) == 2
 
@@ -257,7 +261,7 @@ def test_a_cable_is_pulled_a_device_renamed_and_a_link_flaps(vm):
 def test_a_device_is_deleted_while_it_is_tested(vm):
     """strace holds the worker up at the connection manager's node, after the first loopback."""
     vm.add_soft_roce(2)
-    hold = "strace -f -o /run/trace -P /dev/infiniband/rdma_cm -e trace=openat -e inject=openat:signal=STOP:when=1"
+    hold = "strace -f --seccomp-bpf -o /run/trace -P /dev/infiniband/rdma_cm -e trace=openat -e inject=openat:signal=STOP:when=1"
     vm.run("""(until held=$(awk '/stopped by/ {print $1; exit}' /run/trace) && [[ $held ]]; do ((++tries < 600)); sleep 0.2; done
                rdma link delete rxe2 & sleep 1; kill -CONT $held) &""")
     report = vm.check("rdma", config="probes: {rdma: {include: [rxe2]}}", prefix=hold).is_clean()

@@ -3,8 +3,10 @@
 #include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <net/if.h>
+#include <netpacket/packet.h>
 
 #include <cstring>
+#include <map>
 #include <memory>
 
 #include "base/format.hpp"
@@ -19,6 +21,11 @@ constexpr std::size_t ipv4_offset = 12;
 
 using Addresses = std::vector<LocalAddress>;
 using Pkeys = std::vector<std::pair<std::uint16_t, std::uint16_t>>;  ///< Index and key.
+
+std::string spelling_of(const sockaddr_ll& link) {
+  const auto& bytes = link.sll_addr;
+  return text("{:02x}:{:02x}:{:02x}:{:02x}:{:02x}:{:02x}", bytes[0], bytes[1], bytes[2], bytes[3], bytes[4], bytes[5]);
+}
 
 /// Lower is better.
 int rank_of(const Address& address) {
@@ -59,7 +66,10 @@ Paths roce_paths(const NodeFiles& files, const Port& port, const Addresses& addr
   });
   const auto own = best_address(
       addresses, [&](const auto& name) { return !port.interfaces.empty() && name == port.interfaces.front(); });
-  if (own && !own->address.is_link_local() && (usable == table.end() || usable->address.is_link_local())) {
+  // Under --root, the port's interface and a namesake of it in this namespace can both be in sight.
+  const bool is_namesake = own && !is_hardware_address_of(files, port, own->hardware_address);
+  if (own && !is_namesake && !own->address.is_link_local() &&
+      (usable == table.end() || usable->address.is_link_local())) {
     return blocked(reasons::no_usable_gid, port,
                    text("{} has the address {}, but the GID table of {} has no entry for it.", own->interface,
                         own->address.str(), port.name()),
@@ -154,9 +164,11 @@ std::vector<LocalAddress> own_addresses() {
   if (::getifaddrs(&first) != 0) throw_errno("the node's addresses cannot be listed");
   const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, ::freeifaddrs);
   Addresses addresses;
+  std::map<std::string, std::string> hardware_addresses;  // which are listed first
   for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
     if (each->ifa_addr == nullptr || (each->ifa_flags & IFF_RUNNING) == 0 || (each->ifa_flags & IFF_LOOPBACK) != 0)
       continue;
+    const std::string interface(before(each->ifa_name, ":"));  // eth0:1 is a label
     Address address;
     if (each->ifa_addr->sa_family == AF_INET) {
       address.bytes[10] = address.bytes[11] = 0xff;
@@ -164,9 +176,11 @@ std::vector<LocalAddress> own_addresses() {
     } else if (each->ifa_addr->sa_family == AF_INET6) {
       std::memcpy(address.bytes.data(), &reinterpret_cast<const sockaddr_in6*>(each->ifa_addr)->sin6_addr, 16);
     } else {
+      if (each->ifa_addr->sa_family == AF_PACKET)
+        hardware_addresses[interface] = spelling_of(*reinterpret_cast<const sockaddr_ll*>(each->ifa_addr));
       continue;
     }
-    addresses.push_back({address, std::string(before(each->ifa_name, ":"))});  // eth0:1 is a label
+    addresses.push_back({address, interface, hardware_addresses[interface]});
   }
   return addresses;
 }

@@ -23,6 +23,7 @@ struct Address {
 struct LocalAddress {
   Address address;
   std::string interface;
+  std::string hardware_address{};  ///< Of the interface, as sysfs spells it.
 };
 
 struct Gid {

@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "support/pci.hpp"
+#include "support/rdma/network.hpp"
 
 namespace accelvitals::rdma {
 namespace {
@@ -28,7 +29,8 @@ Strings interfaces_of(const NodeFiles& files, const NodeFiles& port_files, const
   if (port.transport != Transport::infiniband) {
     std::string own = port_files.value("/gid_attrs/ndevs/0");
     if (own.empty()) own = files.value(adapter.folder() + "/parent");
-    if (!own.empty()) names.push_back(std::move(own));
+    if (!own.empty() && is_hardware_address_of(files, port, files.value(interface_folder(own) + "/address")))
+      names.push_back(std::move(own));
   }
   const std::string folder = adapter.folder() + "/device/net";
   for (auto& name : files.list(folder)) {
@@ -84,6 +86,13 @@ std::vector<Adapter> read_adapters(const NodeFiles& files) {
     if (Adapter adapter = read_adapter(files, name); !adapter.ports.empty()) adapters.push_back(std::move(adapter));
   }
   return adapters;
+}
+
+bool is_hardware_address_of(const NodeFiles& files, const Port& port, std::string_view address) {
+  const Strings bytes = split(address, ':');
+  if (port.transport != Transport::roce || bytes.size() != 6) return true;
+  const std::string gid = files.value(port.folder() + "/gids/0");
+  return Adapter::is_all_zeros(gid) || gid.ends_with(text("{}:{}{}", bytes[3], bytes[4], bytes[5]));
 }
 
 bool has_exclusive_namespaces(const NodeFiles& files) {

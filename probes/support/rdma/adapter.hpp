@@ -49,6 +49,9 @@ struct Adapter {
 Adapter read_adapter(const NodeFiles& files, const std::string& name);
 std::vector<Adapter> read_adapters(const NodeFiles& files);
 
+/// False if a RoCE port's default GID was not made from this MAC address. A pod's eth0 is not the host's.
+bool is_hardware_address_of(const NodeFiles& files, const Port& port, std::string_view address);
+
 /// Whether each device is visible in one network namespace only.
 bool has_exclusive_namespaces(const NodeFiles& files);
 
