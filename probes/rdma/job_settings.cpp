@@ -106,7 +106,9 @@ Findings judge_acs(const NodeFiles& files, const std::vector<Adapter>& adapters)
     any_read |= redirects.has_value();
     if (redirects.value_or(false)) redirecting.push_back(base_name(bridge));
   }
-  if (!any_read) return {};
+  if (bridges.empty()) return {};
+  if (!any_read)
+    return {found(reasons::not_supported, {"acs"}, "Reading the PCIe switches' ACS bits needs CAP_SYS_ADMIN.")};
   if (redirecting.empty()) return {passed({"acs"}, "The PCIe switches let adapters and GPUs talk directly.")};
   return {
       found(reasons::acs_enabled, {"acs"},

@@ -1,4 +1,4 @@
-"""One cm_loopback beside one round of rping, on soft-RoCE in the emulated guest. Only the ratios carry over to hardware."""
+"""One cm_loopback beside one round of rping, on soft-RoCE in the emulated guest, where only ratios mean anything."""
 import statistics
 
 from harness.program import PROGRAM

@@ -12,7 +12,8 @@ DISABLED = {"state": "1: DOWN", "phys_state": "3: Disabled"}
 COUNTERS = [*(f"counters/{name}" for name in (
     "link_downed", "symbol_error", "link_error_recovery", "port_rcv_errors", "port_xmit_discards", "port_xmit_wait",
     "local_link_integrity_errors", "excessive_buffer_overrun_errors", "port_rcv_data", "port_xmit_data")),
-    *(f"hw_counters/{name}" for name in ("local_ack_timeout_err", "roce_slow_restart", "rnr_nak_retry_err", "np_cnp_sent"))]
+    *(f"hw_counters/{name}" for name in (
+        "local_ack_timeout_err", "roce_slow_restart", "rnr_nak_retry_err", "np_cnp_sent"))]
 
 
 class Adapter:
@@ -23,7 +24,8 @@ class Adapter:
         self.node, self.name, self.address, self.interface = node, name, address, interface
         self.pci = "/".join(("sys/devices/pci0000:00", *above, address))
         self.folder = f"{self.pci}/infiniband/{name}"
-        node.write_all(self.pci, {"vendor": "0x15b3", "device": "0x1021", "class": "0x020000" if interface else "0x020700"})
+        node.write_all(self.pci, {"vendor": "0x15b3", "device": "0x1021",
+                                  "class": "0x020000" if interface else "0x020700"})
         node.link(f"{self.pci}/driver", f"/sys/bus/pci/drivers/{driver}")
         node.link(f"sys/bus/pci/devices/{address}", f"/{self.pci}")
         node.link(f"sys/class/infiniband/{name}", f"../..{self.folder.removeprefix('sys')}")
@@ -75,7 +77,8 @@ def add_rails(node, count=8, **options):
 
 
 def add_roce_rails(node, count=4):
-    return [Adapter(node, f"mlx5_{index}", f"0000:{0x18 + index:02x}:00.0", interface=f"eth{index}") for index in range(count)]
+    return [Adapter(node, f"mlx5_{index}", f"0000:{0x18 + index:02x}:00.0", interface=f"eth{index}")
+            for index in range(count)]
 
 
 def set_routes(node, *routes):
@@ -85,7 +88,8 @@ def set_routes(node, *routes):
         network, length = prefix.split("/")
         mask = socket.htonl(0xFFFFFFFF << 32 - int(length) & 0xFFFFFFFF)
         destination, = struct.unpack("=I", socket.inet_aton(network))
-        rows.append(f"{interface}\t{destination:08X}\t00000000\t{1 if mask else 3:04}\t0\t0\t{metric}\t{mask:08X}\t0\t0\t0")
+        flags = "0001" if mask else "0003"
+        rows.append(f"{interface}\t{destination:08X}\t00000000\t{flags}\t0\t0\t{metric}\t{mask:08X}\t0\t0\t0")
     node.write("proc/net/route", "\n".join(rows) + "\n")
 
 

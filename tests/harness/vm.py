@@ -66,7 +66,8 @@ class Vm:
 
     def check(self, *probes, config="", prefix="", more=()):
         """The report of `accelvitals check`. `prefix` is shell text that goes before the program."""
-        words = [PROGRAM, "check", "--format=json", "--config=/run/check.yaml", *(f"--probe={p}" for p in probes), *more]
+        words = [PROGRAM, "check", "--format=json", "--config=/run/check.yaml",
+                 *(f"--probe={name}" for name in probes), *more]
         done = self.attempt(f"printf %s {shlex.quote(config)} >/run/check.yaml\n{prefix} {shlex.join(map(str, words))}")
         assert done.stdout, done.stderr
         return Report(json.loads(done.stdout))

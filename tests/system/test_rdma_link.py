@@ -155,7 +155,7 @@ def test_h7_a_counter_that_holds_text_is_not_zero_and_is_not_read_again(node, ra
 def test_h8_ipoib_interfaces_that_are_down(node, rails):
     for index, rail in enumerate(rails):
         for folder in (f"{rail.pci}/net/ib{index}", f"sys/class/net/ib{index}"):
-            node.write_all(folder, {"dev_port": 0, "operstate": "down", "flags": "0x1002", "mtu": 2044 + 2048 * (index % 2)})
+            node.write_all(folder, {"dev_port": 0, "operstate": "down", "flags": "0x1002", "mtu": 2044 << index % 2})
     links(node, FOUR_RAILS).is_clean()
 
 

@@ -75,7 +75,8 @@ def test_a_provider_that_does_not_speak_the_kernels_abi(node, card):
     node.write("etc/libibverbs.d/mlx5.driver", "driver mlx5\n")
     node.install(f"/{LIB}/libibverbs", f"{LIB}/libibverbs", "libmlx5-*")
     node.install(f"/{LIB}", LIB, "libmlx5.so.1*")
-    node.write_all("sys/class/infiniband_verbs/uverbs0", {"abi_version": 99, "device/modalias": "pci:v000015B3d00001021sv0"})
+    node.write_all("sys/class/infiniband_verbs/uverbs0",
+                   {"abi_version": 99, "device/modalias": "pci:v000015B3d00001021sv0"})
     check(node, "rdma").blames("provider_mismatch", "kernel ABI of 99")
 
 
@@ -83,7 +84,8 @@ def test_a_provider_that_another_user_can_replace_is_not_loaded(node, card):
     node.write("etc/libibverbs.d/mlx5.driver", "driver mlx5\n")
     node.install(f"/{LIB}/libibverbs", f"{LIB}/libibverbs", "librxe-*")
     name = next((node.root / LIB / "libibverbs").iterdir()).name.replace("rxe", "mlx5")
-    cc(node.vacate(f"{LIB}/libibverbs/{name}"), "__attribute__((constructor)) void start() { abort(); }", "-shared").chmod(0o777)
+    source = "__attribute__((constructor)) void start() { abort(); }"
+    cc(node.vacate(f"{LIB}/libibverbs/{name}"), source, "-shared").chmod(0o777)
     check(node, "rdma").blames("library_untrusted", name, status="warn")
 
 
@@ -110,12 +112,13 @@ def test_the_limits_of_the_services_that_start_jobs(node, card):
     check(node, "rdma", config="probes: {rdma: {min_memlock_mib: 8}}").one(subject="containerd", status="pass")
 
 
-@pytest.mark.parametrize("index, status, words", [(1, "warn", "link-local"), (2, "warn", "RoCE v1"), (3, "warn", "empty"),
-                                                  (5, "pass", "198.51.100.7")])
+@pytest.mark.parametrize("index, status, words", [(1, "warn", "link-local"), (2, "warn", "RoCE v1"),
+                                                  (3, "warn", "empty"), (5, "pass", "198.51.100.7")])
 def test_a_pinned_gid_index(node, index, status, words):
     add_verbs_libraries(node)
     rail = add_roce_rails(node, 1)[0].add_verbs_node(0)
-    table = {1: ("fe80::1", "RoCE v2"), 2: ("::ffff:c633:6407", "IB/RoCE v1"), 3: ("::", ""), 5: ("::ffff:c633:6407", "RoCE v2")}
+    table = {1: ("fe80::1", "RoCE v2"), 2: ("::ffff:c633:6407", "IB/RoCE v1"), 3: ("::", ""),
+             5: ("::ffff:c633:6407", "RoCE v2")}
     for entry, (gid, kind) in table.items():
         rail.set_port(**{f"gids/{entry}": gid, f"gid_attrs/types/{entry}": kind})
     node.write("etc/nccl.conf", f"NCCL_DEBUG=WARN\r\nNCCL_IB_GID_INDEX={index}\r\n")
@@ -134,6 +137,7 @@ def test_acs_on_the_switch_between_a_gpu_and_an_adapter(node):
         capabilities = struct.pack("<I12xIHH", 0x110 << 20 | 0x10001, 0x1000D, 0x5F, bits)
         node.write(f"{below}/0000:02:00.0/config", (bytes(256) + capabilities).ljust(4096, b"\0"))
 
+    check(node, "rdma").one(check="acs", status="skip")
     set_control(0)
     check(node, "rdma").one(check="acs", status="pass")
     set_control(0x1D)

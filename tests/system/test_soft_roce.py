@@ -34,13 +34,14 @@ void *ibv_reg_mr(void *pd, char *at, size_t bytes, int access) {
 def gpu_node():
     """Made before the boot, since the guest caches what it reads."""
     with tempfile.TemporaryDirectory(dir=PARTS) as folder:
-        node = Simulation(Node(Path(folder))).node
+        node = Simulation(Node(Path(folder)), cuda_memory_kib=4096).node
         add_verbs_libraries(node)
         node.install(f"/{LIB}", LIB, "librdmacm.so.1*")
         node.install(f"/{LIB}/libibverbs", f"{LIB}/libibverbs", "librxe-*")
         node.write("etc/libibverbs.d/rxe.driver", "driver rxe\n")
         node.ldconfig()
-        cc(node.folder / "astray/libibverbs.so.1", ASTRAY, "-shared", "-libverbs", f"-Wl,--disable-new-dtags,-rpath,/{LIB}")
+        cc(node.folder / "astray/libibverbs.so.1", ASTRAY, "-shared", "-libverbs",
+           f"-Wl,--disable-new-dtags,-rpath,/{LIB}")
         yield node
 
 
@@ -69,6 +70,10 @@ def in_namespace(setup, kinds="-m"):
     return f"""unshare {kinds} bash -ec {shlex.quote(setup + '; exec "$@"')} -"""
 
 
+def emptied(folder):
+    return f"mount -t tmpfs -o mode=755 none {folder}"
+
+
 def overlaid(path, content):
     return in_namespace(f"echo {shlex.quote(content)} >/run/overlay; mount --bind /run/overlay {path}")
 
@@ -91,14 +96,15 @@ def test_both_loopbacks_move_data_on_two_devices(vm):
 
 
 def test_a_read_only_host_under_root_is_tested_with_its_own_providers(vm):
-    setup = "mkdir -p /run/host; mount --rbind / /run/host; mount -o remount,bind,ro /run/host; mount -t tmpfs none /etc/libibverbs.d"
-    prefix = in_namespace(f"mount --make-rprivate /; {setup}")
+    prefix = in_namespace("mkdir -p /run/host; mount --rbind / /run/host; mount -o remount,bind,ro /run/host; "
+                          + emptied("/etc/libibverbs.d"))
     loops_back(vm.check("rdma", config=ONE, prefix=prefix, more=["--root=/run/host"]).is_clean(), "rxe0/1")
 
 
 def test_an_unprivileged_user_and_its_limit_on_locked_memory(vm):
     loops_back(vm.check("rdma", config=ONE, prefix=f"ulimit -l unlimited; {NOBODY}").is_clean(), "rxe0/1")
-    loops_back(vm.check("rdma", config=ONE, prefix=f"ulimit -l 8192; {NOBODY}"), "rxe0/1").blames("memlock_low", "8 MiB", status="warn")
+    report = vm.check("rdma", config=ONE, prefix=f"ulimit -l 8192; {NOBODY}")
+    loops_back(report, "rxe0/1").blames("memlock_low", "8 MiB", status="warn")
     report = vm.check("rdma", prefix=f"ulimit -l 64; {NOBODY}")
     report.blames("memlock_low", "64 KiB", "ibv_reg_mr")
     assert len(report.problems) == 1
@@ -112,16 +118,16 @@ def test_root_is_exempt_and_names_the_service_that_is_not(vm):
 
 
 @pytest.mark.parametrize("prefix, reason, words", [
-    (in_namespace(f"mount -t tmpfs -o mode=755 none /{LIB}/libibverbs"), "provider_missing", "ibverbs-providers"),
-    (in_namespace("mount -t tmpfs none /usr/local/etc; cp -r /etc/libibverbs.d /usr/local/etc; "
-                  "mount -t tmpfs -o mode=755 none /etc/libibverbs.d"), "provider_missing", "cp /usr/local/etc/libibverbs.d/rxe.driver"),
-    (in_namespace(f"file=$(echo /{LIB}/libibverbs/librxe-*); sed s/IBVERBS_PRIVATE_./IBVERBS_PRIVATE_9/g $file >/run/other; "
+    (in_namespace(emptied(f"/{LIB}/libibverbs")), "provider_missing", "ibverbs-providers"),
+    (in_namespace(f"{emptied('/usr/local/etc')}; cp -r /etc/libibverbs.d /usr/local/etc; "
+                  + emptied("/etc/libibverbs.d")), "provider_missing", "cp /usr/local/etc/libibverbs.d/rxe.driver"),
+    (in_namespace(f"file=$(echo /{LIB}/libibverbs/librxe-*); sed s/_PRIVATE_./_PRIVATE_9/g $file >/run/other; "
                   "mount --bind /run/other $file"), "provider_mismatch", "IBVERBS_PRIVATE_9"),
-    (in_namespace("mount -t tmpfs -o mode=755 none /dev/infiniband"), "uverbs_node_missing", "--device /dev/infiniband"),
+    (in_namespace(emptied("/dev/infiniband")), "uverbs_node_missing", "--device /dev/infiniband"),
     (overlaid("/sys/class/infiniband/rxe0/node_guid", "0000:0000:0000:0000"), "node_guid_zero", "rxe0"),
     (in_namespace("mount --bind /dev/null /dev/infiniband/rdma_cm"), "rdma_cm_unavailable", "/dev/infiniband/rdma_cm"),
     (overlaid(f"/{LIB}/librdmacm.so.1", ""), "rdma_cm_unavailable", "librdmacm"),
-    (overlaid("/sys/class/infiniband/rxe0/ports/1/gids/1", "::") , "no_usable_gid", "192.0.2.1"),
+    (overlaid("/sys/class/infiniband/rxe0/ports/1/gids/1", "::"), "no_usable_gid", "192.0.2.1"),
 ], ids=lambda value: "" if value.startswith("unshare") else value)
 def test_the_first_gap_is_named(vm, prefix, reason, words):
     report = vm.check("rdma", config=ONE, prefix=prefix)
@@ -139,7 +145,8 @@ def test_h9_a_pod_owns_one_device_of_two_but_a_host_needs_both(vm):
                        "cp -a /run/infiniband/{uverbs1,rdma_cm} /dev/infiniband")
     loops_back(vm.check("rdma", prefix=pod).is_clean(), "rxe1/1").one(device="rxe0", reason="not_assigned")
     with changed(vm, "mv /dev/infiniband/uverbs0 /dev/aside", "mv /dev/aside /dev/infiniband/uverbs0"):
-        loops_back(vm.check("rdma"), "rxe1/1").blames("uverbs_node_missing", "mknod -m 666 /dev/infiniband/uverbs0 c 231 192")
+        report = vm.check("rdma")
+    loops_back(report, "rxe1/1").blames("uverbs_node_missing", "mknod -m 666 /dev/infiniband/uverbs0 c 231 192")
 
 
 def test_a_node_that_only_root_may_open(vm):
@@ -171,7 +178,8 @@ def test_another_network_namespace(vm):
 
 def test_addresses_are_chosen_by_content(vm):
     restore = "ip address flush dev veth0; ip address add 192.0.2.1/30 dev veth0"
-    holes = "for n in 1 2 3; do ip address add 2001:db8::$n/64 dev veth0; done; ip -4 address flush dev veth0; ip address del 2001:db8::1/64 dev veth0"
+    holes = """for n in 1 2 3; do ip address add 2001:db8::$n/64 dev veth0; done
+               ip -4 address flush dev veth0; ip address del 2001:db8::1/64 dev veth0"""
     with changed(vm, holes, restore):
         loops_back(vm.check("rdma", config=ONE).is_clean(), "rxe0/1", words=["2001:db8::"])
         vm.run("ip address flush dev veth0 scope global")
@@ -181,7 +189,8 @@ def test_addresses_are_chosen_by_content(vm):
 
 
 def test_a_vrf_gives_no_false_alarm(vm):
-    with changed(vm, "modprobe vrf; ip link add blue up type vrf table 7; ip link set veth0 master blue", "ip link del blue"):
+    enslave = "modprobe vrf; ip link add blue up type vrf table 7; ip link set veth0 master blue"
+    with changed(vm, enslave, "ip link del blue"):
         report = vm.check("rdma")
     loops_back(report.is_clean(), "rxe1/1").one("VRF blue", check="cm_loopback", reason="loopback_inconclusive")
 
@@ -208,7 +217,8 @@ def test_gpudirect_with_a_simulated_gpu(vm, gpu_node):
     vm.run(f"""for folder in dev/infiniband sys/devices/virtual sys/class/{{infiniband,infiniband_verbs,misc}}; do
                    mkdir -p {root}/$folder; mount --bind /$folder {root}/$folder
                done
-               echo '4,1,1,-;nvidia_peermem: disagrees about version of symbol ib_register_peer_memory_client' >{root}/dev/kmsg""")
+               echo '4,1,1,-;nvidia_peermem: disagrees about version of symbol ib_register_peer_memory_client' \\
+                   >{root}/dev/kmsg""")
     loops_back(check(), "rxe0/1").blames("gpudirect_unavailable", "rxe0", "another RDMA stack", status="warn")
     vm.run(f"mkdir -p {root}/sys/module/nvidia_peermem; echo 535 >{root}/sys/module/nvidia_peermem/version; "
            f"echo 0.processes=1 >>{root}/{LIB}/simulated.conf")
@@ -247,7 +257,8 @@ def test_a_cable_is_pulled_a_device_renamed_and_a_link_flaps(vm):
         return shows(lambda report: not report.find(reason="port_down"))
 
     vm.write("/run/serve.yaml", "probes: {rdma_link: {interval: 2s}}")
-    start = f"{PROGRAM} serve --probe rdma_link --config /run/serve.yaml --state-dir /run/state & echo $! >/run/serve.pid"
+    start = f"""{PROGRAM} serve --probe rdma_link --listen 127.0.0.1:19405 --config /run/serve.yaml \\
+                    --state-dir /run/state & echo $! >/run/serve.pid"""
     with changed(vm, start, "kill $(</run/serve.pid); ip link set cable1 up; rdma dev set fast1 name rxe1 || true"):
         shows(lambda report: report.status == "pass")
         pull_and_return("rxe1/1").is_clean()
@@ -261,8 +272,11 @@ def test_a_cable_is_pulled_a_device_renamed_and_a_link_flaps(vm):
 def test_a_device_is_deleted_while_it_is_tested(vm):
     """strace holds the worker up at the connection manager's node, after the first loopback."""
     vm.add_soft_roce(2)
-    hold = "strace -f --seccomp-bpf -o /run/trace -P /dev/infiniband/rdma_cm -e trace=openat -e inject=openat:signal=STOP:when=1"
-    vm.run("""(until held=$(awk '/stopped by/ {print $1; exit}' /run/trace) && [[ $held ]]; do ((++tries < 600)); sleep 0.2; done
+    hold = ("strace -f --seccomp-bpf -o /run/trace -P /dev/infiniband/rdma_cm "
+            "-e trace=openat -e inject=openat:signal=STOP:when=1")
+    vm.run("""(until held=$(awk '/stopped by/ {print $1; exit}' /run/trace) && [[ $held ]]; do
+                   ((++tries < 300)); sleep 0.5
+               done
                rdma link delete rxe2 & sleep 1; kill -CONT $held) &""")
     report = vm.check("rdma", config="probes: {rdma: {include: [rxe2]}}", prefix=hold).is_clean()
     report.one(check="qp_loopback", status="pass")
