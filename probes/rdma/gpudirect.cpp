@@ -142,8 +142,8 @@ Finding register_with(Verbs& verbs, const Nic& nic, const Mechanisms& mechanisms
   }
   if (mechanisms.peer_memory) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): verbs takes a GPU address as a pointer
-    attempt("peer memory",
-            [&] { (void)verbs.make_region(nic.domain.get(), reinterpret_cast<void*>(buffer), buffer_bytes); });
+    void* pointer = reinterpret_cast<void*>(buffer);
+    attempt("peer memory", [&] { (void)verbs.make_region(nic.domain.get(), pointer, buffer_bytes); });
   }
   if (!worked.empty())
     return passed(key, text("GPU memory registers through {}.", list_in_prose(worked)))

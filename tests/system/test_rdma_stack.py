@@ -75,8 +75,9 @@ def test_a_provider_that_does_not_speak_the_kernels_abi(node, card):
     node.write("etc/libibverbs.d/mlx5.driver", "driver mlx5\n")
     node.install(f"/{LIB}/libibverbs", f"{LIB}/libibverbs", "libmlx5-*")
     node.install(f"/{LIB}", LIB, "libmlx5.so.1*")
-    node.write_all("sys/class/infiniband_verbs/uverbs0",
-                   {"abi_version": 99, "device/modalias": "pci:v000015B3d00001021sv0"})
+    node.write(f"{card.pci}/modalias", "pci:v000015B3d00001021sv000015B3sd00000041bc02sc07i00\n")
+    node.link("sys/class/infiniband_verbs/uverbs0/device", f"/{card.pci}")
+    node.write("sys/class/infiniband_verbs/uverbs0/abi_version", "99\n")
     check(node, "rdma").blames("provider_mismatch", "kernel ABI of 99")
 
 

@@ -272,12 +272,14 @@ def test_a_cable_is_pulled_a_device_renamed_and_a_link_flaps(vm):
 def test_a_device_is_deleted_while_it_is_tested(vm):
     """strace holds the worker up at the connection manager's node, after the first loopback."""
     vm.add_soft_roce(2)
-    hold = ("strace -f --seccomp-bpf -o /run/trace -P /dev/infiniband/rdma_cm "
+    hold = ("strace -f -o /run/trace -P /dev/infiniband/rdma_cm "
             "-e trace=openat -e inject=openat:signal=STOP:when=1")
     vm.run("""(until held=$(awk '/stopped by/ {print $1; exit}' /run/trace) && [[ $held ]]; do
                    ((++tries < 300)); sleep 0.5
                done
-               rdma link delete rxe2 & sleep 1; kill -CONT $held) &""")
+               rdma link delete rxe2 &
+               while [[ -e /sys/class/infiniband_verbs/uverbs2 ]] && ((++tries < 400)); do sleep 0.5; done
+               kill -CONT $held) &""")
     report = vm.check("rdma", config="probes: {rdma: {include: [rxe2]}}", prefix=hold).is_clean()
     report.one(check="qp_loopback", status="pass")
     report.one("during the test", check="cm_loopback", reason="port_inactive")

@@ -76,7 +76,9 @@ std::string how_to_make(const VerbsNode& node, bool is_in_pod) {
 /// A node that is open to a group is a site's policy, and no fault.
 bool is_for_root_only(const FileStatus& status) {
   const auto allows = [&](unsigned bits) { return (status.st_mode & bits) == bits; };
-  return !allows(0006) && !(allows(0060) && status.st_gid != 0) && !(allows(0600) && status.st_uid != 0);
+  const bool lets_others_in =
+      allows(0006) || (allows(0060) && status.st_gid != 0) || (allows(0600) && status.st_uid != 0);
+  return !lets_others_in;
 }
 
 std::optional<Finding> refusal(const Reason& reason, const Key& key, const VerbsNode& node, bool is_in_pod) {

@@ -17,7 +17,9 @@ class Counters : public testing::Test {
     for (const CounterRule& rule : counter_rules()) limits_.most.push_back(parse_decimal(rule.limit).value());
   }
 
-  void set(const std::string& counter, const std::string& value) { tree_.write(port_.folder() + "/counters/" + counter, value + "\n"); }
+  void set(const std::string& counter, const std::string& value) {
+    tree_.write(port_.folder() + "/counters/" + counter, value + "\n");
+  }
   /// The reasons of the problems at that time.
   std::string problems_at(Duration time) {
     Memory memory = Memory::decode(state_);
@@ -62,9 +64,11 @@ TEST_F(Counters, ARiseOverALongGapIsAveraged) {
 }
 
 TEST_F(Counters, ATrickleAddsUpWithinTheWindowOnly) {
-  for (unsigned minute = 0; minute < 200; ++minute) ASSERT_EQ(after_setting("symbol_error", 2 * minute, minute * 1min), "");
+  for (unsigned minute = 0; minute < 200; ++minute)
+    ASSERT_EQ(after_setting("symbol_error", 2 * minute, minute * 1min), "");
   std::string last;
-  for (unsigned minute = 0; minute < 60; ++minute) last = after_setting("symbol_error", 400 + 3 * minute, 200min + minute * 1min);
+  for (unsigned minute = 0; minute < 60; ++minute)
+    last = after_setting("symbol_error", 400 + 3 * minute, 200min + minute * 1min);
   EXPECT_EQ(last, "symbol_errors");
 }
 
@@ -105,7 +109,8 @@ TEST(RdmaMemory, TheLargestFitsInAProbesState) {
   const Instant late(24h * 365);
   for (std::size_t port = 0; port < 80; ++port) {
     for (const CounterRule& rule : counter_rules()) {
-      memory.ports[std::to_string(port)].counters[rule.metric] = {rule.file, UINT32_MAX, late, late, std::vector<Rise>(8, {late, 65'535}), 1, late};
+      memory.ports[std::to_string(port)].counters[rule.metric] = {
+          rule.file, UINT32_MAX, late, late, std::vector<Rise>(8, {late, 65'535}), 1, late};
     }
   }
   EXPECT_LT(memory.encode().size(), 256U << 10U);

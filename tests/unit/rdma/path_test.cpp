@@ -9,13 +9,16 @@ namespace {
 
 class PathChoice : public testing::Test {
  protected:
-  void set(const std::string& file, const std::string& value) { tree_.write("/sys/class/infiniband/nic/" + file, value + "\n"); }
+  void set(const std::string& file, const std::string& value) {
+    tree_.write("/sys/class/infiniband/nic/" + file, value + "\n");
+  }
   void set_port(const std::string& node_type, const std::string& link_layer) {
     set("node_type", node_type);
     set("ports/1/link_layer", link_layer);
     set("ports/1/state", "4: ACTIVE");
   }
-  void set_gid(const std::string& index, const std::string& gid, const std::string& type, const std::string& interface) {
+  void set_gid(const std::string& index, const std::string& gid, const std::string& type,
+               const std::string& interface) {
     set("ports/1/gids/" + index, gid);
     set("ports/1/gid_attrs/types/" + index, type);
     set("ports/1/gid_attrs/ndevs/" + index, interface);
@@ -28,7 +31,8 @@ class PathChoice : public testing::Test {
     set("ports/1/pkeys/10", "0x8005");
   }
   void add_ipoib(const std::string& name, const std::string& last_byte, const std::string& pkey) {
-    tree_.write("/sys/class/net/" + name + "/address", "00:00:10:49:fe:80:00:00:00:00:00:00:a0:88:c2:03:00:18:00:" + last_byte);
+    tree_.write("/sys/class/net/" + name + "/address",
+                "00:00:10:49:fe:80:00:00:00:00:00:00:a0:88:c2:03:00:18:00:" + last_byte);
     tree_.write("/sys/class/net/" + name + "/pkey", pkey);
   }
   Paths choose(const Pairs& addresses) {
