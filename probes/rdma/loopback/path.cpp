@@ -56,14 +56,16 @@ std::variant<LocalAddress, Finding> address_or_skip(const Port& port, const std:
 }
 
 Paths roce_paths(const NodeFiles& files, const Port& port, const Addresses& addresses) {
-  std::vector<Gid> table = read_gids(files, port);
-  std::ranges::stable_sort(table, {}, [](const Gid& gid) { return std::pair{rank_of(gid.address), !gid.is_v2}; });
   // The default GID is there even when the interface has no address.
-  const auto usable = std::ranges::find_if(table, [&](const Gid& gid) {
+  const auto is_own = [&](const Gid& gid) {
     return std::ranges::any_of(addresses, [&](const LocalAddress& each) {
       return each.address == gid.address && (each.interface == gid.interface || gid.interface.empty());
     });
-  });
+  };
+  std::vector<Gid> table =
+      read_gids(files, port, [&](const Gid& gid) { return gid.is_v2 && gid.address.is_ipv4() && is_own(gid); });
+  std::ranges::stable_sort(table, {}, [](const Gid& gid) { return std::pair{rank_of(gid.address), !gid.is_v2}; });
+  const auto usable = std::ranges::find_if(table, is_own);
   const auto own = best_address(
       addresses, [&](const auto& name) { return !port.interfaces.empty() && name == port.interfaces.front(); });
   // Under --root, the port's interface and a namesake of it in this namespace can both be in sight.
@@ -122,10 +124,10 @@ Paths infiniband_paths(const NodeFiles& files, const Port& port, const Addresses
              keys.empty() ? "" : ", and a limited one of " + list_in_prose(limited)),
         "Add the port's GUID as a full member in the subnet manager: partitions.conf for OpenSM, or a PKey in UFM.");
   }
-  const std::vector<Gid> table = read_gids(files, port);
   const auto has_guid = [](const Gid& gid) {
     return std::any_of(gid.address.bytes.begin() + 8, gid.address.bytes.end(), [](auto byte) { return byte != 0; });
   };
+  const std::vector<Gid> table = read_gids(files, port, has_guid);
   const auto gid = std::ranges::find_if(table, has_guid);
   if (gid == table.end()) {
     return blocked(reasons::no_usable_gid, port, text("{} has no port GUID.", port.name()),
@@ -185,7 +187,7 @@ std::vector<LocalAddress> own_addresses() {
   return addresses;
 }
 
-std::vector<Gid> read_gids(const NodeFiles& files, const Port& port) {
+std::vector<Gid> read_gids(const NodeFiles& files, const Port& port, const std::function<bool(const Gid&)>& is_last) {
   const NodeFiles own = files.subtree(port.folder());
   const NodeFiles table = own.subtree("/gids");
   std::vector<Gid> gids;
@@ -195,6 +197,7 @@ std::vector<Gid> read_gids(const NodeFiles& files, const Port& port) {
     if (!index || !address || *address == Address{}) continue;
     gids.push_back({*index, *address, own.value("/gid_attrs/types/" + entry) == "RoCE v2",
                     own.value("/gid_attrs/ndevs/" + entry)});
+    if (is_last && is_last(gids.back())) break;
   }
   return gids;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <variant>
 
 #include "accelvitals/finding.hpp"
@@ -35,8 +36,9 @@ struct Gid {
 
 /// The addresses of this network namespace's running interfaces.
 std::vector<LocalAddress> own_addresses();
-/// The entries in use. The table can have holes, so all of it is read.
-std::vector<Gid> read_gids(const NodeFiles& files, const Port& port);
+/// The entries in use. The table can have holes, so it is read to its end, or to the entry that `is_last`.
+std::vector<Gid> read_gids(const NodeFiles& files, const Port& port,
+                           const std::function<bool(const Gid&)>& is_last = {});
 
 struct QueuePairPath {
   Gid gid;
