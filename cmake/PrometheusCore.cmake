@@ -26,4 +26,5 @@ foreach(feature ENABLE_PULL ENABLE_PUSH ENABLE_COMPRESSION ENABLE_TESTING GENERA
 endforeach()
 add_subdirectory(${prometheus_SOURCE_DIR} ${prometheus_BINARY_DIR} EXCLUDE_FROM_ALL)
 target_compile_options(core PRIVATE -w)
+set_target_properties(core PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(prometheus_core INTERFACE prometheus-cpp::core)
