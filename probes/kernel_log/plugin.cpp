@@ -17,6 +17,9 @@ Passes::ByDevice passes_of(const Run& run, const char* setting) {
   return passes;
 }
 
+/// A fault makes the other probes run at once, and a device that passes then has not been reset.
+constexpr seconds quiet_time(60);
+
 /// A moment that is surely after the line was logged. The log's clock is not corrected by NTP, so it drifts.
 Instant surely_after(seconds logged, seconds uptime) {
   const seconds age = uptime - logged - uptime / 1000 - seconds(2);
@@ -27,8 +30,10 @@ void take_message(const KernelMessage& message, const Event& event, const NodeFi
   const auto logged = std::chrono::floor<seconds>(message.since_boot);
   const Instant settled = surely_after(logged, facts.uptime);
   if (!is_fault(event.kind) || event.lifted) return note_recovery(facts.ledger, event, settled);
-  Entry fault{
-      .event = event, .logged = logged, .settled = settled, .line = printable(message.text, Ledger::line_limit)};
+  Entry fault{.event = event,
+              .logged = logged,
+              .settled = settled + quiet_time,
+              .line = printable(message.text, Ledger::line_limit)};
   if (is_of_nic(event.kind)) {
     const std::string folder = "/sys/bus/pci/devices/" + event.address;
     const Strings names = files.list(folder + "/infiniband");

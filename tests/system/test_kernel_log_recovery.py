@@ -40,12 +40,15 @@ def test_what_proves_a_recovery(node, line, device, checks, is_over):
     assert (check(node, *PROBES, config=witnesses(node, device, *checks)).status != "fail") == is_over
 
 
-def test_only_a_test_after_the_fault_counts(node):
-    with serve(node, *PROBES, config=witnesses(node, GPU, "kernel")) as daemon:
+def test_a_pass_right_after_the_fault_proves_no_reset(node):
+    with serve(node, *PROBES, config=witnesses(node, GPU, "kernel", "recovery_action")) as daemon:
         daemon.wait_until_ready()
         node.log(xid(119), seconds_ago=0)
-        daemon.wait_for(reason="xid_fatal")
-        daemon.control("recheck", "--probe=kernel_log")
+        for probe in ("kernel_log", "cuda", "kernel_log"):
+            daemon.control("recheck", f"--probe={probe}")
         daemon.report().blames("xid_fatal")
+
+        node.log("NVRM: loading NVIDIA UNIX x86_64 Kernel Module  550.90.07", seconds_ago=0)
+        daemon.wait_for(reason="reset_unproven")
         daemon.control("recheck", "--probe=cuda")
         eventually(lambda: not daemon.report().problems)
