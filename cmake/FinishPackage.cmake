@@ -8,10 +8,11 @@ endif()
 
 # credit(PACKAGE): ships the licence of a Debian package whose code is in this one.
 function(credit package)
-  set(folder ${prefix}/share/doc/accelvitals/bundled)
-  if(EXISTS /usr/share/doc/${package}/copyright)
-    file(MAKE_DIRECTORY ${folder})
-    file(COPY_FILE /usr/share/doc/${package}/copyright ${folder}/${package}.copyright)
+  get_property(is_credited GLOBAL PROPERTY ${CPACK_GENERATOR}_credits_${package} SET)
+  if(NOT is_credited AND EXISTS /usr/share/doc/${package}/copyright)
+    set_property(GLOBAL PROPERTY ${CPACK_GENERATOR}_credits_${package} ON)
+    file(READ /usr/share/doc/${package}/copyright licence)
+    file(APPEND ${prefix}/share/doc/accelvitals/third-party-licences "== ${package} ==\n\n${licence}\n")
   endif()
 endfunction()
 
