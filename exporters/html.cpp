@@ -151,7 +151,7 @@ std::string html_devices(const Report& report) {
     const auto* worst = std::ranges::max(
         findings, {}, [](const auto* each) { return std::pair(each->status, each->caused_by.empty()); });
     const auto passes = static_cast<std::size_t>(std::ranges::count(findings, Status::pass, &Finding::status));
-    const std::string note = worst->status == Status::pass ? counted(passes, "check") + " passed" : worst->reason;
+    const std::string note = worst->status == Status::pass ? counted(passes, "check") : worst->reason;
     (is_pci_address(device) ? gpus : ports) +=
         html_card(worst->status,
                   text("<b>{}</b><small>{} {}</small>", html_text(device), html_status(worst->status), html_text(note)),
