@@ -77,13 +77,11 @@ Findings judge_memlock(const Run& run, const NodeFiles& files) {
   // Under --root, this process is no sample of the node's jobs.
   if (files.root().empty()) {
     const auto limit = own_memlock_limit();
+    // An operator's shell is often no sample either, so a low limit of our own counts only if a registration fails.
     if (limit && static_cast<double>(*limit) < minimum) {
-      findings.push_back(
-          found(reasons::memlock_low, {"memlock"},
-                text("This process may lock only {}. Jobs that are started like it cannot register their buffers.",
-                     size_text(*limit)),
-                how_to_raise)
-              .as(Status::warn));
+      findings.push_back(found(
+          reasons::not_supported, {"memlock"},
+          text("This process may lock only {}, too little for a job. Check the limit inside one.", size_text(*limit))));
     } else {
       findings.push_back(passed(
           {"memlock"}, text("This process may lock {} memory.", limit ? size_text(*limit) + " of" : "unlimited")));

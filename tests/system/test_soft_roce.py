@@ -104,7 +104,7 @@ def test_a_read_only_host_under_root_is_tested_with_its_own_providers(vm):
 def test_an_unprivileged_user_and_its_limit_on_locked_memory(vm):
     loops_back(vm.check("rdma", config=ONE, prefix=f"ulimit -l unlimited; {NOBODY}").is_clean(), "rxe0/1")
     report = vm.check("rdma", config=ONE, prefix=f"ulimit -l 8192; {NOBODY}")
-    loops_back(report, "rxe0/1").blames("memlock_low", "8 MiB", status="warn")
+    loops_back(report.is_clean(), "rxe0/1").one("8 MiB", check="memlock", status="skip")
     report = vm.check("rdma", prefix=f"ulimit -l 64; {NOBODY}")
     report.blames("memlock_low", "64 KiB", "ibv_reg_mr")
     assert len(report.problems) == 1
