@@ -23,8 +23,8 @@ def series_of(daemon):
 
 
 def fleet_page(healthy, sick):
-    queries = " ".join(target["expr"] for panel in PANELS for target in panel["targets"] if "$node" not in target["expr"])
-    families = tuple(set(re.findall(r"accelvitals_\w+", queries)))
+    queries = [target["expr"] for panel in PANELS for target in panel["targets"] if "$node" not in target["expr"]]
+    families = tuple(set(re.findall(r"accelvitals_\w+", " ".join(queries))))
     kinds = [[line for line in lines if line.startswith(families)] for lines in (healthy, sick)]
     page = []
     for index in range(NODES):

@@ -12,6 +12,10 @@ groups:
         expr: count by (reason, status, action) (accelvitals_cause)
       - record: version:accelvitals_driver_info:count
         expr: count by (version) (accelvitals_driver_info)
+      - record: vbios:accelvitals_gpu_info:count
+        expr: count by (model, vbios) (accelvitals_gpu_info)
+      - record: firmware:accelvitals_rdma_info:count
+        expr: count by (board_id, firmware_version) (accelvitals_rdma_info)
 
   - name: accelvitals-alerts
     # A node has one cause at a time, so one broken driver is one alert however many checks it fails.
