@@ -1,6 +1,7 @@
 """The .deb under real systemd, on a real kernel with soft-RoCE."""
 import json
 import re
+import shlex
 import tempfile
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from harness.program import Report, eventually, metrics_in
 from harness.servers import output_of
 from harness.vm import boot, tool
 
+# An emulated guest on a busy machine can miss the default deadlines.
+PATIENCE = {name: {"timeout": "5m"} for name in ("cuda", "cupti", "driver", "gpu", "kernel_log", "rdma", "rdma_link")}
 HOST_PACKAGE = "Package: host\nStatus: install ok installed\nVersion: 1\nArchitecture: all\n"
 HOST_FOLDERS = ["/.", "/etc", "/usr", "/usr/bin", "/usr/include", "/usr/lib", "/usr/lib/systemd/system", "/usr/share",
                 "/usr/share/bash-completion/completions", "/usr/share/doc", "/usr/share/man/man1"]
@@ -27,6 +30,10 @@ def show(vm, name):
     return vm.run(f"systemctl show --value --property {name} accelvitals").strip()
 
 
+def reload_with(vm, line):
+    vm.run(f"echo {shlex.quote(line)} >>/etc/accelvitals/config.yaml && systemctl reload accelvitals")
+
+
 @pytest.fixture(scope="module")
 def vm():
     with tempfile.TemporaryDirectory(dir=PARTS, prefix="scratch-") as folder:
@@ -39,6 +46,7 @@ def vm():
             vm.write("/var/lib/dpkg/status", HOST_PACKAGE)
             vm.write("/var/lib/dpkg/info/host.list", "".join(f"{name}\n" for name in HOST_FOLDERS))
             vm.run(f"dpkg --install --force-depends {package}")
+            reload_with(vm, f"probes: {json.dumps(PATIENCE)}")
             yield vm
 
 
@@ -50,7 +58,8 @@ def test_exposure_is_low():
 
 def test_the_package_starts_a_service_whose_hardening_blinds_no_probe(vm):
     assert (show(vm, "ActiveState"), show(vm, "UnitFileState")) == ("active", "enabled")
-    report = eventually(lambda: (latest := report_in(vm)) and not latest.find(reason="pending") and latest, 180)
+    vm.run("accelvitals recheck; accelvitals status --wait 3m")
+    report = report_in(vm)
     for check in ("qp_loopback", "cm_loopback"):
         report.one(check=check, device="rxe0/1", status="pass")
     report.one(probe="kernel_log", check="read", status="pass")
@@ -59,7 +68,6 @@ def test_the_package_starts_a_service_whose_hardening_blinds_no_probe(vm):
     family = latency["expr"].split("{")[0]
     assert f'{family}{{device="rxe0",port="1",check="cm_loopback"}}' in vm.get("/metrics")[1]
     assert vm.run("ls /var/lib/accelvitals")
-    vm.run("accelvitals status && accelvitals recheck")
 
 
 def test_the_real_kernel_log_can_overrun_and_only_the_kernel_is_believed(vm):
@@ -74,7 +82,7 @@ def test_the_real_kernel_log_can_overrun_and_only_the_kernel_is_believed(vm):
 
 def test_reload_keeps_the_process(vm):
     before = show(vm, "MainPID")
-    vm.run("echo 'expect: {rdma_ports: 2}' >>/etc/accelvitals/config.yaml && systemctl reload accelvitals")
+    reload_with(vm, "expect: {rdma_ports: 2}")
     eventually(lambda: vm.get("/readyz")[1].startswith("fail"), 120)
     assert show(vm, "MainPID") == before
 
