@@ -27,20 +27,20 @@ Pairs copy(const av_pair* pairs, std::size_t count) {
 }
 
 /// No exception may cross the plugin's frames, so a breach of the ABI ends the run here.
-void require(bool condition, const char* breach) {
+void require_abi(bool condition, const char* breach) {
   if (condition) return;
   send(record::done(std::string("the plugin passed ") + breach));
   ::_exit(0);
 }
 
 Status status_from(std::int32_t number) {
-  require(number >= AV_SKIP && number <= AV_FAIL, "an invalid status");
+  require_abi(number >= AV_SKIP && number <= AV_FAIL, "an invalid status");
   return static_cast<Status>(number);
 }
 
 template <class Enumeration>
 Enumeration enumerator(std::int32_t number, Enumeration last) {
-  require(number >= 0 && number <= static_cast<int>(last), "a number outside its enumeration");
+  require_abi(number >= 0 && number <= static_cast<int>(last), "a number outside its enumeration");
   return static_cast<Enumeration>(number);
 }
 
@@ -65,8 +65,8 @@ void on_step(const av_run* /*run*/, const char* call, const av_key* key, std::in
 }
 
 void on_finding(const av_run* /*run*/, const av_finding* raw) {
-  require(raw != nullptr && raw->size >= offsetof(av_finding, evidence_count) + sizeof raw->evidence_count,
-          "a finding of the wrong size");
+  require_abi(raw != nullptr && raw->size >= offsetof(av_finding, evidence_count) + sizeof raw->evidence_count,
+              "a finding of the wrong size");
   send(record::finding({copy(raw->key), status_from(raw->status), copy(raw->reason),
                         enumerator(raw->action, Action::service_hardware), enumerator(raw->layer, Layer::site),
                         enumerator(raw->role, Role::deferral), copy(raw->message), copy(raw->fix),
@@ -74,8 +74,8 @@ void on_finding(const av_run* /*run*/, const av_finding* raw) {
 }
 
 void on_metric(const av_run* /*run*/, const av_metric* raw) {
-  require(raw != nullptr && raw->size >= offsetof(av_metric, label_count) + sizeof raw->label_count,
-          "a metric of the wrong size");
+  require_abi(raw != nullptr && raw->size >= offsetof(av_metric, label_count) + sizeof raw->label_count,
+              "a metric of the wrong size");
   send(record::metric({copy(raw->name), copy(raw->help), raw->value, copy(raw->labels, raw->label_count),
                        enumerator(raw->kind, MetricKind::counter)}));
 }
