@@ -43,7 +43,7 @@ void Session::reload(std::function<void(const Reload&)> done) {
     done({error.what(), {}});
     return;
   }
-  replan(std::move(config), std::move(done));
+  replan(config, std::move(done));
 }
 
 void Session::rediscover(std::function<void()> done) {
@@ -53,7 +53,7 @@ void Session::rediscover(std::function<void()> done) {
   });
 }
 
-void Session::replan(Config config, std::function<void(const Reload&)> done) {
+void Session::replan(const Config& config, std::function<void(const Reload&)> done) {
   is_replanning_ = true;
   discover(supervisor_, config, "",
            [this, config, done = std::move(done), number = ++replans_](std::vector<Plugin> plugins) {

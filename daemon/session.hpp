@@ -41,7 +41,7 @@ class Session {
   [[nodiscard]] Evidence evidence(Records records) const;
 
  private:
-  void replan(Config config, std::function<void(const Reload&)> done);
+  void replan(const Config& config, std::function<void(const Reload&)> done);
   Reload adopt(Config config, std::vector<Plugin> plugins);
 
   Arguments arguments_;

@@ -55,8 +55,8 @@ std::string find_state_folder() {
 SavedState peek_state(const std::string& folder, const std::string& boot) {
   try {
     if (const auto source = NodeFiles().read(file_in(folder), state_size_limit)) return decode_state(*source, boot);
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): the daemon reports a bad file; `check` does without
+  } catch (const std::exception&) {
+    return {boot};  // the daemon reports a bad file; `check` does without
   }
   return {boot};
 }
