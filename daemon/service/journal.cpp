@@ -30,6 +30,12 @@ void log_change(const Log& log, const Change& change) {
              {"reason", change.reason}});
 }
 
+/// A symptom's own fix would send the reader the wrong way.
+std::string advice_for(const ReportedFinding& finding) {
+  if (!finding.is_problem()) return "";
+  return finding.caused_by.empty() ? finding.fix : text("Mend its cause, {}.", finding.caused_by);
+}
+
 }  // namespace
 
 Journal::Journal(Log log, History earlier)
@@ -65,7 +71,7 @@ std::vector<Change> Journal::changes_in(const Report& report) {
       continue;
     changes.push_back({report.time, finding->probe, finding->key,
                        was ? std::optional(was.mapped().status) : std::nullopt, finding->status, finding->reason,
-                       finding->message, finding->is_problem() ? finding->fix : ""});
+                       finding->message, advice_for(*finding)});
   }
   for (const auto& [identity, was] : earlier) {
     if (was.status <= Status::pass) continue;

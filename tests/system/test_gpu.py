@@ -140,6 +140,15 @@ def test_one_fault_seen_by_three_probes_is_one_cause(node):
         "xid_fatal": None, "gpu_needs_reset": "xid_fatal", "kernel_failed": "xid_fatal"}
 
 
+def test_the_log_sends_the_reader_from_a_symptom_to_its_cause(node):
+    gpus = Simulation(node)
+    node.log(f"NVRM: Xid (PCI:{SECOND[:-2]}): 119, pid=1, name=job, Timeout waiting for RPC from GSP!")
+    with serve(node, "gpu", "kernel_log", config="probes: {gpu: {interval: 1s}}") as daemon:
+        daemon.wait_for(reason="xid_fatal")
+        gpus.set(1, recovery_action=1)
+        eventually(lambda: "Fix: Mend its cause, xid_fatal." in daemon.log.read_text())
+
+
 @pytest.mark.parametrize("branch", ["r470", "r535"])
 def test_real_nvml_with_no_driver_behind_it(node, branch):
     check(add_gpus(node, branch), "gpu").blames("nvml_failed", "Driver Not Loaded")
