@@ -18,6 +18,7 @@ endfunction()
 
 # Headers and static libraries.
 file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/../scripts/packages/build.txt libraries REGEX "-dev$")
+list(REMOVE_ITEM libraries dpkg-dev)
 foreach(package IN LISTS libraries ITEMS libfmt-dev)
   credit(${package})
 endforeach()
