@@ -9,9 +9,6 @@ namespace {
 
 using nvidia::CudaRelease;
 
-constexpr std::uint32_t first_maxwell_id = 0x1340;
-constexpr std::uint32_t first_turing_id = 0x1e00;
-
 /// A release that jobs may be built with.
 struct Need {
   std::string subject;
@@ -94,7 +91,7 @@ std::vector<GpuGeneration> generations_on_bus(const NodeFiles& files) {
   for (const auto& device : pci_devices(files, {PciDevice::nvidia})) {
     if (!device.is_nvidia_gpu() || device.is_passed_through() || device.device == 0) continue;
     // The newest capability of each range, so that no toolkit is blamed wrongly.
-    const int capability = device.device < first_maxwell_id ? 37 : device.device < first_turing_id ? 72 : 75;
+    const int capability = device.device < nvidia::first_maxwell ? 37 : device.device < nvidia::first_turing ? 72 : 75;
     gpus.push_back({device.address, capability});
   }
   return gpus;

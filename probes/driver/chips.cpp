@@ -1,11 +1,14 @@
 #include "driver/chips.hpp"
 
+#include "support/nvidia/releases.hpp"
+
 namespace accelvitals::driver {
 namespace {
 
-constexpr std::uint32_t first_maxwell = 0x1340;
+using nvidia::first_maxwell;
+using nvidia::first_turing;
+
 constexpr std::uint32_t first_graphics_pascal = 0x1B00;
-constexpr std::uint32_t first_turing = 0x1E00;
 constexpr std::uint32_t first_graphics_ampere = 0x2200;
 constexpr std::uint32_t first_blackwell = 0x2900;
 constexpr std::uint32_t first_after_blackwell = 0x3200;

@@ -46,7 +46,8 @@ Finding judge_repair(const Readings& gpu) {
   }
   if (!gpu.rows && !gpu.retired_pages && !gpu.sram_threshold_exceeded)
     return unreported(gpu, "memory_repair", "repairs of its memory");
-  return passed(key, "No repair of its memory is pending or has failed.");
+  return passed(key, "No repair of its memory is pending or has failed.")
+      .with("not_read", gpu.sram_threshold_exceeded ? "" : "the SRAM threshold");
 }
 
 }  // namespace

@@ -14,7 +14,12 @@ void add_to(Reading& sum, const Reading& more) {
 
 void read_memory(NvmlDevice& device, Readings& gpu) {
   const Nvml& nvml = device.nvml();
-  gpu.memory = device.memory();
+  // These two can need CAP_SYS_ADMIN, which the service lacks. Their refusal must not warn on a whole fleet.
+  NvmlDevice privileged = device;
+  gpu.memory = privileged.memory();
+  if (const auto sram = privileged.read<ml::SramStatus>(nvml.sram_status))
+    gpu.sram_threshold_exceeded = sram->threshold_exceeded != 0;
+
   gpu.ecc_corrected = device.read<Count>(nvml.ecc_errors, ml::ecc_corrected, ml::ecc_volatile);
   gpu.ecc_uncorrected = device.read<Count>(nvml.ecc_errors, ml::ecc_uncorrected, ml::ecc_volatile);
   unsigned corrected = 0;
@@ -23,8 +28,6 @@ void read_memory(NvmlDevice& device, Readings& gpu) {
   unsigned failed = 0;
   if (device.succeeds(nvml.remapped_rows, &corrected, &uncorrected, &pending, &failed))
     gpu.rows = RowRemapping{corrected, uncorrected, pending != 0, failed != 0};
-  if (const auto sram = device.read<ml::SramStatus>(nvml.sram_status))
-    gpu.sram_threshold_exceeded = sram->threshold_exceeded != 0;
   if (const auto flag = device.read<unsigned>(nvml.unrepairable)) gpu.is_unrepairable = *flag != 0;
   if (const auto repair = device.read<ml::RepairStatus>(nvml.repair_status))
     gpu.is_other_repair_pending = repair->channel_pending != 0 || repair->tpc_pending != 0;

@@ -212,6 +212,7 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* me
     memory->reserved = reading(device, "reserved_mib", "480") * mebibyte;
     memory->used = reading(device, "used_mib", "0") * mebibyte;
     memory->free = memory->total - memory->reserved - memory->used;
+    memory->used += reading(device, "used_includes_reserved", "0") * memory->reserved;
   });
 }
 nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) {

@@ -59,6 +59,11 @@ def test_always_runs_beside_a_job_but_never_locks_one_out(node):
     assert kernels(check(node, "cuda")) == {None: "not_run"}
 
 
+def test_memory_that_the_driver_reserves_is_no_job(node):
+    Simulation(node, used_includes_reserved=1).set(1, used_mib=200)
+    assert kernels(check(node, "cuda")) == {FIRST: "pass", SECOND: "gpu_busy"}
+
+
 def test_never(node):
     gpus = Simulation(node)
     assert kernels(check(node, "cuda", config="probes: {cuda: {kernel: never}}")) == {None: "switched_off"}

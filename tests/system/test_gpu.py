@@ -93,6 +93,14 @@ def test_links_that_went_down_on_all_gpus_are_remembered_and_new_errors_warn(nod
         daemon.wait_until_ready()
 
 
+def test_readings_that_need_more_privilege_than_the_service_has(node):
+    Simulation(node, count=1, mig_instances=2, nvmlDeviceGetSramEccErrorStatus=4, nvmlDeviceGetMemoryInfo_v2=4,
+               nvmlDeviceGetMemoryInfo=4)
+    report = check(node, "gpu").is_clean()
+    report.one("SRAM threshold", check="memory_repair")
+    report.one(check="mig", status="pass")
+
+
 def test_gpu_of_another_container(node):
     Simulation(node).set(0, nvmlDevice=4)
     assert {f["device"] for f in check(node, "gpu").is_clean().findings} == {None, SECOND}

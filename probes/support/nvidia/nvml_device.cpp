@@ -46,8 +46,11 @@ std::string NvmlDevice::address() {
 }
 
 std::optional<GpuMemory> NvmlDevice::memory() {
-  if (const auto memory = read<ml::MemoryV2>(nvml_->memory))
-    return GpuMemory{memory->total, memory->used, memory->free, false};
+  if (const auto memory = read<ml::MemoryV2>(nvml_->memory)) {
+    // nvml.h says that `used` includes what is reserved, and real nodes show that it does not. This is right for both.
+    const ml::Count rest = memory->total - std::min(memory->total, memory->free + memory->reserved);
+    return GpuMemory{memory->total, std::min(memory->used, rest), memory->free, false};
+  }
   if (const auto memory = read<ml::MemoryV1>(nvml_->memory_v1))
     return GpuMemory{memory->total, memory->used, memory->free, true};
   return std::nullopt;

@@ -32,6 +32,10 @@ std::string oldest_driver_for(CudaRelease release);
 /// In words, the oldest driver that has all of a release's calls: "driver 550 or newer".
 std::string full_driver_for(CudaRelease release);
 
+/// PCI device ids. Drivers and toolkits have dropped what is older, first at one and then at the other.
+inline constexpr std::uint32_t first_maxwell = 0x1340;
+inline constexpr std::uint32_t first_turing = 0x1E00;
+
 /// 7.5 is 75.
 using ComputeCapability = int;
 /// The last release that can compile for a GPU; nothing if the newest known one can.
