@@ -144,7 +144,7 @@ std::string explain_cuda_code(std::string_view code) {
   for (const CudaCode& each : cuda_codes) {
     // A bare name could be one of our own reasons.
     if (parse_integer(rest) == each.number || (rest != asked && rest == squeezed(each.name)))
-      return text("CUDA error {} (CUDA_ERROR_{})\n  {}", each.number, each.name, each.meaning);
+      return text("CUDA error {} (CUDA_ERROR_{}): {}", each.number, each.name, each.meaning);
   }
   return "";
 }
