@@ -31,6 +31,7 @@ const av_probe* accelvitals_probe() {
   using namespace accelvitals;
   // The timeout leaves room to unpack two modules of 100 MB on a busy node, which the first run may have to.
   return export_probe({.name = "driver",
+                       .interval = std::chrono::minutes(2),
                        .timeout = std::chrono::seconds(30),
                        .wake_on = AV_EVENT_SOFTWARE | AV_EVENT_DEVICE,
                        .run = driver::run_driver});

@@ -117,13 +117,13 @@ std::string explain_code(std::string_view spelling) {
   if (!code) return "";
   if (code->of_switch) {
     return text(
-        "SXid {}: an NVSwitch reported an error.\n  A line that says Fatal fails the node until a reboot; one "
+        "SXid {}: an NVSwitch reported an error. A line that says Fatal fails the node until a reboot; one "
         "that says Non-fatal is counted. NVIDIA's Fabric Manager guide lists the codes.",
         code->number);
   }
   const XidEntry entry = xid_entry(code->number);
   if (entry.meaning.empty() && parse_integer(trim(spelling))) return "";
-  return text("Xid {}: {}.\n  {}", code->number, entry.meaning.empty() ? "not in the catalogue" : entry.meaning,
+  return text("Xid {}: {}. {}", code->number, entry.meaning.empty() ? "not in the catalogue" : entry.meaning,
               handling_of(entry));
 }
 

@@ -62,7 +62,7 @@ std::vector<av_option> options() {
 const av_probe* accelvitals_probe() {
   using namespace accelvitals;
   return export_probe({.name = "rdma_link",
-                       .interval = std::chrono::seconds(30),
+                       .interval = std::chrono::minutes(1),
                        .timeout = std::chrono::seconds(20),
                        .builds_on = "rdma",
                        .wake_on = AV_EVENT_DEVICE | AV_EVENT_LINK | AV_EVENT_KERNEL_LOG,
