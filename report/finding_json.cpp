@@ -50,7 +50,14 @@ Json full_finding_json(const ReportedFinding& finding) {
   Json json = finding_json(finding);
   json["layer"] = static_cast<int>(finding.layer);
   json["role"] = static_cast<int>(finding.role);
+  json["onset"] = static_cast<int>(finding.onset);
+  json["recovery"] = static_cast<int>(finding.recovery);
+  json["condition"] = static_cast<int>(finding.condition);
   return json;
+}
+
+Json card_json(const Card& card) {
+  return pairs_json({{"device", card.device}, {"uuid", card.uuid}, {"serial", card.serial}});
 }
 
 Json change_json(const Change& change) {
@@ -109,6 +116,10 @@ Pairs pairs_from(const Json& object) {
   return pairs;
 }
 
+Card card_from(const Json& object) {
+  return {text_field(object, "device", 256), text_field(object, "uuid", 256), text_field(object, "serial", 256)};
+}
+
 Key key_from(const Json& object) {
   Key key{text_field(object, "check"), text_field(object, "device", 256), text_field(object, "subject", 1024)};
   if (!is_name(key.check)) throw std::runtime_error(text("'{}' is no name for a check", printable(key.check, 60)));
@@ -131,7 +142,10 @@ ReportedFinding finding_from(const Json& object) {
   finding.action = required(action_named(text_field(object, "action")), "action");
   finding.fix = text_field(object, "fix");
   finding.layer = number_field(object, "layer", Layer::site);
-  finding.role = object.contains("role") ? number_field(object, "role", Role::deferral) : Role::standalone;
+  if (object.contains("role")) finding.role = number_field(object, "role", Role::no_evidence);
+  if (object.contains("onset")) finding.onset = number_field(object, "onset", Onset::blocked_call);
+  if (object.contains("recovery")) finding.recovery = number_field(object, "recovery", Recovery::repair);
+  if (object.contains("condition")) finding.condition = number_field(object, "condition", Condition::deep);
   return finding;
 }
 

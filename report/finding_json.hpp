@@ -18,8 +18,9 @@ Json text_or_null(const std::string& value);
 Json pairs_json(const Pairs& pairs);
 /// As the report shows it.
 Json finding_json(const ReportedFinding& finding);
-/// With the layer and role, which the verdict needs.
+/// With the layer, role and course, which the verdict needs.
 Json full_finding_json(const ReportedFinding& finding);
+Json card_json(const Card& card);
 Json change_json(const Change& change);
 
 // The readers take outside input. They throw on anything malformed, and make all text printable.
@@ -31,6 +32,7 @@ WallTime time_field(const Json& object, const char* name);
 Duration duration_field(const Json& object, const char* name);
 Status status_field(const Json& object);
 Pairs pairs_from(const Json& object);
+Card card_from(const Json& object);
 Key key_from(const Json& object);
 ReportedFinding finding_from(const Json& object);
 std::vector<ReportedFinding> findings_from(const Json& array);

@@ -16,7 +16,7 @@ std::string line(const char* kind, Json body) {
 std::string encode_request(const WorkerRequest& request) {
   Json json;
   json["protocol"] = protocol_version;
-  json["describe"] = request.describe;
+  json["task"] = static_cast<int>(request.task);
   json["explain"] = request.explain;
   json["plugin"] = request.plugin;
   json["command"] = request.command;
@@ -26,6 +26,10 @@ std::string encode_request(const WorkerRequest& request) {
   json["state"] = request.state;
   json["settings"] = request.settings;
   json["job_environment"] = request.job_environment;
+  json["deep_budget_ms"] = request.deep_budget.count();
+  for (const auto& [device, at] : request.clears) json["clears"].push_back({device, at.time_since_epoch().count()});
+  for (const auto& [check, device, is_busy, began] : request.outcomes)
+    json["outcomes"].push_back({check, device, is_busy, began.time_since_epoch().count()});
   return dump(json);
 }
 
@@ -33,8 +37,24 @@ WorkerRequest decode_request(std::string_view source) {
   const Json json = parse_json(source);
   if (json.at("protocol") != protocol_version)
     throw std::runtime_error("the daemon and its worker are of different releases");
-  return {json.at("describe"), json.at("explain"), json.at("plugin"), json.at("command"),  json.at("driver"),
-          json.at("root"),     json.at("part"),    json.at("state"),  json.at("settings"), json.at("job_environment")};
+  WorkerRequest request{number_field(json, "task", WorkerRequest::Task::find_job),
+                        json.at("explain"),
+                        json.at("plugin"),
+                        json.at("command"),
+                        json.at("driver"),
+                        json.at("root"),
+                        json.at("part"),
+                        json.at("state"),
+                        json.at("settings"),
+                        json.at("job_environment"),
+                        duration_field(json, "deep_budget_ms"),
+                        {},
+                        {}};
+  const auto instant = [](const Json& ticks) { return Instant(Duration(ticks.get<Duration::rep>())); };
+  for (const auto& each : json.value("clears", Json())) request.clears.push_back({each.at(0), instant(each.at(1))});
+  for (const auto& each : json.value("outcomes", Json()))
+    request.outcomes.push_back({each.at(0), each.at(1), each.at(2), instant(each.at(3))});
+  return request;
 }
 
 std::string record::hello() { return line("hello", protocol_version); }
@@ -73,6 +93,14 @@ std::string record::part(const Part& part) {
 
 std::string record::hardware(bool present) { return line("hardware", present); }
 
+std::string record::card(const Card& card) { return line("card", card_json(card)); }
+
+std::string record::started(Instant at) {
+  return line("started", {{"at_ms", std::max(at, Instant()).time_since_epoch().count()}});
+}
+
+std::string record::job(const std::string& name) { return line("job", {{"name", name}}); }
+
 std::string record::retry_on_failure(bool wanted) { return line("retry_on_failure", wanted); }
 
 std::string record::description(const PluginDescription& description) {
@@ -101,6 +129,8 @@ std::string record::description(const PluginDescription& description) {
     entry["status"] = name_of(reason.status);
     entry["action"] = static_cast<int>(reason.action);
     entry["meaning"] = reason.meaning;
+    entry["onset"] = static_cast<int>(reason.onset);
+    entry["recovery"] = static_cast<int>(reason.recovery);
   }
   return line("description", std::move(json));
 }

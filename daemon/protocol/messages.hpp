@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "accelvitals/finding.hpp"
+#include "accelvitals/probe.hpp"
 #include "base/strings.hpp"
 #include "base/time.hpp"
 
@@ -14,8 +14,10 @@ namespace accelvitals {
 constexpr int record_descriptor = 3;
 
 struct WorkerRequest {
-  bool describe = false;  ///< Describe the plugin and do not run it.
-  std::string explain;    ///< With `describe`: a code to explain.
+  enum class Task : std::uint8_t { run, describe, find_job };
+
+  Task task = Task::run;
+  std::string explain;  ///< With `describe`: a code to explain.
   std::string plugin;
   Strings command;     ///< In place of a plugin.
   std::string driver;  ///< The vendor stack that the run calls into, if any.
@@ -24,6 +26,9 @@ struct WorkerRequest {
   std::string state;
   std::map<std::string, Strings> settings;
   Strings job_environment;  ///< NAME=value
+  Duration deep_budget{};
+  std::vector<Clear> clears;
+  std::vector<Outcome> outcomes;
 };
 
 struct Step {
@@ -48,6 +53,8 @@ struct DeclaredReason {
   Status status = Status::fail;
   Action action = Action::none;
   std::string meaning;
+  Onset onset = Onset::at_once;
+  Recovery recovery = Recovery::next_pass;
 };
 
 struct PluginDescription {
@@ -68,11 +75,15 @@ struct PluginDescription {
 /// All that a worker has said so far.
 struct WorkerOutput {
   std::optional<Step> step;
+  std::uint64_t steps = 0;  ///< Changes whenever a step begins or ends.
   Findings findings;
   std::vector<Metric> metrics;
   std::optional<std::string> state;
   std::vector<Part> parts;
   std::optional<bool> hardware;
+  std::vector<Card> cards;
+  std::optional<Instant> started;
+  std::string job;
   std::optional<PluginDescription> description;
   bool retry_on_failure = false;
   bool greeted = false;
@@ -93,6 +104,9 @@ std::string metric(const Metric& metric);
 std::string state(const std::string& state);
 std::string part(const Part& part);
 std::string hardware(bool present);
+std::string card(const Card& card);
+std::string started(Instant at);
+std::string job(const std::string& name);
 std::string retry_on_failure(bool wanted);
 std::string description(const PluginDescription& description);
 std::string done(const std::string& error = "", bool refused = false);

@@ -49,7 +49,8 @@ PluginDescription description_from(const Json& json) {
   for (const auto& reason : json.at("reasons")) {
     description.reasons.push_back({text_field(reason, "code"), status_field(reason),
                                    number_field(reason, "action", Action::service_hardware),
-                                   text_field(reason, "meaning")});
+                                   text_field(reason, "meaning"), number_field(reason, "onset", Onset::blocked_call),
+                                   number_field(reason, "recovery", Recovery::repair)});
   }
   return description;
 }
@@ -91,6 +92,7 @@ void RecordParser::read_record(std::string_view line) {
   }
   if (kind == "step") {
     output_.step = step_from(body);
+    ++output_.steps;
     return;
   }
   kept_bytes_ += line.size();
@@ -110,6 +112,13 @@ void RecordParser::read_record(std::string_view line) {
     output_.parts.push_back(std::move(part));
   } else if (kind == "hardware") {
     output_.hardware = body.get<bool>();
+  } else if (kind == "card") {
+    require(output_.cards.size() < finding_limit, "it has more than 2,000 cards");
+    output_.cards.push_back(card_from(body));
+  } else if (kind == "started") {
+    output_.started = std::max(output_.started.value_or(Instant()), Instant(duration_field(body, "at_ms")));
+  } else if (kind == "job") {
+    output_.job = text_field(body, "name", 200);
   } else if (kind == "retry_on_failure") {
     output_.retry_on_failure = body.get<bool>();
   } else if (kind == "description") {

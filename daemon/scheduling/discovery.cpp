@@ -32,7 +32,7 @@ void discover(Supervisor& supervisor, const Config& config, const std::string& c
   discovery->done = std::move(done);
   const auto describe = [&](const std::string& name, const std::string& path, bool takes_declared_name) {
     Supervisor::Job job{"describe " + path, {}, describe_timeout, {}};
-    job.request.describe = true;
+    job.request.task = WorkerRequest::Task::describe;
     job.request.explain = code;
     job.request.plugin = path;
     job.done = [discovery, index = discovery->plugins.size(), takes_declared_name](WorkerResult result) {
@@ -76,7 +76,7 @@ std::vector<Plugin> discover_now(Supervisor& supervisor, const Config& config, c
 std::vector<DeclaredReason> all_reasons(const std::vector<Plugin>& plugins) {
   std::vector<DeclaredReason> all;
   for (const Reason* reason = Reason::last_declared; reason != nullptr; reason = reason->previous) {
-    all.push_back({reason->code, reason->status, reason->action, reason->meaning});
+    all.push_back({reason->code, reason->status, reason->action, reason->meaning, reason->onset, reason->recovery});
   }
   for (const auto& plugin : plugins) {
     if (plugin.description) append(all, plugin.description->reasons);

@@ -69,7 +69,7 @@ void ProbeRecord::absorb(RunResult run, Instant at, WallTime wall) {
   UniqueFindings current;
   for (auto& finding : run.findings) {
     for (const auto& failure : memory.failures) {
-      if (finding.role == Role::deferral && covers(finding.key, failure.key)) current.add(held(failure, finding));
+      if (finding.is_deferral() && covers(finding.key, failure.key)) current.add(held(failure, finding));
     }
     current.add({std::move(finding), name, "", wall});
   }

@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include <cstddef>
+#include <cstring>
 #include <span>
 
-#include "base/descriptor.hpp"
+#include "base/format.hpp"
+#include "base/node_files.hpp"
 
 namespace accelvitals {
 namespace {
@@ -44,6 +46,14 @@ Enumeration enumerator(std::int32_t number, Enumeration last) {
   return static_cast<Enumeration>(number);
 }
 
+/// A struct of an older release lacks the last fields, which then read as zero.
+template <class Struct>
+Struct extended(const Struct& raw) {
+  Struct whole{};
+  std::memcpy(&whole, &raw, std::min(raw.size, sizeof whole));
+  return whole;
+}
+
 const char* on_setting(const av_run* run, const char* name, std::size_t index) {
   const auto& settings = request_of(run).settings;
   const auto found = settings.find(copy(name));
@@ -64,13 +74,20 @@ void on_step(const av_run* /*run*/, const char* call, const av_key* key, std::in
   send(record::step(step));
 }
 
-void on_finding(const av_run* /*run*/, const av_finding* raw) {
-  require_abi(raw != nullptr && raw->size >= offsetof(av_finding, evidence_count) + sizeof raw->evidence_count,
-              "a finding of the wrong size");
-  send(record::finding({copy(raw->key), status_from(raw->status), copy(raw->reason),
-                        enumerator(raw->action, Action::service_hardware), enumerator(raw->layer, Layer::site),
-                        enumerator(raw->role, Role::deferral), copy(raw->message), copy(raw->fix),
-                        copy(raw->evidence, raw->evidence_count)}));
+void on_finding(const av_run* /*run*/, const av_finding* given) {
+  require_abi(given != nullptr && given->size >= offsetof(av_finding, course), "a finding of the wrong size");
+  const av_finding raw = extended(*given);
+  send(record::finding(
+      {copy(raw.key), status_from(raw.status), copy(raw.reason), enumerator(raw.action, Action::service_hardware),
+       enumerator(raw.layer, Layer::site), enumerator(raw.role, Role::no_evidence), copy(raw.message), copy(raw.fix),
+       copy(raw.evidence, raw.evidence_count), enumerator(raw.course.onset, Onset::blocked_call),
+       enumerator(raw.course.recovery, Recovery::repair), enumerator(raw.condition, Condition::deep)}));
+}
+
+void on_card(const av_run* /*run*/, const av_card* raw) {
+  require_abi(raw != nullptr && raw->size >= offsetof(av_card, serial) + sizeof raw->serial,
+              "a card of the wrong size");
+  send(record::card({copy(raw->device), copy(raw->uuid), copy(raw->serial)}));
 }
 
 void on_metric(const av_run* /*run*/, const av_metric* raw) {
@@ -80,13 +97,28 @@ void on_metric(const av_run* /*run*/, const av_metric* raw) {
                        enumerator(raw->kind, MetricKind::counter)}));
 }
 
+/// The options' defaults, and what plugins of release 0.1.0 read as settings.
+void complete_settings(const av_probe& probe, WorkerRequest& request) {
+  auto& settings = request.settings;
+  for (const av_option& option : std::span(probe.options, probe.option_count)) {
+    if (option.fallback != nullptr) settings.try_emplace(copy(option.name), Strings{option.fallback});
+  }
+  if (request.deep_budget > Duration(0))
+    settings["deep.budget"] = {text("{:.3f}", std::chrono::duration<double>(request.deep_budget).count())};
+  for (const Clear& clear : request.clears) settings["clear"].push_back(clear.device);
+  for (const auto& [check, device, is_busy, began] : request.outcomes) {
+    if (!is_busy) settings["passed." + check].push_back(text("{} {}", device, began.time_since_epoch().count()));
+  }
+}
+
 }  // namespace
 
 void send(const std::string& record) {
   if (!write_all(record_descriptor, record)) ::_exit(1);
 }
 
-PluginDescription describe(const av_probe& probe, const std::string& code_to_explain) {
+PluginDescription describe(const av_probe& given, const std::string& code_to_explain) {
+  const av_probe probe = extended(given);
   PluginDescription description;
   description.name = copy(probe.name);
   description.interval = Duration(probe.interval_ms);
@@ -101,19 +133,30 @@ PluginDescription describe(const av_probe& probe, const std::string& code_to_exp
     description.options.push_back(
         {copy(option.name), enumerator(option.kind, AV_OPTION_DURATION), words(copy(option.choices))});
   }
-  for (const av_reason& reason : std::span(probe.reasons, probe.reason_count)) {
+  for (std::size_t index = 0; const av_reason& reason : std::span(probe.reasons, probe.reason_count)) {
+    const av_course course = probe.courses != nullptr ? probe.courses[index++] : av_course{};
     description.reasons.push_back({copy(reason.code), status_from(reason.status),
-                                   enumerator(reason.action, Action::service_hardware), copy(reason.meaning)});
+                                   enumerator(reason.action, Action::service_hardware), copy(reason.meaning),
+                                   enumerator(course.onset, Onset::blocked_call),
+                                   enumerator(course.recovery, Recovery::repair)});
   }
   if (!code_to_explain.empty() && probe.explain != nullptr)
     description.explanation = copy(probe.explain(code_to_explain.c_str()));
   return description;
 }
 
-std::string run_probe(const av_probe& probe, WorkerRequest request) {
-  for (const av_option& option : std::span(probe.options, probe.option_count)) {
-    if (option.fallback != nullptr) request.settings.try_emplace(copy(option.name), Strings{option.fallback});
-  }
+std::string run_probe(const av_probe& given, WorkerRequest request) {
+  const av_probe probe = extended(given);
+  complete_settings(probe, request);
+  const std::string boot = printable(NodeFiles(request.root).value("/proc/sys/kernel/random/boot_id"), 64);
+  std::vector<av_clear> clears;
+  clears.reserve(request.clears.size());
+  for (const auto& [device, at] : request.clears) clears.push_back({device.c_str(), at.time_since_epoch().count()});
+  std::vector<av_outcome> outcomes;
+  outcomes.reserve(request.outcomes.size());
+  for (const auto& [check, device, is_busy, began] : request.outcomes)
+    outcomes.push_back({check.c_str(), device.c_str(), is_busy ? 1 : 0, began.time_since_epoch().count()});
+
   Host host{};
   host.request = &request;
   host.size = sizeof(av_run);
@@ -132,7 +175,17 @@ std::string run_probe(const av_probe& probe, WorkerRequest request) {
   };
   host.hardware = [](const av_run*, std::int32_t present) { send(record::hardware(present != 0)); };
   host.retry_on_failure = [](const av_run*, std::int32_t wanted) { send(record::retry_on_failure(wanted != 0)); };
-  return copy(probe.run(&host));
+  host.boot_id = boot.c_str();
+  host.deep_budget_ms = request.deep_budget.count();
+  host.clears = clears.data();
+  host.clear_count = clears.size();
+  host.outcomes = outcomes.data();
+  host.outcome_count = outcomes.size();
+  host.card = on_card;
+  host.started = [](const av_run*, std::int64_t at) { send(record::started(Instant(Duration(at)))); };
+  if (request.task == WorkerRequest::Task::run) return copy(probe.run(&host));
+  if (probe.find_job != nullptr) send(record::job(copy(probe.find_job(&host))));
+  return "";
 }
 
 }  // namespace accelvitals

@@ -55,7 +55,7 @@ const av_probe& load_plugin(const std::string& path) {
     throw Refusal(
         text("{} is built for plugin ABI {}, and this is ABI {}", path, probe->abi_version, int{AV_ABI_VERSION}));
   }
-  if (probe->size < offsetof(av_probe, log_words) + sizeof probe->log_words || probe->run == nullptr) {
+  if (probe->size < offsetof(av_probe, courses) || probe->run == nullptr) {
     throw Refusal(text("{} does not fill in the av_probe of plugin ABI {}", path, int{AV_ABI_VERSION}));
   }
   return *probe;
@@ -69,7 +69,7 @@ std::string work(const WorkerRequest& request) {
     return "";
   }
   const av_probe& probe = load_plugin(request.plugin);
-  if (!request.describe) return run_probe(probe, request);
+  if (request.task != WorkerRequest::Task::describe) return run_probe(probe, request);
   send(record::description(describe(probe, request.explain)));
   return "";
 }

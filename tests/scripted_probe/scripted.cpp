@@ -15,8 +15,7 @@
 namespace accelvitals {
 namespace {
 
-const Reason scripted_fault{"scripted_fault", Status::fail,     Action::none,
-                            Layer::site,      Role::standalone, "The script says so."};
+const Reason scripted_fault{{.code = "scripted_fault", .status = Status::fail, .meaning = "The script says so."}};
 
 using Fields = const Strings&;
 

@@ -41,9 +41,34 @@ enum av_layer {
 /* How a reason relates to other findings. */
 enum av_role {
   AV_ROLE_STANDALONE,
-  AV_ROLE_SOURCE,  /* its failure takes down what is built on it */
-  AV_ROLE_SYMPTOM, /* a source in this probe, or in one that it builds on, can explain it */
-  AV_ROLE_DEFERRAL /* the check may not run now, so an earlier failure of it stands */
+  AV_ROLE_SOURCE,     /* its failure takes down what is built on it */
+  AV_ROLE_SYMPTOM,    /* a source in this probe, or in one that it builds on, can explain it */
+  AV_ROLE_DEFERRAL,   /* the check may not run now, so an earlier failure of it stands */
+  AV_ROLE_NO_EVIDENCE /* the same, for a check that should have run; on a device, it warns after a day */
+};
+
+/* When a failure begins to count. Until then the daemon reports `unknown`. */
+enum av_onset {
+  AV_ONSET_AT_ONCE,
+  AV_ONSET_SECOND_TRY,  /* when a fresh process gives it too; never while the host is short of memory */
+  AV_ONSET_AFTER_START, /* at once, but not in the first minutes after a boot, a driver load or a reset */
+  AV_ONSET_LASTING,     /* the same, and the daemon must have seen it last, since it is itself the sign of a reset */
+  AV_ONSET_BLOCKED_CALL /* at once, unless a job may be keeping the driver waiting */
+};
+
+/* What ends a failure, besides `accelvitals clear` and another card in its slot. */
+enum av_recovery {
+  AV_RECOVERY_NEXT_PASS,
+  AV_RECOVERY_SAME_CONDITION, /* a pass under the condition that it failed under */
+  AV_RECOVERY_RESET,          /* a reboot, or a pass, which the probe gives only once a reset is proven */
+  AV_RECOVERY_REPAIR          /* nothing else */
+};
+
+/* What the device was doing when a finding was made. */
+enum av_condition {
+  AV_CONDITION_ROUTINE,
+  AV_CONDITION_LOAD, /* a job's work */
+  AV_CONDITION_DEEP  /* the tests of `check --deep`. Only their pass ends such a failure. */
 };
 
 /* What an unanswered step means. */
@@ -83,6 +108,10 @@ typedef struct av_reason {
   const char* meaning;
 } av_reason;
 
+typedef struct av_course {
+  int32_t onset, recovery;
+} av_course;
+
 typedef struct av_option {
   const char* name;
   int32_t kind;
@@ -106,6 +135,8 @@ typedef struct av_finding {
   const char* fix;
   const av_pair* evidence;
   size_t evidence_count;
+  av_course course;
+  int32_t condition;
 } av_finding;
 
 typedef struct av_metric {
@@ -118,6 +149,28 @@ typedef struct av_metric {
   size_t label_count;
 } av_metric;
 
+/* The card that is in a device's slot. What is not known is NULL. */
+typedef struct av_card {
+  size_t size;
+  const char* device;
+  const char* uuid;
+  const char* serial;
+} av_card;
+
+/* An operator's `accelvitals clear`. Times in this header are milliseconds of CLOCK_MONOTONIC. */
+typedef struct av_clear {
+  const char* device; /* "" for all; mlx5_0 also stands for its ports */
+  int64_t at_ms;      /* 0 if it was given before this boot */
+} av_clear;
+
+/* How a device did in the latest run of a check in `follows`. */
+typedef struct av_outcome {
+  const char* check; /* PROBE.CHECK */
+  const char* device;
+  int32_t is_busy;  /* 0: it passed. Else a job had it, so it was not tested. */
+  int64_t began_ms; /* when that run began */
+} av_outcome;
+
 /* One run, in a process of its own. Call the functions from the thread that `run` was called on. */
 typedef struct av_run av_run;
 struct av_run {
@@ -126,12 +179,9 @@ struct av_run {
   const char* state; /* what the last run passed to set_state, or "" */
   const char* part;  /* "" in the main run, else what the main run passed to add_part */
 
-  /* Value `index` of an option or of "expect.KEY". NULL past the last.
-   * Under `check --deep`, "deep.budget" is the number of seconds that heavy tests may take.
-   * After `accelvitals clear`, the next run and its parts get "clear": the device whose remembered faults are to be
-   * forgotten (mlx5_0 also stands for its ports), or "" for all. Runs get it until a main run finishes.
-   * For each PROBE.CHECK in `follows`, "passed.PROBE.CHECK" has a value for each device that passed it in that
-   * probe's latest run: "DEVICE MS", where MS is when that run began, in milliseconds of CLOCK_MONOTONIC. */
+  /* Value `index` of an option, of "expect.KEY", or of "PROBE.OPTION" for a probe in `follows`. NULL past the last.
+   * For plugins from before the fields below: "deep.budget" is deep_budget_ms in seconds, "clear" has the devices of
+   * `clears`, and "passed.PROBE.CHECK" has "DEVICE MS" for each pass in `outcomes`. */
   const char* (*setting)(const av_run*, const char* name, size_t index);
   /* A variable as the node's jobs would see it. NULL if unset, and always under --root. */
   const char* (*job_variable)(const av_run*, const char* name);
@@ -146,10 +196,24 @@ struct av_run {
   void (*add_part)(const av_run*, const char* part);
   /* Says whether the node has any GPU or RDMA device. */
   void (*hardware)(const av_run*, int32_t present);
-  /* Whether a failure or crash of this process is to be confirmed by running it once more. The second result stands. */
+  /* Gives every failure of this process AV_ONSET_SECOND_TRY. Declaring that for each reason is more exact. */
   void (*retry_on_failure)(const av_run*, int32_t wanted);
   /* As add_part, for a part that calls into another vendor stack than the probe's own, and can get stuck on that. */
   void (*add_part_on)(const av_run*, const char* part, const char* driver);
+
+  /* Release 0.1.0 ends here: look at `size` before you use the rest. */
+
+  const char* boot_id;    /* the node's; "" if it has none */
+  int64_t deep_budget_ms; /* how long heavy tests may take under `check --deep`; else 0 */
+  /* What is to be forgotten. Runs get these until a main run finishes. */
+  const av_clear* clears;
+  size_t clear_count;
+  const av_outcome* outcomes;
+  size_t outcome_count;
+  /* Says that this run reached a card. Its failures then stand while it is not reached, and end with another card. */
+  void (*card)(const av_run*, const av_card*);
+  /* Says that a driver was loaded or a device was reset at this time, which delays AV_ONSET_AFTER_START. */
+  void (*started)(const av_run*, int64_t at_ms);
 };
 
 typedef struct av_probe {
@@ -174,6 +238,13 @@ typedef struct av_probe {
   const char* follows;
   /* With AV_EVENT_KERNEL_LOG: only lines that hold one of these words, separated by spaces, wake it. NULL for all. */
   const char* log_words;
+
+  /* Release 0.1.0 ends here. */
+
+  const av_course* courses; /* one for each of `reasons`; may be NULL */
+  /* Called in a fresh process after a call has hung. From files alone, it names a job that has the driver open, or
+   * returns NULL. May itself be NULL. */
+  const char* (*find_job)(const av_run*);
 } av_probe;
 
 __attribute__((visibility("default"))) const av_probe* accelvitals_probe(void);

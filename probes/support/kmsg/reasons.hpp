@@ -5,12 +5,13 @@
 
 namespace accelvitals::reasons {
 
-inline const Reason gpu_off_bus{
-    "gpu_off_bus",
-    Status::fail,
-    Action::reboot,
-    Layer::hardware,
-    Role::source,
-    "A GPU no longer answers on the PCI bus. A reboot brings it back; if it recurs, suspect power, heat or the slot."};
+inline const Reason gpu_off_bus{{.code = "gpu_off_bus",
+                                 .status = Status::fail,
+                                 .action = Action::reboot,
+                                 .layer = Layer::hardware,
+                                 .role = Role::source,
+                                 .recovery = Recovery::reset,
+                                 .meaning = "A GPU no longer answers on the PCI bus. A reboot brings it back; if it "
+                                            "recurs, suspect power, heat or the slot."}};
 
 }  // namespace accelvitals::reasons
