@@ -9,6 +9,7 @@
 #include "cuda/toolkit_fit.hpp"
 #include "support/hardware.hpp"
 #include "support/nvidia/cuda_errors.hpp"
+#include "support/nvidia/jobs.hpp"
 
 namespace accelvitals::cuda {
 namespace {
@@ -190,5 +191,6 @@ const av_probe* accelvitals_probe() {
                        .wake_on = AV_EVENT_SOFTWARE | AV_EVENT_DEVICE,
                        .options = {{"kernel", AV_OPTION_CHOICE, "idle always never", "idle"}},
                        .run = cuda::run_cuda,
-                       .explain = nvidia::explain_cuda_code});
+                       .explain = nvidia::explain_cuda_code,
+                       .find_job = nvidia::name_a_job});
 }

@@ -5,6 +5,7 @@
 #include "cupti/trace.hpp"
 #include "support/hardware.hpp"
 #include "support/nvidia/gpu_access.hpp"
+#include "support/nvidia/jobs.hpp"
 
 namespace accelvitals::cupti {
 namespace {
@@ -122,5 +123,6 @@ const av_probe* accelvitals_probe() {
        .builds_on = "cuda",
        .wake_on = AV_EVENT_SOFTWARE | AV_EVENT_DEVICE,
        .options = {{"paths", AV_OPTION_PATHS, nullptr, nullptr}, {"trace", AV_OPTION_CHOICE, "idle never", "idle"}},
-       .run = cupti::run_cupti});
+       .run = cupti::run_cupti,
+       .find_job = nvidia::name_a_job});
 }

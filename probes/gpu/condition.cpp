@@ -81,8 +81,7 @@ Finding judge_distress(const Key& key, ml::Result result, std::string_view error
   switch (result) {
     case ml::gpu_is_lost: return found(reasons::gpu_off_bus, key, says("has fallen off the bus"), fix_by_reboot);
     case ml::reset_required:
-      return found(reasons::gpu_needs_reset, key, says("must be reset"),
-                   fix_by_reset(key.device.empty() ? "ID" : key.device));
+      return found(reasons::gpu_needs_reset, key, says("must be reset"), fix_by_reset(key.device));
     case ml::timeout:
     case ml::irq_issue: return found(reasons::gpu_needs_reboot, key, says("does not answer the driver"), fix_by_reboot);
     case ml::insufficient_power:

@@ -7,6 +7,7 @@
 #include "gpu/reasons.hpp"
 #include "support/hardware.hpp"
 #include "support/nvidia/gpu_access.hpp"
+#include "support/nvidia/jobs.hpp"
 
 namespace accelvitals::gpu {
 namespace {
@@ -144,5 +145,6 @@ const av_probe* accelvitals_probe() {
                        .driver = "nvidia",
                        .builds_on = "driver kernel_log",
                        .wake_on = AV_EVENT_SOFTWARE | AV_EVENT_DEVICE,
-                       .run = gpu::run_gpu});
+                       .run = gpu::run_gpu,
+                       .find_job = nvidia::name_a_job});
 }

@@ -11,6 +11,8 @@ add_library(probe_support STATIC
   nvidia/driver_library.cpp
   nvidia/driver_stack.cpp
   nvidia/gpu_access.cpp
+  nvidia/gpu_reset.cpp
+  nvidia/jobs.cpp
   nvidia/nvml_device.cpp
   nvidia/occupancy.cpp
   nvidia/probe_kernel.cpp

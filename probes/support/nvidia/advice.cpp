@@ -35,8 +35,4 @@ std::string fix_for_fabric(bool has_nvswitch) {
   return has_nvswitch ? manager : manager + " Where the switches are outside this node, look at their manager.";
 }
 
-std::string fix_by_reset(const std::string& address) {
-  return text("Drain the GPU and reset it with `nvidia-smi --gpu-reset -i {}`; reboot if that is refused.", address);
-}
-
 }  // namespace accelvitals::nvidia

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "support/nvidia/driver_library.hpp"
+#include "support/nvidia/gpu_reset.hpp"
 
 namespace accelvitals::nvidia {
 
@@ -13,6 +14,5 @@ Finding no_mig_instances(Key key);
 
 bool has_nvswitch(const NodeFiles& files);
 std::string fix_for_fabric(bool has_nvswitch);
-std::string fix_by_reset(const std::string& address);
 
 }  // namespace accelvitals::nvidia

@@ -1,0 +1,83 @@
+#include "support/nvidia/jobs.hpp"
+
+#include <unistd.h>
+
+#include <array>
+
+#include "base/format.hpp"
+
+namespace accelvitals::nvidia {
+namespace {
+
+constexpr std::size_t most_descriptors = 200'000;
+
+/// The kernel keeps 15 characters of a name.
+bool is_service(std::string_view name) {
+  constexpr std::array services{"accelvitals",     "nvidia-persiste", "nv-fabricmanage", "nv-hostengine",
+                                "dcgm-exporter",   "nvidia-smi",      "nvidia-device-p", "nvidia-gpu-devi",
+                                "k8s-device-plug", "gpu-feature-dis", "gpu-kubelet-plu", "nvidia-imex",
+                                "nvidia-gridd",    "nvidia-powerd",   "nvidia-cuda-mps"};
+  return std::ranges::any_of(services, [&](const char* service) { return name.starts_with(service); });
+}
+
+std::optional<Duration> start_in(const std::string& stat) {
+  // The name, which is the second field, may hold spaces and brackets.
+  constexpr std::size_t place_after_name = 19;
+  const Strings fields = words(std::string_view(stat).substr(stat.rfind(')') + 1));
+  const auto ticks = fields.size() > place_after_name ? parse_integer<long>(fields[place_after_name]) : std::nullopt;
+  if (!ticks) return std::nullopt;
+  const long a_second = ::sysconf(_SC_CLK_TCK);
+  return std::chrono::seconds(std::clamp(*ticks / a_second, 0L, 1L << 40U)) +
+         Duration(*ticks % a_second * 1000 / a_second);
+}
+
+}  // namespace
+
+std::map<std::string, std::string> gpu_node_names(const NodeFiles& files) {
+  std::map<std::string, std::string> names;
+  for (const auto& address : files.list("/proc/driver/nvidia/gpus")) {
+    const std::string information = files.read(text("/proc/driver/nvidia/gpus/{}/information", address)).value_or("");
+    const auto field = [&](const char* name) { return trim(before(after(information, name), "\n")); };
+    const auto minor = parse_integer<unsigned>(field("Device Minor:"));
+    if (minor && field("GPU Excluded:") != "Yes" && field("Blacklisted:") != "Yes")
+      names[address] = text("nvidia{}", *minor);
+  }
+  return names;
+}
+
+std::vector<Job> find_jobs(const NodeFiles& files) {
+  // A node has thousands of processes, so the root is resolved once and not for each.
+  const std::string proc = files.host_path("/proc");
+  const NodeFiles own;
+  const auto node_names = gpu_node_names(files);
+  std::vector<Job> jobs;
+  std::size_t looked_at = 0;
+  for (const auto& entry : own.list(proc)) {
+    const auto pid = parse_integer(entry);
+    if (!pid) continue;
+    const std::string folder = text("{}/{}", proc, entry);
+    Strings nodes;
+    for (const auto& number : own.list(folder + "/fd")) {
+      if (++looked_at > most_descriptors) break;
+      // The GPU Operator's nodes lie under its own root, and a replaced node is followed by " (deleted)".
+      const std::string target = own.link_target(text("{}/fd/{}", folder, number)).value_or("");
+      if (contains(target, "/dev/nvidia")) add_unique(nodes, base_name(before(target, " (")));
+    }
+    if (is_among("nvidia-uvm", nodes)) {
+      Job job{*pid, printable(own.value(folder + "/comm"), 32), {}, start_in(own.value(folder + "/stat"))};
+      for (const auto& [address, name] : node_names) {
+        if (is_among(name, nodes)) job.gpus.push_back(address);
+      }
+      if (!is_service(job.name)) jobs.push_back(std::move(job));
+    }
+    if (looked_at > most_descriptors) break;
+  }
+  return jobs;
+}
+
+std::string name_a_job(const Run& run) {
+  const auto jobs = find_jobs(NodeFiles(run.root()));
+  return jobs.empty() ? "" : text("{} (pid {})", jobs.front().name, jobs.front().pid);
+}
+
+}  // namespace accelvitals::nvidia

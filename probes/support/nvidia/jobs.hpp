@@ -1,0 +1,28 @@
+// The jobs that have the NVIDIA driver open. Only /proc is read, so this works while the driver hangs.
+#pragma once
+
+#include <map>
+
+#include "accelvitals/probe.hpp"
+#include "base/node_files.hpp"
+#include "base/time.hpp"
+
+namespace accelvitals::nvidia {
+
+/// A process that has started CUDA, and is neither one of NVIDIA's services nor one of ours.
+struct Job {
+  int pid = 0;
+  std::string name;
+  Strings gpus;                     ///< The addresses of those whose nodes it has open.
+  std::optional<Duration> started;  ///< After the boot.
+};
+
+/// Those whose descriptors this process may see. It looks at 200,000 descriptors at most.
+std::vector<Job> find_jobs(const NodeFiles& files);
+/// For Probe::find_job: "python3 (pid 4242)", or empty.
+std::string name_a_job(const Run& run);
+
+/// The name of each GPU's device node, such as "nvidia0", by its address. GPUs that the driver excludes have none.
+std::map<std::string, std::string> gpu_node_names(const NodeFiles& files);
+
+}  // namespace accelvitals::nvidia
