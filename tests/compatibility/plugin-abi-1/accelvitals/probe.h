@@ -1,0 +1,186 @@
+/* The plugin ABI. A probe is a shared object that exports accelvitals_probe().
+ *
+ * Structs that begin with `size` only ever grow at the end; the others are frozen. Strings are UTF-8 and are copied
+ * before a call returns. No memory changes owner and no exception crosses this boundary. */
+#ifndef ACCELVITALS_PROBE_H
+#define ACCELVITALS_PROBE_H
+
+/* NOLINTBEGIN(modernize-*, readability-identifier-naming, performance-enum-size): this header is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { AV_ABI_VERSION = 1 };
+
+enum av_status { AV_SKIP = -1, AV_PASS = 0, AV_WARN = 1, AV_UNKNOWN = 2, AV_FAIL = 3 };
+
+enum av_action {
+  AV_ACTION_NONE,
+  AV_ACTION_RESTART_JOB,
+  AV_ACTION_FIX_SOFTWARE,
+  AV_ACTION_RESET_GPU,
+  AV_ACTION_REBOOT,
+  AV_ACTION_CHECK_FABRIC,
+  AV_ACTION_SERVICE_HARDWARE
+};
+
+/* Among findings of one status, the one in the lowest layer is the cause. */
+enum av_layer {
+  AV_LAYER_HARDWARE,
+  AV_LAYER_KERNEL_MODULE,
+  AV_LAYER_DEVICE_NODES,
+  AV_LAYER_LIBRARIES,
+  AV_LAYER_API_CALLS,
+  AV_LAYER_TOOLKITS,
+  AV_LAYER_SITE
+};
+
+/* How a reason relates to other findings. */
+enum av_role {
+  AV_ROLE_STANDALONE,
+  AV_ROLE_SOURCE,  /* its failure takes down what is built on it */
+  AV_ROLE_SYMPTOM, /* a source in this probe, or in one that it builds on, can explain it */
+  AV_ROLE_DEFERRAL /* the check may not run now, so an earlier failure of it stands */
+};
+
+/* What an unanswered step means. */
+enum av_step_kind {
+  AV_STEP_VENDOR,   /* a hang or crash fails the node */
+  AV_STEP_ADVISORY, /* a vendor call that no job is known to need: it warns */
+  AV_STEP_OWN       /* the probe's own work: the result is unknown */
+};
+
+/* Node events that make a probe run before its interval is up. */
+enum av_event {
+  AV_EVENT_SOFTWARE = 1,  /* libraries, the loader cache or module files changed */
+  AV_EVENT_DEVICE = 2,    /* a module or device came or went */
+  AV_EVENT_LINK = 4,      /* a network or RDMA link or address changed */
+  AV_EVENT_KERNEL_LOG = 8 /* the kernel logged a line */
+};
+
+enum av_metric_kind { AV_GAUGE, AV_COUNTER };
+
+enum av_option_kind {
+  AV_OPTION_TEXT,
+  AV_OPTION_NUMBER,
+  AV_OPTION_CHOICE,
+  AV_OPTION_LIST,
+  AV_OPTION_PATHS,
+  AV_OPTION_DURATION /* the config says 1h30m, and the run gets a number of seconds */
+};
+
+typedef struct av_pair {
+  const char* name;
+  const char* value;
+} av_pair;
+
+typedef struct av_reason {
+  const char* code;
+  int32_t status, action, layer, role;
+  const char* meaning;
+} av_reason;
+
+typedef struct av_option {
+  const char* name;
+  int32_t kind;
+  const char* choices;  /* for AV_OPTION_CHOICE, separated by spaces */
+  const char* fallback; /* the value when the config gives none, or NULL */
+} av_option;
+
+/* With the probe's name, a finding's unique key. `device` and `subject` may be NULL. */
+typedef struct av_key {
+  const char* check;
+  const char* device;
+  const char* subject;
+} av_key;
+
+typedef struct av_finding {
+  size_t size;
+  av_key key;
+  int32_t status, action, layer, role;
+  const char* reason; /* NULL only for a plain pass */
+  const char* message;
+  const char* fix;
+  const av_pair* evidence;
+  size_t evidence_count;
+} av_finding;
+
+typedef struct av_metric {
+  size_t size;
+  const char* name; /* exported with the prefix accelvitals_ */
+  const char* help;
+  int32_t kind;
+  double value;
+  const av_pair* labels;
+  size_t label_count;
+} av_metric;
+
+/* One run, in a process of its own. Call the functions from the thread that `run` was called on. */
+typedef struct av_run av_run;
+struct av_run {
+  size_t size;
+  const char* root;  /* the folder that holds the node's files; "" for this machine's own */
+  const char* state; /* what the last run passed to set_state, or "" */
+  const char* part;  /* "" in the main run, else what the main run passed to add_part */
+
+  /* Value `index` of an option or of "expect.KEY". NULL past the last.
+   * Under `check --deep`, "deep.budget" is the number of seconds that heavy tests may take.
+   * After `accelvitals clear`, the next run and its parts get "clear": the device whose remembered faults are to be
+   * forgotten (mlx5_0 also stands for its ports), or "" for all. Runs get it until a main run finishes.
+   * For each PROBE.CHECK in `follows`, "passed.PROBE.CHECK" has a value for each device that passed it in that
+   * probe's latest run: "DEVICE MS", where MS is when that run began, in milliseconds of CLOCK_MONOTONIC. */
+  const char* (*setting)(const av_run*, const char* name, size_t index);
+  /* A variable as the node's jobs would see it. NULL if unset, and always under --root. */
+  const char* (*job_variable)(const av_run*, const char* name);
+
+  /* Names the call that follows, so that a hang or crash can be pinned on it. NULL ends the step. */
+  void (*step)(const av_run*, const char* call, const av_key*, int32_t kind);
+  void (*finding)(const av_run*, const av_finding*);
+  void (*metric)(const av_run*, const av_metric*);
+  /* Main run only. At most 256 KiB of text. */
+  void (*set_state)(const av_run*, const char* state);
+  /* Main run only. Runs the probe again afterwards, in a fresh process with its own deadline. */
+  void (*add_part)(const av_run*, const char* part);
+  /* Says whether the node has any GPU or RDMA device. */
+  void (*hardware)(const av_run*, int32_t present);
+  /* Whether a failure or crash of this process is to be confirmed by running it once more. The second result stands. */
+  void (*retry_on_failure)(const av_run*, int32_t wanted);
+  /* As add_part, for a part that calls into another vendor stack than the probe's own, and can get stuck on that. */
+  void (*add_part_on)(const av_run*, const char* part, const char* driver);
+};
+
+typedef struct av_probe {
+  uint32_t abi_version;
+  size_t size;
+  const char* name;
+  uint32_t interval_ms, timeout_ms;
+  const char* driver;    /* the vendor stack that it calls into, such as "nvidia"; NULL if it only reads files */
+  const char* builds_on; /* names of probes, separated by spaces; may be NULL */
+  uint32_t wake_on;      /* av_event bits */
+  const av_option* options;
+  size_t option_count;
+  const av_reason* reasons;
+  size_t reason_count;
+  /* Returns NULL, or says why the run could not finish. */
+  const char* (*run)(const av_run*);
+  /* Plain words for a vendor's code that the probe knows, else NULL. May itself be NULL. */
+  const char* (*explain)(const char* code);
+  int32_t opt_in; /* not 0: it runs only where the config or --probe names it */
+  /* Other probes' checks whose passes can end a fault that this one holds, as PROBE.CHECK, separated by spaces; may be
+   * NULL. While this probe has a problem, it runs again after each such pass. */
+  const char* follows;
+  /* With AV_EVENT_KERNEL_LOG: only lines that hold one of these words, separated by spaces, wake it. NULL for all. */
+  const char* log_words;
+} av_probe;
+
+__attribute__((visibility("default"))) const av_probe* accelvitals_probe(void);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*, readability-identifier-naming, performance-enum-size) */
+
+#endif
