@@ -5,7 +5,7 @@ import json
 import urllib.parse
 
 from harness.parts import REPOSITORY, part
-from harness.program import eventually
+from harness.program import PATIENCE, eventually
 from harness.servers import free_port, is_listening, running
 
 DASHBOARD = json.loads((REPOSITORY / "deploy/grafana/accelvitals.json").read_text())
@@ -26,7 +26,7 @@ class Prometheus:
         self.port = port
 
     def get(self, path):
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)) as connection:
             connection.request("GET", path)
             reply = connection.getresponse()
             return reply.status, reply.read()
@@ -48,5 +48,5 @@ def prometheus(folder, job, interval="1s", rules=REPOSITORY / "deploy/prometheus
     with running(part("prometheus") / "usr/bin/prometheus", f"--config.file={folder}/prometheus.yaml",
                  f"--storage.tsdb.path={folder}/samples", f"--web.listen-address=127.0.0.1:{port}"):
         server = Prometheus(port)
-        eventually(lambda: is_listening(port) and server.get("/-/ready")[0] == 200, seconds=120)
+        eventually(lambda: is_listening(port) and server.get("/-/ready")[0] == 200)
         yield server

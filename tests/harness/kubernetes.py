@@ -68,7 +68,7 @@ def control_plane(folder):
               f"--token-auth-file={folder}/tokens", "--authorization-mode=RBAC", "--allow-privileged",
               "--service-cluster-ip-range=192.0.2.0/24", "--service-account-issuer=test",
               f"--service-account-key-file={key}", f"--service-account-signing-key-file={key}")
-        eventually(lambda: (folder / "apiserver.crt").exists() and cluster.is_ready(), seconds=180)
+        eventually(lambda: (folder / "apiserver.crt").exists() and cluster.is_ready())
         start("kube-controller-manager", f"--kubeconfig={cluster.environment['KUBECONFIG']}", "--secure-port=0",
               "--leader-elect=false", "--controllers=daemonset,serviceaccount")
         yield cluster

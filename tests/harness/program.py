@@ -10,6 +10,8 @@ import time
 
 from harness.parts import BUILD
 
+# Seconds. No test measures speed: this only ends a test that has gone wrong, so it suits the busiest machine.
+PATIENCE = 180
 PROGRAM = BUILD / "bin/accelvitals"
 ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"} | {
     name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
@@ -60,7 +62,7 @@ class Report:
 
 def run(*arguments, env=None, prefix=(), **options):
     return subprocess.run([*map(str, (*prefix, PROGRAM, *arguments))], env=ENVIRONMENT | (env or {}),
-                          capture_output=True, text=True, timeout=120, **options)
+                          capture_output=True, text=True, timeout=PATIENCE, **options)
 
 
 def report_of(*arguments, **options):
@@ -90,12 +92,12 @@ def measure(node, *probes, config=""):
     return metrics_in(run("check", *flags(node, probes, config), "--format", "prometheus").stdout)
 
 
-def eventually(condition, seconds=30):
-    """The condition's first true value. The limit is generous: no test measures speed."""
+def eventually(condition, seconds=PATIENCE, rest=0.02):
+    """The condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition did not come true"
-        time.sleep(0.02)
+        time.sleep(rest)
     return value
 
 
@@ -108,7 +110,7 @@ class Daemon:
         self.address = f"127.0.0.1:{self.port}"
 
     def request(self, path, method="GET", headers=None):
-        with contextlib.closing(http.client.HTTPConnection(self.address, timeout=20)) as connection:
+        with contextlib.closing(http.client.HTTPConnection(self.address, timeout=PATIENCE)) as connection:
             connection.request(method, path, headers=headers or {})
             reply = connection.getresponse()
             reply.body = reply.read()
@@ -163,5 +165,5 @@ def serve(node, *probes, config="", more=(), env=None):
         yield Daemon(process, log, node)
     finally:
         process.terminate()
-        process.wait(30)
+        process.wait(PATIENCE)
     assert process.returncode in (0, -signal.SIGKILL), log.read_text()

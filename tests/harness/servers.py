@@ -17,7 +17,7 @@ def is_listening(port):
 
 def output_of(*command, **options):
     """What a command prints. It must succeed."""
-    done = subprocess.run([*map(str, command)], capture_output=True, text=True, timeout=300, **options)
+    done = subprocess.run([*map(str, command)], capture_output=True, text=True, timeout=900, **options)
     assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
     return done.stdout
 

@@ -1,6 +1,9 @@
 """A real Linux kernel under QEMU, which sees this machine's files and has no network. One boot plays many scenes.
 
 What the guest writes is thrown away. It caches what it reads, so make the host's files before the boot.
+
+While the guest works, its clock counts instructions and not the host's time. So a busy host makes that work slow, but
+not late for a probe's deadline or the watchdog. While it is idle, its clock is the host's. Its uptime begins at 1 hour.
 """
 import contextlib
 import json
@@ -14,8 +17,10 @@ from pathlib import Path
 import pytest
 
 from harness.parts import REPOSITORY, part
-from harness.program import PROGRAM, Report
+from harness.program import PROGRAM, Report, eventually
 
+# Seconds of the host's time for one boot, script or wait. Emulation on a busy host can be very slow.
+GUEST_PATIENCE = 1200
 TOOL_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 BOOT_MODULES = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"]
 # These would spend minutes of emulated time on the host's files.
@@ -29,11 +34,11 @@ def tool(name):
 class Vm:
     def __init__(self, channel, console):
         self._channel = channel
+        self._channel.settimeout(GUEST_PATIENCE)
         self._console = console
         self._received = b""
 
-    def _next_field(self, seconds):
-        self._channel.settimeout(seconds)
+    def _next_field(self):
         while b"\0" not in self._received:
             try:
                 more = self._channel.recv(1 << 16)
@@ -49,17 +54,21 @@ class Vm:
     def console(self):
         return self._console.read_text(errors="replace")
 
-    def attempt(self, script, seconds=300):
+    def attempt(self, script):
         """Runs a bash script as root, in a fresh shell. What it starts with & goes on running."""
         self._channel.sendall(script.encode() + b"\0")
-        status, output, errors = (self._next_field(seconds) for _ in range(3))
+        status, output, errors = (self._next_field() for _ in range(3))
         return subprocess.CompletedProcess(script, int(status), output, errors)
 
-    def run(self, script, seconds=300):
+    def run(self, script):
         """The output of a script in which every command must succeed."""
-        done = self.attempt(f"set -eo pipefail\n{script}", seconds)
+        done = self.attempt(f"set -eo pipefail\n{script}")
         assert done.returncode == 0, f"{script}\n{done.stdout}\n{done.stderr}"
         return done.stdout
+
+    def until(self, condition):
+        """The condition's first true value. Questions take the guest's only processor, so it gets a rest after each."""
+        return eventually(condition, GUEST_PATIENCE, rest=0.5)
 
     def write(self, path, text):
         self.run(f"printf %s {shlex.quote(text)} >{shlex.quote(str(path))}")
@@ -127,7 +136,7 @@ def boot(systemd=False):
     with ours, theirs, tempfile.TemporaryDirectory() as folder:
         console = Path(folder, "console")
         # Always emulated: a nested /dev/kvm can open and then never run the guest.
-        command = [tool("qemu-system-x86_64"), "-accel", "tcg", "-cpu", "max", "-m", "1536",
+        command = [tool("qemu-system-x86_64"), "-accel", "tcg", "-cpu", "max", "-m", "1536", "-icount", "shift=1",
                    "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
                    "-kernel", kernel / f"boot/vmlinuz-{release}", "-append", " ".join(arguments),
                    "-initrd", make_initramfs(Path(folder, "initramfs"), kernel, release, systemd),
@@ -140,7 +149,7 @@ def boot(systemd=False):
         theirs.close()
         try:
             vm = Vm(ours, console)
-            assert vm._next_field(180) == "ready"
+            assert vm._next_field() == "ready"
             yield vm
         finally:
             qemu.kill()

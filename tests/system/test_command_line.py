@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from harness.program import ENVIRONMENT, PROGRAM, eventually, flags, metrics_in, report_of, run
+from harness.program import ENVIRONMENT, PATIENCE, PROGRAM, eventually, flags, metrics_in, report_of, run
 from harness.scripted import FAIL, HANG, PASS, Scripted, check_plugins, finding, is_running, serve_plugins, step
 from harness.scripted import with_plugins
 
@@ -77,7 +77,7 @@ def test_colour_is_for_terminals_that_want_it(node, variables, coloured):
     assert "\x1b" not in run(*words).stdout
     ours, theirs = pty.openpty()
     with open(ours, "rb", buffering=0) as screen, open(theirs, "wb") as terminal:
-        subprocess.run([PROGRAM, *words], stdout=terminal, env=ENVIRONMENT | variables, timeout=60)
+        subprocess.run([PROGRAM, *words], stdout=terminal, env=ENVIRONMENT | variables, timeout=PATIENCE)
         assert (b"\x1b[" in screen.read(4096)) == coloured
 
 
@@ -119,7 +119,7 @@ def test_status_prints_the_daemons_report(node):
 def test_status_waits_until_the_node_is_fit(node):
     gate = node.folder / "gate"
     with serve_plugins(node, Scripted(node, "slow", ("wait", gate), PASS)) as daemon:
-        command = [PROGRAM, "status", "--listen", daemon.address, "--wait=1m"]
+        command = [PROGRAM, "status", "--listen", daemon.address, f"--wait={PATIENCE}s"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
             assert "has not finished its first run" in process.stderr.readline()
             gate.touch()

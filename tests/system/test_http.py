@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness.parts import part
-from harness.program import eventually
+from harness.program import PATIENCE, eventually
 from harness.scripted import FAIL, HANG, PASS, Scripted, finding, serve_plugins
 
 ODD = '"quoted" \\ <script>alert(1)</script> \x1b[2J caf\udce9 {x="y"}'
@@ -26,7 +26,7 @@ def daemon(node):
 
 
 def connect(daemon):
-    return socket.create_connection(("127.0.0.1", daemon.port), timeout=30)
+    return socket.create_connection(("127.0.0.1", daemon.port), timeout=PATIENCE)
 
 
 def exchange(daemon, request):

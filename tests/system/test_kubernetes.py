@@ -11,7 +11,7 @@ from harness.kubernetes import control_plane
 from harness.nvidia import add_gpus, gpu_address
 from harness.packages import inside, unpack_tarball
 from harness.parts import REPOSITORY, part
-from harness.program import ENVIRONMENT, PROGRAM, Daemon, eventually, serve
+from harness.program import ENVIRONMENT, PATIENCE, PROGRAM, Daemon, eventually, serve
 from harness.scripted import FAIL, PASS, Scripted, finding, with_plugins
 from harness.servers import free_port, output_of, running
 
@@ -51,7 +51,7 @@ def test_sick_nodes_do_not_stall_a_rollout(cluster):
 
     cluster.kubectl("taint", "node", NODES[0], "any=thing:NoExecute")
     install(cluster, "image.tag=old")
-    eventually(lambda: len(pods_of("old")) == len(NODES), seconds=120)
+    eventually(lambda: len(pods_of("old")) == len(NODES))
     for pod in pods_of("old"):
         cluster.set_condition("pod", pod, "Ready", "True")
     eventually(lambda: cluster.get("daemonset", "accelvitals")["status"].get("numberAvailable") == len(NODES))
@@ -112,7 +112,7 @@ def test_the_containers_command_judges_a_read_only_host(cluster, node, scratch):
         assert re.search(r" /host ro,", Path(f"/proc/{process.pid}/mountinfo").read_text())
         node.log(f"NVRM: Xid (PCI:{gpu_address(0)[:-2]}): 79, GPU has fallen off the bus.")
         daemon.wait_for(reason="gpu_off_bus")
-        eventually(lambda: not daemon.report().find(reason="pending"), seconds=120)
+        eventually(lambda: not daemon.report().find(reason="pending"))
         report = daemon.report()
         assert report.document["node"] == "gpu-017"
         assert not report.find(reason="not_permitted") and not report.find(status="unknown"), str(report)
@@ -166,4 +166,4 @@ def test_the_init_container_waits_for_the_node(cluster, node):
         with running(PROGRAM, *words, env=ENVIRONMENT, stderr=subprocess.PIPE) as waiting:
             assert b"waiting" in waiting.stderr.readline()
             probe.does(PASS)
-            assert waiting.wait(60) == 0
+            assert waiting.wait(PATIENCE) == 0

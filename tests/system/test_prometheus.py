@@ -64,8 +64,9 @@ def fleet():
         addresses = {name: daemon.address for name, daemon in daemons.items()} | {"dead": f"127.0.0.1:{free_port()}"}
         job = {"static_configs": [{"targets": [at], "labels": {"instance": name}} for name, at in addresses.items()]}
         (folder / "rules.yaml").write_text(re.sub(r"for: \w+", "for: 2s", RULES.read_text()))
-        server = stack.enter_context(prometheus(folder, job, rules=folder / "rules.yaml"))
-        eventually(lambda: len(server.query("sum_over_time(up[1m]) > 4")) == len(daemons), seconds=120)
+        # A scrape may take no longer than the interval, and one that is missed ends every series of its node.
+        server = stack.enter_context(prometheus(folder, job, interval="4s", rules=folder / "rules.yaml"))
+        eventually(lambda: len(server.query("sum_over_time(up[1m]) > 4")) == len(daemons))
         yield server, daemons
 
 

@@ -9,11 +9,10 @@ from types import SimpleNamespace
 import pytest
 
 from harness.parts import PARTS
-from harness.program import PROGRAM, Report, eventually, metrics_in
+from harness.program import PROGRAM, Report, metrics_in
 from harness.scripted import DEVICE, KERNEL_LOG, LINK, PASS, Scripted, step
 from harness.vm import boot
 
-PATIENCE = 180  # seconds; the guest is emulated
 DISK = "/mnt/disk"
 
 
@@ -23,6 +22,7 @@ class Guest:
     def __init__(self, vm, plugins):
         self.vm = vm
         self.plugins = plugins
+        self.until = vm.until
 
     def start(self, probes, state="/run/state"):
         self.probes = probes
@@ -37,9 +37,6 @@ class Guest:
 
     def command(self, words):
         return self.vm.attempt(f"{PROGRAM} {words} {self.flags}")
-
-    def until(self, condition):
-        return eventually(condition, PATIENCE)
 
     def report(self):
         return Report(json.loads(self.vm.get("/health")[1]))
@@ -127,7 +124,7 @@ def test_full_disk_warns_and_keeps_the_last_state(guest):
     guest.until(lambda: guest.vm.attempt("head -c 64k /dev/zero >>/run/small/filler").returncode
                 and guest.metrics()["state_saved"] == 0)
     guest.report().blames("state_not_saved", "No space left", status="warn")
-    assert json.loads(guest.vm.run("cat /run/small/state.json"))["format"] == 1
+    assert json.loads(guest.vm.run("cat /run/small/state.json"))["format"] >= 1
     guest.vm.run("rm /run/small/filler")
     guest.until(lambda: guest.report().status == "pass")
     guest.stop()

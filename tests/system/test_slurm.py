@@ -5,7 +5,7 @@ import os
 import pytest
 
 from harness.parts import REPOSITORY, need_root
-from harness.program import ENVIRONMENT, PROGRAM, eventually, serve
+from harness.program import ENVIRONMENT, PATIENCE, PROGRAM, eventually, serve
 from harness.servers import free_port, is_listening, output_of, running
 from harness.vm import tool
 
@@ -21,6 +21,7 @@ SlurmdSpoolDir={folder}/spool
 SlurmctldPidFile={folder}/slurmctld.pid
 SlurmdPidFile={folder}/slurmd.pid
 ProctrackType=proctrack/linuxproc
+MessageTimeout=60
 MailProg=/bin/true
 HealthCheckProgram={program}
 HealthCheckInterval=1
@@ -54,7 +55,9 @@ class Cluster:
         return tuple(line.strip().split("|", 1))
 
     def becomes(self, status, message="It is so."):
-        self.node.write("verdict", f"{['pass', 'warn', 'fail', 'unknown'].index(status)} {message}\n")
+        # At once: a run that found no file, or half of one, would fail and drain the node.
+        draft = self.node.write("draft", f"{['pass', 'warn', 'fail', 'unknown'].index(status)} {message}\n")
+        draft.replace(self.node.root / "verdict")
         eventually(lambda: self.daemon.report().find(probe="site", status=status))
         return self.state()
 
@@ -99,5 +102,5 @@ def test_it_drains_and_resumes_only_its_own(cluster):
     cluster.update("State=RESUME")
     assert cluster.state()[1].startswith("accelvitals: ")
     cluster.daemon.process.terminate()
-    cluster.daemon.process.wait(30)
+    cluster.daemon.process.wait(PATIENCE)
     assert cluster.state()[0] == "drained"

@@ -9,7 +9,7 @@ import pytest
 
 from harness.node import LIB, Node
 from harness.parts import PARTS, cc
-from harness.program import PROGRAM, Report, eventually
+from harness.program import PROGRAM, Report
 from harness.rdma import LOOP, add_verbs_libraries
 from harness.simulated import Simulation
 from harness.vm import boot
@@ -248,7 +248,7 @@ def test_a_cable_is_pulled_a_device_renamed_and_a_link_flaps(vm):
         def matching():
             body = vm.get("/health")[1]
             return body and condition(report := Report(json.loads(body))) and report
-        return eventually(matching, 60)
+        return vm.until(matching)
 
     def pull_and_return(port):
         vm.run("ip link set cable1 down")

@@ -10,12 +10,12 @@ import pytest
 from harness.dashboard import PANELS
 from harness.packages import pack
 from harness.parts import PARTS, REPOSITORY
-from harness.program import Report, eventually, metrics_in
+from harness.program import Report, metrics_in
 from harness.servers import output_of
 from harness.vm import boot, tool
 
-# An emulated guest on a busy machine can miss the default deadlines.
-PATIENCE = {name: {"timeout": "5m"} for name in ("cuda", "cupti", "driver", "gpu", "kernel_log", "rdma", "rdma_link")}
+# The guest's clock runs on while it waits for the host's files, of which a probe's first run reads many.
+TIMEOUTS = {name: {"timeout": "5m"} for name in ("cuda", "cupti", "driver", "gpu", "kernel_log", "rdma", "rdma_link")}
 HOST_PACKAGE = "Package: host\nStatus: install ok installed\nVersion: 1\nArchitecture: all\n"
 HOST_FOLDERS = ["/.", "/etc", "/usr", "/usr/bin", "/usr/include", "/usr/lib", "/usr/lib/systemd/system", "/usr/share",
                 "/usr/share/bash-completion/completions", "/usr/share/doc", "/usr/share/man/man1"]
@@ -46,7 +46,7 @@ def vm():
             vm.write("/var/lib/dpkg/status", HOST_PACKAGE)
             vm.write("/var/lib/dpkg/info/host.list", "".join(f"{name}\n" for name in HOST_FOLDERS))
             vm.run(f"dpkg --install --force-depends {package}")
-            reload_with(vm, f"probes: {json.dumps(PATIENCE)}")
+            reload_with(vm, f"probes: {json.dumps(TIMEOUTS)}")
             yield vm
 
 
@@ -70,27 +70,31 @@ def test_the_package_starts_a_service_whose_hardening_blinds_no_probe(vm):
     assert vm.run("ls /var/lib/accelvitals")
 
 
+def test_the_service_sees_a_guest_that_booted_long_ago(vm):
+    assert float(vm.run(f"nsenter --target {show(vm, 'MainPID')} --mount --time cat /proc/uptime").split()[0]) > 3600
+
+
 def test_the_real_kernel_log_can_overrun_and_only_the_kernel_is_believed(vm):
     vm.run("""systemctl stop accelvitals
               words=$(printf %0900d 0)
               for _ in {1..400}; do echo "<7>$words" >/dev/kmsg; done
               echo '<3>NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.' >/dev/kmsg
               systemctl start accelvitals""")
-    eventually(lambda: metrics_in(vm.get("/metrics")[1]).get("kernel_log_lost_records_total"), 120)
+    vm.until(lambda: metrics_in(vm.get("/metrics")[1]).get("kernel_log_lost_records_total"))
     assert [finding["status"] for finding in report_in(vm).find(probe="kernel_log")] == ["pass"]
 
 
 def test_reload_keeps_the_process(vm):
     before = show(vm, "MainPID")
     reload_with(vm, "expect: {rdma_ports: 2}")
-    eventually(lambda: vm.get("/readyz")[1].startswith("fail"), 120)
+    vm.until(lambda: vm.get("/readyz")[1].startswith("fail"))
     assert show(vm, "MainPID") == before
 
 
 def test_the_watchdog_restarts_a_frozen_daemon(vm):
     frozen = show(vm, "MainPID")
     vm.run(f"kill -STOP {frozen}; while [ -d /proc/{frozen} ]; do sleep 1; done")
-    eventually(lambda: show(vm, "NRestarts") == "1" and show(vm, "ActiveState") == "active", 180)
+    vm.until(lambda: show(vm, "NRestarts") == "1" and show(vm, "ActiveState") == "active")
     assert show(vm, "MainPID") != frozen
     assert vm.get("/livez")[0] == 200
 
