@@ -1,4 +1,5 @@
-add_library(base STATIC descriptor.cpp format.cpp node_files.cpp spawn.cpp strings.cpp time.cpp trust.cpp version.cpp)
+add_library(base STATIC descriptor.cpp format.cpp mount_guard.cpp mount_liveness.cpp mounts.cpp node_files.cpp
+  spawn.cpp strings.cpp time.cpp trust.cpp version.cpp)
 target_include_directories(base PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(base SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 

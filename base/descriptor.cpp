@@ -52,6 +52,12 @@ bool write_all(int descriptor, std::string_view bytes) {
 
 void set_nonblocking(int descriptor) { ::fcntl(descriptor, F_SETFL, ::fcntl(descriptor, F_GETFL) | O_NONBLOCK); }
 
+bool is_descriptor_shortage(int error_number) { return error_number == EMFILE || error_number == ENFILE; }
+
+void throw_on_shortage(const std::string& what) {
+  if (is_descriptor_shortage(errno)) throw_errno(what);
+}
+
 void throw_errno(const std::string& what) { throw std::system_error(errno, std::generic_category(), what); }
 
 }  // namespace accelvitals

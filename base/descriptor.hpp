@@ -37,6 +37,10 @@ struct Pipe {
 std::optional<std::string> read_up_to(int descriptor, std::size_t limit);
 bool write_all(int descriptor, std::string_view bytes);
 void set_nonblocking(int descriptor);
+/// Whether an errno says that this process or the system has no descriptor left.
+bool is_descriptor_shortage(int error_number);
+/// After a call that gave no descriptor: throws std::system_error if that was only for a shortage.
+void throw_on_shortage(const std::string& what);
 [[noreturn]] void throw_errno(const std::string& what);
 
 }  // namespace accelvitals

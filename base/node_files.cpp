@@ -46,6 +46,28 @@ NodeFiles::NodeFiles(std::string root) : root_(std::move(root)) {
   while (root_.ends_with('/')) root_.pop_back();
 }
 
+NodeFiles::NodeFiles(std::string root, std::shared_ptr<MountGuard> guard) : NodeFiles(std::move(root)) {
+  guard_ = std::move(guard);
+}
+
+NodeFiles NodeFiles::reaching(Reach reach) const {
+  NodeFiles view = *this;
+  if (guard_) view.reach_ = reach;
+  return view;
+}
+
+NodeFiles NodeFiles::strict() const {
+  NodeFiles view = *this;
+  view.is_strict_ = true;
+  return view;
+}
+
+bool NodeFiles::may_enter(const std::string& host_path) const {
+  if (!guard_ || guard_->admits(host_path, reach_)) return true;
+  errno = EHOSTDOWN;
+  return false;
+}
+
 NodeFiles::Trace NodeFiles::trace(std::string_view path) const {
   Trace trace;
   Strings remaining;
@@ -62,7 +84,8 @@ NodeFiles::Trace NodeFiles::trace(std::string_view path) const {
     }
     const std::size_t folder_length = trace.path.size();
     trace.path += "/" + name;
-    const auto target = read_link(root_ + trace.path);
+    const std::string host = root_ + trace.path;
+    const auto target = may_enter(host) ? read_link(host) : std::nullopt;
     if (!target && errno != EINVAL) {
       trace.error = errno;
       break;
@@ -85,11 +108,13 @@ std::optional<std::string> NodeFiles::real_path(std::string_view path) const {
 }
 
 NodeFiles NodeFiles::subtree(std::string_view path) const {
-  return NodeFiles(root_ + real_path(path).value_or(std::string(path)));
+  NodeFiles tree = *this;
+  tree.root_ = NodeFiles(root_ + real_path(path).value_or(std::string(path))).root_;
+  return tree;
 }
 
 std::string NodeFiles::host_path(std::string_view path) const {
-  if (root_.empty()) return std::string(path);
+  if (root_.empty() && reach_ == Reach::all) return std::string(path);
   const auto real = real_path(path);
   return real ? root_ + *real : "";
 }
@@ -114,7 +139,8 @@ bool NodeFiles::is_file(std::string_view path) const {
 std::optional<std::string> NodeFiles::link_target(std::string_view path) const {
   const std::string folder = host_path(parent_folder(path));
   if (folder.empty()) return std::nullopt;
-  return read_link(folder + "/" + base_name(path));
+  const std::string host = (folder.ends_with('/') ? folder : folder + "/") + base_name(path);
+  return may_enter(host) ? read_link(host) : std::nullopt;
 }
 
 Descriptor NodeFiles::open(std::string_view path) const {
@@ -125,7 +151,9 @@ Descriptor NodeFiles::open(std::string_view path) const {
     errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
     return {};
   }
-  return Descriptor(::open(host.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  Descriptor file(::open(host.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  if (!file && is_strict_) throw_on_shortage(host);
+  return file;
 }
 
 std::optional<std::string> NodeFiles::read(std::string_view path, std::size_t limit) const {
@@ -148,6 +176,7 @@ std::string NodeFiles::value(std::string_view path) const {
 Strings NodeFiles::list(std::string_view folder) const {
   Strings names;
   const std::unique_ptr<DIR, CloseFolder> handle(::opendir(host_path(folder).c_str()));
+  if (!handle && is_strict_) throw_on_shortage(std::string(folder));
   while (handle && names.size() < entry_limit) {
     const dirent* entry = ::readdir(handle.get());
     if (entry == nullptr) break;

@@ -2,10 +2,12 @@
 
 #include <sys/stat.h>
 
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "base/descriptor.hpp"
+#include "base/mount_guard.hpp"
 #include "base/strings.hpp"
 
 namespace accelvitals {
@@ -17,6 +19,19 @@ class NodeFiles {
  public:
   /// An empty root is this machine's.
   explicit NodeFiles(std::string root = {});
+  /// Its views and subtrees share the guard, which must be for the same root.
+  NodeFiles(std::string root, std::shared_ptr<MountGuard> guard);
+
+  /// A view for searches that can do without a place: a path into a network or FUSE mount that does not answer leads
+  /// nowhere, with EHOSTDOWN. Files that have no guard wait for every mount, in each view.
+  [[nodiscard]] NodeFiles guarded() const { return reaching(Reach::answering); }
+  /// A view that enters no network or FUSE mount at all.
+  [[nodiscard]] NodeFiles local() const { return reaching(Reach::none); }
+  /// A view that throws std::system_error when no descriptor is left, so that nothing seems missing or empty for that.
+  [[nodiscard]] NodeFiles strict() const;
+  [[nodiscard]] const MountGuard* guard() const { return guard_.get(); }
+  /// Grows whenever a guarded view meets a mount that does not answer.
+  [[nodiscard]] std::size_t refusals() const { return guard_ ? guard_->refusals() : 0; }
 
   struct Trace {
     std::string path;  ///< The real path, or how far the walk came.
@@ -55,7 +70,13 @@ class NodeFiles {
   [[nodiscard]] Strings glob(const std::string& folder, std::string_view pattern) const;
 
  private:
+  [[nodiscard]] NodeFiles reaching(Reach reach) const;
+  [[nodiscard]] bool may_enter(const std::string& host_path) const;
+
   std::string root_;
+  std::shared_ptr<MountGuard> guard_;
+  Reach reach_ = Reach::all;
+  bool is_strict_ = false;
 };
 
 bool matches(const std::string& pattern, const std::string& name);

@@ -7,8 +7,9 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness.mounts import mount_namespace  # noqa: E402
 from harness.node import Node  # noqa: E402
-from harness.parts import PARTS  # noqa: E402
+from harness.parts import PARTS, need_root  # noqa: E402
 
 
 @pytest.fixture
@@ -24,6 +25,15 @@ def scratch():
 @pytest.fixture
 def node(scratch):
     return Node(scratch)
+
+
+@pytest.fixture
+def mounts(node):
+    need_root()
+    if not os.path.exists("/dev/fuse"):
+        pytest.skip("needs /dev/fuse")
+    with mount_namespace(node) as namespace:
+        yield namespace
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -6,8 +6,10 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <system_error>
 
 #include "accelvitals/probe.h"
+#include "base/format.hpp"
 
 namespace accelvitals {
 namespace {
@@ -32,6 +34,7 @@ constexpr std::array software_places{
     Place{"/etc/ld.so.conf.d /etc/modprobe.d /etc/libibverbs.d /etc/cdi /run/cdi /run/nvidia /boot", ""},
     Place{"/etc/alternatives /usr/local /opt /lib/firmware /run", "*cuda* *nvidia* cdi"},
     Place{"/usr/local/cuda* /usr/local/cuda*/lib64 /usr/local/cuda*/compat /lib/firmware/nvidia", ""},
+    Place{"/opt/cuda* /opt/*conda* /opt/*forge* /opt/*mamba* /opt/*env", "version.* conda-meta envs"},
     Place{"/lib /lib64 /usr/lib /usr/lib64 /lib/*-linux-gnu /usr/lib/*-linux-gnu", libraries},
     Place{"/usr/lib/*-linux-gnu/nvidia/* /usr/lib/*-linux-gnu/libibverbs /usr/lib64/libibverbs", libraries},
     Place{"/lib/modules /lib/modules/* /lib/modules/*/extra /lib/modules/*/updates /lib/modules/*/updates/dkms", ""}};
@@ -50,19 +53,25 @@ Strings loader_folders(const NodeFiles& tree) {
 
 }  // namespace
 
-FileWatches::FileWatches(NodeFiles node, std::string library_path)
-    : node_(std::move(node)),
+FileWatches::FileWatches(std::string root, std::string library_path)
+    : root_(std::move(root)),
       library_path_(std::move(library_path)),
       inotify_(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK)),
+      // Second, since inotify's EMFILE alone does not tell a shortage from the limit on instances.
+      mount_table_(NodeFiles().strict().open(mount_table_file)),
       is_partly_blind_(!inotify_) {
-  refresh();
+  watch_all();
 }
 
 void FileWatches::watch(const NodeFiles& tree, const std::string& path, const Rule& rule, std::uint32_t changes) {
   if (rules_.size() >= watch_limit) return;
-  const int added = ::inotify_add_watch(inotify_.get(), tree.host_path(path).c_str(), changes | IN_MASK_ADD);
-  if (added >= 0) rules_.emplace(added, rule);
+  const std::string host_path = tree.host_path(path);
+  const int added = ::inotify_add_watch(inotify_.get(), host_path.c_str(), changes | IN_MASK_ADD);
   if (added < 0 && errno == ENOSPC) is_partly_blind_ = true;
+  if (added < 0) return;
+  rules_.emplace(added, rule);
+  watched_[host_path] = added;
+  layout_.emplace(rule.event, text("{} {}", added, host_path));  // another folder gets another number
 }
 
 void FileWatches::watch_software(const NodeFiles& tree) {
@@ -76,19 +85,47 @@ void FileWatches::watch_software(const NodeFiles& tree) {
     watch(tree, folder, {AV_EVENT_SOFTWARE, words(libraries)}, files_changed);
 }
 
-void FileWatches::refresh() {
-  const auto earlier = std::exchange(rules_, {});
-  watch(node_, "/dev", {AV_EVENT_DEVICE, {"nvidia*", "infiniband", "dxg"}}, entries_changed);
-  watch(node_, "/dev/infiniband", {AV_EVENT_DEVICE, {}}, entries_changed);
-  watch(node_, "/dev", {AV_EVENT_KERNEL_LOG, {"kmsg"}}, entries_changed);
-  if (node_.is_file("/dev/kmsg")) watch(node_, "/dev/kmsg", {AV_EVENT_KERNEL_LOG, {}}, IN_MODIFY);
-  watch_software(node_);
-  if (node_.is_folder(operator_driver_root)) watch_software(node_.subtree(operator_driver_root));
+void FileWatches::watch_all() {
+  ::lseek(mount_table_.get(), 0, SEEK_SET);
+  const auto guard = std::make_shared<MountGuard>(root_, read_up_to(mount_table_.get(), mount_table_limit));
+  const NodeFiles node = NodeFiles(root_, guard).local().strict();
+  watch(node, "/dev", {AV_EVENT_DEVICE, {"nvidia*", "infiniband", "dxg"}}, entries_changed);
+  watch(node, "/dev/infiniband", {AV_EVENT_DEVICE, {}}, entries_changed);
+  watch(node, "/dev", {AV_EVENT_KERNEL_LOG, {"kmsg"}}, entries_changed);
+  if (node.is_file("/dev/kmsg")) watch(node, "/dev/kmsg", {AV_EVENT_KERNEL_LOG, {}}, IN_MODIFY);
+  watch_software(node);
+  if (node.is_folder(operator_driver_root)) watch_software(node.subtree(operator_driver_root));
   for (const auto& folder : split(library_path_, ':'))
-    watch(node_, folder, {AV_EVENT_SOFTWARE, words(libraries)}, files_changed);
-  for (const auto& [number, rule] : earlier) {
+    watch(node, folder, {AV_EVENT_SOFTWARE, words(libraries)}, files_changed);
+  // A mount on an entry of a watched folder, such as one library, counts as a change of that entry.
+  for (const auto& [point, mount] : guard->mounts()) {
+    const auto folder = watched_.find(parent_folder(point));
+    if (folder == watched_.end()) continue;
+    layout_.emplace(events_for(folder->second, base_name(point)), text("{} {} {}", mount.device, mount.folder, point));
+  }
+}
+
+std::uint32_t FileWatches::refresh() {
+  auto earlier_rules = std::exchange(rules_, {});
+  auto earlier_layout = std::exchange(layout_, {});
+  watched_.clear();
+  try {
+    watch_all();
+  } catch (const std::system_error&) {
+    rules_ = std::move(earlier_rules);
+    layout_ = std::move(earlier_layout);
+    is_behind_ = true;
+    return 0;
+  }
+  is_behind_ = false;
+  for (const auto& [number, rule] : earlier_rules) {
     if (!rules_.contains(number)) ::inotify_rm_watch(inotify_.get(), number);
   }
+  std::vector<Layout::value_type> changes;
+  std::ranges::set_symmetric_difference(earlier_layout, layout_, std::back_inserter(changes));
+  std::uint32_t events = 0;
+  for (const auto& [event, place] : changes) events |= event;
+  return events;
 }
 
 std::uint32_t FileWatches::events_for(int watch, const std::string& name) const {
@@ -116,7 +153,7 @@ std::uint32_t FileWatches::take_events() {
     events |= meant;
     layout_changed |= meant != 0 && change.mask != IN_MODIFY;
   }
-  if (layout_changed) refresh();
+  if (layout_changed) events |= refresh();
   return events;
 }
 

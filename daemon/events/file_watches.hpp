@@ -2,25 +2,32 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 
 #include "base/node_files.hpp"
 
 namespace accelvitals {
 
-/// Watches, with inotify, where a node keeps its libraries, modules and device nodes.
+/// Watches, with inotify, where a node keeps its libraries, modules and device nodes. It enters no network
+/// or FUSE mount, so none can block it.
 class FileWatches {
  public:
-  /// `library_path` holds further folders of libraries, separated by colons.
-  FileWatches(NodeFiles node, std::string library_path);
+  /// `library_path` holds further folders of libraries, separated by colons. Throws std::system_error if no
+  /// descriptor is left.
+  FileWatches(std::string root, std::string library_path);
 
   [[nodiscard]] int descriptor() const { return inotify_.get(); }
+  /// Gives POLLPRI when something is mounted or unmounted, after which a refresh is due.
+  [[nodiscard]] int mount_descriptor() const { return mount_table_.get(); }
+  /// The last refresh found no descriptor left, and kept the earlier watches.
+  [[nodiscard]] bool is_behind() const { return is_behind_; }
   /// The kernel's limits left some folder unwatched.
   [[nodiscard]] bool is_partly_blind() const { return is_partly_blind_; }
 
   /// The av_event bits of what has changed since the last call.
   std::uint32_t take_events();
-  /// Follows folders that have come, gone or been mounted over.
-  void refresh();
+  /// Follows folders that have come, gone or been mounted over. Gives the av_event bits of those.
+  std::uint32_t refresh();
 
  private:
   struct Rule {
@@ -28,14 +35,22 @@ class FileWatches {
     Strings names;  ///< Patterns. With none, every entry counts.
   };
 
+  /// What lies at a watched place, with the event that a change of it means.
+  using Layout = std::set<std::pair<std::uint32_t, std::string>>;
+
+  void watch_all();
   void watch(const NodeFiles& tree, const std::string& path, const Rule& rule, std::uint32_t changes);
   void watch_software(const NodeFiles& tree);
   [[nodiscard]] std::uint32_t events_for(int watch, const std::string& name) const;
 
-  NodeFiles node_;
+  std::string root_;
   std::string library_path_;
   Descriptor inotify_;
+  Descriptor mount_table_;
   std::multimap<int, Rule> rules_;
+  std::map<std::string, int> watched_;  ///< The watch of each host path.
+  Layout layout_;
+  bool is_behind_ = false;
   bool is_partly_blind_ = false;
 };
 

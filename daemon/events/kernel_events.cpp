@@ -18,6 +18,7 @@ constexpr std::uint32_t from_the_kernel = 1;  // the other group is udev's
 
 Descriptor subscribe(int protocol, std::uint32_t groups) {
   Descriptor socket(::socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, protocol));
+  if (!socket) throw_on_shortage("netlink");
   const sockaddr_nl address{AF_NETLINK, 0, 0, groups};
   if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return {};
   return socket;
@@ -35,6 +36,7 @@ Descriptor open_kernel_log(const NodeFiles& node) {
   const auto status = node.status("/dev/kmsg");
   if (!status || !S_ISCHR(status->st_mode) || status->st_rdev != makedev(1, 11)) return {};
   Descriptor log(::open(node.host_path("/dev/kmsg").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!log) throw_on_shortage("/dev/kmsg");
   ::lseek(log.get(), 0, SEEK_END);
   return log;
 }

@@ -7,7 +7,8 @@
 
 namespace accelvitals {
 
-// Each gives a descriptor that never blocks, or none where the kernel or a sandbox refuses.
+// Each gives a descriptor that never blocks, or none where the kernel or a sandbox refuses. Each throws
+// std::system_error if no descriptor is left.
 Descriptor open_device_events();
 Descriptor open_link_events();
 /// From its end. None unless the node's /dev/kmsg is the kernel's device.

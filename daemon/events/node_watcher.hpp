@@ -5,7 +5,7 @@
 
 namespace accelvitals {
 
-/// Tells the event loop of changes on the node. A thread does the watching, since a folder may be on a dead mount.
+/// Tells the event loop of changes on the node. A thread does the watching, since even a local disk can stall.
 class NodeWatcher {
  public:
   struct Interest {
@@ -21,14 +21,18 @@ class NodeWatcher {
     std::function<void()> partly_blind;  ///< The kernel allows no more file watches.
   };
 
-  /// Returns once the watches are set, or after a second.
+  /// Returns once the watches are set, or after a second. If no descriptor or thread can be had, it keeps trying, and
+  /// then reports every kind of event once.
   NodeWatcher(EventLoop& loop, Interest interest, Listener listener);
 
   [[nodiscard]] const Interest& interest() const { return interest_; }
 
  private:
+  void start(bool is_late);
+  void start_later();
   void on_readable();
 
+  EventLoop* loop_;
   Interest interest_;
   Listener listener_;
   Descriptor pipe_;  ///< Closing it ends the thread.

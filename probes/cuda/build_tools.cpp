@@ -13,7 +13,7 @@ std::optional<int> number_after(std::string_view line, std::string_view marker) 
 }
 
 std::vector<ToolOnPath> tools_on_path(const Node& node) {
-  const NodeFiles& files = node.files();
+  const NodeFiles files = node.files().guarded();
   std::vector<ToolOnPath> tools;
   for (const auto& folder : split(node.variable("PATH").value_or(""), ':')) {
     for (const char* name : {"nvcc", "ptxas", "nvlink", "fatbinary"}) {

@@ -8,6 +8,7 @@
 #include "cuda/reasons.hpp"
 #include "cuda/toolkit_fit.hpp"
 #include "support/hardware.hpp"
+#include "support/mounts.hpp"
 #include "support/nvidia/cuda_errors.hpp"
 #include "support/nvidia/jobs.hpp"
 
@@ -153,6 +154,7 @@ void check_node(const Run& run) {
                         access.cuda_library().version,
                         generations_on_bus(node.files())};
   const BuildTools tools = BuildTools::gather(node, toolkits.toolkits);
+  run.report(unresponsive_mounts(node.files()));
   const InitFacts init = InitFacts::gather(node, access);
   const bool gpu_present = has_gpu(node.files());
 

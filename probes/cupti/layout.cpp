@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "cupti/reasons.hpp"
+#include "support/mounts.hpp"
 #include "support/vendor_library.hpp"
 
 namespace accelvitals::cupti {
@@ -14,6 +15,11 @@ Finding judge_unloadable(const Copy& copy, const Packages& packages) {
     return found(reasons::library_corrupt, key, text("{} {}.", library.real_path, library.defect),
                  text("Put it back with {}, or delete it.", packages.reinstall_owner_of(library.real_path)))
         .as(copy.is_expected ? Status::fail : Status::warn);
+  }
+  if (copy.is_cut_off) {
+    return found(
+        reasons::not_run, key,
+        text("{} was not loaded, since it may need a library on a mount that does not answer.", copy.soname()));
   }
   return found(reasons::library_untrusted, key,
                text("{} was read and not loaded, since {}.", copy.soname(), copy.objection),
@@ -30,6 +36,19 @@ Finding judge_impostor(const std::string& path, const Copy& copy, const Packages
       .with("file", copy.library.real_path);
 }
 
+/// Only an expected copy is worth waiting for the mounts that its libraries lie on.
+void examine_loading(Copy& copy, const Loader& patient) {
+  const Loader loader = copy.is_expected ? patient : patient.guarded();
+  std::size_t refusals = loader.files().refusals();
+  const auto met_dead_mount = [&] {
+    return std::exchange(refusals, loader.files().refusals()) != loader.files().refusals();
+  };
+  const bool is_found = !copy.soname().empty() && loader.find(copy.soname()).library;
+  copy.is_reached = met_dead_mount() || is_found;
+  if (copy.library.defect.empty()) copy.objection = objection_to_loading(loader, copy.library, {"libnvperf_host.so"});
+  copy.is_cut_off = met_dead_mount();
+}
+
 }  // namespace
 
 Layout Layout::gather(const Node& node, Strings expected, const Strings& more_folders) {
@@ -41,17 +60,20 @@ Layout Layout::gather(const Node& node, Strings expected, const Strings& more_fo
     library ? picked.push_back(library->real_path) : layout.unreached.push_back(soname);
   }
   const auto toolkits = nvidia::find_toolkits(node);
+  const std::size_t toolkit_mounts = unresponsive_mounts(node.files()).size();
   const std::string home = !toolkits.empty() && toolkits[0].is_default() ? toolkits[0].folder : "";
   for (auto& each : nvidia::find_cupti_copies(node, more_folders)) {
     Copy copy{std::move(each)};
     const std::string& path = copy.library.real_path;
     copy.is_expected = is_among(path, picked);
-    copy.is_reached = !copy.soname().empty() && loader.find(copy.soname()).library;
     copy.is_default = !home.empty() && path.starts_with(home == "/usr" ? "/usr/lib" : home + "/");
     copy.finds_itself = contains(path, "-packages/") || (copy.is_default && node.files().exists(home + "/conda-meta"));
-    if (copy.library.defect.empty()) copy.objection = objection_to_loading(loader, copy.library, {"libnvperf_host.so"});
+    examine_loading(copy, loader);
     layout.copies.push_back(std::move(copy));
   }
+  layout.mounts = unresponsive_mounts(node.files());
+  // The cuda probe warns of the toolkits' mounts, and one warning is enough.
+  for (std::size_t index = 0; index < toolkit_mounts; ++index) layout.mounts[index].status = Status::skip;
   return layout;
 }
 
@@ -64,9 +86,9 @@ bool poses(std::string_view file_name, std::string_view soname) {
 }
 
 Findings judge_layout(const Layout& layout) {
-  if (layout.copies.empty() && layout.expected.empty())
+  if (layout.copies.empty() && layout.expected.empty() && layout.mounts.empty())
     return {found(reasons::not_installed, {"load"}, "No CUPTI is installed or expected.")};
-  Findings findings;
+  Findings findings = layout.mounts;
   const std::vector<nvidia::CuptiCopy> plain(layout.copies.begin(), layout.copies.end());
   for (const auto& soname : layout.unreached)
     findings.push_back(nvidia::cupti_not_found({"load", "", soname}, soname, plain, layout.packages));

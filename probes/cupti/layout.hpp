@@ -10,10 +10,11 @@ struct Copy : nvidia::CuptiCopy {
   bool is_reached = false;    ///< The loader finds some file under its soname.
   bool is_default = false;    ///< It belongs to the default toolkit.
   bool finds_itself = false;  ///< It lies in an environment whose programs carry their own search path.
+  bool is_cut_off = false;    ///< A library that it loads may lie on a mount that does not answer.
   std::string objection{};    ///< Why it may not be loaded.
 
   [[nodiscard]] const std::string& soname() const { return library.header.soname; }
-  [[nodiscard]] bool may_be_loaded() const { return library.defect.empty() && objection.empty(); }
+  [[nodiscard]] bool may_be_loaded() const { return library.defect.empty() && objection.empty() && !is_cut_off; }
 };
 
 struct Layout {
@@ -21,6 +22,7 @@ struct Layout {
   Strings expected;
   Strings unreached;  ///< The expected sonames that the loader does not find.
   Packages packages;
+  Findings mounts{};  ///< Those that were left out of the search.
 
   static Layout gather(const Node& node, Strings expected, const Strings& more_folders);
 };

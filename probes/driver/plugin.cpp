@@ -2,6 +2,7 @@
 #include "driver/facts/gather.hpp"
 #include "driver/judge/judge.hpp"
 #include "support/hardware.hpp"
+#include "support/mounts.hpp"
 
 namespace accelvitals::driver {
 namespace {
@@ -20,6 +21,7 @@ void run_driver(const Run& run) {
     report_hardware(run, node.files());
   }
   run.report(judge(facts));
+  run.report(unresponsive_mounts(node.files()));
   for (const auto& metric : measurements(facts)) run.measure(metric);
   run.set_state(memory.encode());
 }

@@ -60,7 +60,10 @@ class DeviceTest {
     });
   }
 
-  [[nodiscard]] Loader loader() const { return {files_, run_.job_variable("LD_LIBRARY_PATH").value_or("")}; }
+  [[nodiscard]] Loader loader() const {
+    return {NodeFiles(files_.root(), std::make_shared<MountGuard>(files_.root())),
+            run_.job_variable("LD_LIBRARY_PATH").value_or("")};
+  }
 
   /// Some drivers charge their queues against the limit too.
   [[nodiscard]] bool is_memlock(const Fault& fault) const {

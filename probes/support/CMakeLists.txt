@@ -1,5 +1,6 @@
 add_library(probe_support STATIC
   hardware.cpp
+  mounts.cpp
   node.cpp
   packages.cpp
   pci.cpp

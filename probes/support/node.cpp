@@ -4,10 +4,14 @@
 
 namespace accelvitals {
 
-Node::Node(const Run& run) : Node(NodeFiles(run.root()), [run](const char* name) { return run.job_variable(name); }) {}
+Node::Node(const Run& run)
+    : Node(NodeFiles(run.root(), std::make_shared<MountGuard>(run.root())).strict(),
+           [run](const char* name) { return run.job_variable(name); }) {}
 
 Node::Node(NodeFiles files, Variables variables)
     : variables_(std::move(variables)), loader_(std::move(files), variable("LD_LIBRARY_PATH").value_or("")) {}
+
+Node Node::guarded() const { return {variables_, loader_.guarded()}; }
 
 std::optional<std::string> Node::variable(const char* name) const {
   return variables_ ? variables_(name) : std::nullopt;

@@ -12,8 +12,12 @@ class Node {
  public:
   using Variables = std::function<std::optional<std::string>(const char* name)>;
 
+  /// Its files are strict, and have a mount guard.
   explicit Node(const Run& run);
   explicit Node(NodeFiles files, Variables variables = {});
+
+  /// The node without the mounts that do not answer, for searches that jobs do not depend on.
+  [[nodiscard]] Node guarded() const;
 
   [[nodiscard]] const NodeFiles& files() const { return loader_.files(); }
   [[nodiscard]] const Loader& loader() const { return loader_; }
@@ -23,6 +27,8 @@ class Node {
   [[nodiscard]] std::optional<std::string> which(const std::string& program) const;
 
  private:
+  Node(Variables variables, Loader loader) : variables_(std::move(variables)), loader_(std::move(loader)) {}
+
   Variables variables_;
   Loader loader_;
 };

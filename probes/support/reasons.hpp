@@ -18,6 +18,12 @@ inline const Reason library_untrusted{
      .role = Role::deferral,
      .meaning =
          "Another user could replace this library, or it is for another processor, so it was read and not run."}};
+inline const Reason mount_unresponsive{
+    {.code = "mount_unresponsive",
+     .status = Status::warn,
+     .action = Action::fix_software,
+     .meaning = "A network or FUSE mount does not answer, so the spare toolkits, environments and libraries on it were "
+                "not checked. A job that uses it will hang or fail."}};
 inline const Reason library_missing{
     {.code = "library_missing",
      .status = Status::fail,

@@ -46,6 +46,39 @@ def test_device_nodes_and_a_log_file_wake_probes(node):
         wakes(log, lambda: node.log("a line in the new file"))
 
 
+def test_mounts_wake_probes_only_at_watched_places(node, mounts):
+    node.write(f"container/{LIB}/libcuda.so.1", "")
+    node.write(f"{LIB}/libcuda.so.1", "")
+    for folder in ("run/nvidia/driver", "var/lib/kubelet/pod", "run/netns"):
+        (node.root / folder).mkdir(parents=True)
+    plugin = Scripted(node, "one", PASS, wake_on=SOFTWARE)
+    with serve_plugins(node, plugin, prefix=mounts.prefix) as daemon:
+        daemon.wait_until_ready()
+        for _ in range(50):
+            mounts.bind(node.root / "container", "var/lib/kubelet/pod")
+            mounts.bind(node.root / "container", "run/netns")
+            mounts.unmount("run/netns")
+        time.sleep(2)
+        assert len(plugin.runs()) == 1
+        wakes(plugin, lambda: mounts.bind(node.root / "container", "run/nvidia/driver"))
+        wakes(plugin, lambda: node.write(f"container/{LIB}/libnvidia-ml.so.1", ""))
+        wakes(plugin, lambda: mounts.unmount("run/nvidia/driver"))
+        wakes(plugin, lambda: mounts.bind(node.root / f"container/{LIB}/libcuda.so.1", f"{LIB}/libcuda.so.1"))
+
+
+def test_dead_mounts_stop_no_event(node, mounts):
+    node.write("etc/ld.so.conf.d/apps.conf", "/net/apps/lib\n")
+    node.link("usr/local/cuda-11.4", "/net/apps/cuda")
+    for point in ("net/apps", "usr/local/cuda-11.8", "opt/conda"):
+        mounts.dead(point)
+    files, log = Scripted(node, "files", PASS, wake_on=SOFTWARE), Scripted(node, "log", PASS, wake_on=KERNEL_LOG)
+    with serve_plugins(node, files, log, prefix=mounts.prefix) as daemon:
+        daemon.wait_until_ready()
+        wakes(files, lambda: mounts.dead("usr/local/cuda-12.0"))
+        wakes(files, node.ldconfig)
+        wakes(log, lambda: node.log("a line"))
+
+
 def test_install_of_many_files_is_looked_at_once_it_is_over(node):
     plugin = Scripted(node, "one", PASS, wake_on=SOFTWARE)
     with serve_plugins(node, plugin) as daemon:

@@ -45,7 +45,7 @@ std::optional<std::string> staleness(const NodeFiles& files, std::string_view re
   const std::string path(after(reference, " "));
   if (!path.starts_with('/')) return std::nullopt;
   const auto major_number = parse_integer<unsigned>(before(reference, " ")).value_or(0);
-  const auto status = files.status(path);
+  const auto status = files.guarded().status(path);
   // Given its numbers, a runtime makes the node without looking at the host's.
   if (!status)
     return errno == ENOENT && major_number == 0 ? std::optional(path + ", which does not exist") : std::nullopt;

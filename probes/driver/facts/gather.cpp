@@ -63,10 +63,11 @@ bool is_on_disk(const nvidia::DriverLibrary& library, const NodeFiles& files) {
          });
 }
 
-void add_library(Facts& facts, const std::string& soname, Need need, bool comes_with_compat) {
-  const Loader& loader = facts.stack.loader();
+void add_library(Facts& facts, const Loader& loader, const std::string& soname, Need need, bool comes_with_compat) {
+  const std::size_t refusals = loader.files().refusals();
   PickedLibrary library;
   library.file = nvidia::find_driver_library(loader, soname);
+  if (loader.files().refusals() != refusals) return;
   library.need = need;
   library.comes_with_compat = comes_with_compat;
   // WSL's libcuda finds its compiler among the Windows driver's files.
@@ -78,9 +79,12 @@ void add_library(Facts& facts, const std::string& soname, Need need, bool comes_
 }
 
 void read_libraries(Facts& facts) {
-  for (const auto& known : known_libraries) add_library(facts, known.soname, known.need, known.comes_with_compat);
+  const Loader& patient = facts.stack.loader();
+  const Loader guarded = patient.guarded();
+  for (const auto& [soname, need, comes_with_compat] : known_libraries)
+    add_library(facts, need == Need::other ? guarded : patient, soname, need, comes_with_compat);
   if (const auto* cuda = facts.library(nvidia::libcuda); cuda != nullptr && cuda->file.version)
-    add_library(facts, "libnvidia-gpucomp.so." + cuda->file.version->str(), Need::compute, true);
+    add_library(facts, patient, "libnvidia-gpucomp.so." + cuda->file.version->str(), Need::compute, true);
 
   const std::array versions{facts.loaded(), facts.running.module.version, facts.library_version()};
   for (auto& library : facts.libraries) {

@@ -95,7 +95,7 @@ class Diagnosis {
     return finding(reasons::provider_mismatch, why, std::move(fix));
   }
   [[nodiscard]] std::string reinstall() const {
-    const std::vector<Library> copies = loader_->find_all("libibverbs.so.1");
+    const std::vector<Library> copies = loader_->guarded().find_all("libibverbs.so.1");
     if (!copies.empty() && copies.back().real_path != library_) {
       return text("Take {} off the loader's path, so that {} is used: {}.", parent_folder(library_),
                   copies.back().real_path, loader_->why(copies.front()));
@@ -110,8 +110,8 @@ class Diagnosis {
     folders.insert(folders.begin(), parent_folder(layout_.provider_folder));
     for (const auto& folder : folders) {
       for (const char* below : {"/libibverbs", ""}) {
-        for (const auto& other : files().glob(folder + below, text("lib{}-rdmav*.so", provider_))) {
-          if (files().is_file(other))
+        for (const auto& other : files().guarded().glob(folder + below, text("lib{}-rdmav*.so", provider_))) {
+          if (files().guarded().is_file(other))
             return mismatch(text("{} is from another build than {}, which wants {}", other, library_,
                                  layout_.candidates(provider_).front()),
                             reinstall());

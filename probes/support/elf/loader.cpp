@@ -28,6 +28,14 @@ Loader::Loader(NodeFiles files, std::string_view library_path)
       library_path_spelling_(replace_all(std::string(library_path), ";", ":")),
       library_path_(expand(library_path_spelling_, ".")) {}
 
+Loader Loader::guarded() const {
+  Loader view = *this;
+  view.files_ = files_.guarded();
+  view.examined_.clear();
+  view.subfolders_.clear();
+  return view;
+}
+
 Strings Loader::library_path_for(const SearchScope& scope) const {
   return contains(library_path_spelling_, "ORIGIN") ? expand(library_path_spelling_, scope.program_folder)
                                                     : library_path_;
@@ -212,9 +220,14 @@ const std::vector<std::pair<std::string, std::string>>& Loader::configured_folde
 }
 
 std::string Loader::config_naming(const std::string& folder) const {
+  for (const auto& [configured, file] : configured_folders()) {
+    if (configured == folder || configured == folder + "/") return file;
+  }
+  // This only adds to an explanation, which is not worth waiting for the mounts of other folders.
+  const NodeFiles local = files_.local();
   const auto real = files_.real_path(folder);
   for (const auto& [configured, file] : configured_folders()) {
-    if (real && files_.real_path(configured) == real) return file;
+    if (real && local.real_path(configured) == real) return file;
   }
   return "";
 }

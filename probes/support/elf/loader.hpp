@@ -53,6 +53,10 @@ class Loader {
   /// `library_path` is the value of LD_LIBRARY_PATH.
   Loader(NodeFiles files, std::string_view library_path);
 
+  /// The same search on the guarded view of the files, with nothing remembered. It is not for what jobs need: it goes
+  /// past a mount at which the real loader would wait.
+  [[nodiscard]] Loader guarded() const;
+
   /// Finds a bare name by the search rules, and takes a name with a slash as it is.
   [[nodiscard]] Lookup find(const std::string& name, const SearchScope& scope = {}) const;
   /// Every sound copy that the search can reach, in its order, as if each before it were gone.

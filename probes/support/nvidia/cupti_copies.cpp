@@ -6,14 +6,14 @@
 namespace accelvitals::nvidia {
 namespace {
 
-Strings candidate_paths(const Node& node, const Strings& more_folders) {
+Strings candidate_paths(const Node& node, const std::vector<Toolkit>& toolkits, const Strings& more_folders) {
   const NodeFiles& files = node.files();
   Strings paths;
   for (const auto& folder : node.loader().folders()) append(paths, files.glob(folder, "libcupti.so*"));
   for (const auto& entry : node.loader().cache().starting_with("libcupti.so")) paths.push_back(entry.path);
 
   Strings prefixes = more_folders;
-  for (const auto& toolkit : find_toolkits(node)) add_unique(prefixes, toolkit.folder);
+  for (const auto& toolkit : toolkits) add_unique(prefixes, toolkit.folder);
   for (const auto& folder : files.glob("/usr/local/cuda*"))
     add_unique(prefixes, files.real_path(folder).value_or(folder));
   for (const auto& folder : shared_environments(node)) add_unique(prefixes, folder);
@@ -30,18 +30,19 @@ Strings candidate_paths(const Node& node, const Strings& more_folders) {
 }  // namespace
 
 std::vector<CuptiCopy> find_cupti_copies(const Node& node, const Strings& more_folders) {
+  const Node guarded = node.guarded();
   std::vector<CuptiCopy> copies;
-  for (const auto& path : candidate_paths(node, more_folders)) {
-    const auto real = node.files().real_path(path);
+  for (const auto& path : candidate_paths(guarded, find_toolkits(node), more_folders)) {
+    const auto real = guarded.files().real_path(path);
     const std::string name = base_name(path);
     if (!real || (name != "libcupti.so" && !Version::parse(after(name, "libcupti.so.")))) continue;
     auto copy = std::ranges::find_if(copies, [&](const CuptiCopy& each) { return each.library.real_path == *real; });
     if (copy == copies.end()) {
-      auto library = node.loader().find(path).library;
+      auto library = guarded.loader().find(path).library;
       if (!library) continue;
       copy = copies.insert(copies.end(), {std::move(*library), {}});
     }
-    const std::string located = text("{}/{}", node.files().real_path(parent_folder(path)).value_or(""), name);
+    const std::string located = text("{}/{}", guarded.files().real_path(parent_folder(path)).value_or(""), name);
     const bool has_proper_name = !copy->names.empty() && base_name(copy->library.path) == copy->library.header.soname;
     if (copy->names.empty() || (name == copy->library.header.soname && !has_proper_name)) copy->library.path = located;
     add_unique(copy->names, located);

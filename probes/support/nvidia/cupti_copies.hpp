@@ -12,7 +12,7 @@ struct CuptiCopy {
 };
 
 /// The copies that the loader can reach, and those in toolkits, shared environments and `more_folders`, each of which
-/// may be a library folder, a toolkit or an environment.
+/// may be a library folder, a toolkit or an environment. Mounts that do not answer are left out.
 std::vector<CuptiCopy> find_cupti_copies(const Node& node, const Strings& more_folders = {});
 
 /// libcupti.so.11.8 is of CUDA 11.8, and libcupti.so.12 of 12.0 or later. A year is no release.

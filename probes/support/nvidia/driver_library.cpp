@@ -77,7 +77,7 @@ Finding missing(const DriverLibrary& library, const Key& key, const Loader& load
           .with("installed", copy.real_path());
     }
     const bool is_searched = std::ranges::any_of(
-        loader.folders(), [&](const auto& each) { return loader.files().real_path(each) == folder; });
+        loader.folders(), [&](const auto& each) { return loader.files().guarded().real_path(each) == folder; });
     const std::string fix =
         is_searched ? text("Restore the link: `ln -sf {} {} && ldconfig`.", shell_word(base_name(copy.real_path())),
                            shell_word(text("{}/{}", folder, library.soname)))
@@ -136,7 +136,8 @@ DriverLibrary find_driver_library(const Loader& loader, const std::string& sonam
 }
 
 std::vector<DriverLibrary> installed_copies(const Loader& loader, const std::string& soname) {
-  const NodeFiles& files = loader.files();
+  const Loader guarded = loader.guarded();
+  const NodeFiles& files = guarded.files();
   Strings folders = loader.folders();
   for (const char* pattern : {"/usr/lib/*-linux-gnu/nvidia/*", "/usr/lib64/nvidia", "/usr/local/nvidia/lib64",
                               "/usr/lib/wsl/lib", "/home/kubernetes/bin/nvidia/lib64", "/usr/local/cuda*/compat"}) {
@@ -145,7 +146,7 @@ std::vector<DriverLibrary> installed_copies(const Loader& loader, const std::str
   std::vector<DriverLibrary> copies;
   for (const auto& folder : folders) {
     for (const auto& path : files.glob(folder, text("{}.so.*", before(soname, ".so")))) {
-      DriverLibrary copy = describe_driver_library(loader, soname, loader.find(path));
+      DriverLibrary copy = describe_driver_library(guarded, soname, guarded.find(path));
       if (copy.usable() != nullptr && std::ranges::count(copies, copy.real_path(), &DriverLibrary::real_path) == 0)
         copies.push_back(std::move(copy));
     }

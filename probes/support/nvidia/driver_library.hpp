@@ -45,6 +45,7 @@ bool is_debian_alternative(const std::string& path);
 /// 550.90.07 from libcuda.so.550.90.07.
 std::optional<Version> driver_version_in_name(std::string_view path);
 /// The sound copies of a library in the places where drivers and cuda-compat put them, on the loader's path or not.
+/// Mounts that do not answer are left out.
 std::vector<DriverLibrary> installed_copies(const Loader& loader, const std::string& soname);
 
 /// `library_missing`, `library_corrupt` or `library_stub`, with its fix; nothing for a usable library.

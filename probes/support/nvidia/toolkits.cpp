@@ -66,35 +66,40 @@ std::string toolkit_folder_of(const NodeFiles& files, const std::string& program
 }
 
 Strings shared_environments(const Node& node) {
+  const NodeFiles files = node.files().guarded();
   Strings folders;
   for (const char* name : {"CONDA_PREFIX", "VIRTUAL_ENV"}) {
     if (const auto folder = node.variable(name); folder && folder->starts_with('/')) folders.push_back(*folder);
   }
   // Named by pattern, so that nothing under a network mount such as /opt/apps is touched.
   for (const char* pattern : {"/opt/*conda*", "/opt/*forge*", "/opt/*mamba*", "/opt/*env"}) {
-    for (const auto& folder : node.files().glob(pattern)) {
+    for (const auto& folder : files.glob(pattern)) {
       add_unique(folders, folder);
-      for (const auto& named : node.files().glob(folder, "envs/*")) add_unique(folders, named);
+      for (const auto& named : files.glob(folder, "envs/*")) add_unique(folders, named);
     }
   }
   return folders;
 }
 
 std::vector<Toolkit> find_toolkits(const Node& node) {
-  const NodeFiles& files = node.files();
+  const Node guarded = node.guarded();
   std::vector<Toolkit> all;
+  // Jobs need the default toolkit, so a place is waited for as long as it may hold that one.
+  const auto view = [&](bool may_be_default) -> const Node& { return may_be_default && all.empty() ? node : guarded; };
   const auto add = [&](const std::string& folder, const std::string& default_because) {
+    const NodeFiles& files = view(!default_because.empty()).files();
     auto toolkit = folder.starts_with('/') ? toolkit_at(files, folder) : std::nullopt;
     if (!toolkit || std::ranges::count(all, toolkit->folder, &Toolkit::folder) != 0) return;
     if (all.empty()) toolkit->default_because = default_because;
     all.push_back(std::move(*toolkit));
   };
   for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) add(node.variable(name).value_or(""), text("{} names it", name));
-  if (const auto nvcc = node.which("nvcc")) add(toolkit_folder_of(files, *nvcc), text("{} is first on PATH", *nvcc));
+  if (const auto nvcc = view(true).which("nvcc"))
+    add(toolkit_folder_of(view(true).files(), *nvcc), text("{} is first on PATH", *nvcc));
   add("/usr/local/cuda", "/usr/local/cuda leads to it");
   for (const char* folder : {"/usr", "/opt/cuda"}) add(folder, "the distribution installed it");
-  Strings spares = files.glob("/usr/local/cuda?*");
-  append(spares, files.glob("/opt/cuda?*"));
+  Strings spares = guarded.files().glob("/usr/local/cuda?*");
+  append(spares, guarded.files().glob("/opt/cuda?*"));
   append(spares, shared_environments(node));
   for (const auto& folder : spares) add(folder, "");
   return all;
