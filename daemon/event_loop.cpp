@@ -13,6 +13,8 @@ namespace {
 
 namespace asio = boost::asio;
 
+constexpr Duration polling_period{50};
+
 /// A source of events and what to do on each. Pending handlers hold it weakly, so the handle alone keeps it alive.
 template <class Source>
 struct Wait : std::enable_shared_from_this<Wait<Source>> {
@@ -49,6 +51,15 @@ EventLoop::Handle start_timer(asio::io_context& context, Duration delay, EventLo
   });
 }
 
+/// On a copy, so that the caller may close its descriptor at any time. Nothing if there can be no copy.
+EventLoop::Handle start_watch(asio::io_context& context, int descriptor, const EventLoop::Callback& callback) {
+  const int copy = ::fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+  if (copy < 0) return nullptr;
+  return start(asio::posix::stream_descriptor(context, copy), callback, true, [](auto& stream, auto handler) {
+    stream.async_wait(asio::posix::descriptor_base::wait_read, std::move(handler));
+  });
+}
+
 }  // namespace
 
 struct EventLoop::Context {
@@ -69,11 +80,14 @@ EventLoop::Handle EventLoop::every(Duration period, Callback callback) {
 }
 
 EventLoop::Handle EventLoop::while_readable(int descriptor, Callback callback) {
-  // On a copy, so that the caller may close its descriptor at any time.
-  asio::posix::stream_descriptor copy(context_->io, ::fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
-  return start(std::move(copy), std::move(callback), true, [](auto& stream, auto handler) {
-    stream.async_wait(asio::posix::descriptor_base::wait_read, std::move(handler));
+  if (auto watch = start_watch(context_->io, descriptor, callback)) return watch;
+  // With no descriptor left, a timer stands in until there is one.
+  auto current = std::make_shared<Handle>();
+  *current = every(polling_period, [this, descriptor, callback = std::move(callback), slot = current.get()] {
+    if (auto watch = start_watch(context_->io, descriptor, callback)) *slot = std::move(watch);
+    callback();
   });
+  return current;
 }
 
 EventLoop::Handle EventLoop::on_signal(int signal, Callback callback) {

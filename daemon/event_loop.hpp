@@ -19,7 +19,7 @@ class EventLoop {
 
   [[nodiscard]] Handle after(Duration delay, Callback callback);
   [[nodiscard]] Handle every(Duration period, Callback callback);
-  /// Now and then it calls back with nothing to read.
+  /// Now and then it calls back with nothing to read. It also works when no descriptor is left.
   [[nodiscard]] Handle while_readable(int descriptor, Callback callback);
   [[nodiscard]] Handle on_signal(int signal, Callback callback);
 

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include <csignal>
+#include <system_error>
 
 #include "base/node_files.hpp"
 #include "daemon/state/state_store.hpp"
@@ -55,12 +56,16 @@ void Session::rediscover(std::function<void()> done) {
 
 void Session::replan(const Config& config, std::function<void(const Reload&)> done) {
   is_replanning_ = true;
-  discover(supervisor_, config, "",
-           [this, config, done = std::move(done), number = ++replans_](std::vector<Plugin> plugins) {
-             if (number != replans_) return;
-             is_replanning_ = false;
-             done(adopt(config, std::move(plugins)));
-           });
+  try {
+    discover(supervisor_, config, "", [this, config, done, number = ++replans_](std::vector<Plugin> plugins) {
+      if (number != replans_) return;
+      is_replanning_ = false;
+      done(adopt(config, std::move(plugins)));
+    });
+  } catch (const std::system_error& error) {
+    is_replanning_ = false;
+    done({error.what(), {}});
+  }
 }
 
 Session::Reload Session::adopt(Config config, std::vector<Plugin> plugins) {

@@ -20,6 +20,7 @@ constexpr std::size_t client_limit = 32;
 constexpr std::size_t packet_limit = 16 << 10;
 constexpr Duration request_time = 5s;
 constexpr Duration progress_period = 20ms;
+constexpr Duration accept_pause = 100ms;
 constexpr Duration moment = 2s;
 constexpr Duration answer_time = 15min;
 
@@ -87,11 +88,17 @@ Socket::Socket(EventLoop& loop, const std::string& folder, Handler handler)
   ::unlink(socket_in(folder).c_str());
   listener_ = attach(folder, ::bind);
   if (!listener_ || ::listen(listener_.get(), client_limit) != 0) throw_errno(socket_in(folder));
-  watch_ = loop.while_readable(listener_.get(), [this] { accept(); });
+  await_clients();
+}
+
+void Socket::await_clients() {
+  watch_ = loop_->while_readable(listener_.get(), [this] { accept(); });
 }
 
 void Socket::accept() {
   Descriptor connection(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+  // The client stays in the queue, so trying again at once would spin.
+  if (!connection && errno != EAGAIN) watch_ = loop_->after(accept_pause, [this] { await_clients(); });
   if (!connection || !is_own_user_or_root(connection) || clients_.size() >= client_limit) return;
   const auto client = clients_.insert(clients_.end(), Client{std::move(connection)});
   client->watch = loop_->while_readable(client->connection.get(), [this, client] { read(client); });

@@ -30,6 +30,7 @@ class Socket {
   };
   using Place = std::list<Client>::iterator;
 
+  void await_clients();
   void accept();
   void read(Place client);
   void answer(Place client, const Answer& answer);

@@ -28,16 +28,19 @@ using Socket = asio::basic_stream_socket<asio::ip::tcp, asio::io_context::execut
 
 constexpr std::uint32_t header_limit = 8192;
 constexpr std::size_t connection_limit = 512;
+constexpr std::size_t fewest_connections = 8;
+constexpr rlim_t descriptors_kept = 64;
 constexpr int send_buffer_size = 64 << 10;  // else the kernel holds megabytes for each client that does not read
 constexpr Duration request_time = 5s;
 constexpr Duration reply_time = 10s;
 constexpr Duration idle_time = 90s;  // longer than a usual scrape interval
 
-/// Leaves half the descriptors to the workers.
+/// Leaves the rest of the daemon half the descriptors, or more if they are few. The limit can change while it runs.
 std::size_t connections_allowed() {
   rlimit files{};
   ::getrlimit(RLIMIT_NOFILE, &files);
-  return std::min<std::size_t>(connection_limit, files.rlim_cur / 2);
+  const rlim_t spare = files.rlim_cur - std::min(files.rlim_cur, descriptors_kept);
+  return std::clamp<std::size_t>(std::min(spare, files.rlim_cur / 2), fewest_connections, connection_limit);
 }
 
 SharedReply refusal(int code, const char* why) {
@@ -190,12 +193,17 @@ class Server::Listener {
  private:
   void accept() {
     acceptor_.async_accept(io_, [this](Error error, Socket socket) {
-      if (!connections_.empty() && (error || connections_.size() >= limit_)) connections_.front()->close();
       if (error) {
         pause_.expires_after(50ms);  // out of descriptors: trying again at once would spin
-        pause_.async_wait([this](Error /*error*/) { accept(); });
+        pause_.async_wait([this](Error /*error*/) {
+          // Only now, so that the client who took the last descriptor has had its answer.
+          if (!connections_.empty()) connections_.front()->close();
+          accept();
+        });
         return;
       }
+      for (const std::size_t limit = connections_allowed(); connections_.size() >= limit;)
+        connections_.front()->close();
       socket.set_option(asio::ip::tcp::no_delay(true), error);  // NOLINT(bugprone-unused-return-value)
       std::make_shared<Connection>(std::move(socket), connections_, handler_)->start();
       if (!std::exchange(sweeping_, true)) sweep_later();
@@ -223,7 +231,6 @@ class Server::Listener {
   asio::steady_timer pause_{io_};
   asio::steady_timer sweep_{io_};
   Connections connections_;
-  std::size_t limit_ = connections_allowed();
   std::uint16_t port_ = 0;
   bool sweeping_ = false;
   std::atomic<bool> progress_ = true;

@@ -46,11 +46,11 @@ void discover(Supervisor& supervisor, const Config& config, const std::string& c
     supervisor.submit(std::move(job));
   };
 
+  Strings paths;
   for (const auto& folder : {supervisor.installation().plugin_folder(), config.plugin_dir}) {
-    if (folder.empty()) continue;
-    for (const auto& path : NodeFiles().glob(folder, "*.so"))
-      describe(printable(before(base_name(path), ".so"), 100), path, true);
+    if (!folder.empty()) append(paths, NodeFiles().strict().glob(folder, "*.so"));
   }
+  for (const auto& path : paths) describe(printable(before(base_name(path), ".so"), 100), path, true);
   for (const auto& probe : config.probes) {
     if (probe.plugin.empty()) continue;
     if (probe.enabled) {

@@ -17,6 +17,7 @@ struct Plugin {
 
 /// Asks each plugin, in a worker, to describe itself and to explain `code`. Those of the config's folder take the
 /// place of built-in ones of the same name, and those named in the config take the place of both.
+/// Throws std::system_error, with nothing started, if no descriptor is left to list the folders.
 void discover(Supervisor& supervisor, const Config& config, const std::string& code,
               std::function<void(std::vector<Plugin>)> done);
 /// The same, running the event loop until it is done.

@@ -1,5 +1,7 @@
 #include "daemon/supervision/stuck_worker.hpp"
 
+#include <cerrno>
+
 #include "base/format.hpp"
 #include "base/node_files.hpp"
 
@@ -29,8 +31,9 @@ std::optional<LiveProcess> live_process(pid_t id) {
 
 bool StuckWorker::is_gone() const {
   return std::ranges::none_of(processes, [](const ProcessIdentity& process) {
+    errno = 0;
     const auto live = live_process(process.id);
-    return live && live->identity == process;
+    return live ? live->identity == process : is_descriptor_shortage(errno);
   });
 }
 
