@@ -34,7 +34,7 @@ Session::Session(Arguments arguments)
   plans_ = make_plan(config_, plugins_, arguments_.probes);
 }
 
-void Session::reload(std::function<void(const Reload&)> done) {
+void Session::reload(const std::function<void(const Reload&)>& done) {
   Config config;
   try {
     config = reload_config(arguments_.config);
@@ -44,7 +44,7 @@ void Session::reload(std::function<void(const Reload&)> done) {
     done({error.what(), {}});
     return;
   }
-  replan(config, std::move(done));
+  replan(config, done);
 }
 
 void Session::rediscover(std::function<void()> done) {
@@ -54,7 +54,7 @@ void Session::rediscover(std::function<void()> done) {
   });
 }
 
-void Session::replan(const Config& config, std::function<void(const Reload&)> done) {
+void Session::replan(const Config& config, const std::function<void(const Reload&)>& done) {
   is_replanning_ = true;
   try {
     discover(supervisor_, config, "", [this, config, done, number = ++replans_](std::vector<Plugin> plugins) {

@@ -18,7 +18,7 @@ class Session {
     Strings needs_restart;  ///< The changed keys that a running daemon cannot follow.
   };
   /// Reads the config and the plugins again. Of reloads that overlap, only the last is finished.
-  void reload(std::function<void(const Reload&)> done);
+  void reload(const std::function<void(const Reload&)>& done);
   /// Reads only the plugins again, unless a reload is under way. `done` is called if the plans were replaced.
   void rediscover(std::function<void()> done);
 
@@ -41,7 +41,7 @@ class Session {
   [[nodiscard]] Evidence evidence(Records records) const;
 
  private:
-  void replan(const Config& config, std::function<void(const Reload&)> done);
+  void replan(const Config& config, const std::function<void(const Reload&)>& done);
   Reload adopt(Config config, std::vector<Plugin> plugins);
 
   Arguments arguments_;
