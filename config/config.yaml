@@ -26,6 +26,11 @@ listen: 0.0.0.0:19405
 #     command: [/usr/local/bin/check_lustre, -q]
 #     interval: 1m
 
+# When a failure begins to count. verdict.md has every key.
+# verdict:
+#   after_boot: 5m                  # links and services may take this long to come up
+#   recurring_failures: 3           # of one card within recurring_within
+
 # Your own status for a reason. `accelvitals explain` lists them all.
 # overrides:
 #   xid_unknown: fail

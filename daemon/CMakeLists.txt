@@ -15,10 +15,11 @@ add_library(daemon STATIC
   scheduling/wake_gate.cpp
   service/journal.cpp service/log.cpp service/own_health.cpp service/service.cpp service/systemd.cpp
   state/state_file.cpp state/state_store.cpp
-  supervision/mishap.cpp supervision/stuck_worker.cpp supervision/supervisor.cpp supervision/worker.cpp
-  supervision/worker_environment.cpp
-  verdict/consequences.cpp verdict/probe_record.cpp verdict/verdict.cpp
-  event_loop.cpp session.cpp)
+  supervision/stuck_worker.cpp supervision/supervisor.cpp supervision/worker.cpp
+  supervision/worker_environment.cpp supervision/worker_failure.cpp
+  verdict/absorb.cpp verdict/consequences.cpp verdict/holds.cpp verdict/onset.cpp verdict/probe_record.cpp
+  verdict/report.cpp verdict/verdict.cpp
+  event_loop.cpp machine.cpp session.cpp)
 target_compile_definitions(daemon PRIVATE ACCELVITALS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(daemon
   PUBLIC exporters installation protocol yaml_reader

@@ -11,10 +11,10 @@ inline const Reason stale{
     {.code = "stale",
      .status = Status::unknown,
      .meaning = "The probe's last result is older than twice its interval and timeout, so it is not served."}};
-inline const Reason probe_timeout{
-    {.code = "probe_timeout",
-     .status = Status::unknown,
-     .meaning = "The probe passed its deadline outside any vendor call. Nothing is known of the hardware."}};
+inline const Reason probe_timeout{{.code = "probe_timeout",
+                                   .status = Status::unknown,
+                                   .meaning = "The probe passed its deadline, but no one vendor call used most of that "
+                                              "time. Nothing is known of the hardware."}};
 inline const Reason probe_crashed{
     {.code = "probe_crashed",
      .status = Status::unknown,
@@ -25,14 +25,14 @@ inline const Reason plugin_refused{
      .action = Action::fix_software,
      .meaning =
          "A plugin or script was not run: it is missing, built for another ABI, or another user could replace it."}};
-inline const Reason driver_hung{
-    {.code = "driver_hung",
-     .status = Status::fail,
-     .action = Action::reboot,
-     .layer = Layer::api_calls,
-     .role = Role::symptom,
-     .onset = Onset::blocked_call,
-     .meaning = "A call into a vendor library did not return by the deadline. Jobs will hang in the same place."}};
+inline const Reason driver_hung{{.code = "driver_hung",
+                                 .status = Status::fail,
+                                 .action = Action::reboot,
+                                 .layer = Layer::api_calls,
+                                 .role = Role::symptom,
+                                 .onset = Onset::blocked_call,
+                                 .meaning = "One call into a vendor library used most of the timeout and did not "
+                                            "return. Jobs will hang in the same place."}};
 inline const Reason driver_crashed{
     {.code = "driver_crashed",
      .status = Status::fail,
@@ -41,6 +41,48 @@ inline const Reason driver_crashed{
      .role = Role::symptom,
      .onset = Onset::second_try,
      .meaning = "A call into a vendor library ended the process. Jobs will die in the same place."}};
+inline const Reason driver_busy{
+    {.code = "driver_busy",
+     .status = Status::unknown,
+     .layer = Layer::api_calls,
+     .role = Role::no_evidence,
+     .meaning = "A driver call is blocked while a job has the driver open, and the kernel has logged no fault. A job "
+                "that pins much memory can do that for minutes. It becomes driver_hung after verdict.blocked_call."}};
+inline const Reason starting{
+    {.code = "starting",
+     .status = Status::unknown,
+     .meaning = "A link, service or driver is not up yet, soon after a boot, a driver load or a reset. The evidence "
+                "`would_be` names the failure that follows if this lasts."}};
+inline const Reason unconfirmed{
+    {.code = "unconfirmed",
+     .status = Status::unknown,
+     .role = Role::no_evidence,
+     .meaning =
+         "A vendor call gave an error that no second try has confirmed. The check is repeated in a few seconds."}};
+inline const Reason host_shortage{
+    {.code = "host_shortage",
+     .status = Status::unknown,
+     .role = Role::no_evidence,
+     .meaning =
+         "A vendor call failed or hung while the host was short of memory. That says nothing against the device."}};
+inline const Reason unchecked{{.code = "unchecked",
+                               .status = Status::warn,
+                               .role = Role::no_evidence,
+                               .meaning = "A check of a device should run, but has had no result for a day "
+                                          "(verdict.unchecked_after), and not because of jobs."}};
+inline const Reason not_covered{
+    {.code = "not_covered",
+     .status = Status::unknown,
+     .meaning =
+         "`check --deep` could not test every GPU, as when one is busy. So it does not say that the node passed."}};
+inline const Reason recurring_fault{
+    {.code = "recurring_fault",
+     .status = Status::fail,
+     .action = Action::service_hardware,
+     .layer = Layer::hardware,
+     .recovery = Recovery::repair,
+     .meaning = "One card has had three hardware failures within 7 days (verdict.recurring_failures and "
+                "recurring_within). Resets and reboots only hide such a fault."}};
 inline const Reason no_hardware{
     {.code = "no_hardware",
      .status = Status::warn,

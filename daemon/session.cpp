@@ -1,7 +1,5 @@
 #include "daemon/session.hpp"
 
-#include <sys/utsname.h>
-
 #include <csignal>
 #include <system_error>
 
@@ -10,27 +8,14 @@
 
 namespace accelvitals {
 
-std::string node_name(const std::string& root) {
-  utsname own{};
-  ::uname(&own);
-  if (root.empty()) return printable(own.nodename);
-  // A real /proc gives the reader's host name, which in a pod is the pod's.
-  const NodeFiles files(root);
-  std::string name = files.value("/proc/sys/kernel/hostname");
-  if (const auto configured = files.value("/etc/hostname");
-      !configured.empty() && (name.empty() || name == own.nodename))
-    name = configured;
-  return printable(name.empty() ? own.nodename : name, 255);
-}
-
 Session::Session(Arguments arguments)
     : arguments_(std::move(arguments)),
       config_(load_config(arguments_.config)),
-      node_(node_name(arguments_.root.value_or(""))),
       supervisor_(loop_, Installation::of_this_program(), arguments_.root) {
   for (const int signal : {SIGTERM, SIGINT})
     signals_.push_back(loop_.on_signal(signal, [this] { interrupted_ = true; }));
-  plugins_ = discover_now(supervisor_, config_, arguments_.code);
+  plugins_ = discover_now(supervisor_, config_, arguments_.code,
+                          arguments_.command == Command::serve ? quick_describe_time : patient_describe_time);
   plans_ = make_plan(config_, plugins_, arguments_.probes);
 }
 
@@ -47,21 +32,19 @@ void Session::reload(const std::function<void(const Reload&)>& done) {
   replan(config, done);
 }
 
-void Session::rediscover(std::function<void()> done) {
-  if (is_replanning_) return;
-  replan(config_, [done = std::move(done)](const Reload& outcome) {
-    if (outcome.rejection.empty()) done();
-  });
+void Session::rediscover(const std::function<void(const Reload&)>& done) {
+  if (!is_replanning_) replan(config_, done);
 }
 
 void Session::replan(const Config& config, const std::function<void(const Reload&)>& done) {
   is_replanning_ = true;
   try {
-    discover(supervisor_, config, "", [this, config, done, number = ++replans_](std::vector<Plugin> plugins) {
-      if (number != replans_) return;
-      is_replanning_ = false;
-      done(adopt(config, std::move(plugins)));
-    });
+    discover(supervisor_, config, "", patient_describe_time,
+             [this, config, done, number = ++replans_](std::vector<Plugin> plugins) {
+               if (number != replans_) return;
+               is_replanning_ = false;
+               done(adopt(config, std::move(plugins)));
+             });
   } catch (const std::system_error& error) {
     is_replanning_ = false;
     done({error.what(), {}});
@@ -101,15 +84,18 @@ std::string Session::state_folder() const {
   return given.empty() ? default_state_folder() : given;
 }
 
-std::string Session::boot() const {
-  constexpr std::string_view file = "/proc/sys/kernel/random/boot_id";
-  return printable(NodeFiles().value(file) + "/" + NodeFiles(arguments_.root.value_or("")).value(file));
+Place Session::place() const { return {boot_of(supervisor_.root()), MachineId::of(supervisor_.root())}; }
+
+Rules Session::rules() const {
+  Rules rules{.mode = Rules::Mode::once, .periods = config_.periods, .expects_hardware = config_.expects_hardware()};
+  if (arguments_.command == Command::serve) rules.mode = Rules::Mode::daemon;
+  if (arguments_.deep_budget) rules.mode = Rules::Mode::deep;
+  for (const auto& entry : config_.overrides) rules.overrides[entry.reason] = entry.status;
+  return rules;
 }
 
-Evidence Session::evidence(Records records) const {
-  Evidence evidence{node_, std::move(records), {}, config_.expects_hardware(), started_};
-  for (const auto& entry : config_.overrides) evidence.overrides[entry.reason] = entry.status;
-  return evidence;
+Verdict Session::verdict_from(SavedVerdict saved) const {
+  return {node_name(supervisor_.root()), rules(), std::move(saved), Moment::now()};
 }
 
 }  // namespace accelvitals

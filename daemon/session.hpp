@@ -2,8 +2,8 @@
 
 #include "daemon/cli/arguments.hpp"
 #include "daemon/scheduling/plan.hpp"
+#include "daemon/state/state_file.hpp"
 #include "daemon/supervision/supervisor.hpp"
-#include "daemon/verdict/verdict.hpp"
 
 namespace accelvitals {
 
@@ -19,8 +19,8 @@ class Session {
   };
   /// Reads the config and the plugins again. Of reloads that overlap, only the last is finished.
   void reload(const std::function<void(const Reload&)>& done);
-  /// Reads only the plugins again, unless a reload is under way. `done` is called if the plans were replaced.
-  void rediscover(std::function<void()> done);
+  /// Reads only the plugins again, unless a reload is under way.
+  void rediscover(const std::function<void(const Reload&)>& done);
 
   [[nodiscard]] const Config& config() const { return config_; }
   [[nodiscard]] const std::vector<Plugin>& plugins() const { return plugins_; }
@@ -36,9 +36,9 @@ class Session {
   [[nodiscard]] std::string given_state_folder() const;
   [[nodiscard]] LogFormat log_format() const { return arguments_.log_format.value_or(config_.log_format); }
 
-  /// Changes when this machine or the node under --root reboots.
-  [[nodiscard]] std::string boot() const;
-  [[nodiscard]] Evidence evidence(Records records) const;
+  [[nodiscard]] Place place() const;
+  [[nodiscard]] Rules rules() const;
+  [[nodiscard]] Verdict verdict_from(SavedVerdict saved) const;
 
  private:
   void replan(const Config& config, const std::function<void(const Reload&)>& done);
@@ -46,8 +46,6 @@ class Session {
 
   Arguments arguments_;
   Config config_;
-  std::string node_;
-  WallTime started_ = wall_now();
   bool interrupted_ = false;
   bool is_replanning_ = false;
   std::uint64_t replans_ = 0;
@@ -57,7 +55,5 @@ class Session {
   std::vector<Plugin> plugins_;
   std::vector<ProbePlan> plans_;
 };
-
-std::string node_name(const std::string& root);
 
 }  // namespace accelvitals

@@ -48,6 +48,8 @@ std::string to_json(const Report& report) {
   json["summary"] = report.summary;
   json["cause"] = report.cause ? finding_json(*report.cause) : Json();
   json["findings"] = findings_json(report.findings);
+  json["paused"] = report.is_paused;
+  json["acceptances"] = acceptances_json(report.acceptances);
   Json& probes = json["probes"] = Json::array();
   for (const auto& probe : report.probes) probes.push_back(probe_json(probe));
   return dump(json, 2) + "\n";
@@ -72,6 +74,8 @@ Report report_from_json(std::string_view source) {
   report.summary = text_field(json, "summary");
   if (!json.at("cause").is_null()) report.cause = finding_from(json["cause"]);
   report.findings = findings_from(json.at("findings"));
+  report.is_paused = json.value("paused", false);
+  report.acceptances = acceptances_from(json.value("acceptances", Json()));
   for (const auto& probe : json.at("probes")) report.probes.push_back(probe_from(probe));
   return report;
 }

@@ -9,8 +9,8 @@
 namespace accelvitals {
 
 std::string to_readiness(const Report& report) {
-  if (!report.cause) return text("{}\n", name_of(report.status));
-  return text("{}: {} ({})\n", name_of(report.status), report.cause->reason, report.cause->probe);
+  const std::string cause = report.cause ? text(": {} ({})", report.cause->reason, report.cause->probe) : "";
+  return text("{}{}{}\n", name_of(report.status), cause, report.is_paused ? "; paused" : "");
 }
 
 int nagios_exit_code(Status status) {

@@ -5,7 +5,8 @@
 
 namespace accelvitals {
 
-/// "fail: reboot_pending (driver)". It holds no time or reading, so it stays the same while the cause does.
+/// "fail: reboot_pending (driver)", and "; paused" in a pause. It holds no time or reading, so it stays the same
+/// while the cause does.
 std::string to_readiness(const Report& report);
 
 std::string to_nagios(const Report& report);

@@ -94,6 +94,12 @@ std::string to_prometheus(const Report& report, const std::vector<Metric>& own) 
     families.add({"cause", "1 for the problem to act on first.", 1, verdict_labels(*report.cause, report.status)});
   for (const auto& probe : report.probes) add_probe(families, probe);
   for (const auto* finding : report.all_findings()) add_finding(families, *finding);
+  for (const auto& [device, reason, until, note] : report.acceptances) {
+    families.add({"accepted_until_timestamp_seconds",
+                  "Until when an operator has accepted a finding.",
+                  static_cast<double>(until.time_since_epoch().count()),
+                  {{"device", device}, {"reason", reason}}});
+  }
   for (const auto& metric : own) families.add(metric);
   families.reserve({"cause", "problem"});
   for (const auto& probe : report.probes) {

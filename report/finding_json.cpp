@@ -56,6 +56,18 @@ Json full_finding_json(const ReportedFinding& finding) {
   return json;
 }
 
+Json acceptances_json(const std::vector<Acceptance>& acceptances) {
+  Json array = Json::array();
+  for (const auto& [device, reason, until, note] : acceptances) {
+    Json& json = array.emplace_back();
+    json["device"] = text_or_null(device);
+    json["reason"] = reason;
+    json["until"] = time_text(until);
+    json["note"] = text_or_null(note);
+  }
+  return array;
+}
+
 Json card_json(const Card& card) {
   return pairs_json({{"device", card.device}, {"uuid", card.uuid}, {"serial", card.serial}});
 }
@@ -114,6 +126,15 @@ Pairs pairs_from(const Json& object) {
     pairs.emplace_back(printable(name, 100), printable(value.get_ref<const std::string&>()));
   }
   return pairs;
+}
+
+std::vector<Acceptance> acceptances_from(const Json& array) {
+  std::vector<Acceptance> all;
+  for (const auto& each : array) {
+    all.push_back({text_field(each, "device", 256), text_field(each, "reason", 100), time_field(each, "until"),
+                   text_field(each, "note")});
+  }
+  return all;
 }
 
 Card card_from(const Json& object) {

@@ -20,6 +20,7 @@ Json pairs_json(const Pairs& pairs);
 Json finding_json(const ReportedFinding& finding);
 /// With the layer, role and course, which the verdict needs.
 Json full_finding_json(const ReportedFinding& finding);
+Json acceptances_json(const std::vector<Acceptance>& acceptances);
 Json card_json(const Card& card);
 Json change_json(const Change& change);
 
@@ -32,6 +33,7 @@ WallTime time_field(const Json& object, const char* name);
 Duration duration_field(const Json& object, const char* name);
 Status status_field(const Json& object);
 Pairs pairs_from(const Json& object);
+std::vector<Acceptance> acceptances_from(const Json& array);
 Card card_from(const Json& object);
 Key key_from(const Json& object);
 ReportedFinding finding_from(const Json& object);

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "accelvitals/finding.hpp"
+#include "accelvitals/probe.hpp"
 #include "base/time.hpp"
 
 namespace accelvitals {
@@ -12,6 +12,20 @@ struct ReportedFinding : Finding {
   std::string probe{};
   std::string caused_by{};
   WallTime since{};
+  Instant first_seen{};  ///< The same, on the clock that ages are judged by.
+};
+
+/// An operator's word that one finding is only to warn for a while.
+struct Acceptance {
+  std::string device;  ///< Empty for a finding about no one device. mlx5_0 also stands for its ports.
+  std::string reason;
+  WallTime until;
+  std::string note;
+
+  [[nodiscard]] bool covers(const Finding& finding) const {
+    return finding.reason == reason &&
+           (device.empty() ? finding.key.device.empty() : Clear{device}.covers(finding.key.device));
+  }
 };
 
 struct RunCounts {
@@ -38,6 +52,8 @@ struct Report {
   std::optional<ReportedFinding> cause;
   std::vector<ReportedFinding> findings;  ///< About the node as a whole, from no one probe.
   std::vector<ProbeReport> probes;
+  std::vector<Acceptance> acceptances;
+  bool is_paused = false;
 
   [[nodiscard]] bool is_fit() const { return status <= Status::warn; }
   [[nodiscard]] std::vector<const ReportedFinding*> all_findings() const;

@@ -76,6 +76,7 @@ class Grammar {
     clear.add_option("DEVICE", arguments_->request.device, "A PCI address, an RDMA device or a port; default: all")
         ->type_name("");
     probes(clear);
+    accept(control("accept", "Make one finding of one device a warning for a while"));
   }
 
   /// An exit code, if there is nothing left to do.
@@ -162,6 +163,29 @@ class Grammar {
     option(to, "--budget", "DURATION", "How long --deep may take; default: 30s",
            [this](const std::string& word) { arguments_->deep_budget = duration_of(word); });
     to.get_option("--budget")->needs(flag);
+  }
+
+  void accept(CLI::App& to) {
+    control::Request& request = arguments_->request;
+    auto* device =
+        to.add_option("DEVICE", request.device, "A PCI address, an RDMA device, a port, or 'node'")->type_name("");
+    auto* reason = to.add_option("REASON", request.reason, "The finding's reason, such as port_down")->type_name("");
+    option(to, "--for", "DURATION", "How long",
+           [&request](const std::string& word) { request.length = duration_of(word); });
+    auto* length = to.get_option("--for");
+    auto* note = to.add_option("--note", request.note, "Why, such as a ticket's number")->type_name("TEXT");
+    auto* list =
+        to.add_flag("--list")->description("Show what is accepted")->excludes(device)->excludes(length)->excludes(note);
+    auto* revoke =
+        to.add_flag("--revoke")->description("End an acceptance")->excludes(list)->excludes(length)->excludes(note);
+    to.callback([this, &request, list, revoke, reason, length] {
+      arguments_->command = Command::control;
+      request.command = *list ? "acceptances" : *revoke ? "revoke" : "accept";
+      if (!*list && (!*reason || request.device.empty() || (!*revoke && !*length)))
+        throw UsageError("accept takes DEVICE REASON --for DURATION, or --revoke DEVICE REASON, or --list");
+      if (request.note.size() > control::note_limit)
+        throw UsageError(text("--note takes at most {} bytes", control::note_limit));
+    });
   }
 
   void state_dir(CLI::App& to) {

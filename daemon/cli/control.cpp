@@ -1,3 +1,4 @@
+#include "base/format.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/control/socket.hpp"
@@ -16,6 +17,10 @@ int run_control(const Arguments& arguments) {
     print(control::encode(answer) + "\n");
   } else if (answer.outcome == control::Outcome::done) {
     print(answer.message + "\n");
+    for (const auto& [device, reason, until, note] : answer.acceptances.value_or(std::vector<Acceptance>{})) {
+      print(text("{}\n", trim(text("{:<14} {:<22} until {}  {}", device.empty() ? whole_node : device, reason,
+                                   time_text(until), note))));
+    }
   } else {
     complain(answer.message);
   }

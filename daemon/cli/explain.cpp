@@ -7,6 +7,36 @@
 #include "report/names.hpp"
 
 namespace accelvitals {
+namespace {
+
+std::string beginning_of(const DeclaredReason& reason, const Periods& periods) {
+  const std::string boot = duration_text(periods.after_boot);
+  const std::string start = duration_text(periods.after_start);
+  switch (reason.onset) {
+    case Onset::second_try: return "when a second try in a new process agrees";
+    case Onset::after_start:
+      return text("at once, but it is `starting` for {} after a boot and for {} after a driver load or a reset", boot,
+                  start);
+    case Onset::lasting:
+      return text("when it has lasted {}, and not within {} after a boot; until then it is `starting`", start, boot);
+    case Onset::blocked_call:
+      return text("at once, but after {} if a job has the driver open and the kernel has logged no fault",
+                  duration_text(periods.blocked_call));
+    default: return "at once";
+  }
+}
+
+std::string ending_of(const DeclaredReason& reason) {
+  switch (reason.recovery) {
+    case Recovery::same_condition: return "at a pass under the same load or test, or with `accelvitals clear`";
+    case Recovery::reset: return "at a proven reset, at a reboot, or with `accelvitals clear`";
+    case Recovery::repair: return "only with `accelvitals clear`, or with another card in that slot";
+    default:
+      return reason.status == Status::fail ? "at the next pass of its check" : "when its check no longer finds it";
+  }
+}
+
+}  // namespace
 
 int run_explain(const Arguments& arguments) {
   const Session session(arguments);
@@ -16,12 +46,18 @@ int run_explain(const Arguments& arguments) {
   for (const auto& reason : all_reasons(session.plugins())) {
     codes.push_back(reason.code);
     if (!arguments.code.empty() && replace_all(lowercase(arguments.code), "-", "_") != reason.code) continue;
+    Pairs entry{{"code", reason.code},
+                {"status", std::string(name_of(reason.status))},
+                {"action", std::string(name_of(reason.action))},
+                {"meaning", reason.meaning}};
     paragraphs.push_back(text("{} (status: {}, action: {})\n  {}\n", reason.code, name_of(reason.status),
                               name_of(reason.action), reason.meaning));
-    entries.push_back(pairs_json({{"code", reason.code},
-                                  {"status", std::string(name_of(reason.status))},
-                                  {"action", std::string(name_of(reason.action))},
-                                  {"meaning", reason.meaning}}));
+    if (reason.status > Status::pass) {
+      const std::string begins = beginning_of(reason, session.config().periods);
+      paragraphs.back() += text("  It begins {}.\n  It ends {}.\n", begins, ending_of(reason));
+      append(entry, {{"begins", begins}, {"ends", ending_of(reason)}});
+    }
+    entries.push_back(pairs_json(entry));
   }
   // A bare number may be the code of more than one vendor library.
   for (const auto& plugin : session.plugins()) {

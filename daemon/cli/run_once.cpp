@@ -5,36 +5,36 @@
 
 namespace accelvitals {
 
-Report run_once(Session& session, const std::vector<ProbePlan>& plans, const Memories& remembered) {
+SingleRun run_once(Session& session, const std::vector<ProbePlan>& plans, SavedVerdict remembered) {
   const Instant started = now();
-  Records records;
-  for (const auto& plan : plans) records.push_back(std::make_shared<ProbeRecord>(record_for(plan, remembered)));
+  remembered.pause.reset();
+  Verdict verdict = session.verdict_from(std::move(remembered));
+  verdict.plan(traits_of(plans), started);
   std::size_t awaited = 0;
-  const auto run = [&](std::size_t index) {
+  const auto run = [&](const ProbePlan& plan) {
     ++awaited;
-    start_run(session.supervisor(), plans[index], records[index]->memory, records, [&, index](RunResult result) {
-      auto record = std::make_shared<ProbeRecord>(*records[index]);
-      record->absorb(std::move(result), now(), wall_now());
-      records[index] = std::move(record);
-      --awaited;
-    });
+    start_run(session.supervisor(), plan, verdict,
+              [&, cleared = verdict.record(plan.name)->saved.clears](RunResult result) {
+                verdict.absorb(plan.name, std::move(result), cleared, Moment::now());
+                --awaited;
+              });
   };
   const auto wait = [&] {
     session.supervisor().loop().run_until([&] { return awaited == 0 || session.interrupted(); });
   };
 
   const Progress progress(session.supervisor());
-  for (std::size_t index = 0; index < plans.size(); ++index) run(index);
+  for (const auto& plan : plans) run(plan);
   wait();
   // What the other probes have just shown to work may end a held fault.
-  for (std::size_t index = 0; index < plans.size(); ++index) {
-    if (records[index]->has_problem() && !followed_passes(plans[index], records).empty()) run(index);
+  for (const auto& plan : plans) {
+    if (verdict.record(plan.name)->has_problem() && !followed_outcomes(plan, verdict.records()).empty()) run(plan);
   }
   wait();
   session.supervisor().shut_down();
   if (awaited != 0) throw std::runtime_error("interrupted");
   // Judged as of the start, so that a quick probe's result does not go stale while a slow one runs.
-  return judge(session.evidence(records), started, wall_now());
+  return {verdict.report({started, wall_now()}), verdict.records()};
 }
 
 }  // namespace accelvitals

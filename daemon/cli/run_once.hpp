@@ -4,7 +4,12 @@
 
 namespace accelvitals {
 
+struct SingleRun {
+  Report report;
+  Records records;  ///< Their last results hold just what these runs found.
+};
+
 /// Runs each plan once, shows progress meanwhile, and judges the results. Throws if a signal interrupts it.
-Report run_once(Session& session, const std::vector<ProbePlan>& plans, const Memories& remembered = {});
+SingleRun run_once(Session& session, const std::vector<ProbePlan>& plans, SavedVerdict remembered = {});
 
 }  // namespace accelvitals

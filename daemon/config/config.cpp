@@ -99,6 +99,32 @@ Override override_of(const Yaml& value) {
   return {value.key, status.value_or(Status::warn), value.line};
 }
 
+void read_period(Periods& periods, const Yaml& value) {
+  const std::map<std::string, Duration Periods::*> waits{{"after_boot", &Periods::after_boot},
+                                                         {"after_start", &Periods::after_start},
+                                                         {"blocked_call", &Periods::blocked_call}};
+  const std::map<std::string, Duration Periods::*> others{{"unchecked_after", &Periods::unchecked_after},
+                                                          {"recurring_within", &Periods::recurring_within},
+                                                          {"first_retry", &Periods::first_retry},
+                                                          {"last_retry", &Periods::last_retry}};
+  if (waits.contains(value.key)) {
+    const bool is_none = parse_duration(values::scalar(value, "a duration")) == Duration(0);
+    periods.*waits.at(value.key) = is_none ? Duration(0) : values::duration(value);
+  } else if (others.contains(value.key)) {
+    periods.*others.at(value.key) = values::duration(value);
+  } else if (value.key == "recurring_failures") {
+    periods.recurring_failures = std::stoul(values::count(value));
+    if (periods.recurring_failures == 1 || periods.recurring_failures > Periods::most_failures)
+      values::reject(value, text("a number from 2 to {}, or 0 for never", Periods::most_failures));
+  } else {
+    Strings valid{"recurring_failures"};
+    for (const auto* keys : {&waits, &others}) {
+      for (const auto& [key, member] : *keys) valid.push_back(key);
+    }
+    values::reject_key(value, valid);
+  }
+}
+
 void read_section(Config& config, const Yaml& value) {
   if (value.key == "listen") {
     const auto address = Address::parse(values::scalar(value, Address::form));
@@ -118,8 +144,11 @@ void read_section(Config& config, const Yaml& value) {
     for (const Yaml& entry : values::entries(value)) config.probes.push_back(probe_config(entry));
   } else if (value.key == "overrides") {
     for (const Yaml& entry : values::entries(value)) config.overrides.push_back(override_of(entry));
+  } else if (value.key == "verdict") {
+    for (const Yaml& entry : values::entries(value)) read_period(config.periods, entry);
   } else {
-    values::reject_key(value, {"listen", "state_dir", "plugin_dir", "log_format", "expect", "probes", "overrides"});
+    values::reject_key(value,
+                       {"listen", "state_dir", "plugin_dir", "log_format", "expect", "probes", "overrides", "verdict"});
   }
 }
 

@@ -9,6 +9,7 @@
 #include "base/time.hpp"
 #include "base/yaml.hpp"
 #include "daemon/config/address.hpp"
+#include "daemon/verdict/rules.hpp"
 
 namespace accelvitals {
 
@@ -51,6 +52,7 @@ struct Config {
   Settings expect;  ///< By the names that probes ask for: "expect.gpus".
   std::vector<ProbeConfig> probes;
   std::vector<Override> overrides;
+  Periods periods;
 
   [[nodiscard]] bool expects_hardware() const;
   /// The error as the user sees it: "FILE:LINE: words".

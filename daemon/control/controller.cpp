@@ -2,7 +2,7 @@
 
 #include "base/format.hpp"
 #include "daemon/config/values.hpp"
-#include "daemon/supervision/supervisor.hpp"
+#include "daemon/session.hpp"
 #include "exporters/one_line.hpp"
 
 namespace accelvitals::control {
@@ -10,22 +10,6 @@ namespace {
 
 Progress at_once(Outcome outcome, const std::string& message) {
   return [answer = Answer{outcome, message}] { return answer; };
-}
-
-Strings devices_in(const Records& records) {
-  Strings devices;
-  const auto add_from = [&](const std::vector<ReportedFinding>& findings) {
-    for (const auto& finding : findings) {
-      if (finding.key.device.empty()) continue;
-      add_unique(devices, std::string(before(finding.key.device, "/")));
-      add_unique(devices, finding.key.device);
-    }
-  };
-  for (const auto& record : records) {
-    add_from(record->memory.failures);
-    if (record->memory.result) add_from(record->memory.result->findings);
-  }
-  return devices;
 }
 
 /// A PCI address as lspci (3b:00.0), nvidia-smi (00000000:3B:00.0) or an Xid line (0000:3b:00) spells it, too.
@@ -38,47 +22,74 @@ std::optional<std::string> device_meant(const std::string& typed, const Strings&
   return std::nullopt;
 }
 
+std::string fault_text(const std::string& reason, const std::string& device) {
+  return text("{} on {}", reason, device.empty() ? "the node" : device);
+}
+
 }  // namespace
 
 Progress Controller::handle(const Request& request) {
   Strings names;
-  for (const auto& record : scheduler_->records()) names.push_back(record->name);
-  for (const auto& name : request.probes) {
-    if (!is_among(name, names)) return at_once(Outcome::mistaken, values::unknown_name("probe", name, names));
+  for (const auto& record : verdict_->records()) names.push_back(record->name);
+  try {
+    for (const auto& name : request.probes) {
+      if (!is_among(name, names)) throw UsageError(values::unknown_name("probe", name, names));
+    }
+    if (request.command == "recheck") return recheck(request);
+    if (request.command == "clear") return clear(request);
+    if (request.command == "pause") return pause(request.length);
+    if (request.command == "resume") return resume();
+    if (request.command == "accept") return accept(request);
+    if (request.command == "revoke") return revoke(request);
+    if (request.command == "acceptances") return list_acceptances();
+    if (request.command == "results") return take_results(request);
+    throw UsageError("The running daemon does not know this command; restart it.");
+  } catch (const UsageError& error) {
+    return at_once(Outcome::mistaken, error.what());
   }
-  if (request.command == "recheck") return recheck(request);
-  if (request.command == "clear") return clear(request);
-  if (request.command == "pause") return pause(request.length);
-  if (request.command == "resume") return resume();
-  return at_once(Outcome::mistaken, "The running daemon does not know this command; restart it.");
+}
+
+std::string Controller::device_of(const Request& request) const {
+  if (request.device.empty()) return "";
+  const Strings devices = verdict_->devices();
+  const auto device = device_meant(request.device, devices);
+  if (!device) throw UsageError(values::unknown_name("device", request.device, devices));
+  return *device;
 }
 
 Progress Controller::recheck(const Request& request) {
-  if (scheduler_->paused()) return at_once(Outcome::failed, "The probes are paused; run `accelvitals resume`.");
+  if (verdict_->paused()) return at_once(Outcome::failed, "The probes are paused; run `accelvitals resume`.");
   scheduler_->recheck(request.probes);
   return verdict_after("Rechecked.");
 }
 
 Progress Controller::clear(const Request& request) {
-  const Strings devices = devices_in(scheduler_->records());
-  const auto device = request.device.empty() ? "" : device_meant(request.device, devices);
-  if (!device) return at_once(Outcome::mistaken, values::unknown_name("device", request.device, devices));
-  scheduler_->clear(request.probes, *device);
-  const std::string deed = text("Cleared what was remembered of {}.", device->empty() ? "every device" : *device);
-  if (scheduler_->paused()) return at_once(Outcome::done, deed + " The report follows when the pause ends.");
-  return verdict_after(deed);
+  const std::string device = device_of(request);
+  Strings forgotten;
+  for (const auto& hold : verdict_->clear(request.probes, device, now()))
+    add_unique(forgotten, fault_text(hold.reason, hold.key.device));
+  scheduler_->deliver_clear(request.probes);
+  const std::string deed =
+      text("Cleared what was remembered of {}. {}", device.empty() ? "every device" : device,
+           forgotten.empty() ? "No failure was held." : text("Forgot {}.", list_in_prose(forgotten, 32)));
+  if (!verdict_->paused()) return verdict_after(deed);
+  return [this, deed]() -> std::optional<Answer> {
+    if (scheduler_->is_rechecking()) return std::nullopt;
+    return Answer{Outcome::done, deed + " The report follows when the pause ends."};
+  };
 }
 
 Progress Controller::pause(Duration length) {
   if (length <= Duration(0) || length > longest_pause)
-    return at_once(Outcome::mistaken, text("a pause lasts more than 0s and at most {}", duration_text(longest_pause)));
-  scheduler_->pause(length);
+    throw UsageError(text("a pause lasts more than 0s and at most {}", duration_text(longest_pause)));
+  verdict_->pause(length, Moment::now());
+  scheduler_->follow_pause();
   return [this]() -> std::optional<Answer> {
-    const auto& pause = scheduler_->paused();
+    const auto& pause = verdict_->paused();
     if (!pause) return Answer{Outcome::failed, "The pause ended before the running probes did."};
-    if (!supervisor_->is_idle()) return std::nullopt;
+    if (!session_->supervisor().is_idle()) return std::nullopt;
     const std::string paused = text("Paused until {}.", time_text(pause->until));
-    for (const auto& worker : supervisor_->stuck()) {
+    for (const auto& worker : session_->supervisor().stuck()) {
       if (worker.driver.empty()) continue;
       return Answer{Outcome::failed, text("{} But process {} of the {} probe cannot be killed, and may hold a device.",
                                           paused, worker.group, worker.probe)};
@@ -88,17 +99,64 @@ Progress Controller::pause(Duration length) {
 }
 
 Progress Controller::resume() {
-  if (!scheduler_->paused()) return at_once(Outcome::done, "The probes were not paused.");
-  scheduler_->resume();
+  if (!verdict_->paused()) return at_once(Outcome::done, "The probes were not paused.");
+  verdict_->resume(now());
+  scheduler_->follow_pause();
   return verdict_after("Resumed.");
+}
+
+Progress Controller::accept(const Request& request) {
+  if (request.length <= Duration(0)) throw UsageError("say for how long, as in --for 7d");
+  const Acceptance acceptance{request.device == whole_node ? "" : device_of(request), request.reason,
+                              std::chrono::ceil<std::chrono::seconds>(wall_now() + request.length), request.note};
+  Strings codes;
+  for (const auto& reason : all_reasons(session_->plugins())) codes.push_back(reason.code);
+  const Report report = report_();
+  bool is_current = false;
+  for (const auto* finding : report.all_findings()) {
+    add_unique(codes, finding->reason);
+    is_current |= acceptance.covers(*finding);
+  }
+  std::erase(codes, "");
+  if (!is_among(request.reason, codes)) throw UsageError(values::unknown_name("reason", request.reason, codes));
+  if (!verdict_->accept(acceptance, wall_now()))
+    return at_once(Outcome::failed, text("There are {} acceptances already; revoke some.", Verdict::acceptance_limit));
+  return at_once(Outcome::done,
+                 with_verdict(text("Accepted {} until {}.{}", fault_text(acceptance.reason, acceptance.device),
+                                   time_text(acceptance.until), is_current ? "" : " There is no such finding now.")));
+}
+
+Progress Controller::revoke(const Request& request) {
+  const std::string device = request.device == whole_node ? "" : device_of(request);
+  const std::string fault = fault_text(request.reason, device);
+  if (!verdict_->revoke(device, request.reason))
+    throw UsageError(text("{} is not accepted; see `accelvitals accept --list`", fault));
+  scheduler_->recheck({});  // an accepted fault is not polled for
+  return at_once(Outcome::done, with_verdict(text("{} is no longer accepted.", fault)));
+}
+
+Progress Controller::list_acceptances() {
+  Answer answer{Outcome::done, "", report_().acceptances};
+  answer.message = counted(answer.acceptances->size(), "acceptance") + ".";
+  return [answer] { return answer; };
+}
+
+Progress Controller::take_results(const Request& request) {
+  if (request.probes.size() != 1) throw UsageError("results are of one probe");
+  verdict_->absorb_test(request.probes.front(), request.findings, Moment::now());
+  return at_once(Outcome::done, with_verdict("Taken."));
+}
+
+std::string Controller::with_verdict(const std::string& deed) const {
+  const Report report = report_();
+  return text("{} Now {}. {}", deed, trim(to_readiness(report)), report.summary);
 }
 
 Progress Controller::verdict_after(const std::string& deed) {
   return [this, deed]() -> std::optional<Answer> {
-    if (scheduler_->paused()) return Answer{Outcome::failed, "A pause began before the probes had run."};
+    if (verdict_->paused()) return Answer{Outcome::failed, "A pause began before the probes had run."};
     if (scheduler_->is_rechecking()) return std::nullopt;
-    const Report report = report_();
-    return Answer{Outcome::done, text("{} Now {}. {}", deed, trim(to_readiness(report)), report.summary)};
+    return Answer{Outcome::done, with_verdict(deed)};
   };
 }
 

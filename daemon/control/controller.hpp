@@ -3,13 +3,17 @@
 #include "daemon/control/socket.hpp"
 #include "daemon/scheduling/scheduler.hpp"
 
+namespace accelvitals {
+class Session;
+}  // namespace accelvitals
+
 namespace accelvitals::control {
 
-/// Carries out an operator's commands.
+/// Carries out an operator's commands on the verdict and the scheduler. The caller publishes the change.
 class Controller {
  public:
-  Controller(Scheduler& scheduler, const Supervisor& supervisor, std::function<Report()> report)
-      : scheduler_(&scheduler), supervisor_(&supervisor), report_(std::move(report)) {}
+  Controller(Session& session, Verdict& verdict, Scheduler& scheduler, std::function<Report()> report)
+      : session_(&session), verdict_(&verdict), scheduler_(&scheduler), report_(std::move(report)) {}
 
   Progress handle(const Request& request);
 
@@ -18,11 +22,20 @@ class Controller {
   Progress clear(const Request& request);
   Progress pause(Duration length);
   Progress resume();
+  Progress accept(const Request& request);
+  Progress revoke(const Request& request);
+  Progress list_acceptances();
+  Progress take_results(const Request& request);
+
+  /// The device's own name. Throws UsageError for one that the verdict does not know.
+  [[nodiscard]] std::string device_of(const Request& request) const;
+  [[nodiscard]] std::string with_verdict(const std::string& deed) const;
   /// Waits for the rechecks, then says `deed` and the node's verdict.
   Progress verdict_after(const std::string& deed);
 
+  Session* session_;
+  Verdict* verdict_;
   Scheduler* scheduler_;
-  const Supervisor* supervisor_;
   std::function<Report()> report_;
 };
 

@@ -10,6 +10,9 @@ std::string encode(const Request& request) {
   json["probes"] = join(request.probes, " ");
   json["device"] = request.device;
   json["length_ms"] = request.length.count();
+  json["reason"] = request.reason;
+  json["note"] = request.note;
+  for (const auto& finding : request.findings) json["findings"].push_back(full_finding_json(finding));
   return dump(json);
 }
 
@@ -17,18 +20,26 @@ std::string encode(const Answer& answer) {
   Json json;
   json["exit_code"] = static_cast<int>(answer.outcome);
   json["message"] = answer.message;
+  if (answer.acceptances) json["acceptances"] = acceptances_json(*answer.acceptances);
   return dump(json);
 }
 
 Request request_from(std::string_view packet) {
   const Json json = parse_json(packet);
-  return {text_field(json, "command"), words(text_field(json, "probes")), text_field(json, "device"),
-          duration_field(json, "length_ms")};
+  return {text_field(json, "command"),
+          words(text_field(json, "probes")),
+          text_field(json, "device"),
+          duration_field(json, "length_ms"),
+          text_field(json, "reason", 100),
+          text_field(json, "note", note_limit),
+          findings_from(json.value("findings", Json()))};
 }
 
 Answer answer_from(std::string_view packet) {
   const Json json = parse_json(packet);
-  return {number_field(json, "exit_code", Outcome::unanswered), text_field(json, "message")};
+  Answer answer{number_field(json, "exit_code", Outcome::unanswered), text_field(json, "message")};
+  if (json.contains("acceptances")) answer.acceptances = acceptances_from(json["acceptances"]);
+  return answer;
 }
 
 }  // namespace accelvitals::control

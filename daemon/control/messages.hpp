@@ -1,19 +1,23 @@
-// What `recheck`, `pause`, `resume` and `clear` say to the daemon: one JSON packet each way.
+// What the commands that control it say to the daemon: one JSON packet each way.
 #pragma once
 
 #include "base/strings.hpp"
-#include "base/time.hpp"
+#include "report/report.hpp"
 
 namespace accelvitals::control {
 
 constexpr Duration usual_pause = std::chrono::minutes(15);
 constexpr Duration longest_pause = std::chrono::hours(24);
+constexpr std::size_t note_limit = 200;
 
 struct Request {
   std::string command;
   Strings probes{};
   std::string device{};
   Duration length{};
+  std::string reason{};
+  std::string note{};
+  std::vector<ReportedFinding> findings{};  ///< Of a test that the caller has run.
 };
 
 /// The values are the command's exit codes.
@@ -22,6 +26,7 @@ enum class Outcome : std::uint8_t { done, failed, mistaken, unanswered };
 struct Answer {
   Outcome outcome = Outcome::done;
   std::string message;
+  std::optional<std::vector<Acceptance>> acceptances{};
 };
 
 std::string encode(const Request& request);

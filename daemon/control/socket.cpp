@@ -17,7 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t client_limit = 32;
-constexpr std::size_t packet_limit = 16 << 10;
+constexpr std::size_t packet_limit = 160 << 10;
 constexpr Duration request_time = 5s;
 constexpr Duration progress_period = 20ms;
 constexpr Duration accept_pause = 100ms;

@@ -10,9 +10,14 @@ namespace accelvitals {
 
 /// Everything that HTTP answers from.
 struct Snapshot {
-  Evidence evidence;
+  Verdict verdict;
+  std::vector<ReportedFinding> own_findings;
   std::vector<Metric> own_metrics;
   std::shared_ptr<const History> history = std::make_shared<const History>();
+
+  [[nodiscard]] Report report(Instant at, const Strings& only = {}) const {
+    return verdict.report({at, wall_now()}, only, own_findings);
+  }
 };
 
 /// Where the main thread leaves the latest snapshot for the HTTP thread.

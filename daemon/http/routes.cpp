@@ -43,14 +43,14 @@ Target parse_target(std::string_view raw) {
   return target;
 }
 
-Reply health(const Target& target, const Evidence& evidence, Instant at) {
+Reply health(const Target& target, const Snapshot& snapshot, Instant at) {
   Strings names;
-  for (const auto& record : evidence.records) names.push_back(record->name);
+  for (const auto& record : snapshot.verdict.records()) names.push_back(record->name);
   for (const auto& name : target.probes) {
     if (!is_among(name, names))
       return {.code = 404, .body = text("no probe '{}' runs here; these do: {}\n", printable(name, 60), join(names))};
   }
-  const Report report = judge(evidence, at, wall_now(), target.probes);
+  const Report report = snapshot.report(at, target.probes);
   const int code = report.is_fit() ? 200 : 503;
   if (target.path == "/readyz") return {.code = code, .body = to_readiness(report)};
   if (target.format == "text") return {.code = code, .body = to_text(report, {.verbose = target.verbose})};
@@ -59,14 +59,12 @@ Reply health(const Target& target, const Evidence& evidence, Instant at) {
 }
 
 Reply render(const Target& target, const Snapshot& snapshot, Instant at) {
-  if (target.path == "/health" || target.path == "/readyz") return health(target, snapshot.evidence, at);
+  if (target.path == "/health" || target.path == "/readyz") return health(target, snapshot, at);
   if (target.path == "/metrics") {
-    return {200, "text/plain; version=0.0.4; charset=utf-8",
-            to_prometheus(judge(snapshot.evidence, at, wall_now()), snapshot.own_metrics)};
+    return {200, "text/plain; version=0.0.4; charset=utf-8", to_prometheus(snapshot.report(at), snapshot.own_metrics)};
   }
-  if (target.path == "/history") return {200, "application/json", to_json(snapshot.evidence.node, *snapshot.history)};
-  if (target.path == "/")
-    return {200, "text/html; charset=utf-8", to_html(judge(snapshot.evidence, at, wall_now()), *snapshot.history)};
+  if (target.path == "/history") return {200, "application/json", to_json(snapshot.verdict.node(), *snapshot.history)};
+  if (target.path == "/") return {200, "text/html; charset=utf-8", to_html(snapshot.report(at), *snapshot.history)};
   return {.code = 404, .body = "not found; try /, /health, /health/PROBE, /readyz, /livez, /metrics or /history\n"};
 }
 
@@ -89,7 +87,7 @@ SharedReply Routes::answer(const Request& request, Instant at) {
   }
   if (auto latest = board_->latest(); latest != snapshot_ || at >= valid_until_ || rendered_.size() > rendered_limit) {
     snapshot_ = std::move(latest);
-    valid_until_ = snapshot_->evidence.next_expiry(at);
+    valid_until_ = snapshot_->verdict.next_change({at, wall_now()});
     rendered_.clear();
   }
   SharedReply& reply = rendered_[target];

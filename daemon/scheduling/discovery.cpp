@@ -7,8 +7,6 @@
 namespace accelvitals {
 namespace {
 
-constexpr Duration describe_timeout = std::chrono::seconds(5);
-
 struct Discovery {
   std::vector<Plugin> plugins;
   std::size_t awaited = 0;
@@ -26,12 +24,12 @@ struct Discovery {
 
 }  // namespace
 
-void discover(Supervisor& supervisor, const Config& config, const std::string& code,
+void discover(Supervisor& supervisor, const Config& config, const std::string& code, Duration timeout,
               std::function<void(std::vector<Plugin>)> done) {
   const auto discovery = std::make_shared<Discovery>();
   discovery->done = std::move(done);
   const auto describe = [&](const std::string& name, const std::string& path, bool takes_declared_name) {
-    Supervisor::Job job{"describe " + path, {}, describe_timeout, {}};
+    Supervisor::Job job{"describe " + path, {}, timeout, {}};
     job.request.task = WorkerRequest::Task::describe;
     job.request.explain = code;
     job.request.plugin = path;
@@ -62,10 +60,11 @@ void discover(Supervisor& supervisor, const Config& config, const std::string& c
   if (discovery->awaited == 0) discovery->finish();
 }
 
-std::vector<Plugin> discover_now(Supervisor& supervisor, const Config& config, const std::string& code) {
+std::vector<Plugin> discover_now(Supervisor& supervisor, const Config& config, const std::string& code,
+                                 Duration timeout) {
   std::vector<Plugin> plugins;
   bool finished = false;
-  discover(supervisor, config, code, [&](std::vector<Plugin> discovered) {
+  discover(supervisor, config, code, timeout, [&](std::vector<Plugin> discovered) {
     plugins = std::move(discovered);
     finished = true;
   });

@@ -23,7 +23,7 @@ Strings option_values(const Yaml& value, const std::vector<DeclaredOption>& decl
   }
 }
 
-/// A plugin that did not describe itself is still planned: each run then says why it is refused.
+/// A plugin that did not describe itself is still planned: each run then says why not.
 ProbePlan plan_for(const Plugin& plugin, const ProbeConfig& own, const Config& config) {
   const PluginDescription declared = plugin.description.value_or(PluginDescription{});
   ProbePlan plan{plugin.name,
@@ -41,6 +41,11 @@ ProbePlan plan_for(const Plugin& plugin, const ProbeConfig& own, const Config& c
                  plugin.description.has_value()};
   for (const Yaml& value : own.options) {
     plan.settings[value.key] = plugin.description ? option_values(value, declared.options) : values::list(value);
+  }
+  for (const auto& other : config.probes) {
+    if (std::ranges::none_of(plan.follows, [&](const auto& check) { return before(check, ".") == other.name; }))
+      continue;
+    for (const Yaml& value : other.options) plan.settings[text("{}.{}", other.name, value.key)] = values::list(value);
   }
   return plan;
 }

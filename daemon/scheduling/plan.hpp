@@ -20,6 +20,7 @@ struct ProbePlan {
   Strings follows{};
   Strings log_words{};
   bool is_described = true;  ///< False if its plugin could not be loaded, so that this holds only defaults.
+  Duration deep_budget{};
 
   bool operator==(const ProbePlan&) const = default;
 };

@@ -1,20 +1,16 @@
 #include "daemon/scheduling/probe_run.hpp"
 
 #include "base/format.hpp"
+#include "daemon/machine.hpp"
 #include "daemon/protocol/wire.hpp"
-#include "daemon/supervision/mishap.hpp"
+#include "daemon/reasons.hpp"
 #include "daemon/supervision/supervisor.hpp"
+#include "daemon/supervision/worker_failure.hpp"
 
 namespace accelvitals {
 namespace {
 
-/// A hang is not tried again: that would only leave a second process stuck.
-bool wants_second_attempt(const WorkerResult& worker) {
-  if (!worker.output.retry_on_failure) return false;
-  if (worker.ending == WorkerResult::Ending::died) return true;
-  return worker.ending == WorkerResult::Ending::finished &&
-         std::ranges::count(worker.output.findings, Status::fail, &Finding::status) != 0;
-}
+constexpr Duration job_search_time = std::chrono::seconds(20);
 
 bool could_not_begin(const WorkerResult& worker) {
   using Ending = WorkerResult::Ending;
@@ -22,55 +18,109 @@ bool could_not_begin(const WorkerResult& worker) {
          (!worker.output.greeted && is_among(worker.ending, std::vector{Ending::died, Ending::misbehaved}));
 }
 
+bool is_blocked_call(const Finding& finding) {
+  return finding.status == Status::fail && finding.onset == Onset::blocked_call;
+}
+
 /// One failed MIG instance or port subject is enough to withhold a device's pass.
-Strings devices_that_passed(const LastResult& result, std::string_view check) {
-  std::map<std::string, Status> worst;
+void add_outcomes(const std::string& followed, const LastResult& result, std::vector<Outcome>& outcomes) {
+  struct Tally {
+    Status worst = Status::skip;
+    bool has_job = false;
+  };
+  std::map<std::string, Tally> devices;
   for (const auto& finding : result.findings) {
-    if (finding.key.check != check || finding.key.device.empty()) continue;
-    Status& status = worst.try_emplace(finding.key.device, Status::skip).first->second;
-    status = std::max(status, finding.status);
+    if (finding.key.check != after(followed, ".") || finding.key.device.empty()) continue;
+    Tally& tally = devices[finding.key.device];
+    tally.worst = std::max(tally.worst, finding.status);
+    tally.has_job |= finding.is_deferral() && finding.condition == Condition::load;
   }
-  Strings devices;
-  for (const auto& [device, status] : worst) {
-    if (status == Status::pass) devices.push_back(device);
+  for (const auto& [device, tally] : devices) {
+    if (tally.worst == Status::pass || (tally.worst == Status::skip && tally.has_job))
+      outcomes.push_back({followed, device, tally.worst != Status::pass, result.finished_at - result.duration});
   }
-  return devices;
 }
 
 class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
  public:
-  ProbeRun(Supervisor& supervisor, ProbePlan plan, std::string state, std::function<void(RunResult)> done)
-      : supervisor_(&supervisor), plan_(std::move(plan)), state_(std::move(state)), done_(std::move(done)) {}
-
-  void add(const Part& part) {
-    findings_.emplace_back();
-    ++awaited_;
-    submit(part, findings_.size() - 1, true);
+  ProbeRun(Supervisor& supervisor, ProbePlan plan, const Verdict& verdict, std::function<void(RunResult)> done)
+      : supervisor_(&supervisor), plan_(std::move(plan)), record_(verdict.record(plan_.name)), done_(std::move(done)) {
+    request_.plugin = plan_.plugin;
+    request_.command = plan_.command;
+    request_.driver = plan_.driver;
+    request_.settings = plan_.settings;
+    request_.state = record_->saved.state;
+    request_.deep_budget = plan_.deep_budget;
+    request_.clears = record_->saved.clears;
+    request_.outcomes = followed_outcomes(plan_, verdict.records());
   }
 
+  void start() { plan_.is_described ? add({}) : describe(); }
+
  private:
-  void submit(const Part& part, std::size_t index, bool first_attempt) {
-    Supervisor::Job job{plan_.name, {}, plan_.timeout, {}};
-    job.request.plugin = plan_.plugin;
-    job.request.command = plan_.command;
-    job.request.driver = part.driver.empty() ? plan_.driver : part.driver;
-    job.request.settings = plan_.settings;
-    job.request.state = state_;
-    job.request.part = part.name;
-    job.done = [run = shared_from_this(), part, index, first_attempt](WorkerResult result) {
-      if (first_attempt && wants_second_attempt(result)) return run->submit(part, index, false);
-      run->collect(index, std::move(result));
+  /// One worker's place in the run, so that the order of findings does not depend on timing.
+  struct Share {
+    Part part;
+    Attempts attempts;
+    Findings findings{};
+  };
+
+  void describe() {
+    Supervisor::Job job{plan_.name, request_, patient_describe_time, {}};
+    job.request.task = WorkerRequest::Task::describe;
+    job.done = [run = shared_from_this()](const WorkerResult& worker) {
+      const std::string& name = run->plan_.name;
+      const auto failure = judge_worker_failure(worker, name, patient_describe_time);
+      run->result_.findings = {failure.value_or(
+          found(reasons::pending, {"run"}, text("The {} probe was slow to load, and has not run yet.", name)))};
+      run->result_.complete = false;
+      run->result_.could_not_begin = true;
+      run->result_.has_loaded = !failure;
+      run->finish();
     };
     supervisor_->submit(std::move(job));
   }
-  void collect(std::size_t index, WorkerResult worker) {
-    const auto mishap = judge_mishap(worker, plan_.name, plan_.timeout);
+
+  void add(const Part& part) {
+    // What the last run has confirmed needs no second try.
+    std::vector<ReportedFinding> confirmed;
+    if (const auto& last = record_->saved.result)
+      std::ranges::copy_if(last->findings, std::back_inserter(confirmed),
+                           [](auto& each) { return each.status == Status::fail; });
+    shares_.push_back({part, Attempts(std::move(confirmed))});
+    ++awaited_;
+    submit(shares_.size() - 1);
+  }
+
+  void submit(std::size_t index) {
+    const Part& part = shares_[index].part;
+    Supervisor::Job job{plan_.name, request_, plan_.timeout, {}};
+    if (!part.driver.empty()) job.request.driver = part.driver;
+    job.request.part = part.name;
+    job.done = [run = shared_from_this(), index, calls_driver = !job.request.driver.empty()](WorkerResult worker) {
+      run->collect(index, std::move(worker), calls_driver);
+    };
+    supervisor_->submit(std::move(job));
+  }
+
+  void collect(std::size_t index, WorkerResult worker, bool calls_driver) {
+    const auto failure = judge_worker_failure(worker, plan_.name, plan_.timeout);
     WorkerOutput& output = worker.output;
-    findings_[index] = std::move(output.findings);
+    for (Finding& finding : output.findings) {
+      if (output.retry_on_failure && finding.onset == Onset::at_once) finding.onset = Onset::second_try;
+    }
+    if (failure) output.findings.push_back(*failure);
+    if (result_.shortage.empty() && std::ranges::count(output.findings, Status::fail, &Finding::status) > 0)
+      result_.shortage = memory_shortage_of(supervisor_->root());
+    auto findings = shares_[index].attempts.add(std::move(output.findings), calls_driver);
+    if (!findings) return submit(index);
+
+    shares_[index].findings = std::move(*findings);
     if (result_.metrics.size() < metric_limit) append(result_.metrics, std::move(output.metrics));
+    append(result_.cards, std::move(output.cards));
+    result_.started = std::max(result_.started, output.started);
     if (output.hardware) result_.hardware = output.hardware;
-    if (mishap) {
-      findings_[index].push_back(*mishap);
+    if (failure) {
       result_.complete = false;
       result_.could_not_begin |= could_not_begin(worker);
     } else if (index == 0) {
@@ -79,56 +129,67 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
       for (const auto& part : output.parts) add(part);
     }
     if (--awaited_ > 0) return;
-    for (auto& findings : findings_) append(result_.findings, std::move(findings));
+    for (Share& share : shares_) append(result_.findings, std::move(share.findings));
+    std::ranges::any_of(result_.findings, is_blocked_call) ? find_job() : finish();
+  }
+
+  /// In a lane of its own, since the driver's may be closed.
+  void find_job() {
+    Supervisor::Job job{plan_.name + " (looking for jobs)", request_, job_search_time, {}};
+    job.request.task = WorkerRequest::Task::find_job;
+    job.request.driver.clear();
+    job.done = [run = shared_from_this()](const WorkerResult& worker) {
+      for (Finding& finding : run->result_.findings) {
+        if (is_blocked_call(finding) && !worker.output.job.empty())
+          finding = std::move(finding).with("job", worker.output.job).under(Condition::load);
+      }
+      run->finish();
+    };
+    supervisor_->submit(std::move(job));
+  }
+
+  void finish() {
     result_.duration = now() - started_;
+    result_.uptime = uptime_of(supervisor_->root());
     done_(std::move(result_));
   }
 
   Supervisor* supervisor_;
   ProbePlan plan_;
-  std::string state_;
+  std::shared_ptr<const ProbeRecord> record_;
   std::function<void(RunResult)> done_;
+  WorkerRequest request_;
   Instant started_ = now();
   std::size_t awaited_ = 0;
-  std::vector<Findings> findings_;  ///< By worker, so that their order does not depend on timing.
+  std::vector<Share> shares_;
   RunResult result_;
 };
 
 }  // namespace
 
-void start_run(Supervisor& supervisor, ProbePlan plan, const ProbeMemory& memory, const Records& others,
-               std::function<void(RunResult)> done) {
-  plan.settings.merge(followed_passes(plan, others));
-  if (!memory.clears.empty()) plan.settings["clear"] = memory.clears;
-  std::make_shared<ProbeRun>(supervisor, std::move(plan), memory.state, std::move(done))->add({});
+void start_run(Supervisor& supervisor, ProbePlan plan, const Verdict& verdict, std::function<void(RunResult)> done) {
+  std::make_shared<ProbeRun>(supervisor, std::move(plan), verdict, std::move(done))->start();
 }
 
-Settings followed_passes(const ProbePlan& plan, const Records& others) {
-  Settings settings;
+std::vector<Outcome> followed_outcomes(const ProbePlan& plan, const Records& others) {
+  std::vector<Outcome> outcomes;
   for (const auto& followed : plan.follows) {
     for (const auto& record : others) {
-      const auto& result = record->memory.result;
-      if (!result || record->name != before(followed, ".")) continue;
-      const Instant began = result->finished_at - result->duration;
-      for (const auto& device : devices_that_passed(*result, after(followed, ".")))
-        settings["passed." + followed].push_back(text("{} {}", device, began.time_since_epoch().count()));
+      if (record->saved.result && record->name == before(followed, "."))
+        add_outcomes(followed, *record->saved.result, outcomes);
     }
   }
-  return settings;
+  return outcomes;
 }
 
-void apply_plan(const ProbePlan& plan, ProbeRecord& record) {
-  record.name = plan.name;
-  record.required = plan.required;
-  record.builds_on = plan.builds_on;
-  record.lifetime = 2 * (plan.interval + plan.timeout);
-}
-
-ProbeRecord record_for(const ProbePlan& plan, const Memories& remembered) {
-  ProbeRecord record;
-  apply_plan(plan, record);
-  if (remembered.contains(plan.name)) record.memory = remembered.at(plan.name);
-  return record;
+std::vector<ProbeTraits> traits_of(const std::vector<ProbePlan>& plans) {
+  std::vector<ProbeTraits> all;
+  all.reserve(plans.size());
+  for (const auto& plan : plans) {
+    all.push_back({plan.name, plan.required, plan.builds_on, (plan.wake_on & AV_EVENT_KERNEL_LOG) != 0,
+                   2 * (plan.interval + plan.timeout)});
+  }
+  return all;
 }
 
 }  // namespace accelvitals

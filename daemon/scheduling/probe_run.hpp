@@ -1,19 +1,17 @@
 #pragma once
 
 #include "daemon/scheduling/plan.hpp"
-#include "daemon/verdict/probe_record.hpp"
+#include "daemon/verdict/verdict.hpp"
 
 namespace accelvitals {
 
-/// Runs a probe once: its main worker, then a worker for each part that it asked for.
-void start_run(Supervisor& supervisor, ProbePlan plan, const ProbeMemory& memory, const Records& others,
-               std::function<void(RunResult)> done);
+/// Runs a probe once: its main worker, then a worker for each part that it asked for, each with its second try.
+/// A plugin that has not described itself is only asked for that again, since its deadline and driver are not known.
+void start_run(Supervisor& supervisor, ProbePlan plan, const Verdict& verdict, std::function<void(RunResult)> done);
 
-/// The settings "passed.PROBE.CHECK" for the checks that a plan follows.
-Settings followed_passes(const ProbePlan& plan, const Records& others);
+/// How the devices did in the checks that a plan follows.
+std::vector<Outcome> followed_outcomes(const ProbePlan& plan, const Records& others);
 
-void apply_plan(const ProbePlan& plan, ProbeRecord& record);
-/// A probe's record before its first run in this process.
-ProbeRecord record_for(const ProbePlan& plan, const Memories& remembered);
+std::vector<ProbeTraits> traits_of(const std::vector<ProbePlan>& plans);
 
 }  // namespace accelvitals

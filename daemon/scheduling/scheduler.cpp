@@ -17,41 +17,38 @@ bool is_chosen(const ProbePlan& plan, const Strings& probes) { return probes.emp
 
 }  // namespace
 
-Scheduler::Scheduler(Supervisor& supervisor, const std::optional<Pause>& pause, std::function<void()> changed)
-    : supervisor_(&supervisor), changed_(std::move(changed)), random_(std::random_device()()) {
-  if (!pause || pause->end <= now()) return;
-  pause_ = pause;
-  pause_timer_ = supervisor.loop().after(pause->end - now(), [this] { resume(); });
+Scheduler::Scheduler(Supervisor& supervisor, Verdict& verdict, Listener listener)
+    : supervisor_(&supervisor), verdict_(&verdict), listener_(std::move(listener)), random_(std::random_device()()) {
+  follow_pause();
 }
 
-void Scheduler::follow(const std::vector<ProbePlan>& plans, const Memories& remembered) {
+void Scheduler::follow(const std::vector<ProbePlan>& plans) {
+  verdict_->plan(traits_of(plans), now());
   const auto earlier = std::exchange(slots_, {});
   for (const auto& plan : plans) {
     const auto known = std::ranges::find_if(earlier, [&](const auto& slot) { return slot->plan.name == plan.name; });
-    if (known != earlier.end()) {
+    if (known == earlier.end()) {
+      slots_.push_back(std::make_shared<Slot>(Slot{plan, WakeGate(plan)}));
+    } else {
       Slot& slot = *slots_.emplace_back(*known);
       if (slot.plan == plan) continue;
       slot.plan = plan;
       slot.gate = WakeGate(plan);
-      amend(slot, [&](ProbeRecord& record) {
-        const Duration promised = record.lifetime;
-        apply_plan(plan, record);
-        // A shorter interval does not make the last result stale.
-        if (promised > record.lifetime) record.extend(promised - record.lifetime);
-      });
-    } else {
-      auto record = std::make_shared<ProbeRecord>(record_for(plan, remembered));
-      if (!record->is_fresh(now())) record->memory.result.reset();  // it is pending, not stale
-      slots_.push_back(std::make_shared<Slot>(Slot{plan, record, WakeGate(plan)}));
     }
     recheck({plan.name});
   }
 }
 
-Records Scheduler::records() const {
-  Records all;
-  for (const auto& slot : slots_) all.push_back(slot->record);
-  return all;
+void Scheduler::follow_pause() {
+  pause_timer_.reset();
+  const auto& pause = verdict_->paused();
+  if (!pause) return recheck({});
+  pause_timer_ = supervisor_->loop().after(pause->end - now(), [this] {
+    verdict_->resume(now());
+    follow_pause();
+    listener_.changed();
+  });
+  for (const auto& slot : slots_) arm(slot);
 }
 
 void Scheduler::wake(std::uint32_t events) {
@@ -70,7 +67,7 @@ void Scheduler::recheck(const Strings& probes) {
 
 void Scheduler::release(const std::string& driver, const std::string& probe) {
   for (const auto& slot : slots_) {
-    const auto& result = slot->record->memory.result;
+    const auto& result = verdict_->record(slot->plan.name)->saved.result;
     // A probe of another driver may have a part that was held up.
     const bool was_held_up =
         result && std::ranges::count(result->findings, reasons::driver_hung.code, &Finding::reason) > 0;
@@ -79,111 +76,91 @@ void Scheduler::release(const std::string& driver, const std::string& probe) {
   }
 }
 
-void Scheduler::clear(const Strings& probes, const std::string& device) {
+void Scheduler::deliver_clear(const Strings& probes) {
   for (const auto& slot : slots_) {
-    if (is_chosen(slot->plan, probes)) amend(*slot, [&](ProbeRecord& record) { record.memory.note_clear(device); });
+    const ProbePlan& plan = slot->plan;
+    // Otherwise it could not tell what happened before the command from what happened after it.
+    slot->runs_in_pause |= is_chosen(plan, probes) && plan.driver.empty() && plan.command.empty();
   }
   recheck(probes);
-  changed_();
 }
 
 bool Scheduler::is_rechecking() const {
-  return std::ranges::any_of(slots_, [](const auto& slot) { return slot->asked || slot->answering; });
-}
-
-void Scheduler::pause(Duration length) {
-  end_pause();
-  const Instant at = now();
-  pause_ = Pause{at + length, wall_now(), std::chrono::ceil<std::chrono::seconds>(wall_now() + length)};
-  pause_timer_ = supervisor_->loop().after(length, [this] { resume(); });
-  for (const auto& slot : slots_) {
-    if (slot->record->is_fresh(at)) amend(*slot, [&](ProbeRecord& record) { record.extend(length); });
-    arm(slot);
-  }
-  changed_();
-}
-
-void Scheduler::resume() {
-  end_pause();
-  recheck({});
-  changed_();
-}
-
-void Scheduler::end_pause() {
-  if (!pause_) return;
-  const Duration unused = std::max(pause_->end - now(), 0ms);
-  for (const auto& slot : slots_) amend(*slot, [&](ProbeRecord& record) { record.extend(-unused); });
-  pause_.reset();
-  pause_timer_.reset();
-}
-
-void Scheduler::amend(Slot& slot, const std::function<void(ProbeRecord&)>& change) {
-  auto record = std::make_shared<ProbeRecord>(*slot.record);
-  change(*record);
-  slot.record = std::move(record);
+  return std::ranges::any_of(slots_, [&](const auto& slot) {
+    return slot->answering || (verdict_->paused() ? slot->runs_in_pause : slot->asked);
+  });
 }
 
 void Scheduler::arm(const SharedSlot& slot) {
   slot->timer.reset();
-  if (slot->running || pause_) return;
+  if (slot->running || (verdict_->paused() && !slot->runs_in_pause)) return;
   const Duration delay = slot->asked ? 0ms : slot->gate.next_run(slot->due) - now();
   slot->timer = supervisor_->loop().after(delay, [this, weak = std::weak_ptr(slot)] { run(weak.lock()); });
 }
 
 void Scheduler::run(const SharedSlot& slot) {
   slot->running = true;
+  slot->runs_in_pause = false;
   slot->answering |= std::exchange(slot->asked, false);
   slot->gate.note_run(now());
-  start_run(*supervisor_, slot->plan, slot->record->memory, records(),
-            [this, weak = std::weak_ptr(slot), cleared = slot->record->memory.clears](RunResult result) {
-              if (const auto still_planned = weak.lock()) on_result(still_planned, std::move(result), cleared);
+  start_run(*supervisor_, slot->plan, *verdict_,
+            [this, weak = std::weak_ptr(slot), cleared = verdict_->record(slot->plan.name)->saved.clears,
+             is_in_pause = verdict_->paused().has_value()](RunResult result) {
+              const auto still_planned = weak.lock();
+              if (!still_planned) return;
+              still_planned->running = false;
+              if (!is_in_pause) return on_result(still_planned, std::move(result), cleared);
+              verdict_->absorb_state(still_planned->plan.name, std::move(result), cleared);
+              still_planned->answering = false;
+              arm(still_planned);
+              listener_.changed();
             });
 }
 
-bool Scheduler::waits_for_upgrade(Slot& slot, const RunResult& result) {
+bool Scheduler::waits_for_upgrade(Slot& slot, const RunResult& result) const {
   if (!result.could_not_begin) {
     slot.unable_since.reset();
     return false;
   }
   if (!slot.unable_since) slot.unable_since = now();
-  const bool has_worked = slot.record->runs.all > slot.record->runs.unfinished;
-  return has_worked && now() - *slot.unable_since < upgrade_time && slot.record->is_fresh(now() + 2 * retry_period) &&
+  const auto record = verdict_->record(slot.plan.name);
+  return now() - *slot.unable_since < upgrade_time && record->is_fresh(now() + 2 * retry_period) &&
+         std::ranges::count(record->saved.result->findings, Status::unknown, &Finding::status) == 0 &&
          std::ranges::count(result.findings, Status::fail, &Finding::status) == 0;
 }
 
-void Scheduler::on_result(const SharedSlot& slot, RunResult result, const Strings& cleared) {
-  slot->running = false;
+void Scheduler::on_result(const SharedSlot& slot, RunResult result, const std::vector<Clear>& cleared) {
+  if (result.has_loaded) listener_.plugin_loaded();
   if (waits_for_upgrade(*slot, result)) {
     slot->due = now() + retry_period;
     arm(slot);
     return;
   }
-  const auto earlier = slot->record;
-  amend(*slot, [&](ProbeRecord& record) {
-    if (result.main_finished) std::erase_if(record.memory.clears, [&](auto& each) { return is_among(each, cleared); });
-    record.absorb(std::move(result), now(), wall_now());
-    if (pause_) record.extend(pause_->end - now());
-  });
+  const std::string& name = slot->plan.name;
+  const auto earlier = verdict_->record(name);
+  verdict_->absorb(name, std::move(result), cleared, Moment::now());
   // Jitter keeps a fleet that started together from asking its subnet manager together.
   const double share = std::uniform_real_distribution(0.9, 1.1)(random_);
-  slot->due = now() + std::chrono::duration_cast<Duration>(slot->plan.interval * share);
+  const auto usual = std::chrono::duration_cast<Duration>(slot->plan.interval * share);
+  const Duration retry = verdict_->retry_delay(name, Moment::now()).value_or(2 * usual);
+  slot->due = now() + std::min(usual, std::chrono::duration_cast<Duration>(retry * (share - 0.1)));
   arm(slot);
   tell_others(*slot, *earlier, std::exchange(slot->answering, false));
-  changed_();
+  listener_.changed();
 }
 
 void Scheduler::tell_others(const Slot& finished, const ProbeRecord& earlier, bool was_recheck) {
-  const ProbeRecord& latest = *finished.record;
-  const bool is_news = earlier.runs.all > 0 && latest.differs_from(earlier);
-  const Records all = records();
+  const auto latest = verdict_->record(finished.plan.name);
+  const bool is_news = earlier.runs.all > 0 && latest->differs_from(earlier);
   for (const auto& slot : slots_) {
     if (slot.get() == &finished) continue;
-    const bool may_recover =
-        (slot->running || slot->record->has_problem()) && !followed_passes(slot->plan, {finished.record}).empty();
+    const bool may_recover = (slot->running || verdict_->record(slot->plan.name)->has_problem()) &&
+                             !followed_outcomes(slot->plan, {latest}).empty();
     // Probes that follow each other must not ask each other without end.
     if (may_recover && was_recheck && finished.plan.follows.empty()) {
       slot->asked = true;
-    } else if (may_recover || (is_news && is_among(latest.name, foundations_of(slot->plan.name, all)))) {
+    } else if (may_recover ||
+               (is_news && is_among(latest->name, foundations_of(slot->plan.name, verdict_->records())))) {
       slot->gate.note(WakeGate::other_result, now());
     } else {
       continue;

@@ -8,57 +8,56 @@
 
 namespace accelvitals {
 
-/// Runs each probe at its own interval, on node events and on request, and keeps its record.
+/// Runs each probe at its own interval, sooner while it keeps the node unready, on node events and on request, and
+/// gives each result to the verdict.
 class Scheduler {
  public:
-  /// `changed` is called when a record or the pause has changed. An earlier daemon's `pause` goes on.
-  Scheduler(Supervisor& supervisor, const std::optional<Pause>& pause, std::function<void()> changed);
+  struct Listener {
+    std::function<void()> changed;        ///< The verdict has a new result, or the pause has ended.
+    std::function<void()> plugin_loaded;  ///< One that could not describe itself before.
+  };
 
-  /// Probes that are new or changed run at once. New ones start from what `remembered` holds of them.
-  void follow(const std::vector<ProbePlan>& plans, const Memories& remembered);
-  [[nodiscard]] Records records() const;
+  Scheduler(Supervisor& supervisor, Verdict& verdict, Listener listener);
+
+  /// Probes that are new or changed run at once.
+  void follow(const std::vector<ProbePlan>& plans);
+  /// Stops or starts the runs, after the verdict's pause has changed.
+  void follow_pause();
 
   void wake(std::uint32_t events);
   /// Runs these probes, or all, as soon as they are not running.
   void recheck(const Strings& probes);
   /// A stuck worker has let go.
   void release(const std::string& driver, const std::string& probe);
-  /// Has these probes, or all, forget a device's faults, or all faults, and rechecks them.
-  void clear(const Strings& probes, const std::string& device);
-  /// Whether some recheck has no result yet.
+  /// Tells these probes, or all, of a `clear`. Those that only read files are told even in a pause.
+  void deliver_clear(const Strings& probes);
+  /// Whether some recheck that may run now has no result yet.
   [[nodiscard]] bool is_rechecking() const;
-
-  /// No run starts and no result ages until `resume`, or until the time is up.
-  void pause(Duration length);
-  void resume();
-  [[nodiscard]] const std::optional<Pause>& paused() const { return pause_; }
 
  private:
   struct Slot {
     ProbePlan plan;
-    std::shared_ptr<const ProbeRecord> record;
     WakeGate gate;
     Instant due{};
     EventLoop::Handle timer{};
     bool running = false;
     bool asked = false;      ///< A recheck wants a run that has not begun.
     bool answering = false;  ///< That run has begun.
+    bool runs_in_pause = false;
     std::optional<Instant> unable_since{};
   };
   using SharedSlot = std::shared_ptr<Slot>;
 
-  static void amend(Slot& slot, const std::function<void(ProbeRecord&)>& change);
   void arm(const SharedSlot& slot);
   void run(const SharedSlot& slot);
-  static bool waits_for_upgrade(Slot& slot, const RunResult& result);
-  void on_result(const SharedSlot& slot, RunResult result, const Strings& cleared);
+  bool waits_for_upgrade(Slot& slot, const RunResult& result) const;
+  void on_result(const SharedSlot& slot, RunResult result, const std::vector<Clear>& cleared);
   void tell_others(const Slot& finished, const ProbeRecord& earlier, bool was_recheck);
-  void end_pause();
 
   Supervisor* supervisor_;
-  std::function<void()> changed_;
+  Verdict* verdict_;
+  Listener listener_;
   std::vector<SharedSlot> slots_;
-  std::optional<Pause> pause_;
   EventLoop::Handle pause_timer_;
   std::minstd_rand random_;
 };

@@ -34,16 +34,19 @@ Service::Service(Session& session, Log log)
       supervisor_(&session.supervisor()),
       log_(std::move(log)),
       store_(session.state_folder()),
-      saved_(store_.load(session.boot())),
+      saved_(store_.load(session.place())),
+      verdict_(session.verdict_from(std::move(saved_.verdict))),
       journal_(log_, *saved_.history),
-      scheduler_(*supervisor_, saved_.pause, [this] { publish(); }),
-      controller_(scheduler_, *supervisor_, [this] { return judge(evidence(), now(), wall_now()); }) {}
+      scheduler_(*supervisor_, verdict_,
+                 {[this] { publish(); },
+                  [this] { session_->rediscover([this](const auto& outcome) { on_replanned(outcome); }); }}),
+      controller_(session, verdict_, scheduler_, [this] { return snapshot().report(now()); }) {}
 
 void Service::run() {
   EventLoop& loop = supervisor_->loop();
   supervisor_->inherit(saved_.stuck);
   follow_plans();
-  board_.post({evidence(), own_health_.metrics(), journal_.history()});
+  board_.post(snapshot());
   server_.emplace(session_->listen_address(),
                   [this](const http::Request& request) { return routes_.answer(request, now()); });
   const auto hangup = loop.on_signal(SIGHUP, [this] { reload(); });
@@ -51,7 +54,9 @@ void Service::run() {
   log_.write(Log::Level::info,
              text("accelvitals {} is serving http://{}/health", ACCELVITALS_VERSION, server_->address().str()));
   systemd::notify("READY=1");
-  journal_.observe(judge(evidence(), now(), wall_now()));
+  if (saved_.was_of_another_machine)
+    log_.write(Log::Level::warning, "the state was written on another machine, so its devices and holds are dropped");
+  journal_.observe(snapshot().report(now()));
   publish();
 
   supervisor_->on_stuck = [this] { publish(); };
@@ -80,37 +85,40 @@ void Service::follow_plans() {
     watcher_.emplace(supervisor_->loop(), interest,
                      NodeWatcher::Listener{[this](std::uint32_t events) { scheduler_.wake(events); }, warn});
   }
-  scheduler_.follow(session_->plans(), saved_.probes);
+  verdict_.set_rules(session_->rules());
+  scheduler_.follow(session_->plans());
 }
 
 void Service::reload() {
   if (!control_socket_) open_control_socket();
   session_->reload([this](const Session::Reload& outcome) {
     config_is_current_ = outcome.rejection.empty();
-    if (config_is_current_) {
-      save(true);  // what is known of a probe that is now switched off
-      follow_plans();
-      log_.write(Log::Level::info, "reloaded the config");
-    } else {
-      log_.write(Log::Level::error, "the config was not reloaded, and the old one stays: " + outcome.rejection);
-    }
+    if (config_is_current_) log_.write(Log::Level::info, "reloaded the config");
     for (const auto& key : outcome.needs_restart) log_.write(Log::Level::warning, key + " changes only at a restart");
-    publish();
+    on_replanned(outcome);
   });
 }
 
-/// A plugin that could not be loaded at the start runs with default settings, until a run shows that it loads.
-void Service::describe_late_plugins() {
-  std::uint64_t runs = 0;
-  for (const auto& record : scheduler_.records()) {
-    const auto plan = std::ranges::find(session_->plans(), record->name, &ProbePlan::name);
-    if (!plan->is_described) runs += record->runs.all - record->runs.unfinished;
-  }
-  if (std::exchange(undescribed_runs_, runs) >= runs) return;
-  session_->rediscover([this] {
+void Service::on_replanned(const Session::Reload& outcome) {
+  if (outcome.rejection.empty()) {
     follow_plans();
-    publish();
-  });
+  } else {
+    log_.write(Log::Level::error, "the config was not reloaded, and the old one stays: " + outcome.rejection);
+  }
+  publish();
+}
+
+void Service::take_over_state() {
+  auto theirs = store_.take_over(saved_.place);
+  if (!theirs) return;
+  log_.write(Log::Level::info, "the other daemon has left the state folder, so this one goes on from its state");
+  verdict_.take_over(std::move(theirs->verdict));
+  journal_ = Journal(log_, *theirs->history);
+  supervisor_->inherit(std::move(theirs->stuck));
+  if (!control_socket_) open_control_socket();
+  scheduler_.follow_pause();
+  publish();
+  save(true);
 }
 
 void Service::open_control_socket() {
@@ -119,17 +127,19 @@ void Service::open_control_socket() {
     control_socket_.emplace(supervisor_->loop(), store_.folder(),
                             [this](const control::Request& request) { return on_command(request); });
   } catch (const std::exception& error) {
-    log_.write(Log::Level::warning, text("recheck, pause, resume and clear will not work: {}", error.what()));
+    log_.write(Log::Level::warning, text("commands such as pause and clear will not work: {}", error.what()));
   }
 }
 
 control::Progress Service::on_command(const control::Request& request) {
   const std::string length = request.length > Duration(0) ? duration_text(request.length) : "";
-  log_.write(
-      Log::Level::info,
-      join(words(text("command: {} {} {} {}", request.command, length, request.device, join(request.probes))), " "));
+  log_.write(Log::Level::info, join(words(text("command: {} {} {} {} {} {}", request.command, length, request.device,
+                                               request.reason, join(request.probes), request.note)),
+                                    " "));
   if (request.command == "clear" && request.device.empty()) store_.forget_load_trouble();
-  return controller_.handle(request);
+  control::Progress progress = controller_.handle(request);
+  publish();
+  return progress;
 }
 
 void Service::beat() {
@@ -137,56 +147,42 @@ void Service::beat() {
   if (!server_) return;
   if (server_->made_progress() && systemd::watchdog_period()) systemd::notify("WATCHDOG=1");
   log_.tell_of_losses();
-  describe_late_plugins();
+  take_over_state();
   if (update_own_health()) publish();
   if (!store_.save_trouble().empty()) save(true);
   ::malloc_trim(0);  // what a flood from a worker or a crowd of clients left behind
 }
 
 bool Service::update_own_health() {
-  return own_health_.update({scheduler_.paused(), store_.save_trouble(), store_.load_trouble(), log_.is_blocked(),
+  return own_health_.update({verdict_.paused(), store_.save_trouble(), store_.load_trouble(), log_.is_blocked(),
                              log_.dropped_lines(), supervisor_->stuck().size(), config_is_current_});
 }
 
-Evidence Service::evidence() const {
-  Evidence evidence = session_->evidence(scheduler_.records());
-  evidence.own_findings = own_health_.findings();
-  return evidence;
+Snapshot Service::snapshot() const {
+  return {verdict_, own_health_.findings(), own_health_.metrics(), journal_.history()};
 }
 
 void Service::publish() {
-  const Instant at = now();
+  const Moment moment = Moment::now();
   update_own_health();
-  Evidence latest = evidence();
-  const Report report = judge(latest, at, wall_now());
-  const Instant expiry = latest.next_expiry(at);
+  const Report report = verdict_.report(moment, {}, own_health_.findings());
   const bool changed = journal_.observe(report);
-  board_.post({std::move(latest), own_health_.metrics(), journal_.history()});
+  board_.post(snapshot());
   const std::string readiness(trim(to_readiness(report)));
   if (std::exchange(readiness_, readiness) != readiness) systemd::notify("STATUS=" + readiness);
   save(changed);
-  if (expiry != Instant::max()) expiry_timer_ = supervisor_->loop().after(expiry - at, [this] { publish(); });
+  if (const Instant next = verdict_.next_change(moment); next != Instant::max())
+    expiry_timer_ = supervisor_->loop().after(next - moment.at, [this] { publish(); });
 }
 
 void Service::save(bool urgent) {
-  const Records records = scheduler_.records();
   auto stuck = supervisor_->stuck();
-  urgent |= saved_.pause != scheduler_.paused() || saved_.stuck.size() != stuck.size();
-  urgent |= std::ranges::any_of(records, [&](const auto& record) {
-    const ProbeMemory& saved = saved_.probes[record->name];
-    const ProbeMemory& latest = record->memory;
-    return saved.state != latest.state || saved.clears != latest.clears ||
-           saved.result.has_value() != latest.result.has_value();
-  });
+  urgent |= saved_revision_ != verdict_.revision() || saved_.stuck.size() != stuck.size();
   if (!urgent && now() - saved_at_ < save_period) return;
-  // Of a probe that is switched off for now, only what it would need again is kept.
-  std::erase_if(saved_.probes, [](auto& entry) { return entry.second.state.empty() && entry.second.failures.empty(); });
-  for (const auto& record : records) saved_.probes[record->name] = record->memory;
   saved_.stuck = std::move(stuck);
-  saved_.pause = scheduler_.paused();
-  saved_.history = journal_.history();
   saved_at_ = now();
-  store_.save(saved_);
+  saved_revision_ = verdict_.revision();
+  store_.save({saved_.place, verdict_.saved(), saved_.stuck, journal_.history()});
 }
 
 }  // namespace accelvitals

@@ -22,12 +22,13 @@ class Service {
  private:
   void follow_plans();
   void reload();
-  void describe_late_plugins();
+  void on_replanned(const Session::Reload& outcome);
+  void take_over_state();
   void open_control_socket();
   control::Progress on_command(const control::Request& request);
 
   bool update_own_health();
-  [[nodiscard]] Evidence evidence() const;
+  [[nodiscard]] Snapshot snapshot() const;
   void publish();
   void save(bool urgent);
   void beat();
@@ -36,8 +37,10 @@ class Service {
   Supervisor* supervisor_;
   Log log_;
   StateStore store_;
-  SavedState saved_;
+  SavedState saved_;  ///< Without its verdict, which is `verdict_`.
   Instant saved_at_;
+  std::uint64_t saved_revision_ = 0;
+  Verdict verdict_;
   Journal journal_;
   OwnHealth own_health_;
   Scheduler scheduler_;
@@ -49,7 +52,6 @@ class Service {
   std::optional<http::Server> server_;
   std::string readiness_;
   bool config_is_current_ = true;
-  std::uint64_t undescribed_runs_ = 0;
   EventLoop::Handle expiry_timer_;
 };
 

@@ -7,44 +7,97 @@
 namespace accelvitals {
 namespace {
 
+/// Raised only for a change that an earlier release would misread, so that a downgrade keeps the holds too.
 constexpr int format_version = 1;
 
 Instant instant_field(const Json& object, const char* name) { return Instant(duration_field(object, name)); }
 
+Duration::rep ticks_of(Instant at) { return at.time_since_epoch().count(); }
+
 Json findings_json(const std::vector<ReportedFinding>& findings) {
   Json array = Json::array();
-  for (const auto& finding : findings) array.push_back(full_finding_json(finding));
+  for (const auto& finding : findings)
+    array.emplace_back(full_finding_json(finding))["first_seen_ms"] = ticks_of(finding.first_seen);
   return array;
 }
 
-Json memory_json(const ProbeMemory& memory) {
-  Json json;
-  json["state"] = memory.state;
-  json["failures"] = findings_json(memory.failures);
-  json["clears"] = memory.clears;
-  if (const auto& result = memory.result) {
-    Json& saved = json["result"];
-    saved["finished"] = time_text(result->finished);
-    saved["finished_at_ms"] = result->finished_at.time_since_epoch().count();
-    saved["duration_ms"] = result->duration.count();
-    saved["extension_ms"] = result->extension.count();
-    if (result->hardware) saved["hardware"] = *result->hardware;
-    saved["findings"] = findings_json(result->findings);
+std::vector<ReportedFinding> saved_findings_from(const Json& array) {
+  std::vector<ReportedFinding> findings;
+  for (const auto& json : array) {
+    ReportedFinding& finding = findings.emplace_back(finding_from(json));
+    finding.first_seen = instant_field(json, "first_seen_ms");
+    // Release 0.1.0 saved no course. These two are all that it could save which a pass must not end.
+    if (!json.contains("recovery") && is_among(finding.reason, Strings{"wrong_result", "loopback_corrupt"}))
+      finding.recovery = Recovery::repair;
   }
+  return findings;
+}
+
+Json result_json(const LastResult& result) {
+  Json json;
+  json["finished"] = time_text(result.finished);
+  json["finished_at_ms"] = ticks_of(result.finished_at);
+  json["duration_ms"] = result.duration.count();
+  json["extension_ms"] = result.extension.count();
+  if (result.hardware) json["hardware"] = *result.hardware;
+  if (result.uptime) json["uptime_ms"] = result.uptime->count();
+  if (result.started) json["started_ms"] = ticks_of(*result.started);
+  json["complete"] = result.complete;
+  json["findings"] = findings_json(result.findings);
   return json;
 }
 
-ProbeMemory memory_from(const Json& json) {
-  ProbeMemory memory{json.at("state"), findings_from(json.at("failures")), {}, json.value("clears", Strings{})};
-  if (!json.contains("result")) return memory;
-  const Json& saved = json["result"];
-  LastResult result{findings_from(saved.at("findings")),  {},
-                    time_field(saved, "finished"),        instant_field(saved, "finished_at_ms"),
-                    duration_field(saved, "duration_ms"), duration_field(saved, "extension_ms")};
-  if (saved.contains("hardware")) result.hardware = saved["hardware"].get<bool>();
+std::optional<LastResult> result_from(const Json& json) {
+  LastResult result{saved_findings_from(json.at("findings")),
+                    {},
+                    time_field(json, "finished"),
+                    instant_field(json, "finished_at_ms"),
+                    duration_field(json, "duration_ms"),
+                    duration_field(json, "extension_ms")};
+  if (json.contains("hardware")) result.hardware = json["hardware"].get<bool>();
+  if (json.contains("uptime_ms")) result.uptime = duration_field(json, "uptime_ms");
+  if (json.contains("started_ms")) result.started = instant_field(json, "started_ms");
+  result.complete = json.value("complete", false);
   // A result from the future would never expire.
-  if (result.finished_at <= now()) memory.result = std::move(result);
-  return memory;
+  return result.finished_at <= now() ? std::optional(std::move(result)) : std::nullopt;
+}
+
+Json probe_json(const SavedProbe& probe) {
+  Json json;
+  json["state"] = probe.state;
+  json["failures"] = findings_json(probe.holds);
+  json["clears"] = Json::array();
+  for (const auto& [device, at] : probe.clears) {
+    json["clears"].push_back(device);
+    json["clears_ms"].push_back(ticks_of(at));
+  }
+  for (const auto& [device, card] : probe.cards) json["cards"].push_back(card_json(card));
+  for (const auto& [key, since] : probe.unchecked) {
+    json["unchecked"].push_back(pairs_json(
+        {{"check", key.check}, {"device", key.device}, {"subject", key.subject}, {"since", time_text(since)}}));
+  }
+  if (probe.result) json["result"] = result_json(*probe.result);
+  return json;
+}
+
+SavedProbe probe_from(const Json& json) {
+  SavedProbe probe{json.at("state"), saved_findings_from(json.at("failures"))};
+  if (json.contains("result")) probe.result = result_from(json["result"]);
+  const auto times = json.value("clears_ms", std::vector<Duration::rep>{});
+  for (auto& device : json.value("clears", Strings{})) {
+    // Release 0.1.0 kept no time. The command came after the probe's last run.
+    const Instant unknown = probe.result ? probe.result->finished_at : Instant();
+    const std::size_t index = probe.clears.size();
+    probe.clears.push_back({std::move(device), index < times.size()
+                                                   ? std::clamp(Instant(Duration(times[index])), Instant(), now())
+                                                   : unknown});
+  }
+  for (const auto& each : json.value("cards", Json())) {
+    const Card card = card_from(each);
+    probe.cards[card.device] = card;
+  }
+  for (const auto& each : json.value("unchecked", Json())) probe.unchecked[key_from(each)] = time_field(each, "since");
+  return probe;
 }
 
 Json stuck_json(const StuckWorker& worker) {
@@ -52,6 +105,7 @@ Json stuck_json(const StuckWorker& worker) {
   json["probe"] = worker.probe;
   json["driver"] = worker.driver;
   json["step"] = step_json(worker.step);
+  json["part"] = worker.part;
   json["group"] = worker.group;
   Json& processes = json["processes"] = Json::array();
   for (const auto& process : worker.processes) {
@@ -67,7 +121,8 @@ StuckWorker stuck_from(const Json& json) {
                      text_field(json, "driver"),
                      step_from(json.at("step")),
                      number_field(json, "group", INT32_MAX),
-                     {}};
+                     {},
+                     json.value("part", "")};
   for (const auto& process : json.at("processes"))
     worker.processes.push_back(
         {number_field(process, "id", INT32_MAX), number_field(process, "started", std::uint64_t{INT64_MAX})});
@@ -92,33 +147,48 @@ Pause pause_from(const Json& json) {
 std::string encode_state(const SavedState& state) {
   Json json;
   json["format"] = format_version;
-  json["boot"] = state.boot;
+  json["boot"] = state.place.boot;
+  json["machine"] = pairs_json({{"firmware", state.place.machine.firmware}, {"system", state.place.machine.system}});
+  const SavedVerdict& verdict = state.verdict;
   Json& probes = json["probes"] = Json::object();
-  for (const auto& [name, memory] : state.probes) probes[name] = memory_json(memory);
+  for (const auto& [name, probe] : verdict.probes) probes[name] = probe_json(probe);
+  for (const auto& [device, times] : verdict.failures) {
+    for (const WallTime time : times)
+      json["failures"].push_back(pairs_json({{"device", device}, {"time", time_text(time)}}));
+  }
+  json["acceptances"] = acceptances_json(verdict.acceptances);
   for (const auto& worker : state.stuck) json["stuck"].push_back(stuck_json(worker));
-  if (state.pause) json["pause"] = pause_json(*state.pause);
+  if (verdict.pause) json["pause"] = pause_json(*verdict.pause);
   for (const auto& change : *state.history) json["history"].push_back(change_json(change));
   return dump(json) + "\n";
 }
 
-SavedState decode_state(std::string_view source, const std::string& boot) {
+SavedState decode_state(std::string_view source, const Place& place) {
   const Json json = parse_json(source);
   if (!json.contains("format")) throw std::runtime_error("it has no format number");
   const int format = number_field(json, "format", INT32_MAX);
   if (format > format_version)
     throw NewerState(text("its format is {}, and this release reads up to {}", format, format_version));
-  SavedState state{boot};
-  const bool is_this_boot = json.at("boot") == boot;
-  for (const auto& [name, saved] : json.at("probes").items()) {
-    ProbeMemory& memory = state.probes[name] = memory_from(saved);
-    if (!is_this_boot) memory.note_reboot();
-  }
+  SavedState state{place};
+  const bool is_this_boot = json.at("boot") == place.boot;
+  const Json machine = json.value("machine", Json::object());
+  state.was_of_another_machine =
+      place.machine.is_other_than({text_field(machine, "firmware"), text_field(machine, "system")});
+  if (state.was_of_another_machine) return state;
+  SavedVerdict& verdict = state.verdict;
+  for (const auto& [name, saved] : json.at("probes").items()) verdict.probes[name] = probe_from(saved);
+  for (const auto& each : json.value("failures", Json()))
+    verdict.failures[text_field(each, "device", 256)].push_back(time_field(each, "time"));
+  verdict.acceptances = acceptances_from(json.value("acceptances", Json()));
   History history;
   for (const auto& change : json.value("history", Json())) history.push_back(change_from(change));
   state.history = std::make_shared<const History>(std::move(history));
-  if (!is_this_boot) return state;
+  if (!is_this_boot) {
+    verdict.note_reboot();
+    return state;
+  }
   for (const auto& worker : json.value("stuck", Json())) state.stuck.push_back(stuck_from(worker));
-  if (json.contains("pause")) state.pause = pause_from(json["pause"]);
+  if (json.contains("pause")) verdict.pause = pause_from(json["pause"]);
   return state;
 }
 

@@ -1,18 +1,25 @@
 // The state file's format. docs/architecture.md describes it.
 #pragma once
 
+#include "daemon/machine.hpp"
 #include "daemon/supervision/stuck_worker.hpp"
-#include "daemon/verdict/probe_record.hpp"
+#include "daemon/verdict/verdict.hpp"
 #include "report/change.hpp"
 
 namespace accelvitals {
 
-struct SavedState {
+/// Where a state was written, or is read.
+struct Place {
   std::string boot{};  ///< Results, processes, the pause and the clock that times them belong to one boot.
-  Memories probes{};
+  MachineId machine{};
+};
+
+struct SavedState {
+  Place place{};
+  SavedVerdict verdict{};
   std::vector<StuckWorker> stuck{};
-  std::optional<Pause> pause{};
   std::shared_ptr<const History> history = std::make_shared<const History>();
+  bool was_of_another_machine = false;
 };
 
 /// The file is sound, but this release does not know its format.
@@ -21,7 +28,8 @@ struct NewerState : std::runtime_error {
 };
 
 std::string encode_state(const SavedState& state);
-/// Throws on a damaged file. What another boot saved is read as after a reboot.
-SavedState decode_state(std::string_view source, const std::string& boot);
+/// Throws on a damaged file. What another boot saved is read as after a reboot, and what another
+/// machine saved as nothing.
+SavedState decode_state(std::string_view source, const Place& place);
 
 }  // namespace accelvitals

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -52,25 +53,28 @@ std::string find_state_folder() {
   return NodeFiles().exists(own + "/control.sock") ? own : system_folder;
 }
 
-SavedState peek_state(const std::string& folder, const std::string& boot) {
+SavedState peek_state(const std::string& folder, const Place& place) {
   try {
-    if (const auto source = NodeFiles().read(file_in(folder), state_size_limit)) return decode_state(*source, boot);
+    if (const auto source = NodeFiles().read(file_in(folder), state_size_limit)) return decode_state(*source, place);
   } catch (const std::exception&) {
-    return {boot};  // the daemon reports a bad file; `check` does without
+    return {place};  // the daemon reports a bad file; `check` does without
   }
-  return {boot};
+  return {place};
 }
 
 /// Shared with the thread, which outlives the store if the disk hangs.
 struct StateStore::Writer {
   std::string folder;
+  std::mutex claiming;  ///< Guards the lock.
   Descriptor lock;
+  std::atomic<bool> was_anothers = false;
 
   std::mutex mutex;
   std::condition_variable changed;
   std::optional<SavedState> next;
   std::string trouble;
   Instant writing_since = Instant::max();
+  bool may_resume = false;  ///< The next state holds what the other daemon saved.
   bool closing = false;
   bool closed = false;
   std::thread thread;
@@ -83,15 +87,31 @@ struct StateStore::Writer {
     make_folders(folder);
     Descriptor opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (!opened) throw_errno(folder);
-    if (::flock(opened.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-      throw std::runtime_error(text("another daemon uses {}", folder));
+    if (::flock(opened.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      was_anothers = true;
+      return;
+    }
     lock = std::move(opened);
+  }
+
+  bool try_to_claim() {
+    const std::lock_guard guard(claiming);
+    try {
+      claim_folder();
+    } catch (const std::system_error&) {
+      return false;  // the next write reports it
+    }
+    return static_cast<bool>(lock);
   }
 
   /// Returns what went wrong.
   std::string write(const SavedState& state) {
     try {
-      claim_folder();
+      {
+        const std::lock_guard guard(claiming);
+        if (!was_anothers) claim_folder();
+        if (was_anothers) return text("another daemon uses {}", printable(folder));
+      }
       replace_file(file_in(folder), encode_state(state));
       return "";
     } catch (const std::exception& error) {
@@ -131,13 +151,14 @@ StateStore::~StateStore() {
   closed ? writer_->thread.join() : writer_->thread.detach();
 }
 
-SavedState StateStore::load(const std::string& boot) {
+SavedState StateStore::load(const Place& place) {
+  writer_->try_to_claim();
   const std::string file = file_in(writer_->folder);
   const auto source = NodeFiles().read(file, state_size_limit);
-  if (!source && (errno == ENOENT || errno == ENOTDIR)) return {boot};
+  if (!source && (errno == ENOENT || errno == ENOTDIR)) return {place};
   try {
     if (!source) throw_errno("it cannot be read");
-    return decode_state(*source, boot);
+    return decode_state(*source, place);
   } catch (const std::exception& error) {
     const bool newer = dynamic_cast<const NewerState*>(&error) != nullptr;
     const std::string aside = file + (newer ? ".newer" : ".damaged");
@@ -145,13 +166,23 @@ SavedState StateStore::load(const std::string& boot) {
     load_trouble_ = printable(text("{} is {} ({})", kept ? aside : file, newer ? "from a newer release" : "damaged",
                                    printable(error.what(), 200)));
     loaded_at_ = now();
-    return {boot};
+    return {place};
   }
+}
+
+std::optional<SavedState> StateStore::take_over(const Place& place) {
+  if (!writer_->was_anothers || !writer_->try_to_claim()) return std::nullopt;
+  SavedState state = load(place);
+  const std::lock_guard guard(writer_->mutex);
+  writer_->next.reset();
+  writer_->may_resume = true;
+  return state;
 }
 
 void StateStore::save(SavedState state) {
   const std::lock_guard guard(writer_->mutex);
   writer_->next = std::move(state);
+  if (std::exchange(writer_->may_resume, false)) writer_->was_anothers = false;
   writer_->changed.notify_all();
 }
 

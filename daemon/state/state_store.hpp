@@ -10,7 +10,7 @@ std::string default_state_folder();
 std::string find_state_folder();
 
 /// For `check`: what the daemon saved, or nothing if that cannot be read.
-SavedState peek_state(const std::string& folder, const std::string& boot);
+SavedState peek_state(const std::string& folder, const Place& place);
 
 /// The daemon's state folder. No trouble with it stops the daemon.
 class StateStore {
@@ -20,7 +20,10 @@ class StateStore {
   ~StateStore();
 
   /// A file that cannot be used is set aside, not overwritten.
-  SavedState load(const std::string& boot);
+  SavedState load(const Place& place);
+  /// Once another daemon has had the folder, nothing is written until this has given what that one saved, since the
+  /// first write would erase it.
+  std::optional<SavedState> take_over(const Place& place);
   /// Replaces the file atomically, on a thread of its own, so that a slow disk delays nothing.
   void save(SavedState state);
 

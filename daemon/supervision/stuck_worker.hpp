@@ -21,6 +21,7 @@ struct StuckWorker {
   std::optional<Step> step;
   pid_t group = 0;
   std::vector<ProcessIdentity> processes;
+  std::string part{};
 
   /// For one that is no child of this process.
   [[nodiscard]] bool is_gone() const;

@@ -15,6 +15,22 @@ namespace {
 constexpr std::size_t parts_at_once = 4;
 constexpr std::size_t workers_at_once = 64;
 constexpr Duration inherited_poll_period{500};
+constexpr std::ptrdiff_t stuck_in_one_lane = 8;
+
+/// The result for a job that may not start, since it would get stuck too.
+std::optional<WorkerResult> obstacle_to(const Supervisor::Job& job, std::vector<StuckWorker> stuck) {
+  std::erase_if(stuck, [&](const StuckWorker& worker) { return !job.is_in_lane_of(worker.driver, worker.probe); });
+  auto blocker = std::ranges::find_if(
+      stuck, [](const StuckWorker& worker) { return worker.step && worker.step->kind == StepKind::vendor; });
+  if (blocker == stuck.end()) {
+    blocker = std::ranges::find_if(
+        stuck, [&](const StuckWorker& worker) { return worker.probe == job.probe && worker.part == job.request.part; });
+  }
+  if (blocker == stuck.end() && std::ssize(stuck) < stuck_in_one_lane) return std::nullopt;
+  WorkerResult result{.ending = WorkerResult::Ending::blocked, .pid = stuck.front().group};
+  if (blocker != stuck.end()) std::tie(result.pid, result.output.step) = std::tie(blocker->group, blocker->step);
+  return result;
+}
 
 }  // namespace
 
@@ -43,8 +59,9 @@ void Supervisor::inherit(std::vector<StuckWorker> workers) {
 void Supervisor::note_stuck() {
   for (auto& [job, worker, remains] : started_) {
     if (worker->phase() != Worker::Phase::stuck || remains) continue;
-    remains =
-        StuckWorker{job.probe, job.request.driver, worker->step(), worker->pid(), processes_in_group(worker->pid())};
+    remains = StuckWorker{
+        job.probe,       job.request.driver, worker->step(), worker->pid(), processes_in_group(worker->pid()),
+        job.request.part};
   }
   dispatch();
   if (on_stuck) on_stuck();
@@ -88,8 +105,6 @@ void Supervisor::dispatch() {
   forget_the_gone();
   const std::vector<StuckWorker> all_stuck = stuck();
   for (Job& job : std::exchange(waiting_, {})) {
-    const auto blocker = std::ranges::find_if(
-        all_stuck, [&](const StuckWorker& worker) { return job.is_in_lane_of(worker.driver, worker.probe); });
     std::size_t running = 0;
     std::size_t siblings = 0;
     bool lane_is_clearing = false;
@@ -97,12 +112,10 @@ void Supervisor::dispatch() {
       running += remains ? 0U : 1U;
       if (!job.is_in_lane_of(other.request.driver, other.probe)) continue;
       lane_is_clearing |= worker->phase() == Worker::Phase::ending;
-      siblings += other.probe == job.probe ? 1U : 0U;
+      siblings += other.probe == job.probe && !remains ? 1U : 0U;
     }
-    if (blocker != all_stuck.end()) {
-      WorkerResult result{.ending = WorkerResult::Ending::blocked, .pid = blocker->group};
-      result.output.step = blocker->step;
-      job.done(std::move(result));
+    if (auto obstacle = obstacle_to(job, all_stuck)) {
+      job.done(std::move(*obstacle));
     } else if (lane_is_clearing || siblings >= parts_at_once || running >= workers_at_once) {
       waiting_.push_back(std::move(job));
     } else {

@@ -9,7 +9,8 @@
 
 namespace accelvitals {
 
-/// Starts workers and reaps them. While one outlasts its deadline, no other starts in its lane.
+/// Starts workers and reaps them. While one is stuck in a driver call that jobs need, no other starts in its lane. One
+/// that is stuck anywhere else keeps only its own work from starting again.
 class Supervisor {
  public:
   struct Job {

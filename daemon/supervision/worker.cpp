@@ -28,7 +28,11 @@ constexpr int final_reads = 32;  // enough for the largest pipe
 
 Worker::Worker(EventLoop& loop, const Strings& command, const Strings& environment, const WorkerRequest& request,
                Duration timeout, Events events)
-    : loop_(&loop), events_(std::move(events)), calls_driver_(!request.driver.empty()) {
+    : loop_(&loop),
+      events_(std::move(events)),
+      calls_driver_(!request.driver.empty()),
+      timeout_(timeout),
+      tick_(std::clamp<Duration>(timeout / 8, 1ms, 1s)) {
   const Descriptor input(::memfd_create("request", MFD_CLOEXEC));
   if (!input || !write_all(input.get(), encode_request(request))) throw_errno("memfd");
   Pipe records;
@@ -37,7 +41,7 @@ Worker::Worker(EventLoop& loop, const Strings& command, const Strings& environme
   console_.pipe = std::move(console.reader);
   for (const Stream* stream : {&records_, &console_}) set_nonblocking(stream->pipe.get());
   rest_timer_ = loop.after(rest, [this] { watch_streams(); });
-  timer_ = loop.after(timeout, [this] { on_deadline(); });
+  timer_ = loop.every(tick_, [this] { on_tick(); });
   pid_ = spawn(
       {command, environment, {input.get(), console.writer.get(), console.writer.get(), records.writer.get()}, true});
 }
@@ -66,6 +70,8 @@ std::size_t Worker::read_streams() {
   const std::string records = read_some(records_);
   const std::string printed = read_some(console_);
   parser_.feed(records);
+  const std::uint64_t step = parser_.output().steps + (parser_.output().done ? 1 : 0);
+  if (std::exchange(step_, step) != step) step_began_ = run_time();
   console_tail_ += printed;
   console_tail_.erase(0, console_tail_.size() - std::min(console_tail_.size(), console_kept));
   bytes_read_ += records.size() + printed.size();
@@ -78,20 +84,30 @@ void Worker::read_what_is_left() {
 }
 
 void Worker::on_readable() {
-  has_poured_ |= read_streams() >= read_size;
+  writes_fast_ |= read_streams() >= read_size;
   if (!parser_.violation().empty()) {
     finish(Ending::misbehaved, parser_.violation());
   } else if (bytes_read_ > flood_limit) {
     finish(Ending::misbehaved, "it printed more than 64 MiB");
-  } else if (!has_poured_) {
+  } else if (!writes_fast_) {
     records_.watch = console_.watch = nullptr;
     rest_timer_ = loop_->after(rest, [this] { watch_streams(); });
   }
 }
 
-void Worker::on_deadline() {
+// A tick that comes late shows that the daemon was stopped, frozen or starved, and the worker may have been too.
+Duration Worker::run_time() const { return ticked_ + std::min(now() - last_tick_, 2 * tick_); }
+
+void Worker::on_tick() {
+  ticked_ = run_time();
+  last_tick_ = now();
+  if (ticked_ < timeout_) return;
   read_what_is_left();
-  finish(Ending::timed_out);
+  const WorkerOutput& output = parser_.output();
+  const bool is_in_call = output.done ? calls_driver_ : output.step && output.step->kind != StepKind::own;
+  if (!is_in_call || step_began_ >= timeout_) return finish(Ending::timed_out);
+  // The call that was open at the deadline gets the time that it takes to tell a hang from many slow calls.
+  if (ticked_ - step_began_ >= timeout_ * 3 / 4) finish(Ending::hung);
 }
 
 void Worker::exited(int wait_status) {
@@ -111,6 +127,8 @@ void Worker::cancel() {
 }
 
 void Worker::finish(Ending ending, std::string detail) {
+  const Duration open = run_time() - step_began_;
+  const Duration call_time = open >= 1s ? std::chrono::floor<std::chrono::seconds>(open) : open;
   WorkerOutput output = parser_.take();
   // All that is left after the last record is the kernel's closing of the devices.
   if (output.done && calls_driver_ && !wait_status_)
@@ -125,8 +143,8 @@ void Worker::finish(Ending ending, std::string detail) {
     ::kill(-pid_, SIGTERM);
     timer_ = loop_->after(grace, [this] { kill_group(); });
   }
-  events_.result(
-      {ending, std::move(output), wait_status_.value_or(0), std::move(detail), printable(trim(console_tail_)), pid_});
+  events_.result({ending, std::move(output), wait_status_.value_or(0), std::move(detail),
+                  printable(trim(console_tail_)), pid_, call_time});
 }
 
 void Worker::kill_group() {

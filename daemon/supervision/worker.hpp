@@ -13,6 +13,7 @@ struct WorkerResult {
     finished,
     died,        ///< It exited or was killed before its last record.
     timed_out,   ///< It passed its deadline.
+    hung,        ///< The same, inside one vendor call that used most of the time.
     misbehaved,  ///< It broke the protocol, or could not start.
     blocked      ///< It never started, since an earlier worker is stuck; `output.step` is that one's.
   };
@@ -23,6 +24,7 @@ struct WorkerResult {
   std::string detail{};
   std::string console{};  ///< The end of what it printed.
   pid_t pid = 0;
+  Duration call_time{};  ///< How long the call had been open.
 };
 
 /// One worker process and its group, from the start until the last of them is gone. Nothing here blocks.
@@ -70,7 +72,9 @@ class Worker {
   void read_what_is_left();
   void watch_streams();
   void on_readable();
-  void on_deadline();
+  /// The time since its start, without that in which the daemon itself did not run.
+  [[nodiscard]] Duration run_time() const;
+  void on_tick();
   void finish(WorkerResult::Ending ending, std::string detail = {});
   void kill_group();
 
@@ -85,7 +89,13 @@ class Worker {
   RecordParser parser_;
   std::string console_tail_;
   std::size_t bytes_read_ = 0;
-  bool has_poured_ = false;  ///< It writes so fast that a rest would hold it up.
+  bool writes_fast_ = false;  ///< A rest would hold it up.
+  Duration timeout_;
+  Duration tick_;
+  Instant last_tick_ = now();
+  Duration ticked_{};       ///< The run time at the last tick.
+  Duration step_began_{};   ///< The run time at the start of the current step.
+  std::uint64_t step_ = 0;  ///< Its number.
   std::optional<Step> last_step_;
   EventLoop::Handle timer_;
   EventLoop::Handle rest_timer_;

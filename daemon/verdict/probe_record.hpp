@@ -1,23 +1,30 @@
-// What the daemon knows of one probe, and how a new run changes that.
+// What is known of one probe: its last run, and what outlasts a run.
 #pragma once
 
 #include <map>
 #include <memory>
 
+#include "accelvitals/probe.hpp"
 #include "base/strings.hpp"
 #include "report/report.hpp"
 
 namespace accelvitals {
 
+/// All that one run of a probe gave, from all of its workers.
 struct RunResult {
-  Findings findings;
-  std::vector<Metric> metrics;
-  std::optional<std::string> state;
-  std::optional<bool> hardware;
+  Findings findings{};
+  std::vector<Metric> metrics{};
+  std::vector<Card> cards{};
+  std::optional<std::string> state{};
+  std::optional<bool> hardware{};
+  std::optional<Instant> started{};  ///< The latest driver load or reset that it knows of.
+  std::optional<Duration> uptime{};
+  std::string shortage{};  ///< What the host lacked while something failed, in words.
   Duration duration{};
   bool complete = true;  ///< Every worker reached its end.
   bool main_finished = false;
   bool could_not_begin = false;  ///< Some worker, or its plugin or script, was missing or unusable.
+  bool has_loaded = false;       ///< Its plugin can describe itself now, and could not before.
 };
 
 struct LastResult {
@@ -27,42 +34,44 @@ struct LastResult {
   Instant finished_at;
   Duration duration{};
   Duration extension{};  ///< It is served this much longer than usual, as for a pause.
-};
-
-struct Pause {
-  Instant end;
-  WallTime since;
-  WallTime until;
-
-  bool operator==(const Pause&) const = default;
+  std::optional<Duration> uptime{};
+  std::optional<Instant> started{};
+  bool complete = false;
 };
 
 /// The part of a record that outlives the daemon.
-struct ProbeMemory {
-  std::string state;
-  /// Failures that stand for as long as their checks may not run.
-  std::vector<ReportedFinding> failures;
-  std::optional<LastResult> result;
-  /// The devices ("" for all) that an operator has cleared, until the probe has been told.
-  Strings clears{};
+struct SavedProbe {
+  std::string state{};
+  /// The failures that no evidence of health has ended yet.
+  std::vector<ReportedFinding> holds{};
+  std::optional<LastResult> result{};
+  /// What an operator has cleared, until the probe has been told.
+  std::vector<Clear> clears{};
+  /// The cards that this probe has reached, by device.
+  std::map<std::string, Card> cards{};
+  /// Since when a check that should run has given no evidence.
+  std::map<Key, WallTime> unchecked{};
 
-  void note_clear(const std::string& device);
   /// Forgets the result, and the failures that a reboot cures.
   void note_reboot();
 };
 
-using Memories = std::map<std::string, ProbeMemory>;
-
-struct ProbeRecord {
-  std::string name;
+/// What the verdict needs to know of a probe's plan.
+struct ProbeTraits {
+  std::string name{};
   bool required = true;
-  Strings builds_on;
+  Strings builds_on{};
+  bool reads_kernel_log = false;
   Duration lifetime{};  ///< How long a result is served.
-  ProbeMemory memory;
-  std::vector<Metric> metrics;
-  RunCounts runs;
+};
 
-  void absorb(RunResult run, Instant at, WallTime wall);
+struct ProbeRecord : ProbeTraits {
+  SavedProbe saved{};
+  std::vector<Metric> metrics{};
+  RunCounts runs{};
+  /// Since when it has kept the node unready with something that may end by itself.
+  std::optional<Instant> unready_since{};
+
   /// Moves the result's expiry, but never to before the usual one.
   void extend(Duration more);
 
@@ -74,6 +83,7 @@ struct ProbeRecord {
   [[nodiscard]] bool differs_from(const ProbeRecord& earlier) const;
 };
 
+/// A record does not change once it is shared, so a copy of the list is a snapshot.
 using Records = std::vector<std::shared_ptr<const ProbeRecord>>;
 
 }  // namespace accelvitals

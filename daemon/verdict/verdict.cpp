@@ -1,140 +1,157 @@
+// The verdict's probes, and the operator's commands.
 #include "daemon/verdict/verdict.hpp"
 
-#include <tuple>
-
-#include "base/format.hpp"
-#include "daemon/reasons.hpp"
-#include "daemon/verdict/consequences.hpp"
-
 namespace accelvitals {
-namespace {
 
-std::vector<ReportedFinding> current_findings(const ProbeRecord& record, const Evidence& evidence, Instant at) {
-  const auto& result = record.memory.result;
-  if (!result) {
-    return {{found(reasons::pending, {"run"}, text("The {} probe has not finished its first run.", record.name)),
-             record.name, "", evidence.started}};
-  }
-  if (record.is_fresh(at)) return result->findings;
-  return {{found(reasons::stale, {"run"},
-                 text("The {} probe has given no result for over {}.", record.name, duration_text(record.lifetime)),
-                 "Read the daemon's log, and restart the daemon if this lasts."),
-           record.name, "",
-           std::chrono::floor<std::chrono::seconds>(result->finished + record.lifetime + result->extension)}};
+void SavedVerdict::note_reboot() {
+  for (auto& [name, probe] : probes) probe.note_reboot();
+  pause.reset();
 }
 
-void apply_override(Finding& finding, const std::map<std::string, Status>& overrides) {
-  const auto entry = overrides.find(finding.reason);
-  if (entry == overrides.end() || entry->second == finding.status) return;
-  finding.status = entry->second;
-  finding.add("overridden", "the config sets this reason's status");
+Verdict::Verdict(std::string node, Rules rules, SavedVerdict saved, Moment now)
+    : node_(std::move(node)), rules_(std::move(rules)), began_(now) {
+  take_over(std::move(saved));
+  if (pause_ && pause_->end <= now.at) pause_.reset();
 }
 
-ProbeReport probe_report(const ProbeRecord& record, const Evidence& evidence, Instant at) {
-  ProbeReport probe;
-  probe.name = record.name;
-  probe.required = record.required;
-  probe.runs = record.runs;
-  probe.findings = current_findings(record, evidence, at);
-  if (const auto& result = record.memory.result) {
-    probe.finished = result->finished;
-    probe.duration = result->duration;
-    if (record.is_fresh(at)) probe.metrics = record.metrics;
-  }
-  probe.status = Status::skip;
-  for (auto& finding : probe.findings) {
-    apply_override(finding, evidence.overrides);
-    probe.status = std::max(probe.status, finding.status);
-  }
-  return probe;
+void Verdict::take_over(SavedVerdict saved) {
+  amend_all([&](ProbeRecord& record) {
+    auto theirs = saved.probes.extract(record.name);
+    if (!theirs) return;
+    SavedProbe ours = std::exchange(record.saved, std::move(theirs.mapped()));
+    if (ours.result) record.saved.result = std::move(ours.result);
+    std::erase_if(ours.holds, [&](const ReportedFinding& hold) { return hold.first_seen < began_.at; });
+    update_holds(record.saved, {{}, std::move(ours.holds), {}, false});
+  });
+  for (auto& [name, probe] : saved.probes)
+    unplanned_.push_back(std::make_shared<ProbeRecord>(ProbeRecord{{name}, std::move(probe)}));
+  failures_ = std::move(saved.failures);
+  acceptances_ = std::move(saved.acceptances);
+  pause_ = saved.pause;
 }
 
-std::optional<Finding> node_finding(const Evidence& evidence, const Report& report) {
-  bool looked = false;
-  bool present = evidence.expects_hardware;
-  for (const auto& record : evidence.records) {
-    const auto& result = record->memory.result;
-    if (!result || !result->hardware || std::ranges::count(report.probes, record->name, &ProbeReport::name) == 0)
-      continue;
-    looked = true;
-    present |= *result->hardware;
+void Verdict::plan(const std::vector<ProbeTraits>& probes, Instant at) {
+  const Records earlier = records_;
+  append(unplanned_, std::exchange(records_, {}));
+  for (const ProbeTraits& traits : probes) {
+    const auto known = std::ranges::find(unplanned_, traits.name, &ProbeRecord::name);
+    const bool is_new = known == unplanned_.end() || !is_among(*known, earlier);
+    ProbeRecord record = known != unplanned_.end() ? **known : ProbeRecord{};
+    if (known != unplanned_.end()) unplanned_.erase(known);
+    const Duration promised = record.lifetime;
+    static_cast<ProbeTraits&>(record) = traits;
+    // A shorter interval does not make the last result stale.
+    if (!is_new && promised > record.lifetime) record.extend(promised - record.lifetime);
+    if (is_new && !record.is_fresh(at)) record.saved.result.reset();  // it is pending, not stale
+    records_.push_back(std::make_shared<ProbeRecord>(std::move(record)));
   }
-  if (looked && !present) {
-    return found(reasons::no_hardware, {"hardware"},
-                 "No GPU and no RDMA device was found, so only software was checked.",
-                 "If this node should have some, look for them with `lspci`, and set expect.gpus or expect.rdma_ports "
-                 "so that their absence fails.");
-  }
-  if (!std::ranges::all_of(report.probes, [](const auto& probe) { return probe.status == Status::skip; }))
-    return std::nullopt;
-  return found(reasons::nothing_checked, {"coverage"}, "Every check was skipped, so nothing is known of this node.",
-               "Run `accelvitals check -v` to see why, and enable the probes that fit this node.");
+  ++revision_;
 }
 
-void conclude(Report& report) {
-  const ReportedFinding* cause = nullptr;
-  std::tuple<Status, bool, int> best{Status::pass, true, 0};
-  const auto consider = [&](const ReportedFinding& finding, bool required) {
-    const std::tuple rank{required ? finding.status : std::min(finding.status, Status::warn), finding.caused_by.empty(),
-                          -static_cast<int>(finding.layer)};
-    if (rank <= best) return;
-    best = rank;
-    cause = &finding;
+std::vector<ReportedFinding> Verdict::clear(const Strings& probes, const std::string& device, Instant at) {
+  const Clear command{device, at};
+  std::vector<ReportedFinding> ended;
+  amend_all([&](ProbeRecord& record) {
+    if (!probes.empty() && !is_among(record.name, probes)) return;
+    SavedProbe& saved = record.saved;
+    std::erase_if(saved.holds, [&](const ReportedFinding& hold) {
+      if (command.covers(hold.key.device)) ended.push_back(hold);
+      return command.covers(hold.key.device);
+    });
+    std::erase_if(saved.unchecked, [&](const auto& entry) { return command.covers(entry.first.device); });
+    std::erase_if(saved.clears, [&](const Clear& earlier) { return command.covers(earlier.device); });
+    saved.clears.push_back(command);
+  });
+  std::erase_if(failures_, [&](const auto& entry) { return command.covers(entry.first); });
+  ++revision_;
+  return ended;
+}
+
+bool Verdict::accept(Acceptance acceptance, WallTime wall) {
+  revoke(acceptance.device, acceptance.reason);
+  std::erase_if(acceptances_, [&](const Acceptance& each) { return each.until <= wall; });
+  if (acceptances_.size() >= acceptance_limit) return false;
+  acceptances_.push_back(std::move(acceptance));
+  return true;
+}
+
+bool Verdict::revoke(const std::string& device, const std::string& reason) {
+  ++revision_;
+  return std::erase_if(acceptances_, [&](const auto& each) { return each.device == device && each.reason == reason; }) >
+         0;
+}
+
+void Verdict::pause(Duration length, Moment now) {
+  end_pause(now.at);
+  pause_ = Pause{now.at + length, now.wall, std::chrono::ceil<std::chrono::seconds>(now.wall + length)};
+  amend_all([&](ProbeRecord& record) {
+    if (record.is_fresh(now.at)) record.extend(length);
+  });
+}
+
+void Verdict::resume(Instant at) {
+  // A pause is for a reset or a driver upgrade.
+  if (pause_) resumed_ = at;
+  end_pause(at);
+}
+
+void Verdict::end_pause(Instant at) {
+  ++revision_;
+  if (!pause_) return;
+  const Duration unused = std::max(pause_->end - at, Duration(0));
+  amend_all([&](ProbeRecord& record) { record.extend(-unused); });
+  pause_.reset();
+}
+
+std::shared_ptr<const ProbeRecord> Verdict::record(const std::string& probe) const {
+  const auto known = std::ranges::find(records_, probe, &ProbeRecord::name);
+  return known != records_.end() ? *known : nullptr;
+}
+
+Strings Verdict::devices() const {
+  Strings devices;
+  const auto add = [&](const std::string& device) {
+    if (device.empty()) return;
+    add_unique(devices, std::string(before(device, "/")));
+    add_unique(devices, device);
   };
-  for (const auto& probe : report.probes) {
-    for (const auto& finding : probe.findings) consider(finding, probe.required);
+  for (const auto& record : records_) {
+    const SavedProbe& saved = record->saved;
+    for (const auto& hold : saved.holds) add(hold.key.device);
+    for (const auto& [device, card] : saved.cards) add(device);
+    if (!saved.result) continue;
+    for (const auto& finding : saved.result->findings) add(finding.key.device);
   }
-  for (const auto& finding : report.findings) consider(finding, true);
-
-  report.status = std::get<Status>(best);
-  if (cause != nullptr) {
-    report.cause = *cause;
-    report.summary = cause->message;
-    return;
-  }
-  auto all = report.all_findings();
-  const bool is_paused = std::erase_if(all, [](const auto* finding) { return finding->is(reasons::paused); }) > 0;
-  const auto skipped = static_cast<std::size_t>(std::ranges::count(all, Status::skip, &Finding::status));
-  report.summary = text("{} passed{}.{}", counted(all.size() - skipped, "check"),
-                        skipped == 0 ? "" : text(", {} skipped", skipped), is_paused ? " The probes are paused." : "");
+  for (const auto& [device, times] : failures_) add(device);
+  for (const auto& acceptance : acceptances_) add(acceptance.device);
+  return devices;
 }
 
-}  // namespace
-
-Instant Evidence::next_expiry(Instant at) const {
-  Instant next = Instant::max();
-  for (const auto& record : records) {
-    if (record->is_fresh(at)) next = std::min(next, record->expiry());
+SavedVerdict Verdict::saved() const {
+  SavedVerdict saved{{}, failures_, acceptances_, pause_};
+  for (const auto& record : records_) saved.probes[record->name] = record->saved;
+  // Of a probe that is switched off for now, only what it would need again is kept.
+  for (const auto& record : unplanned_) {
+    if (!record->saved.state.empty() || !record->saved.holds.empty()) saved.probes[record->name] = record->saved;
   }
-  return next;
+  return saved;
 }
 
-Report judge(const Evidence& evidence, Instant at, WallTime wall, const Strings& only) {
-  Report report;
-  report.node = evidence.node;
-  report.time = wall;
-  for (const auto& record : evidence.records) report.probes.push_back(probe_report(*record, evidence, at));
-  link_consequences(report.probes, evidence.records);
-  if (!only.empty()) std::erase_if(report.probes, [&](const auto& probe) { return !is_among(probe.name, only); });
-  if (auto finding = node_finding(evidence, report)) {
-    apply_override(*finding, evidence.overrides);
-    report.findings.push_back({std::move(*finding), whole_node, "", evidence.started});
-  }
-  for (const auto& finding : evidence.own_findings) {
-    if (only.empty() || !finding.is_problem())
-      apply_override(report.findings.emplace_back(finding), evidence.overrides);
-  }
-  conclude(report);
-  return report;
+void Verdict::amend(const std::string& probe, const Change& change) {
+  const auto place = std::ranges::find(records_, probe, &ProbeRecord::name);
+  auto record = std::make_shared<ProbeRecord>(**place);
+  change(*record);
+  *place = std::move(record);
 }
 
-Report report_of(const std::string& node, const Finding& finding, WallTime wall) {
-  Report report;
-  report.node = node;
-  report.time = wall;
-  report.findings.push_back({finding, whole_node, "", wall});
-  conclude(report);
-  return report;
+void Verdict::amend_all(const Change& change) {
+  for (Records* records : {&records_, &unplanned_}) {
+    for (auto& place : *records) {
+      auto record = std::make_shared<ProbeRecord>(*place);
+      change(*record);
+      place = std::move(record);
+    }
+  }
 }
 
 }  // namespace accelvitals

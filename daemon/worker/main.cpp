@@ -61,11 +61,32 @@ const av_probe& load_plugin(const std::string& path) {
   return *probe;
 }
 
+/// A shell opens its script a second time, so one that an upgrade moves just then seems to fail.
+Finding run_script(const WorkerRequest& request) {
+  const std::string& path = request.command[0];
+  const auto identity = [&] {
+    const FileStatus status = NodeFiles().status(path).value_or(FileStatus{});
+    return std::tuple(status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  };
+  const auto require_unchanged = [&, earlier = identity()] {
+    if (identity() != earlier) throw Refusal(text("{} was replaced while it ran", path));
+  };
+  require_trusted(path);
+  Finding finding;
+  try {
+    finding = run_command(request.command, request.root);
+  } catch (const std::exception&) {
+    require_unchanged();
+    throw;
+  }
+  if (finding.is_problem()) require_unchanged();
+  return finding;
+}
+
 /// Returns why the work could not finish, or nothing.
 std::string work(const WorkerRequest& request) {
   if (!request.command.empty()) {
-    require_trusted(request.command[0]);
-    send(record::finding(run_command(request.command, request.root)));
+    send(record::finding(run_script(request)));
     return "";
   }
   const av_probe& probe = load_plugin(request.plugin);

@@ -1,4 +1,5 @@
-"""From a fault to a 503 on /readyz, with every timer an hour away; and /readyz beside 3,000 slow clients."""
+"""With every interval an hour long: from a fault to a 503 on /readyz, and from the end of a trouble that gives no event
+to a 200. And /readyz beside 3,000 slow clients."""
 import contextlib
 import ctypes
 import resource
@@ -11,6 +12,7 @@ from harness.nvidia import add_gpus, add_libraries, gpu_address
 from harness.program import eventually, serve
 from harness.rdma import ACTIVE, DISABLED, Adapter
 from harness.servers import output_of
+from harness.simulated import Simulation
 
 ROUNDS = 5
 CONFIG = """
@@ -30,6 +32,22 @@ def seconds_to_notice(daemon, fault, cure):
         eventually(lambda: daemon.get("/readyz")[0] == 503)
         times.append(time.monotonic() - start)
         cure()
+    return times
+
+
+def seconds_to_recover(daemon, trouble, cure):
+    """The trouble lasts 1 to 10 s. The worst case is one that ends just after a retry."""
+    times = []
+    for length in (1, 4.2, 5.2, 7, 10):
+        daemon.wait_until_ready()
+        trouble()
+        daemon.control("recheck")
+        assert daemon.get("/readyz")[0] == 503
+        time.sleep(length)
+        cure()
+        start = time.monotonic()
+        daemon.wait_until_ready()
+        times.append(time.monotonic() - start)
     return times
 
 
@@ -62,9 +80,9 @@ def seconds_beside_slow_clients(daemon):
 def main():
     budgets = Budgets()
 
-    def show(name, times):
+    def show(name, times, limit=1):
         budgets.show(name, f"median {statistics.median(times):.3f} s, worst {max(times):.3f} s of {len(times)}",
-                     "under 1 s", max(times) < 1)
+                     f"under {limit} s", max(times) < limit)
 
     enter_own_network()
     with bare_node() as node:
@@ -77,6 +95,11 @@ def main():
             show("pulled cable", seconds_to_notice(daemon, lambda: set_cable(adapter, "down"),
                                                    lambda: set_cable(adapter, "up")))
             show("/readyz beside 3,000 clients", seconds_beside_slow_clients(daemon.wait_until_ready()))
+    with bare_node() as node:
+        gpus = Simulation(node)
+        with serve(node, "cuda", config="probes: {cuda: {interval: 1h}}") as daemon:
+            times = seconds_to_recover(daemon, lambda: gpus.set(cuInit=802), lambda: gpus.set(cuInit=0))
+            show("ready after the fabric is", times, 15)
     budgets.exit()
 
 

@@ -9,15 +9,19 @@ from harness.program import check, serve
 STATUSES = ["skip", "pass", "warn", "unknown", "fail"]
 ACTIONS = ["none", "restart_job", "fix_software", "reset_gpu", "reboot", "check_fabric", "service_hardware"]
 LAYERS = ["hardware", "kernel_module", "device_nodes", "libraries", "api_calls", "toolkits", "site"]
-ROLES = ["standalone", "source", "symptom", "deferral"]
+ROLES = ["standalone", "source", "symptom", "deferral", "no_evidence"]
+ONSETS = ["at_once", "second_try", "after_start", "lasting", "blocked_call"]
+RECOVERIES = ["next_pass", "same_condition", "reset", "repair"]
 SOFTWARE, DEVICE, LINK, KERNEL_LOG = 1, 2, 4, 8
 HANG = ("wait", "/never/there")
 
 
 def finding(status="pass", reason="", check="main", device="", subject="", action="none", layer="site",
-            role="standalone", message="It is so.", fix="Mend it.", **evidence):
+            role="standalone", message="It is so.", fix="Mend it.", onset="at_once", recovery="next_pass",
+            **evidence):
     return ("finding", check, device, subject, STATUSES.index(status) - 1, reason, ACTIONS.index(action),
-            LAYERS.index(layer), ROLES.index(role), message, fix, *(word for pair in evidence.items() for word in pair))
+            LAYERS.index(layer), ROLES.index(role), message, fix, ONSETS.index(onset), RECOVERIES.index(recovery),
+            *(word for pair in evidence.items() for word in pair))
 
 
 def step(call, device="", kind="vendor"):
@@ -29,7 +33,8 @@ FAIL = finding("fail", "scripted_fault")
 
 
 class Scripted:
-    """A plugin in the node's own plugin folder. `declared` holds fields of its av_probe, or abi."""
+    """A plugin in the node's own plugin folder. `declared` holds fields of its av_probe, or abi, or
+    load_after: a file that must exist before it loads."""
 
     def __init__(self, node, name, *lines, **declared):
         self.name = name

@@ -64,7 +64,9 @@ void perform(const Run& run, const av_run& raw, Fields line) {
                             number<Role>(f[8]),
                             f[9],
                             f[10],
-                            pairs_after(f, 11)});
+                            pairs_after(f, 13),
+                            number<Onset>(f[11]),
+                            number<Recovery>(f[12])});
        }},
       {"metric", [&](Fields f) { run.measure({f[1], "Scripted.", std::stod(f[2]), pairs_after(f, 3)}); }},
       {"step",
@@ -93,6 +95,7 @@ void perform(const Run& run, const av_run& raw, Fields line) {
       {"retry", [&](Fields) { run.retry_on_failure(true); }},
       {"note", [&](Fields f) { append_to(f[1], std::to_string(::getpid())); }},
       {"wait", [](Fields f) { wait_for_file(f[1]); }},
+      {"sleep", [](Fields f) { std::this_thread::sleep_for(std::chrono::milliseconds(number(f[1]))); }},
       {"ignore_term", [](Fields) { static_cast<void>(std::signal(SIGTERM, SIG_IGN)); }},
       {"signal",
        [](Fields f) {
@@ -145,6 +148,7 @@ const av_probe* accelvitals_probe() {
   for (const auto& line : script()) {
     if (line[0] == "declare") declared[line[1]] = line[2];
   }
+  if (declared.contains("load_after")) wait_for_file(declared["load_after"]);
   static av_probe probe = *export_probe(
       {.name = declared["name"].c_str(),
        .interval = std::chrono::hours(1),

@@ -76,13 +76,13 @@ def test_pause_returns_once_no_worker_runs(node):
 
 def test_pause_stops_runs_and_the_clock_and_outlasts_a_restart(node):
     plugin = Scripted(node, "one", PASS)
-    config = "probes: {one: {interval: 100ms, timeout: 700ms}}"
+    config = "probes: {one: {interval: 100ms, timeout: 3s}}"
     with serve_plugins(node, plugin, config=config) as daemon:
         daemon.wait_until_ready().control("pause", "1h")
         runs = plugin.runs()
         plugin.does(FAIL)
-        time.sleep(1.7)  # the result's lifetime
-        assert daemon.get("/readyz") == (200, "pass\n")
+        time.sleep(6.3)  # the result's lifetime
+        assert daemon.get("/readyz") == (200, "pass; paused\n")
     with serve_plugins(node, plugin, config=config) as daemon:
         report = daemon.report().is_clean().document
         assert [each["reason"] for each in report["findings"]] == ["paused"] and "paused" in report["summary"]
@@ -96,7 +96,8 @@ def test_pause_ends_by_itself(node):
     with serve_plugins(node, plugin) as daemon:
         daemon.wait_until_ready().control("pause", "1s")
         plugin.does(FAIL)
-        assert "paused" not in json.dumps(daemon.wait_for(status="fail").document)
+        report = daemon.wait_for(status="fail").document
+        assert not report["paused"] and not report["findings"]
 
 
 @pytest.mark.parametrize("typed", [GPU, "3B:00.0", "00000000:3B:00.0", "0000:3b:00"])
@@ -200,17 +201,17 @@ def test_upgrade_of_the_installation_raises_no_alarm(node, monkeypatch):
 
 def test_plugin_that_stays_away_is_reported(node):
     plugin = Scripted(node, "one", PASS)
-    with serve_plugins(node, plugin, config="probes: {one: {interval: 20ms, timeout: 1s}}") as daemon:
+    with serve_plugins(node, plugin, config="probes: {one: {interval: 20ms, timeout: 3s}}") as daemon:
         daemon.wait_until_ready()
         plugin.file.unlink()
         daemon.wait_for(reason="plugin_refused")
 
 
-def test_plugin_that_is_mended_later_gets_its_declared_interval(node):
+def test_plugin_that_is_mended_later_runs_as_it_declares(node):
     plugin = Scripted(node, "one", PASS)
     plugin.file.chmod(0o666)
-    with serve_plugins(node, plugin, env={"WATCHDOG_USEC": "300000"}) as daemon:  # for a quick heartbeat
+    with serve_plugins(node, plugin) as daemon:
         daemon.wait_for(reason="plugin_refused")
         plugin.file.chmod(0o644)
-        daemon.control("recheck")
-        eventually(lambda: len(plugin.runs()) == 2)  # a changed plan runs at once
+        daemon.wait_until_ready()
+        assert len(plugin.runs()) == 1

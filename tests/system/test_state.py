@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from harness.program import ENVIRONMENT, PROGRAM, eventually, flags, report_of
+from harness.program import ENVIRONMENT, PATIENCE, PROGRAM, eventually, flags, report_of
 from harness.scripted import FAIL, HANG, PASS, Scripted, check_plugins, finding, serve_plugins, with_plugins
 
 BUSY = finding("skip", "gpu_busy", role="deferral")
@@ -151,4 +151,4 @@ def test_blocked_log_warns_and_stops_nothing(node):
             eventually(lambda: report_of("status", "--listen", address).status == "fail")
         finally:
             process.terminate()
-            assert process.wait(30) == 0
+            assert process.wait(PATIENCE) == 0

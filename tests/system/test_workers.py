@@ -9,7 +9,7 @@ from harness.scripted import FAIL, HANG, PASS, Scripted, check_plugins, finding,
 
 SEGV = ("signal", int(signal.SIGSEGV))
 DONE = ("write", 3, r'{"done":{"error":"","refused":false}}\n', 1)
-QUICK = "probes: {bad: {timeout: 1s}}"
+QUICK = "probes: {bad: {timeout: 4s}}"
 
 
 @pytest.mark.parametrize("lines, status, reason, words", [
@@ -37,7 +37,7 @@ def test_misbehaving_worker_costs_one_finding(node, lines, status, reason, words
 
 @pytest.mark.parametrize("lines, driver, status, reason, words", [
     ([("ignore_term",), step("cuInit", "gpu0"), HANG], "gpus", "fail", "driver_hung", "cuInit on gpu0 did not return"),
-    ([HANG], "gpus", "unknown", "probe_timeout", "did not finish within 1s"),
+    ([HANG], "gpus", "unknown", "probe_timeout", "did not finish within 4s"),
     ([DONE, HANG], "gpus", "fail", "driver_hung", "Closing the devices"),
     ([DONE, HANG], "", "unknown", "probe_timeout", "did not exit"),
 ], ids=["in a call", "elsewhere", "at exit with a driver", "at exit"])

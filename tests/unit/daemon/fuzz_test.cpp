@@ -32,34 +32,41 @@ std::string sample_stream() {
   return record::hello() + record::step(std::nullopt) + record::step(Step{"call", {"check"}}) +
          record::finding(sample_finding()) + record::metric({"reading", "Help.", 1.5, {{"device", "d"}}}) +
          record::state("state") + record::part({"part", "driver"}) + record::hardware(true) +
+         record::card({"d", "uuid", "serial"}) + record::started(Instant(Duration(5))) + record::job("job") +
          record::retry_on_failure(true) + record::description(description) + record::done();
 }
 
+Verdict verdict_of(SavedVerdict saved) {
+  Verdict verdict("node", {}, std::move(saved), {});
+  verdict.plan({{.name = "probe", .lifetime = std::chrono::days(365)}}, {});
+  return verdict;
+}
+
 SavedState sample_state() {
-  ProbeRecord record;
-  RunResult run;
-  run.findings = {sample_finding()};
-  run.state = "state";
-  record.absorb(run, Instant(Duration(5)), {});
-  record.memory.clears = {"dev"};
+  const Moment moment{Instant(Duration(5)), {}};
+  Finding blind = sample_finding().as(Status::skip);
+  blind.key.check = "other";
+  blind.role = Role::no_evidence;
+  Verdict verdict = verdict_of({});
+  verdict.clear({}, "dev", moment.at);
+  verdict.absorb("probe",
+                 {.findings = {sample_finding(), blind}, .cards = {{"dev/1", "uuid", "serial"}}, .state = "state"}, {},
+                 moment);
+  verdict.accept({"dev", "reason", {}, "note"}, {});
+  verdict.pause(Duration(4), moment);
   const History history{{{}, "probe", {"check"}, Status::pass, Status::fail, "reason", "Words.", "Mend it."}};
-  return {"boot",
-          {{"probe", record.memory}},
-          {{"probe", "driver", Step{"call", {"check"}}, 7, {{7, 100}}}},
-          Pause{Instant(Duration(9)), {}, {}},
+  return {{"boot", {"board", "system"}},
+          verdict.saved(),
+          {{"probe", "driver", Step{"call", {"check"}}, 7, {{7, 100}}, "part"}},
           std::make_shared<const History>(history)};
 }
 
-void expect_presentable(ProbeRecord record) {
-  record.name = "probe";
-  record.lifetime = std::chrono::hours(24 * 365);
-  Evidence evidence;
-  evidence.records = {std::make_shared<ProbeRecord>(record)};
-  const Report report = judge(evidence, now(), wall_now());
+void expect_presentable(const Verdict& verdict) {
+  const Report report = verdict.report(Moment::now());
   EXPECT_EQ(report_from_json(to_json(report)).status, report.status);
   for (const auto& line : split(to_text(report, {.verbose = true}) + to_prometheus(report), '\n'))
     EXPECT_EQ(printable(line, line.size()), line);
-  EXPECT_EQ(decode_state(encode_state({"boot", {{"probe", record.memory}}}), "boot").probes.size(), 1U);
+  EXPECT_TRUE(decode_state(encode_state({{"boot"}, verdict.saved()}), {"boot"}).verdict.probes.contains("probe"));
 }
 
 TEST(Fuzz, WorkerProtocol) {
@@ -80,9 +87,10 @@ TEST(Fuzz, WorkerProtocol) {
     RunResult run;
     run.findings = whole.output().findings;
     run.metrics = whole.output().metrics;
-    ProbeRecord record;
-    record.absorb(run, now(), wall_now());
-    expect_presentable(record);
+    run.cards = whole.output().cards;
+    Verdict verdict = verdict_of({});
+    verdict.absorb("probe", run, {}, Moment::now());
+    expect_presentable(verdict);
   });
   EXPECT_GT(refused, 0);
   EXPECT_GT(finished, 0);
@@ -90,30 +98,31 @@ TEST(Fuzz, WorkerProtocol) {
 
 TEST(Fuzz, StateFile) {
   const std::string valid = encode_state(sample_state());
-  EXPECT_EQ(encode_state(decode_state(valid, "boot")), valid);
+  EXPECT_EQ(encode_state(decode_state(valid, sample_state().place)), valid);
   int read = 0;
   for_each_mutation(valid, [&](const std::string& input) {
     SavedState state;
     try {
-      state = decode_state(input, "boot");
+      state = decode_state(input, {"boot"});
     } catch (const std::exception&) {
       return;
     }
     ++read;
-    EXPECT_NO_THROW(decode_state(encode_state(state), "boot")) << input;
-    ProbeRecord record;
-    record.memory = state.probes["probe"];
-    expect_presentable(record);
+    EXPECT_NO_THROW(decode_state(encode_state(state), {"boot"})) << input;
+    expect_presentable(verdict_of(state.verdict));
   });
   EXPECT_GT(read, 0);
 }
 
 TEST(StateFile, RebootKeepsOnlyWhatItDoesNotEnd) {
-  SavedState state = decode_state(encode_state(sample_state()), "another boot");
-  const ProbeMemory& memory = state.probes["probe"];
-  EXPECT_FALSE(memory.result || state.pause);
-  EXPECT_TRUE(memory.failures.empty() && state.stuck.empty());
-  EXPECT_EQ(memory.state, "state");
+  SavedState state = decode_state(encode_state(sample_state()), {"another boot"});
+  const SavedProbe& probe = state.verdict.probes["probe"];
+  EXPECT_FALSE(probe.result || state.verdict.pause);
+  EXPECT_TRUE(probe.holds.empty() && state.stuck.empty());
+  EXPECT_EQ(probe.state, "state");
+  EXPECT_EQ(probe.clears, (std::vector<Clear>{{"dev", Instant()}}));
+  EXPECT_EQ(state.verdict.failures["dev/1"].size(), 1U);
+  EXPECT_EQ(state.verdict.acceptances.size(), 1U);
   EXPECT_EQ(state.history->size(), 1U);
 }
 
@@ -126,6 +135,7 @@ probes:
     <<: *a
     command:
       - /bin/check
+verdict: {after_boot: 0, recurring_within: 14d, recurring_failures: 4}
 overrides:
   reason: warn
 )";

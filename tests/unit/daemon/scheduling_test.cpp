@@ -69,35 +69,33 @@ TEST(WakeGate, StormIsRateLimited) {
   EXPECT_LE(runs_in_storm(WakeGate(plan_with("rdma")), AV_EVENT_LINK, 10min).size(), 46U);
 }
 
-Evidence random_evidence(std::mt19937& random) {
+Verdict random_verdict(std::mt19937& random) {
   const auto below = [&](unsigned limit) { return static_cast<int>(random() % limit); };
-  Evidence evidence;
-  for (int probe = below(4); probe >= 0; --probe) {
-    auto record = std::make_shared<ProbeRecord>();
-    record->name = "p" + std::to_string(probe);
-    record->required = below(4) != 0;
-    record->builds_on = {"p" + std::to_string(below(4))};
-    record->lifetime = 1min;
+  std::vector<ProbeTraits> probes;
+  for (int probe = below(4); probe >= 0; --probe)
+    probes.push_back({"p" + std::to_string(probe), below(4) != 0, {"p" + std::to_string(below(4))}, false, 1min});
+  Verdict verdict;
+  verdict.plan(probes, start);
+  for (const auto& probe : probes) {
     RunResult run;
     for (int count = below(5); count > 0; --count) {
       run.findings.push_back({{"c" + std::to_string(below(3)), below(2) == 0 ? "" : "d" + std::to_string(below(2))},
                               static_cast<Status>(below(5) - 1),
                               "r" + std::to_string(below(100)),
-                              Action::none,
+                              static_cast<Action>(below(7)),
                               static_cast<Layer>(below(7)),
-                              static_cast<Role>(below(4)),
+                              static_cast<Role>(below(5)),
                               "Words."});
     }
-    record->absorb(run, start, {});
-    evidence.records.push_back(record);
+    verdict.absorb(probe.name, run, {}, {start, {}});
   }
-  return evidence;
+  return verdict;
 }
 
 TEST(Verdict, NodeIsItsWorstProbeAndTheCauseIsOfThatStatus) {
   std::mt19937 random(1);
   for (int round = 0; round < 1000; ++round) {
-    const Report report = judge(random_evidence(random), start, {});
+    const Report report = random_verdict(random).report({start, {}});
     Status worst = Status::skip;
     for (const auto& probe : report.probes)
       worst = std::max(worst, probe.required ? probe.status : std::min(probe.status, Status::warn));
@@ -114,14 +112,9 @@ TEST(Verdict, NodeIsItsWorstProbeAndTheCauseIsOfThatStatus) {
 }
 
 TEST(Routes, RenderOnceAndJudgeAgeWithoutTheMainThread) {
-  auto record = std::make_shared<ProbeRecord>();
-  record->name = "one";
-  record->lifetime = 1min;
-  RunResult run;
-  run.findings = {passed({"main"}, "Fine.")};
-  record->absorb(run, start, {});
   Snapshot snapshot;
-  snapshot.evidence.records = {record};
+  snapshot.verdict.plan({{.name = "one", .lifetime = 1min}}, start);
+  snapshot.verdict.absorb("one", {.findings = {passed({"main"}, "Fine.")}}, {}, {start, {}});
   Board board;
   board.post(snapshot);
   board.beat(start);

@@ -1,4 +1,4 @@
-#include "daemon/supervision/mishap.hpp"
+#include "daemon/supervision/worker_failure.hpp"
 
 #include <sys/wait.h>
 
@@ -18,7 +18,7 @@ bool was_killed_from_outside(int wait_status) {
   return WIFSIGNALED(wait_status) && is_among(WTERMSIG(wait_status), std::vector{SIGKILL, SIGTERM, SIGINT, SIGHUP});
 }
 
-Finding vendor_fault(const WorkerResult& result, const Step& step, Duration timeout) {
+Finding vendor_fault(const WorkerResult& result, const Step& step) {
   const std::string& target = step.key.device.empty() ? step.key.subject : step.key.device;
   const std::string call = target.empty() ? step.call : text("{} on {}", step.call, target);
   if (result.ending == Ending::died) {
@@ -29,13 +29,16 @@ Finding vendor_fault(const WorkerResult& result, const Step& step, Duration time
   const std::string message =
       result.ending == Ending::blocked
           ? text("{} has still not returned, and process {} cannot be killed.", call, result.pid)
-          : text("{} did not return within {}.", call, duration_text(timeout));
+          : text("{} did not return within {}.", call, duration_text(result.call_time));
   return found(reasons::driver_hung, step.key, message,
                "Look in `dmesg` for an Xid or a blocked task. If the call stays stuck, drain the node and reboot it.");
 }
 
 Finding own_fault(const WorkerResult& result, const std::string& probe, Duration timeout) {
-  const Key key = result.output.step ? result.output.step->key : Key{"run"};
+  // The call that was open at the deadline is not to blame, and another worker's call is not this one's.
+  const bool is_of_step = result.output.step && result.ending != Ending::blocked &&
+                          (result.ending != Ending::timed_out || result.output.step->kind == StepKind::own);
+  const Key key = is_of_step ? result.output.step->key : Key{"run"};
   const std::string rerun = text("Run `accelvitals check --probe {} -v`", probe);
   if (result.ending == Ending::timed_out) {
     return found(reasons::probe_timeout, key,
@@ -61,14 +64,15 @@ Finding own_fault(const WorkerResult& result, const std::string& probe, Duration
 
 }  // namespace
 
-std::optional<Finding> judge_mishap(const WorkerResult& result, const std::string& probe, Duration timeout) {
+std::optional<Finding> judge_worker_failure(const WorkerResult& result, const std::string& probe, Duration timeout) {
   if (result.ending == Ending::finished && result.output.error.empty()) return std::nullopt;
   const auto& step = result.output.step;
-  const bool stopped_there = result.ending == Ending::timed_out || result.ending == Ending::blocked ||
+  const bool stopped_there = result.ending == Ending::hung || result.ending == Ending::blocked ||
                              (result.ending == Ending::died && !was_killed_from_outside(result.wait_status));
   const bool in_vendor_call = step && step->kind != StepKind::own && stopped_there;
-  Finding finding = in_vendor_call ? vendor_fault(result, *step, timeout) : own_fault(result, probe, timeout);
-  if (step && step->kind == StepKind::advisory) finding.status = Status::warn;
+  Finding finding = in_vendor_call ? vendor_fault(result, *step) : own_fault(result, probe, timeout);
+  if (step && step->kind == StepKind::advisory && (stopped_there || result.ending == Ending::timed_out))
+    finding.status = Status::warn;
   return std::move(finding).with("call", step ? step->call : "").with("printed", result.console);
 }
 
