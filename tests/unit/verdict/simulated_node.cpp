@@ -54,6 +54,7 @@ struct SimulatedCard {
 
   // The truth about what the daemon has been shown.
   bool is_known_faulty = false;
+  bool was_reached = false;
   bool was_replaced = false;
   int failures = 0;
   WallTime accepted_until{};
@@ -159,7 +160,7 @@ class Node {
       case 17:
         ++card.serial;
         card.is_faulty = false;
-        card.was_replaced = true;
+        card.was_replaced = card.was_reached;
         break;
       case 18:
         card.accepted_until = moment().wall + 2min;
@@ -199,6 +200,7 @@ class Node {
     const bool may_be_starting = at_ < booted_ + 5min || at_ < driver_loaded_ + 2min || at_ < resumed_ + 2min;
     for (auto& card : cards_) {
       if (card.is_unlisted) continue;
+      card.was_reached = true;
       if (std::exchange(card.was_replaced, false)) {
         card.forget();
         card.accepted_until = {};
