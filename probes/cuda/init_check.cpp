@@ -42,21 +42,11 @@ void leave_out_hidden(InitOutcome& outcome, const Targets& visible, const std::s
         visible, [&](const GpuTarget& each) { return after(each.uuid, "-") == after(target.uuid, "-"); });
     if (is_visible) return false;
     hidden.push_back(target.is_instance() ? target.uuid : target.address);
-    outcome.findings.push_back(found(reasons::not_run, target.key("kernel"), "Not tested, since it is hidden."));
+    outcome.untested.push_back(found(reasons::not_run, target.key("kernel"), "Not tested, since it is hidden."));
     return true;
   });
   if (hidden.empty()) return;
   outcome.findings.push_back(hidden_by_variable({"visible_devices"}, variable, list_in_prose(hidden, 4)));
-}
-
-bool has_gpu_in_mig_mode(GpuAccess& access) {
-  unsigned count = 0;
-  if (access.nvml().count(&count) != 0) return false;
-  for (unsigned index = 0; index < count; ++index) {
-    ml::Device handle = nullptr;
-    if (access.nvml().by_index(index, &handle) == 0 && NvmlDevice(access.nvml(), handle).instances()) return true;
-  }
-  return false;
 }
 
 }  // namespace
@@ -81,10 +71,14 @@ LibraryOutcome check_library(GpuAccess& access, bool is_needed) {
   } catch (const std::runtime_error& error) {
     const auto* refusal = dynamic_cast<const CudaError*>(&error);
     const bool is_stub = refusal != nullptr && refusal->code == cu::stub_library;
+    if (refusal != nullptr && refusal->code == cu::out_of_memory)
+      return {found(reasons::not_run, key, text("The host is short of memory: {}.", error.what())), library.cuda(),
+              false};
     const std::string removal = library.removal_from_path();
     return {found(is_stub ? reasons::library_stub : reasons::library_corrupt, key,
                   text("{} is not a working libcuda: {}.", library.real_path(), error.what()),
-                  removal.empty() ? "Put the driver's own libcuda in its place." : removal),
+                  removal.empty() ? "Put the driver's own libcuda in its place." : removal)
+                .as(refusal != nullptr ? Onset::second_try : Onset::at_once),
             {},
             false};
   }
@@ -96,8 +90,12 @@ InitOutcome check_init(GpuAccess& access, InitFacts facts, bool only_if_idle) {
   InitOutcome outcome;
   std::optional<Finding> without_nvml;
   try {
-    outcome.targets = access.targets();
-    facts.has_only_empty_mig = outcome.targets.empty() && has_gpu_in_mig_mode(access);
+    GpuListing listing = access.list();
+    outcome.targets = std::move(listing.targets);
+    outcome.cards = std::move(listing.cards);
+    for (const auto& [address, error] : listing.errors)
+      outcome.untested.push_back(found(reasons::not_run, {"kernel", address}, text("Not tested, since {}.", error)));
+    facts.has_only_empty_mig = outcome.targets.empty() && listing.errors.empty() && listing.has_empty_mig;
   } catch (const CannotRun& stop) {
     without_nvml = stop.finding;
     without_nvml->key = {"kernel"};
@@ -107,7 +105,7 @@ InitOutcome check_init(GpuAccess& access, InitFacts facts, bool only_if_idle) {
     const Targets visible = seen_by_cuda(access.cuda());
     outcome.findings.push_back(passed(key, text("CUDA starts, and sees {}.", counted(visible.size(), "GPU"))));
     if (facts.visible_devices) leave_out_hidden(outcome, visible, *facts.visible_devices);
-    if (without_nvml && only_if_idle) outcome.findings.push_back(*without_nvml);
+    if (without_nvml && only_if_idle) outcome.untested.push_back(*without_nvml);
     if (without_nvml && !only_if_idle) outcome.targets = visible;
   } catch (const CudaError& error) {
     outcome.findings.push_back(judge_init_failure(error, facts, key));

@@ -16,7 +16,9 @@ LibraryOutcome check_library(nvidia::GpuAccess& access, bool is_needed);
 
 struct InitOutcome {
   Findings findings;
+  Findings untested;  ///< The skips that stand in for `kernel`.
   std::vector<nvidia::GpuTarget> targets;
+  std::vector<Card> cards;
 };
 
 /// With `only_if_idle` off, GPUs that NVML cannot vouch for are targets too.

@@ -56,6 +56,9 @@ Finding judge_not_initialized(const CudaError& error, const InitFacts& facts, co
 
 Finding judge_code(const CudaError& error, const InitFacts& facts, const Key& key) {
   switch (error.code) {
+    case cu::out_of_memory:
+      return found(reasons::not_run, key,
+                   text("CUDA was not started, since the host is short of memory: {}.", error.what()));
     case cu::not_initialized: return judge_not_initialized(error, facts, key);
     case cu::no_device: return judge_no_device(error, facts, key);
     case cu::system_driver_mismatch:
@@ -108,6 +111,7 @@ Finding hidden_by_variable(Key key, const std::string& value, std::string_view h
 Finding judge_init_failure(const CudaError& error, const InitFacts& facts, const Key& key) {
   Finding finding = facts.refusal ? *facts.refusal : judge_code(error, facts, key);
   finding.key = key;
+  if (finding.onset == Onset::at_once) finding.onset = Onset::second_try;
   return std::move(finding)
       .with("error", error.what())
       .with("library", facts.library.real_path())

@@ -22,6 +22,12 @@ bool copies_work(const CudaContext& context) {
   return std::ranges::all_of(words, [](std::uint32_t each) { return each == word; });
 }
 
+/// Other calls that run out of memory wanted the host's.
+bool wanted_gpu_memory(const CudaError& error) {
+  const std::string_view call = error.call;
+  return call == "cuCtxCreate_v2" || call == "cuMemAlloc_v2";
+}
+
 }  // namespace
 
 Finding check_kernel(const CudaContext& context, const Key& key) {
@@ -35,11 +41,11 @@ Finding check_kernel(const CudaContext& context, const Key& key) {
         .with("first", outcome.first_wrong);
   } catch (const CudaError& error) {
     if (cuda_code(error.code).blame != Blame::jit) throw;
-    return judge_call_failure(error, key, true).with("copies", copies_work(context) ? "work" : "give wrong data");
+    return judge_call_failure(error, key).with("copies", copies_work(context) ? "work" : "give wrong data");
   }
 }
 
-Finding judge_call_failure(const CudaError& error, const Key& key, bool was_idle) {
+Finding judge_call_failure(const CudaError& error, const Key& key, const std::optional<Finding>& not_idle) {
   const CudaCode code = cuda_code(error.code);
   const std::string message = text("On GPU {}, {}.", key.device, error.what());
   Finding finding;
@@ -47,8 +53,12 @@ Finding judge_call_failure(const CudaError& error, const Key& key, bool was_idle
     finding = found(reasons::jit_failed, key, message,
                     "Install all of the driver's compute libraries in its own version: libnvidia-ptxjitcompiler, "
                     "-nvvm, -nvvm70 and -gpucomp. In a container, upgrade the NVIDIA Container Toolkit.");
-  } else if (code.blame == Blame::contention && (error.code != cu::device_unavailable || !was_idle)) {
-    finding = found(reasons::gpu_busy, key, text("Not tested, since {}.", error.what()));
+  } else if (code.blame == Blame::contention && not_idle) {
+    finding = Finding(*not_idle).with("error", error.what());
+  } else if (error.code == cu::out_of_memory && !wanted_gpu_memory(error)) {
+    finding = found(reasons::not_run, key, text("Not tested, since the host is short of memory: {}.", error.what()));
+  } else if (std::string_view(code.name).starts_with("MPS_")) {
+    finding = found(reasons::mps_active, key, text("Not tested, since {}.", error.what()));
   } else if (error.code == cu::system_not_ready) {
     finding = found(reasons::fabric_not_ready, key, message, fix_for_fabric(true));
   } else if (error.code == cu::not_licensed) {

@@ -11,8 +11,8 @@ inline constexpr const char* fix_for_wrong_data =
 /// Runs the probe's kernel in the context, and judges its output. Throws CudaError.
 Finding check_kernel(const nvidia::CudaContext& context, const Key& key);
 
-/// What a failed driver call means, in a test that is known to be right. `was_idle` says that NVML showed no other
-/// user.
-Finding judge_call_failure(const nvidia::CudaError& error, const Key& key, bool was_idle);
+/// What a failed driver call means, in a test that is known to be right. `not_idle` is the skip for a GPU that was not
+/// known to be idle.
+Finding judge_call_failure(const nvidia::CudaError& error, const Key& key, const std::optional<Finding>& not_idle = {});
 
 }  // namespace accelvitals::cuda

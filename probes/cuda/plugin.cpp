@@ -10,6 +10,7 @@
 #include "support/hardware.hpp"
 #include "support/mounts.hpp"
 #include "support/nvidia/cuda_errors.hpp"
+#include "support/nvidia/granted_gpus.hpp"
 #include "support/nvidia/jobs.hpp"
 
 namespace accelvitals::cuda {
@@ -41,34 +42,59 @@ struct Task {
 };
 
 /// Heavy tests would take a job's memory, so they need an idle GPU whatever the option says.
-bool only_if_idle(const Run& run) { return run.setting("kernel") != "always" || deep_budget(run); }
+bool only_if_idle(const Run& run) { return run.setting("kernel") != "always" || run.deep_budget(); }
+
+/// No ordinary run can disprove what a heavy test found.
+void report_deep(const Run& run, Findings findings) {
+  for (Finding& finding : findings) {
+    if (finding.recovery == Recovery::next_pass) finding.recovery = Recovery::same_condition;
+    run.report(std::move(finding).under(Condition::deep));
+  }
+}
+
+/// The heavy tests need a kernel that passed, so `check --deep` says where they are left out.
+void report_kernel(const Run& run, const Finding& kernel) {
+  run.report(kernel);
+  if (!run.deep_budget() || kernel.status == Status::pass) return;
+  Finding left_out = kernel.status == Status::skip && kernel.is_deferral()
+                         ? kernel
+                         : found(reasons::not_run, kernel.key, "Not tested, since the small kernel did not pass.");
+  left_out.key.check = "memory";
+  report_deep(run, {left_out});
+}
+
+void test_deeply(const Run& run, GpuAccess& access, const CudaContext& context, const GpuTarget& target,
+                 Instant deadline) {
+  const Key key = target.key("memory");
+  access.work_on(key);
+  try {
+    const Finding memory = test_memory(context, key, deadline);
+    report_deep(run, {memory});
+    // A process sees only one MIG instance, so it has no siblings to be compared with.
+    if (memory.status == Status::pass && target.is_instance())
+      report_deep(run, test_transfers(access, {target}, deadline));
+  } catch (const CudaError& error) {
+    report_deep(run, {judge_call_failure(error, key)});
+  }
+}
 
 void test_gpu(const Run& run, const Task& task) {
   const GpuTarget& target = task.targets.at(0);
-  Key key = target.key("kernel");
+  const Key key = target.key("kernel");
   GpuAccess access(run, Node(run), key);
-  // In the second attempt, a job that began meanwhile shows as one.
-  run.retry_on_failure(true);
+  std::optional<Finding> not_idle;
   try {
+    // A job that begins after this shows as one in the second try.
     const GpuLock lock = access.claim(target, only_if_idle(run));
+    if (!only_if_idle(run)) not_idle = access.why_not_idle(target);
     const CudaContext context(access.cuda_for(task.targets), 0);
-    Finding finding = check_kernel(context, key);
-    if (finding.status == Status::pass && task.deep_until) {
-      run.report(finding);
-      access.work_on(key = target.key("memory"));
-      finding = test_memory(context, key, *task.deep_until);
-    }
-    if (finding.is(reasons::wrong_result)) run.retry_on_failure(false);
-    run.report(finding);
-    // A process sees only one MIG instance, so it has no siblings to be compared with.
-    if (finding.status == Status::pass && task.deep_until && target.is_instance()) {
-      run.retry_on_failure(false);
-      run.report(test_transfers(access, task.targets, *task.deep_until));
-    }
+    const Finding kernel = check_kernel(context, key);
+    report_kernel(run, kernel);
+    if (kernel.status == Status::pass && task.deep_until) test_deeply(run, access, context, target, *task.deep_until);
   } catch (const CannotRun& stop) {
-    run.report(stop.finding);
+    report_kernel(run, stop.finding);
   } catch (const CudaError& error) {
-    run.report(judge_call_failure(error, key, only_if_idle(run)));
+    report_kernel(run, judge_call_failure(error, key, not_idle));
   }
 }
 
@@ -82,26 +108,26 @@ void test_between_gpus(const Run& run, const Task& task) {
       locks.push_back(access.claim(target));
       claimed.push_back(target);
     } catch (const CannotRun& stop) {
-      run.report(stop.finding);
+      report_deep(run, {stop.finding});
     }
   }
   if (claimed.empty()) return;
   try {
     access.work_on({"transfers"});
     access.cuda_for(claimed);
-    run.report(test_transfers(access, claimed, task.deep_until.value_or(now())));
+    report_deep(run, test_transfers(access, claimed, task.deep_until.value_or(now())));
   } catch (const std::runtime_error& error) {
-    run.report(found(reasons::not_run, {"transfers"}, text("Copies were not tested: {}", error.what())));
+    report_deep(run, {found(reasons::not_run, {"transfers"}, text("Copies were not tested: {}", error.what()))});
   }
 }
 
 void start_parts(const Run& run, GpuAccess& access, const std::vector<GpuTarget>& targets,
                  std::optional<Instant> deep_until) {
   Task transfers{true, deep_until, {}};
-  for (const auto& target : targets) {
+  for (const auto& target : spread_over_gpus(targets)) {
     access.work_on(target.key("kernel"));
     if (const auto skip = access.plainly_in_use(target, only_if_idle(run))) {
-      run.report(*skip);
+      report_kernel(run, *skip);
       continue;
     }
     run.add_part(Task{false, deep_until, {target}}.encode());
@@ -112,16 +138,40 @@ void start_parts(const Run& run, GpuAccess& access, const std::vector<GpuTarget>
   if (deep_until && !transfers.targets.empty()) run.add_part(transfers.encode());
 }
 
-void check_gpus(const Run& run, GpuAccess& access, const InitFacts& facts, std::optional<Instant> deep_until) {
-  const InitOutcome outcome = check_init(access, facts, only_if_idle(run));
+void test_gpus(const Run& run, GpuAccess& access, InitOutcome outcome, const Strings& granted,
+               std::optional<Instant> deep_until) {
   run.report(outcome.findings);
-  if (run.setting("kernel") == "never" && !deep_until) {
-    run.report(found(reasons::switched_off, {"kernel"}, "The config says to run no kernel."));
-  } else if (outcome.targets.empty()) {
-    run.report(found(reasons::not_run, {"kernel"}, "No kernel was run, since CUDA offers no GPU to test."));
-  } else {
-    start_parts(run, access, outcome.targets, deep_until);
+  for (const Card& card : outcome.cards) run.card(card);
+  if (run.setting("kernel") == "never" && !deep_until)
+    return run.report(found(reasons::switched_off, {"kernel"}, "The config says to run no kernel."));
+
+  Findings& untested = outcome.untested;
+  const auto skip_of = [&](const std::string& address) {
+    return std::ranges::find(untested, address, [](const Finding& each) { return each.key.device; });
+  };
+  if (outcome.targets.empty() && skip_of("") == untested.end())
+    untested.push_back(found(reasons::not_run, {"kernel"}, "No kernel was run, since CUDA offers no GPU to test."));
+  for (const auto& address : granted) {
+    if (skip_of(address) != untested.end() || std::ranges::count(outcome.targets, address, &GpuTarget::address) != 0)
+      continue;
+    Finding skip =
+        outcome.targets.empty()
+            ? *skip_of("")
+            : found(reasons::not_run, {}, "Not tested, since NVML offers neither this GPU nor an instance of it.");
+    skip.key = {"kernel", address};
+    untested.push_back(std::move(skip));
   }
+  for (const Finding& skip : untested) report_kernel(run, skip);
+  start_parts(run, access, outcome.targets, deep_until);
+}
+
+InitOutcome not_started(Finding obstacle) {
+  obstacle.key = {"init"};
+  Finding kernel = obstacle.is(reasons::mps_active)
+                       ? obstacle
+                       : found(reasons::not_run, {}, "No kernel was run, since CUDA was not started.");
+  kernel.key = {"kernel"};
+  return {{std::move(obstacle)}, {std::move(kernel)}, {}, {}};
 }
 
 void measure_versions(const Run& run, const ToolkitFacts& facts) {
@@ -143,7 +193,7 @@ void measure_versions(const Run& run, const ToolkitFacts& facts) {
 }
 
 void check_node(const Run& run) {
-  const auto budget = deep_budget(run);
+  const auto budget = run.deep_budget();
   const auto deep_until = budget ? std::optional(now() + *budget) : std::nullopt;
   const Node node(run);
   report_hardware(run, node.files());
@@ -157,6 +207,7 @@ void check_node(const Run& run) {
   run.report(unresponsive_mounts(node.files()));
   const InitFacts init = InitFacts::gather(node, access);
   const bool gpu_present = has_gpu(node.files());
+  const Strings granted = granted_gpus(run, access.stack(), {"init"});
 
   const LibraryOutcome library = check_library(access, gpu_present || toolkits.expected);
   toolkits.driver = library.release;
@@ -168,10 +219,9 @@ void check_node(const Run& run) {
   std::optional<Finding> obstacle = access.driver_obstacle(GpuAccess::Api::cuda);
   if (!library.is_loaded && gpu_present)
     obstacle = found(reasons::not_run, {}, "CUDA was not started, since libcuda was not loaded.");
-  if (!obstacle) return check_gpus(run, access, init, deep_until);
-  obstacle->key = {"init"};
-  run.report(*obstacle);
-  if (gpu_present) run.report(found(reasons::not_run, {"kernel"}, "No kernel was run, since CUDA was not started."));
+  if (obstacle && !gpu_present) return run.report(not_started(*obstacle).findings);
+  test_gpus(run, access, obstacle ? not_started(*obstacle) : check_init(access, init, only_if_idle(run)), granted,
+            deep_until);
 }
 
 void run_cuda(const Run& run) {

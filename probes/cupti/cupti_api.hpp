@@ -11,6 +11,7 @@ namespace accelvitals::cupti {
 using Result = int;
 
 constexpr Result invalid_device = 2;
+constexpr Result out_of_memory = 8;
 constexpr Result not_initialized = 15;
 constexpr Result hardware_busy = 26;
 constexpr Result insufficient_privileges = 35;

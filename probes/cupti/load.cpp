@@ -37,15 +37,23 @@ void check_load(const Run& run, const Candidate& copy, std::optional<CudaRelease
   const Key key{"load", "", copy.path};
   if (const auto refusal = enter_root(NodeFiles(run.root()), key)) return run.report(*refusal);
   std::uint32_t version = 0;
+  Onset onset = Onset::at_once;
   try {
     const Cupti cupti(run, copy.path, key, copy.step_kind());
-    if (const Result code = cupti.version(&version); code != 0)
-      throw LoadError(text("cuptiGetVersion returned {}", code));
+    onset = Onset::second_try;
+    const Result code = cupti.version(&version);
+    const std::string error = text("cuptiGetVersion returned {}", code);
+    if (code == out_of_memory) throw LoadShortage(error);
+    if (code != 0) throw LoadError(error);
+  } catch (const LoadShortage& error) {
+    return run.report(
+        found(reasons::not_run, key, text("The host lacks the resources to load {}: {}.", copy.path, error.what())));
   } catch (const LoadError& error) {
     return run.report(found(reasons::library_corrupt, key, text("{} does not load: {}.", copy.path, error.what()),
                             text("`accelvitals inspect {}` says what it lacks. If it is damaged, put it back with {}.",
                                  shell_word(copy.path), Packages(NodeFiles()).reinstall_owner_of(copy.path)))
-                          .as(copy.status_of_fault()));
+                          .as(copy.status_of_fault())
+                          .as(onset));
   }
   run.report(passed(key, text("{} loads, with API version {}.", copy.soname, version))
                  .with("path", copy.path)

@@ -97,6 +97,7 @@ class Tracer {
       return found(reasons::not_supported, key, text("CUPTI cannot trace in this set-up: {}.", error));
     if (code == hardware_busy || code == multiple_subscribers)
       return found(reasons::gpu_busy, key, text("Not traced, since another tool is at work: {}.", error));
+    if (code == out_of_memory) return found(reasons::not_run, key, text("Not traced, since {}.", error));
     if (code == insufficient_privileges) {
       return found(
           reasons::not_permitted, key, text("Not traced, since {}.", error),
@@ -130,7 +131,6 @@ std::pair<GpuTarget, GpuLock> claim_any(GpuAccess& access, const Key& key) {
 Finding check_trace(const Run& run, const Candidate& copy) {
   const Key key{"trace", "", copy.path};
   GpuAccess access(run, Node(run), key, copy.step_kind());
-  run.retry_on_failure(true);
   try {
     // Before the driver's libraries, whose root may be another one.
     access.enter_node();

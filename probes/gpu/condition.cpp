@@ -9,7 +9,6 @@ namespace {
 
 using namespace nvidia;
 
-constexpr Duration lasting = std::chrono::minutes(2);
 constexpr const char* fix_by_reboot =
     "Drain the node and reboot it. If it comes back, have the GPU's power, cooling and slot checked.";
 
@@ -41,22 +40,32 @@ Finding judge_recovery_action(const Readings& gpu) {
   }
 }
 
-Finding judge_slowdown(const Readings& gpu, const GpuHistory& history, Instant at) {
+Finding judge_slowdown(const Readings& gpu, const GpuHistory& history, Instant at, Duration lasting) {
   const Key key = gpu.key("slowdown");
   if (!gpu.slowdown_reasons) return unreported(gpu, "slowdown", "why its clocks are lowered");
   const Count bits = *gpu.slowdown_reasons & harmful_slowdowns;
+  const std::string span = duration_text(lasting);
+  if (bits == 0 && history.sound_under_load_since && at - *history.sound_under_load_since >= lasting)
+    return passed(key, text("Neither heat nor a power brake has slowed it in {} under load.", span))
+        .under(Condition::load);
   if (bits == 0) return passed(key, "Neither heat nor a power brake slows it.");
   Finding finding;
   if (at - history.slowed_since.value_or(at) < lasting) {
-    finding = passed(key, "It is slowed now, but has not been seen so for two minutes.");
+    finding = found(reasons::not_run, key, text("It is slowed now, but has not been seen so for {}.", span));
   } else if ((bits & ml::slowdown_power_brake) != 0 || bits == ml::slowdown_hardware) {
     finding = found(reasons::power_brake, key,
-                    text("The board has held GPU {} at low clocks for over two minutes.", gpu.address),
+                    text("The board has held GPU {} at low clocks for {} or more.", gpu.address, span),
                     "Look for a failed or overloaded power supply in the BMC's event log (`ipmitool sel elist`).");
   } else {
-    finding = found(reasons::thermal_slowdown, key, text("Heat has slowed GPU {} for over two minutes.", gpu.address),
+    finding = found(reasons::thermal_slowdown, key, text("Heat has slowed GPU {} for {} or more.", gpu.address, span),
                     "Check the fans, the air or coolant flow, and this GPU's heat sink.")
                   .as(bits == ml::slowdown_software_thermal ? Status::warn : Status::fail);
+  }
+  if (finding.status == Status::fail && history.was_slowed_under_load) {
+    finding.condition = Condition::load;
+    finding.fix +=
+        text(" Idling does not end this: after the repair, run `accelvitals clear {}`, or load the GPU for {}.",
+             gpu.address, span);
   }
   return std::move(finding)
       .with("reasons", text("{:#x}", bits))
@@ -71,9 +80,15 @@ Finding judge_persistence(const Readings& gpu) {
                "Run `nvidia-smi -pm 1`, and have nvidia-persistenced start at boot without --no-persistence-mode.");
 }
 
-}  // namespace
+Finding judge_mig(const Readings& gpu) {
+  const Key key = gpu.key("mig");
+  if (const auto error = gpu.unread.find(Topic::mig); error != gpu.unread.end()) return not_judged(key, error->second);
+  const std::size_t instances = gpu.mig_instances.value_or(0);
+  return instances == 0 ? no_mig_instances(key)
+                        : passed(key, text("MIG is on, with {}.", counted(instances, "instance")));
+}
 
-Finding judge_distress(const Key& key, ml::Result result, std::string_view error) {
+Finding fault_behind(const Key& key, ml::Result result, std::string_view error) {
   const std::string name = !key.device.empty()   ? "GPU " + key.device
                            : key.subject.empty() ? "A GPU"
                                                  : "The GPU of " + key.subject;
@@ -97,17 +112,22 @@ Finding judge_distress(const Key& key, ml::Result result, std::string_view error
   }
 }
 
-Findings judge_condition(const Readings& gpu, const GpuHistory& history, Instant at) {
-  Findings findings{judge_recovery_action(gpu), judge_slowdown(gpu, history, at), judge_persistence(gpu)};
+}  // namespace
+
+Finding judge_distress(const Key& key, ml::Result result, std::string_view error) {
+  return ml::is_shortage(result) ? not_judged(key, error) : fault_behind(key, result, error).as(Onset::second_try);
+}
+
+Findings judge_condition(const Readings& gpu, const GpuHistory& history, Instant at, Duration lasting) {
+  Findings findings{unless_unread(gpu, {Topic::recovery_action}, judge_recovery_action(gpu)),
+                    unless_unread(gpu, {Topic::slowdown}, judge_slowdown(gpu, history, at, lasting)),
+                    unless_unread(gpu, {Topic::persistence}, judge_persistence(gpu))};
   if (gpu.was_refused) {
     findings.push_back(found(reasons::not_permitted, gpu.key("access"),
                              text("NVML refused this process some readings of GPU {}.", gpu.address),
                              "Run as root. Under MIG, a container also needs /dev/nvidia-caps."));
-  } else if (gpu.mig_instances) {
-    findings.push_back(*gpu.mig_instances == 0 ? no_mig_instances(gpu.key("mig"))
-                                               : passed(gpu.key("mig"), text("MIG is on, with {}.",
-                                                                             counted(*gpu.mig_instances, "instance"))));
   }
+  if (gpu.mig_instances || gpu.unread.contains(Topic::mig)) findings.push_back(judge_mig(gpu));
   return findings;
 }
 

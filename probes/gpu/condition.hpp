@@ -8,6 +8,7 @@ namespace accelvitals::gpu {
 /// For an NVML answer that says the GPU is in trouble or cannot be reached. `error` is that answer in words.
 Finding judge_distress(const Key& key, nvidia::ml::Result result, std::string_view error);
 
-Findings judge_condition(const Readings& gpu, const GpuHistory& history, Instant at);
+/// A slowdown counts once it has lasted for `lasting`.
+Findings judge_condition(const Readings& gpu, const GpuHistory& history, Instant at, Duration lasting);
 
 }  // namespace accelvitals::gpu

@@ -14,6 +14,34 @@ constexpr Duration longest_gap = 15min;
 constexpr std::array counters{&LinkErrors::pcie_replays, &LinkErrors::nvlink_replays, &LinkErrors::nvlink_recoveries,
                               &LinkErrors::nvlink_crc};
 constexpr std::size_t sample_fields = 1 + counters.size();
+/// Release 0.1.0 wrote these; later fields follow them.
+constexpr std::size_t first_fields = 4 + 2 * sample_fields;
+constexpr std::size_t all_fields = first_fields + 3;
+
+// Utilisation in percent. Little load is enough to say that a fault needed it, and much to show that it has gone.
+constexpr Count some_load = 10;
+constexpr Count heavy_load = 50;
+
+bool has_load(const Readings& gpu, Count percent) {
+  // MIG has no utilisation.
+  return gpu.utilization ? *gpu.utilization >= percent
+                         : (gpu.slowdown_reasons.value_or(0) & nvidia::ml::slowdown_idle) == 0;
+}
+
+void follow_slowdown(GpuHistory& history, const Readings& gpu, Instant at) {
+  const bool is_unbroken = history.last_seen && *history.last_seen <= at && at - *history.last_seen <= longest_gap;
+  const auto follow = [&](std::optional<Instant>& since, bool holds) {
+    if (!holds || !is_unbroken) since.reset();
+    if (holds && !since) since = at;
+  };
+  const bool is_slowed = (gpu.slowdown_reasons.value_or(0) & harmful_slowdowns) != 0;
+  const bool is_load_unknown = gpu.unread.contains(Topic::utilization);
+  history.was_slowed_under_load =
+      is_slowed && (history.was_slowed_under_load || is_load_unknown || has_load(gpu, some_load));
+  follow(history.slowed_since, is_slowed);
+  follow(history.sound_under_load_since, !is_slowed && !is_load_unknown && has_load(gpu, heavy_load));
+  history.last_seen = at;
+}
 
 bool was_reset(const LinkErrors& before, const LinkErrors& after) {
   return std::ranges::any_of(counters, [&](auto counter) {
@@ -42,17 +70,15 @@ std::optional<Sample> sample_in(const Strings& fields, std::size_t first) {
 }  // namespace
 
 void GpuHistory::advance(const Readings& gpu, Instant at) {
-  const bool is_unbroken = last_seen && *last_seen <= at && at - *last_seen <= longest_gap;
-  if ((gpu.slowdown_reasons.value_or(0) & harmful_slowdowns) == 0) {
-    slowed_since.reset();
-  } else if (!slowed_since || !is_unbroken) {
-    slowed_since = at;
-  }
-  last_seen = at;
+  if (!gpu.unread.contains(Topic::slowdown)) follow_slowdown(*this, gpu, at);
+  had_sram_fault = gpu.sram_threshold_exceeded.value_or(had_sram_fault);
   most_nvlinks = std::max(most_nvlinks, gpu.nvlinks.active.size());
 
-  const Sample sample{at, gpu.errors};
-  if (!older || !newer || newer->at > at || was_reset(newer->errors, gpu.errors)) {
+  Sample sample{at, gpu.errors};
+  for (const auto counter : counters) {
+    if (newer && !gpu.unread.empty() && !(sample.errors.*counter)) sample.errors.*counter = newer->errors.*counter;
+  }
+  if (!older || !newer || newer->at > at || was_reset(newer->errors, sample.errors)) {
     older = newer = sample;
   } else if (at - newer->at >= window) {
     older = std::exchange(newer, sample);
@@ -64,15 +90,19 @@ History History::decode(std::string_view state, const std::string& boot) {
   const Strings head = split(before(state, "\n"), '\t');
   if (head.size() != 2 || head[0] != history_version) return history;
   for (const auto& row : split(after(state, "\n"), '\n')) {
-    const Strings fields = split(row, '\t');
-    if (fields.size() != 4 + 2 * sample_fields) continue;
+    Strings fields = split(row, '\t');
+    if (fields.size() != first_fields && fields.size() != all_fields) continue;
+    fields.resize(all_fields);
     GpuHistory& gpu = history.gpus[fields[0]];
     gpu.most_nvlinks = parse_integer<std::uint8_t>(fields[1]).value_or(0);
+    gpu.had_sram_fault = fields[first_fields] == "1";
     if (head[1] != boot) continue;
     gpu.last_seen = instant_in(fields[2]);
     gpu.slowed_since = instant_in(fields[3]);
     gpu.older = sample_in(fields, 4);
     gpu.newer = sample_in(fields, 4 + sample_fields);
+    gpu.was_slowed_under_load = fields[first_fields + 1] == "1";
+    gpu.sound_under_load_since = instant_in(fields[first_fields + 2]);
   }
   return history;
 }
@@ -85,6 +115,8 @@ std::string History::encode() const {
       state += "\t" + field_of(sample ? std::optional(sample->at) : std::nullopt);
       for (const auto counter : counters) state += "\t" + field_of(sample ? sample->errors.*counter : Reading());
     }
+    state +=
+        text("\t{:d}\t{:d}\t{}", gpu.had_sram_fault, gpu.was_slowed_under_load, field_of(gpu.sound_under_load_since));
   }
   return state;
 }

@@ -14,14 +14,17 @@ struct Sample {
 };
 
 struct GpuHistory {
-  std::size_t most_nvlinks = 0;  ///< The one thing that outlives a reboot.
+  std::size_t most_nvlinks = 0;  ///< It outlives a reboot, as does the next.
+  bool had_sram_fault = false;   ///< For runs that may not read the flag.
   std::optional<Instant> last_seen;
   std::optional<Instant> slowed_since;
+  bool was_slowed_under_load = false;  ///< At some time since `slowed_since`.
+  std::optional<Instant> sound_under_load_since;
   /// Growth is measured from the older one, which is 10 to 20 minutes old once the probe has run that long.
   std::optional<Sample> older;
   std::optional<Sample> newer;
 
-  /// Takes in this run's readings. Call it before they are judged.
+  /// Takes in this run's readings. Call it before they are judged. What gave an error changes nothing.
   void advance(const Readings& gpu, Instant at);
 };
 

@@ -122,14 +122,32 @@ Finding judge_fabric(const Readings& gpu, const Topology& topology) {
   const Fabric fabric = gpu.fabric.value_or(Fabric{});
   const bool has_nothing_to_join =
       fabric.state == State::not_started && !topology.has_nvswitch && gpu.nvlinks.active.empty();
-  if (fabric.state == State::not_supported || fabric.status == ml::not_supported || has_nothing_to_join)
+  if (fabric.state == State::not_supported || fabric.status == ml::not_supported)
     return unreported(gpu, "fabric", "an NVLink fabric");
+  if (has_nothing_to_join)
+    return unless_unread(gpu, {Topic::nvlink_states}, unreported(gpu, "fabric", "an NVLink fabric"));
   if (fabric.state == State::completed && fabric.status == 0) return judge_fabric_health(gpu, fabric);
   return found(reasons::fabric_not_ready, gpu.key("fabric"),
                fabric.state == State::completed
                    ? text("GPU {} failed to join its NVLink fabric, with NVML error {}.", gpu.address, fabric.status)
                    : text("GPU {} has not yet joined its NVLink fabric.", gpu.address),
                fix_for_fabric(topology.has_nvswitch));
+}
+
+Finding judge_nvlink(const Readings& gpu, const std::vector<Readings>& all, const Topology& topology,
+                     const GpuHistory& history, Instant at) {
+  const Key key = gpu.key("nvlink");
+  if (const auto error = gpu.unread.find(Topic::nvlink_states); error != gpu.unread.end())
+    return not_judged(key, error->second);
+  const Count usual_links = best_of_model(gpu, all, [](const Readings& each) { return each.nvlinks.active.size(); });
+  // MIG switches NVLink off.
+  const auto link_down = gpu.mig_instances ? std::nullopt : judge_nvlink_count(gpu, usual_links, topology, history);
+  if (link_down && gpu.unread.contains(Topic::mig)) return not_judged(key, gpu.unread.at(Topic::mig));
+  if (link_down) return *link_down;
+  const auto is_unread = [](const Readings& each) { return each.unread.contains(Topic::nvlink_states); };
+  if (!gpu.nvlinks.inactive.empty() && std::ranges::any_of(all, is_unread))
+    return not_judged(key, "the links of a sibling could not be read");
+  return unless_unread(gpu, {Topic::nvlink_errors}, judge_nvlink_errors(gpu, history, at));
 }
 
 }  // namespace
@@ -151,12 +169,10 @@ Findings judge_links(const Readings& gpu, const std::vector<Readings>& all, cons
   Count usual_width = best_of_model(gpu, all, [](const Readings& each) { return each.pcie_width.value_or(0); });
   if (const auto slot = topology.slot_widths.find(gpu.address); slot != topology.slot_widths.end())
     usual_width = std::min(usual_width, slot->second);
-  const Count usual_links = best_of_model(gpu, all, [](const Readings& each) { return each.nvlinks.active.size(); });
-  // MIG switches NVLink off, and a GPU in distress may not have answered.
-  const bool links_count = !gpu.mig_instances && !gpu.distress;
-  const auto link_down = links_count ? judge_nvlink_count(gpu, usual_links, topology, history) : std::nullopt;
-  return {judge_pcie(gpu, usual_width, growth_of(&LinkErrors::pcie_replays, gpu, history, at)),
-          link_down ? *link_down : judge_nvlink_errors(gpu, history, at), judge_fabric(gpu, topology)};
+  return {unless_unread(gpu, {Topic::pcie},
+                        judge_pcie(gpu, usual_width, growth_of(&LinkErrors::pcie_replays, gpu, history, at))),
+          judge_nvlink(gpu, all, topology, history, at),
+          unless_unread(gpu, {Topic::fabric}, judge_fabric(gpu, topology))};
 }
 
 }  // namespace accelvitals::gpu

@@ -21,7 +21,7 @@ Finding judge_ecc(const Readings& gpu) {
                nvidia::fix_by_reset(gpu.address) + " The reset takes the bad memory out of use.");
 }
 
-Finding judge_repair(const Readings& gpu) {
+Finding judge_repair(const Readings& gpu, const GpuHistory& history) {
   const Key key = gpu.key("memory_repair");
   const auto replace = [&](const Reason& reason, std::string_view what) {
     return found(reason, key, text("GPU {} {}.", gpu.address, what),
@@ -30,7 +30,7 @@ Finding judge_repair(const Readings& gpu) {
   };
   const RowRemapping rows = gpu.rows.value_or(RowRemapping{});
   if (rows.has_failed) return replace(reasons::row_remap_failed, "could not replace a bad memory row");
-  if (gpu.sram_threshold_exceeded.value_or(false))
+  if (gpu.sram_threshold_exceeded.value_or(gpu.was_sram_refused && history.had_sram_fault))
     return replace(reasons::sram_threshold_exceeded, "has passed its limit of on-chip memory errors");
   if (gpu.is_unrepairable.value_or(false))
     return replace(reasons::memory_worn_out, "has bad memory that it cannot repair");
@@ -52,6 +52,14 @@ Finding judge_repair(const Readings& gpu) {
 
 }  // namespace
 
-Findings judge_memory(const Readings& gpu) { return {judge_ecc(gpu), judge_repair(gpu)}; }
+Findings judge_memory(const Readings& gpu, const GpuHistory& history) {
+  Finding repair = judge_repair(gpu, history);
+  // MIG hides the remapped rows, which may be what fails.
+  if (!gpu.rows && gpu.mig_instances && repair.status == Status::pass)
+    repair = unreported(gpu, "memory_repair", "its remapped rows under MIG");
+  if (!gpu.rows && gpu.mig_instances && repair.status == Status::warn) repair.role = Role::deferral;
+  if (!gpu.rows) repair = unless_unread(gpu, {Topic::mig}, repair);
+  return {unless_unread(gpu, {Topic::ecc}, judge_ecc(gpu)), unless_unread(gpu, {Topic::memory_repair}, repair)};
+}
 
 }  // namespace accelvitals::gpu

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "gpu/readings.hpp"
+#include "gpu/history.hpp"
 
 namespace accelvitals::gpu {
 
 /// `ecc` and `memory_repair`. Errors from before the last reset, and finished repairs, are history.
-Findings judge_memory(const Readings& gpu);
+Findings judge_memory(const Readings& gpu, const GpuHistory& history);
 
 }  // namespace accelvitals::gpu

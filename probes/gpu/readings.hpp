@@ -1,6 +1,8 @@
 // All that NVML says of one GPU in one run. What it does not support is left empty, never zero.
 #pragma once
 
+#include <map>
+
 #include "support/nvidia/nvml_device.hpp"
 
 namespace accelvitals::gpu {
@@ -32,6 +34,22 @@ struct LinkErrors {
   Reading nvlink_crc;
 };
 
+/// A check, or one input that several checks have.
+enum class Topic : std::uint8_t {
+  other,
+  recovery_action,
+  slowdown,
+  persistence,
+  mig,
+  ecc,
+  memory_repair,
+  pcie,
+  nvlink_states,
+  nvlink_errors,
+  fabric,
+  utilization
+};
+
 struct Readings {
   std::string address;
   std::string uuid;
@@ -40,6 +58,7 @@ struct Readings {
   std::string vbios;
   std::optional<nvidia::NvmlDevice::Distress> distress;
   bool was_refused = false;
+  std::map<Topic, std::string> unread;  ///< The first call of each topic that gave an error, and the error.
 
   Reading recovery_action;
   Reading slowdown_reasons;
@@ -51,6 +70,7 @@ struct Readings {
   std::optional<RowRemapping> rows;
   Reading retired_pages;
   std::optional<bool> sram_threshold_exceeded;
+  bool was_sram_refused = false;
   std::optional<bool> is_unrepairable;
   bool is_other_repair_pending = false;  ///< Of a page, a memory channel or a group of cores.
 
@@ -70,7 +90,12 @@ struct Readings {
 
 Readings read_gpu(nvidia::NvmlDevice& device, std::string address);
 
-/// The skip for something that the GPU does not report. Where it is in distress, an earlier failure stands.
+/// The skip for something that the GPU does not report.
 Finding unreported(const Readings& gpu, const char* check, std::string_view what);
+/// The skip for a check whose call gave an error.
+Finding not_judged(Key key, std::string_view error);
+/// The finding if the topics were read without an error. Otherwise only a failure counts as evidence, since what was
+/// not read may be failing.
+Finding unless_unread(const Readings& gpu, std::initializer_list<Topic> topics, Finding finding);
 
 }  // namespace accelvitals::gpu

@@ -14,6 +14,14 @@ inline const Reason nvml_failed{
      .onset = Onset::second_try,
      .meaning =
          "NVML does not start or does not reach a GPU. nvidia-smi, NCCL and the container runtime need it too."}};
+inline const Reason gpu_not_listed{
+    {.code = "gpu_not_listed",
+     .status = Status::fail,
+     .action = Action::reboot,
+     .layer = Layer::api_calls,
+     .role = Role::symptom,
+     .onset = Onset::second_try,
+     .meaning = "The NVIDIA driver holds this GPU on the PCI bus, but NVML does not list it, so no job can use it."}};
 inline const Reason gpu_needs_reset{{.code = "gpu_needs_reset",
                                      .status = Status::fail,
                                      .action = Action::reset_gpu,
@@ -87,7 +95,8 @@ inline const Reason thermal_slowdown{
      .action = Action::service_hardware,
      .layer = Layer::hardware,
      .recovery = Recovery::same_condition,
-     .meaning = "Heat has held the GPU's clocks down for two minutes. The driver's gentler throttling only warns."}};
+     .meaning = "Heat has held the GPU's clocks down for two minutes (probes.gpu.slowdown_for). The driver's gentler "
+                "throttling only warns."}};
 inline const Reason power_brake{
     {.code = "power_brake",
      .status = Status::fail,

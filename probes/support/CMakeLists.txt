@@ -13,6 +13,7 @@ add_library(probe_support STATIC
   nvidia/driver_stack.cpp
   nvidia/gpu_access.cpp
   nvidia/gpu_reset.cpp
+  nvidia/granted_gpus.cpp
   nvidia/jobs.cpp
   nvidia/nvml_device.cpp
   nvidia/occupancy.cpp

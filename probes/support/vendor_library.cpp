@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -36,6 +37,23 @@ bool enter_user_namespace() {
   write_map("/proc/self/uid_map", user);
   write_map("/proc/self/gid_map", group);
   return true;
+}
+
+/// A mount with noexec gives the same words from dlopen as a lack of address space does.
+bool may_be_mapped(const std::string& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  void* page = ::mmap(nullptr, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, file.get(), 0);
+  if (page == MAP_FAILED) return errno != EPERM && errno != EACCES;
+  ::munmap(page, 1);
+  return true;
+}
+
+/// dlopen tells its cause only in words.
+bool tells_of_shortage(const std::string& error, const std::string& path) {
+  for (const char* words : {"Cannot allocate memory", "out of memory", "Too many open files", "zero-fill pages"}) {
+    if (contains(error, words)) return true;
+  }
+  return contains(error, "failed to map segment") && may_be_mapped(path);
 }
 
 }  // namespace
@@ -74,8 +92,10 @@ VendorLibrary::VendorLibrary(const Run& run, const std::string& path, Key key, S
   handle_ =
       step(text("dlopen({})", base_name(path)).c_str(), [&] { return ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL); });
   if (handle_ != nullptr) return;
-  const char* error = ::dlerror();
-  throw LoadError(error != nullptr ? error : path + " did not load");
+  const char* words = ::dlerror();
+  const std::string error = words != nullptr ? words : path + " did not load";
+  if (tells_of_shortage(error, path)) throw LoadShortage(error);
+  throw LoadError(error);
 }
 
 void* VendorLibrary::find(const char* name) const { return ::dlsym(handle_, name); }

@@ -13,6 +13,11 @@ struct LoadError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// This process lacks the memory, address space or descriptors to open it, which says nothing of the library.
+struct LoadShortage : LoadError {
+  using LoadError::LoadError;
+};
+
 /// Why this process must not load the library; empty if it may. It covers all that the library needs, and the files
 /// that `opened_later` resolve to.
 std::string objection_to_loading(const Loader& loader, const Library& library, const Strings& opened_later = {});

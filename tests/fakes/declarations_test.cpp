@@ -202,7 +202,12 @@ static_assert(ml::not_supported == NVML_ERROR_NOT_SUPPORTED && ml::no_permission
               ml::corrupted_inforom == NVML_ERROR_CORRUPTED_INFOROM && ml::gpu_is_lost == NVML_ERROR_GPU_IS_LOST &&
               ml::reset_required == NVML_ERROR_RESET_REQUIRED && ml::blocked_by_system == NVML_ERROR_OPERATING_SYSTEM &&
               ml::version_mismatch == NVML_ERROR_LIB_RM_VERSION_MISMATCH && ml::unknown == NVML_ERROR_UNKNOWN);
-static_assert(ml::slowdown_hardware == nvmlClocksThrottleReasonHwSlowdown &&
+static_assert(ml::invalid_argument == NVML_ERROR_INVALID_ARGUMENT && ml::not_found == NVML_ERROR_NOT_FOUND &&
+              ml::out_of_memory == NVML_ERROR_MEMORY &&
+              ml::insufficient_resources == NVML_ERROR_INSUFFICIENT_RESOURCES &&
+              ml::struct_version_refused == NVML_ERROR_ARGUMENT_VERSION_MISMATCH);
+static_assert(ml::slowdown_idle == nvmlClocksEventReasonGpuIdle &&
+              ml::slowdown_hardware == nvmlClocksThrottleReasonHwSlowdown &&
               ml::slowdown_software_thermal == nvmlClocksEventReasonSwThermalSlowdown &&
               ml::slowdown_hardware_thermal == nvmlClocksThrottleReasonHwThermalSlowdown &&
               ml::slowdown_power_brake == nvmlClocksThrottleReasonHwPowerBrakeSlowdown &&
@@ -245,7 +250,7 @@ static_assert(
                     CUpti_ActivityKernel8, CUpti_ActivityKernel9, CUpti_ActivityKernel10, CUpti_ActivityKernel11>);
 static_assert(cupti::invalid_device == CUPTI_ERROR_INVALID_DEVICE &&
               cupti::not_initialized == CUPTI_ERROR_NOT_INITIALIZED &&
-              cupti::hardware_busy == CUPTI_ERROR_HARDWARE_BUSY &&
+              cupti::out_of_memory == CUPTI_ERROR_OUT_OF_MEMORY && cupti::hardware_busy == CUPTI_ERROR_HARDWARE_BUSY &&
               cupti::insufficient_privileges == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES &&
               cupti::multiple_subscribers == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED &&
               cupti::concurrent_kernel == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL &&

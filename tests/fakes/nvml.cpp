@@ -100,6 +100,9 @@ void fill_field(nvmlDevice_t device, nvmlFieldValue_t& value) {
   const auto found =
       field != fields.end() ? number(device->gpu, field->second.first, field->second.second) : std::nullopt;
   value.nvmlReturn = found ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+  if (const auto error =
+          field != fields.end() ? number(device->gpu, text("{}_error", field->second.first)) : std::nullopt)
+    value.nvmlReturn = static_cast<nvmlReturn_t>(*error);
   value.value.ullVal = ~0ULL;  // what a narrower type leaves of the union is not defined
   if (!found) return;
   if (std::string_view(field->second.first).starts_with("nvlink")) {

@@ -32,6 +32,12 @@ const std::map<std::string, std::string>& settings() {
   return all;
 }
 
+/// Any value of `uuid` stands for another card.
+unsigned card_in(int gpu) {
+  const auto name = setting(gpu, "uuid");
+  return name ? 1 + static_cast<unsigned>(std::hash<std::string>()(*name) % 255) : 0;
+}
+
 }  // namespace
 
 std::optional<std::string> setting(int gpu, const std::string& key, const char* fallback) {
@@ -64,11 +70,27 @@ void journal(const std::string& line) {
 }
 
 std::array<char, 16> Unit::uuid() const {
-  return {'\x5e', '\xa7', 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, static_cast<char>(instance + 1), static_cast<char>(gpu)};
+  return {'\x5e',
+          '\xa7',
+          0,
+          static_cast<char>(card_in(gpu)),
+          0,
+          0,
+          0,
+          0,
+          0,
+          0,
+          0,
+          0,
+          0,
+          0,
+          static_cast<char>(instance + 1),
+          static_cast<char>(gpu)};
 }
 
 std::string Unit::uuid_text() const {
-  return text("{}-5ea70000-0000-0000-0000-00000000{:02x}{:02x}", instance < 0 ? "GPU" : "MIG", instance + 1, gpu);
+  return text("{}-5ea700{:02x}-0000-0000-0000-00000000{:02x}{:02x}", instance < 0 ? "GPU" : "MIG", card_in(gpu),
+              instance + 1, gpu);
 }
 
 int gpu_count() { return static_cast<int>(number(no_gpu, "gpus", "0").value_or(0)); }

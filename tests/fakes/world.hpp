@@ -1,7 +1,8 @@
 // The simulated machine, as a test describes it in `simulated.conf` beside the library.
 //
 // A line is `key=value`, and `N.key=value` overrides it for GPU N. The key `call.NAME` makes that call return a code,
-// `hang` or `crash`; after "once ", only the first process to get there is hit.
+// `hang` or `crash`; after "once ", only the first process to get there is hit. `FIELD_error` is the code of one
+// field value, and `uuid` puts another card in the slot.
 #pragma once
 
 #include <array>

@@ -78,8 +78,18 @@ def test_gpus_without_a_direct_path(node):
 
 def test_busy_gpu_is_left_alone_whatever_the_option(node):
     gpus = Simulation(node).set(1, processes=1)
-    check(node, "cuda", config="probes: {cuda: {kernel: always}}", more=["--deep", "--budget=2m"]).is_clean()
-    assert not gpus.journal("open 1")
+    report = check(node, "cuda", config="probes: {cuda: {kernel: always}}", more=["--deep", "--budget=2m"])
+    assert report.status == "unknown" and not gpus.journal("open 1")
+
+
+@pytest.mark.parametrize("settings", [
+    {"compute_mode": 3}, {"mps_clients": 1}, {"nvmlDevice": 999}, {"total_mib": None}, {"cuInit": 2},
+    {"mig_instances": 2, "instance1.processes": 1}, {"cuMemAllocHost_v2": 2}])
+def test_gpu_that_was_not_covered_is_no_pass(node, settings):
+    Simulation(node).set(1, **settings)
+    report = deep(node)
+    assert report.status == "unknown"
+    assert [f for f in report.find(device=SECOND, status="skip") if f["check"] in DEEP_CHECKS]
 
 
 def test_mig_instance(node):
@@ -91,5 +101,5 @@ def test_mig_instance(node):
 def test_what_the_budget_cut_off_is_not_shown_as_passed(node):
     Simulation(node, count=1)
     report = deep(node, "1ms")
-    report.blames("budget_spent", status="warn")
+    assert report.status == "unknown" and report.find(reason="budget_spent")
     assert not [f for f in report.find(status="pass") if f["check"] in DEEP_CHECKS]

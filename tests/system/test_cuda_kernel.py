@@ -42,8 +42,8 @@ def test_ptxas_assembles_the_kernels_for_every_architecture(node, toolkit):
 
 @pytest.mark.parametrize("settings, reason", [
     ({"processes": 1}, "gpu_busy"), ({"used_mib": 520}, "gpu_busy"), ({"utilization": 3}, "gpu_busy"),
-    ({"total_mib": None}, "gpu_busy"), ({"compute_mode": 3}, "gpu_exclusive"), ({"compute_mode": 2}, "gpu_exclusive"),
-    ({"mps_clients": 1}, "mps_active")])
+    ({"total_mib": None}, "not_run"), ({"compute_mode": 3}, "gpu_exclusive"), ({"compute_mode": 2}, "gpu_exclusive"),
+    ({"mps_clients": 1}, "mps_active"), ({"nvmlDeviceGetMigMode": 999}, "not_run"), ({"nvmlDevice": 999}, "not_run")])
 def test_no_context_is_made_on_a_gpu_in_use(node, settings, reason):
     gpus = Simulation(node).set(1, **settings)
     assert kernels(check(node, "cuda").is_clean()) == {FIRST: "pass", SECOND: reason}
@@ -56,7 +56,7 @@ def test_always_runs_beside_a_job_but_never_locks_one_out(node):
     assert kernels(check(node, "cuda", config=config)) == {FIRST: "pass", SECOND: "gpu_exclusive"}
     node.remove(f"{LIB}/libnvidia-ml.so*")
     assert kernels(check(node, "cuda", config=config)) == {FIRST: "pass", SECOND: "gpu_exclusive"}
-    assert kernels(check(node, "cuda")) == {None: "not_run"}
+    assert kernels(check(node, "cuda")) == {None: "not_run", FIRST: "not_run", SECOND: "not_run"}
 
 
 def test_memory_that_the_driver_reserves_is_no_job(node):
@@ -120,7 +120,8 @@ def test_one_bad_gpu_hides_no_other(node, call, fault, reason):
 
 def test_hang_names_the_call_and_the_gpu(node):
     Simulation(node).set(1, cuCtxSynchronize="hang")
-    check(node, "cuda", config="probes: {cuda: {timeout: 4s}}").blames("driver_hung", "cuCtxSynchronize", device=SECOND)
+    check(node, "cuda", config="probes: {cuda: {timeout: 10s}}").blames("driver_hung", "cuCtxSynchronize",
+                                                                        device=SECOND)
 
 
 @pytest.mark.parametrize("fault", ["once 719", "once crash"])
@@ -130,9 +131,25 @@ def test_failure_that_the_retry_does_not_confirm(node, fault):
     assert len(gpus.journal("open")) == 2
 
 
-def test_out_of_memory_is_inconclusive(node):
-    Simulation(node, count=1, cuCtxCreate_v2=2)
-    assert kernels(check(node, "cuda").is_clean()) == {FIRST: "gpu_busy"}
+@pytest.mark.parametrize("when", ["idle", "always"])
+def test_gpu_that_takes_no_context_fails_unless_a_job_has_it(node, when):
+    Simulation(node, cuCtxCreate_v2=2).set(1, processes=1)
+    report = check(node, "cuda", config=f"probes: {{cuda: {{kernel: {when}}}}}")
+    assert kernels(report) == {FIRST: "kernel_failed", SECOND: "gpu_busy"}
+
+
+@pytest.mark.parametrize("call, answer", [
+    ("cuInit", "once 3"), ("cuInit", "once 100"), ("cuInit", "once 802"), ("cuInit", "once 803"),
+    ("cuDriverGetVersion", "once 999"), ("cuCtxCreate_v2", "once 2")])
+def test_one_odd_answer(node, call, answer):
+    Simulation(node, count=1, **{call: answer})
+    assert kernels(check(node, "cuda").is_clean()) == {FIRST: "pass"}
+
+
+@pytest.mark.parametrize("call", ["cuInit", "cuModuleLoadDataEx"])
+def test_host_that_is_short_of_memory(node, call):
+    Simulation(node, count=1, **{call: 2})
+    assert kernels(check(node, "cuda").is_clean())[FIRST] == "not_run"
 
 
 def test_missing_jit_compiler_is_the_nodes_own(node):

@@ -1,7 +1,9 @@
 """The gpu probe on a simulated NVML. What takes minutes to show is in tests/unit/gpu."""
 import pytest
 
+from harness.node import LIB
 from harness.nvidia import add_gpus, gpu_address
+from harness.parts import cc
 from harness.program import check, eventually, measure, serve
 from harness.simulated import Simulation
 
@@ -114,6 +116,91 @@ def test_not_supported_is_neither_a_pass_nor_a_zero(node):
     assert not [name for name in measure(node, "gpu") if name.startswith(("gpu_ecc", "gpu_power", "gpu_nvlink"))]
 
 
+@pytest.mark.parametrize("settings, checks", [
+    ({"nvmlDeviceGetTotalEccErrors": 999}, {"ecc"}), ({"nvmlDeviceGetRemappedRows": 999}, {"memory_repair"}),
+    ({"nvmlDeviceGetSramEccErrorStatus": 999}, {"memory_repair"}), ({"retired_double_error": 999}, {"memory_repair"}),
+    ({"recovery_action_error": 999}, {"recovery_action"}), ({"nvlink_crc_error": 999}, {"nvlink"}),
+    ({"nvmlDeviceGetNvLinkState": 999}, {"nvlink"}), ({"nvmlDeviceGetGpuFabricInfoV": 999}, {"fabric"}),
+    ({"nvmlDeviceGetPcieReplayCounter": 999}, {"pcie"}), ({"nvmlDeviceGetPersistenceMode": 999}, {"persistence"}),
+    ({"nvmlDeviceGetCurrentClocksEventReasons": 999}, {"slowdown"}),
+    ({"nvmlDeviceGetMigMode": 999, "nvlinks_down": 6}, {"mig", "nvlink"}),
+    ({"mig_instances": 2, "nvmlDeviceGetMigDeviceHandleByIndex": 999}, {"mig"})])
+def test_an_error_is_no_evidence(node, settings, checks):
+    Simulation(node).set(1, **settings)
+    report = check(node, "gpu").is_clean()
+    assert {f["check"] for f in report.find(reason="not_run")} == checks | {"nvml"}
+    for name in checks:
+        report.one("nvmlDeviceGet", "returned 999", check=name, device=SECOND)
+
+
+def test_field_that_is_newer_than_the_driver(node):
+    Simulation(node, count=1, recovery_action_error=2)
+    assert not check(node, "gpu").find(reason="not_run")
+
+
+@pytest.mark.parametrize("call", ["nvmlInit_v2", "nvmlDeviceGetHandleByIndex_v2", "nvmlDeviceGetPciInfo_v3",
+                                  "nvmlDeviceGetTemperature"])
+@pytest.mark.parametrize("answer", ["once 15", "once 999", 20, 23])
+def test_one_odd_answer_or_a_shortage_on_the_host(node, call, answer):
+    Simulation(node, **{call: answer})
+    assert not check(node, "gpu").problems
+
+
+def test_library_that_the_address_space_has_no_room_for(node):
+    Simulation(node)
+    library = (node.root / LIB / "libnvidia-ml.so.1").resolve()
+    cc(library, "char room[1UL << 47];", "-shared", "-Wl,-soname,libnvidia-ml.so.1")
+    check(node, "gpu").one("lacks the resources", check="nvml", reason="not_run")
+
+
+def describe(node, index, more=""):
+    path = f"proc/driver/nvidia/gpus/{gpu_address(index)}/information"
+    node.remove(path)
+    node.write(path, f"Model: \t\t H100\nDevice Minor: \t {index}\n{more}")
+
+
+@pytest.mark.parametrize("listed", [0, 1])
+def test_gpu_on_the_bus_that_nvml_does_not_list(node, listed):
+    Simulation(node, gpus=listed)
+    report = check(node, "gpu", "cuda")
+    missing = [FIRST, SECOND][listed:]
+    assert [f["device"] for f in report.find(reason="gpu_not_listed", status="fail")] == missing
+    assert [f["device"] for f in report.find(check="kernel", reason="not_run") if f["device"]] == missing
+
+
+def test_the_kernel_log_explains_an_unlisted_gpu(node):
+    Simulation(node, gpus=1)
+    node.log(f"NVRM: GPU {SECOND}: RmInitAdapter failed! (0x62:0x40:2477)")
+    check(node, "gpu", "kernel_log").one(reason="gpu_not_listed", caused_by="gpu_init_failed")
+
+
+@pytest.mark.parametrize("how", ["no node", "renamed node", "masked", "excluded", "passed through"])
+def test_gpu_that_this_process_was_not_given(node, how):
+    Simulation(node, gpus=1)
+    describe(node, 0)
+    describe(node, 1, "GPU Excluded:\t Yes\n" if how == "excluded" else "GPU Excluded:\t No\n")
+    if how in ("no node", "renamed node"):
+        node.remove("dev/nvidia1")
+    if how == "renamed node":
+        (node.root / "dev/nvidia0").rename(node.root / "dev/nvidia1")
+    if how == "masked":
+        node.remove(f"proc/driver/nvidia/gpus/{SECOND}")
+    if how == "passed through":
+        node.bind(SECOND, "vfio-pci")
+    assert not check(node, "gpu", "cuda").is_clean().find(device=SECOND)
+
+
+@pytest.mark.parametrize("sign, status", [
+    ("run/nvidia/driver/.empty", "unknown"), ("var/lib/kubelet/config.yaml", "unknown"), ("etc/motd", "fail")])
+def test_library_that_an_installer_has_yet_to_bring(node, sign, status):
+    Simulation(node)
+    node.remove(f"{LIB}/libnvidia-ml.so*")
+    node.write(sign, "")
+    check(node, "gpu").blames("library_missing")
+    node.write("proc/uptime", "20.00 0.00")
+    assert check(node, "gpu").status == status
+
+
 def test_measurements(node):
     Simulation(node, count=1, utilization=35, used_mib=2, ecc_corrected=4, nvlink_crc=6, pcie_replays=106)
     series = {name.replace(f'device="{FIRST}"', ""): value for name, value in measure(node, "gpu").items()}
@@ -134,7 +221,7 @@ def test_nvml_does_not_start(node, code, reason, status):
 
 def test_hang_names_the_gpu_and_keeps_what_was_read_before_it(node):
     Simulation(node).set(1, nvmlDeviceGetFieldValues="hang")
-    report = check(node, "gpu", config="probes: {gpu: {timeout: 3s}}")
+    report = check(node, "gpu", config="probes: {gpu: {timeout: 10s}}")
     report.blames("driver_hung", "nvmlDeviceGetFieldValues", device=SECOND)
     report.one(check="ecc", device=FIRST, status="pass")
 

@@ -103,7 +103,9 @@ class TransferTest {
     try {
       return test();
     } catch (const CudaError& error) {
-      return report(judge_call_failure(error, key_, true));
+      return report(judge_call_failure(error, key_));
+    } catch (const CannotRun& stop) {
+      return report(stop.finding);
     }
   }
   void work_on(const Key& key) {

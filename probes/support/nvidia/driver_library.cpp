@@ -58,6 +58,15 @@ std::string driver_install(const Packages& packages, const NodeFiles& files) {
               packages.install(debs, {"nvidia-driver-cuda-libs"}));
 }
 
+/// There the driver comes from a container, some minutes after each boot.
+bool awaits_installer(const NodeFiles& files) {
+  const std::string operator_root = "/run/nvidia/driver";
+  if (files.root().ends_with(operator_root)) return true;
+  // The operator makes it a link to / on a node that has a driver of its own.
+  if (files.is_folder(operator_root)) return files.real_path(operator_root) != "/";
+  return files.is_folder("/var/lib/kubelet") || files.is_folder("/home/kubernetes");
+}
+
 Finding missing(const DriverLibrary& library, const Key& key, const Loader& loader) {
   const Packages packages(loader.files());
   const auto& passed_over = library.lookup.passed_over;
@@ -159,7 +168,8 @@ std::vector<DriverLibrary> installed_copies(const Loader& loader, const std::str
 
 std::optional<Finding> fault_of(const DriverLibrary& library, const Key& key, const Loader& loader) {
   if (library.usable() != nullptr) return std::nullopt;
-  if (!library.lookup.library) return missing(library, key, loader);
+  if (!library.lookup.library)
+    return missing(library, key, loader).as(awaits_installer(loader.files()) ? Onset::after_start : Onset::at_once);
   const Library& picked = *library.lookup.library;
   const std::string reinstall = Packages(loader.files()).reinstall_owner_of(picked.real_path);
   std::string fix = library.removal_from_path();

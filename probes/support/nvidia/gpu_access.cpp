@@ -75,9 +75,40 @@ Occupancy occupancy_of(NvmlDevice gpu, const GpuTarget& target) {
   return target.is_instance() ? Occupancy{} : Occupancy::read(gpu, gpu);
 }
 
+/// Utilisation by itself may be that of our own last test.
+std::optional<Finding> objection_but_for_lag(const Occupancy& occupancy, const Key& key, bool only_if_idle) {
+  Occupancy settled = occupancy;
+  settled.utilization.reset();
+  return objection_to_using(settled, key, only_if_idle) ? objection_to_using(occupancy, key, only_if_idle)
+                                                        : std::nullopt;
+}
+
+void add_to(GpuListing& listing, NvmlDevice gpu) {
+  const Nvml& nvml = gpu.nvml();
+  const std::string address = gpu.address();
+  if (address.empty()) return;
+  listing.cards.push_back({address, gpu.label(nvml.uuid), gpu.label(nvml.serial)});
+  gpu.take_error();
+  const auto instances = gpu.instances();
+  std::string error = gpu.take_error();
+  listing.has_empty_mig |= instances && instances->empty() && error.empty();
+  for (auto& part : instances.value_or(error.empty() ? std::vector{gpu} : std::vector<NvmlDevice>{})) {
+    if (auto uuid = part.label(nvml.uuid); !uuid.empty()) listing.targets.push_back({address, std::move(uuid)});
+    if (error.empty()) error = part.take_error();
+  }
+  if (!error.empty()) listing.errors[address] = error;
+}
+
 }  // namespace
 
-std::optional<Duration> deep_budget(const Run& run) { return parse_duration(run.setting("deep.budget").value_or("")); }
+std::vector<GpuTarget> spread_over_gpus(std::vector<GpuTarget> targets) {
+  std::map<std::string, int> seen;
+  std::multimap<int, GpuTarget> by_turn;
+  for (const auto& target : targets) by_turn.emplace(seen[target.address]++, target);
+  targets.clear();
+  for (auto& [turn, target] : by_turn) targets.push_back(std::move(target));
+  return targets;
+}
 
 GpuAccess::GpuAccess(const Run& run, const Node& node, Key key, StepKind kind)
     : run_(run),
@@ -128,6 +159,9 @@ std::unique_ptr<Table> GpuAccess::load(const DriverLibrary& library, Api api) {
   in_driver_root_ = true;
   try {
     return std::make_unique<Table>(run_, library.usable()->path, key_, kind_);
+  } catch (const LoadShortage& error) {
+    throw CannotRun(found(reasons::not_run, key_,
+                          text("The host lacks the resources to load {}: {}.", library.soname, error.what())));
   } catch (const LoadError& error) {
     throw CannotRun(found(reasons::library_corrupt, key_, text("{} does not load: {}.", library.soname, error.what()),
                           text("Put it back with {}.", Packages(NodeFiles()).reinstall_owner_of(library.real_path()))));
@@ -174,22 +208,18 @@ Nvml& GpuAccess::working_nvml() {
   throw CannotRun(found(reasons::not_run, key_, "Not tested, since NVML cannot tell which GPUs are idle: " + why));
 }
 
-std::vector<GpuTarget> GpuAccess::targets() {
+GpuListing GpuAccess::list() {
   const Nvml& library = working_nvml();
-  std::vector<GpuTarget> all;
   unsigned count = 0;
-  library.count(&count);
+  if (const ml::Result result = library.count(&count); result != 0)
+    throw CannotRun(found(reasons::not_run, key_,
+                          text("Not tested, since {} returned {}.", library.count.name(), library.describe(result))));
+  GpuListing listing;
   for (unsigned index = 0; index < count; ++index) {
     ml::Device handle = nullptr;
-    if (library.by_index(index, &handle) != 0) continue;  // not ours, or lost: the gpu probe says which
-    NvmlDevice gpu(library, handle);
-    const std::string address = gpu.address();
-    for (auto& part : gpu.instances().value_or(std::vector{gpu})) {
-      if (auto uuid = part.label(library.uuid); !uuid.empty() && !address.empty())
-        all.push_back({address, std::move(uuid)});
-    }
+    if (library.by_index(index, &handle) == 0) add_to(listing, {library, handle});  // else the gpu probe says why
   }
-  return all;
+  return listing;
 }
 
 NvmlDevice GpuAccess::device(const GpuTarget& target) {
@@ -214,24 +244,30 @@ std::optional<Finding> GpuAccess::plainly_in_use(const GpuTarget& target, bool o
   const GpuLock lock = open_lock(target);
   if (!try_lock(lock)) return std::nullopt;
   try {
-    Occupancy occupancy = occupancy_of(device(target), target);
-    occupancy.utilization.reset();
-    return objection_to_using(occupancy, key_, only_if_idle);
+    return objection_but_for_lag(occupancy_of(device(target), target), key_, only_if_idle);
   } catch (const CannotRun&) {
     return std::nullopt;
   }
 }
 
+std::optional<Finding> GpuAccess::why_not_idle(const GpuTarget& target) {
+  try {
+    return objection_but_for_lag(occupancy_of(device(target), target), key_, true);
+  } catch (const CannotRun& stop) {
+    return stop.finding;
+  }
+}
+
 GpuLock GpuAccess::claim(const GpuTarget& target, bool only_if_idle) {
   GpuLock lock = open_lock(target);
-  const Instant give_up = now() + lock_patience + deep_budget(run_).value_or(Duration(0));
+  const Instant give_up = now() + lock_patience + run_.deep_budget().value_or(Duration(0));
   run_.step(
       "its turn", key_,
       [&] {
         while (!try_lock(lock)) {
           if (now() > give_up)
             throw CannotRun(
-                found(reasons::gpu_busy, key_, "Not tested, since another accelvitals is testing this GPU."));
+                found(reasons::not_run, key_, "Not tested, since another accelvitals is testing this GPU."));
           std::this_thread::sleep_for(20ms);
         }
       },
@@ -245,11 +281,10 @@ GpuLock GpuAccess::claim(const GpuTarget& target, bool only_if_idle) {
     return lock;
   }
   for (const Instant settled = now() + settling_time;; std::this_thread::sleep_for(250ms)) {
-    Occupancy occupancy = occupancy_of(*gpu, target);
+    const Occupancy occupancy = occupancy_of(*gpu, target);
     const auto objection = objection_to_using(occupancy, key_, only_if_idle);
     if (!objection) return lock;
-    occupancy.utilization.reset();
-    if (now() > settled || objection_to_using(occupancy, key_, only_if_idle)) throw CannotRun(*objection);
+    if (now() > settled || objection_but_for_lag(occupancy, key_, only_if_idle)) throw CannotRun(*objection);
   }
 }
 

@@ -1,6 +1,7 @@
 // The way from a probe to a GPU: what must hold first, loading the libraries, and taking turns.
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "base/time.hpp"
@@ -32,8 +33,16 @@ struct GpuTarget {
   }
 };
 
-/// The time that `check --deep` allows; nothing in an ordinary run.
-std::optional<Duration> deep_budget(const Run& run);
+/// What NVML shows this process.
+struct GpuListing {
+  std::vector<GpuTarget> targets;
+  std::vector<Card> cards;
+  std::map<std::string, std::string> errors;  ///< By address: why the GPU, or an instance of it, is no target.
+  bool has_empty_mig = false;                 ///< A GPU is in MIG mode with no instance.
+};
+
+/// The same targets, with neighbours on different GPUs, so that workers do not queue for one GPU's lock.
+std::vector<GpuTarget> spread_over_gpus(std::vector<GpuTarget> targets);
 
 /// While it exists, no other accelvitals process tests this GPU.
 using GpuLock = Descriptor;
@@ -68,11 +77,14 @@ class GpuAccess {
   Cuda& cuda_for(const std::vector<GpuTarget>& targets);
 
   /// The GPUs and MIG instances that this process may use. Throws CannotRun if NVML does not work.
-  std::vector<GpuTarget> targets();
+  GpuListing list();
+  std::vector<GpuTarget> targets() { return list().targets; }
   /// Throws CannotRun if NVML does not find it.
   NvmlDevice device(const GpuTarget& target);
   /// The skip for a GPU that a job plainly has, so that no part need be started for it.
   std::optional<Finding> plainly_in_use(const GpuTarget& target, bool only_if_idle = true);
+  /// The skip for a claimed GPU that is not known to be idle.
+  std::optional<Finding> why_not_idle(const GpuTarget& target);
   /// Waits for its turn, then makes sure that the GPU is free. Throws CannotRun with a skip if it is not.
   [[nodiscard]] GpuLock claim(const GpuTarget& target, bool only_if_idle = true);
 

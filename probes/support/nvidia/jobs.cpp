@@ -31,25 +31,11 @@ std::optional<Duration> start_in(const std::string& stat) {
          Duration(*ticks % a_second * 1000 / a_second);
 }
 
-}  // namespace
-
-std::map<std::string, std::string> gpu_node_names(const NodeFiles& files) {
-  std::map<std::string, std::string> names;
-  for (const auto& address : files.list("/proc/driver/nvidia/gpus")) {
-    const std::string information = files.read(text("/proc/driver/nvidia/gpus/{}/information", address)).value_or("");
-    const auto field = [&](const char* name) { return trim(before(after(information, name), "\n")); };
-    const auto minor = parse_integer<unsigned>(field("Device Minor:"));
-    if (minor && field("GPU Excluded:") != "Yes" && field("Blacklisted:") != "Yes")
-      names[address] = text("nvidia{}", *minor);
-  }
-  return names;
-}
-
-std::vector<Job> find_jobs(const NodeFiles& files) {
+/// Each with the names of its open nodes in the place of `gpus`.
+std::vector<Job> jobs_with_nodes(const NodeFiles& files) {
   // A node has thousands of processes, so the root is resolved once and not for each.
   const std::string proc = files.host_path("/proc");
   const NodeFiles own;
-  const auto node_names = gpu_node_names(files);
   std::vector<Job> jobs;
   std::size_t looked_at = 0;
   for (const auto& entry : own.list(proc)) {
@@ -64,10 +50,7 @@ std::vector<Job> find_jobs(const NodeFiles& files) {
       if (contains(target, "/dev/nvidia")) add_unique(nodes, base_name(before(target, " (")));
     }
     if (is_among("nvidia-uvm", nodes)) {
-      Job job{*pid, printable(own.value(folder + "/comm"), 32), {}, start_in(own.value(folder + "/stat"))};
-      for (const auto& [address, name] : node_names) {
-        if (is_among(name, nodes)) job.gpus.push_back(address);
-      }
+      Job job{*pid, printable(own.value(folder + "/comm"), 32), nodes, start_in(own.value(folder + "/stat"))};
       if (!is_service(job.name)) jobs.push_back(std::move(job));
     }
     if (looked_at > most_descriptors) break;
@@ -75,8 +58,37 @@ std::vector<Job> find_jobs(const NodeFiles& files) {
   return jobs;
 }
 
+}  // namespace
+
+std::map<std::string, std::string> gpu_node_names(const NodeFiles& files) {
+  std::map<std::string, std::string> names;
+  for (const auto& address : files.list("/proc/driver/nvidia/gpus")) {
+    const std::string information = files.read(text("/proc/driver/nvidia/gpus/{}/information", address)).value_or("");
+    const auto field = [&](const char* name) { return trim(before(after(information, name), "\n")); };
+    if (field("GPU Excluded:") == "Yes" || field("Blacklisted:") == "Yes") {
+      names[address] = "";
+    } else if (const auto minor = parse_integer<unsigned>(field("Device Minor:"))) {
+      names[address] = text("nvidia{}", *minor);
+    }
+  }
+  return names;
+}
+
+std::vector<Job> find_jobs(const NodeFiles& files) {
+  std::vector<Job> jobs = jobs_with_nodes(files);
+  if (jobs.empty()) return jobs;
+  const auto node_names = gpu_node_names(files);
+  for (Job& job : jobs) {
+    const Strings nodes = std::exchange(job.gpus, {});
+    for (const auto& [address, name] : node_names) {
+      if (is_among(name, nodes)) job.gpus.push_back(address);
+    }
+  }
+  return jobs;
+}
+
 std::string name_a_job(const Run& run) {
-  const auto jobs = find_jobs(NodeFiles(run.root()));
+  const auto jobs = jobs_with_nodes(NodeFiles(run.root()));
   return jobs.empty() ? "" : text("{} (pid {})", jobs.front().name, jobs.front().pid);
 }
 

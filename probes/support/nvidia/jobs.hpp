@@ -1,4 +1,4 @@
-// The jobs that have the NVIDIA driver open. Only /proc is read, so this works while the driver hangs.
+// The jobs that have the NVIDIA driver open. Only /proc is read.
 #pragma once
 
 #include <map>
@@ -17,12 +17,14 @@ struct Job {
   std::optional<Duration> started;  ///< After the boot.
 };
 
-/// Those whose descriptors this process may see. It looks at 200,000 descriptors at most.
+/// Those whose descriptors this process may see. It looks at 200,000 descriptors at most. If there is a job, it calls
+/// gpu_node_names().
 std::vector<Job> find_jobs(const NodeFiles& files);
-/// For Probe::find_job: "python3 (pid 4242)", or empty.
+/// For Probe::find_job: "python3 (pid 4242)", or empty. It works while the driver hangs.
 std::string name_a_job(const Run& run);
 
-/// The name of each GPU's device node, such as "nvidia0", by its address. GPUs that the driver excludes have none.
+/// The name of each GPU's device node, such as "nvidia0", by its address. It is empty for a GPU that the driver
+/// excludes. The driver answers this read itself, so it can block while the driver hangs.
 std::map<std::string, std::string> gpu_node_names(const NodeFiles& files);
 
 }  // namespace accelvitals::nvidia

@@ -14,8 +14,10 @@ using Result = int;
 using Device = void*;
 using Count = unsigned long long;
 
+constexpr Result invalid_argument = 2;
 constexpr Result not_supported = 3;
 constexpr Result no_permission = 4;
+constexpr Result not_found = 6;
 constexpr Result insufficient_size = 7;
 constexpr Result insufficient_power = 8;
 constexpr Result timeout = 10;
@@ -26,7 +28,13 @@ constexpr Result gpu_is_lost = 15;
 constexpr Result reset_required = 16;
 constexpr Result blocked_by_system = 17;
 constexpr Result version_mismatch = 18;
+constexpr Result out_of_memory = 20;
+constexpr Result insufficient_resources = 23;
+constexpr Result struct_version_refused = 25;
 constexpr Result unknown = 999;
+
+/// The host ran short, which says nothing of a GPU.
+constexpr bool is_shortage(Result result) { return result == out_of_memory || result == insufficient_resources; }
 
 constexpr int ecc_corrected = 0;
 constexpr int ecc_uncorrected = 1;
@@ -34,6 +42,7 @@ constexpr int ecc_volatile = 0;
 constexpr int sensor_gpu = 0;
 constexpr int compute_mode_default = 0;
 
+constexpr Count slowdown_idle = 0x1;
 constexpr Count slowdown_hardware = 0x8;
 constexpr Count slowdown_software_thermal = 0x20;
 constexpr Count slowdown_hardware_thermal = 0x40;

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "base/format.hpp"
 #include "support/pci.hpp"
 
 namespace accelvitals::nvidia {
@@ -31,6 +32,9 @@ bool NvmlDevice::note(const char* call, ml::Result result) {
                                   ml::corrupted_inforom,  ml::gpu_is_lost, ml::reset_required};
   if (is_among(result, distressed) && (!distress_ || (result == ml::gpu_is_lost && distress_->result != result)))
     distress_ = {call, result};
+  constexpr std::array harmless{0, ml::not_supported, ml::function_not_found, ml::struct_version_refused};
+  if (!is_among(result, harmless) && error_.empty()) error_ = text("{} returned {}", call, nvml_->describe(result));
+  last_result_ = result;
   refused_ |= result == ml::no_permission;
   return result == 0;
 }
@@ -63,7 +67,10 @@ std::optional<std::vector<NvmlDevice>> NvmlDevice::instances() {
   std::vector<NvmlDevice> all;
   const unsigned slots = std::min(read<unsigned>(nvml_->mig_slots).value_or(0), most_mig_slots);
   for (unsigned slot = 0; slot < slots; ++slot) {
-    if (const auto instance = read<ml::Device>(nvml_->mig_instance, slot)) all.emplace_back(*nvml_, *instance);
+    ml::Device instance = nullptr;
+    const ml::Result result = nvml_->mig_instance(handle_, slot, &instance);
+    const bool is_empty = result == ml::not_found || result == ml::invalid_argument;
+    if (!is_empty && note(nvml_->mig_instance.name(), result)) all.emplace_back(*nvml_, instance);
   }
   return all;
 }
@@ -75,7 +82,8 @@ NvLinks NvmlDevice::nvlinks() {
     NvLinks links;
     for (unsigned link = 0; link < most_nvlinks; ++link) {
       unsigned active = 0;
-      if (note(call.name(), call.unannounced()(handle_, link, &active)))
+      const ml::Result result = call.unannounced()(handle_, link, &active);
+      if (result != ml::invalid_argument && note(call.name(), result))
         (active != 0 ? links.active : links.inactive).push_back(link);
     }
     return links;
@@ -89,6 +97,8 @@ std::vector<std::optional<ml::Count>> NvmlDevice::fields(const std::vector<std::
   std::vector<std::optional<ml::Count>> numbers(wanted.size());
   if (wanted.empty() || !succeeds(nvml_->fields, static_cast<int>(values.size()), values.data())) return numbers;
   for (std::size_t index = 0; index < values.size(); ++index) {
+    // A driver answers so for a field that is newer than itself, and for a link that the GPU lacks.
+    if (values[index].result == ml::invalid_argument) continue;
     note(nvml_->fields.name(), values[index].result);
     numbers[index] = field_number(values[index]);
   }

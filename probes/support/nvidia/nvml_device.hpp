@@ -16,7 +16,8 @@ struct NvLinks {
   std::vector<unsigned> inactive;
 };
 
-/// Readings of one GPU or MIG instance. What is not supported reads as nothing, never as zero.
+/// Readings of one GPU or MIG instance. What is not supported reads as nothing, never as zero. So does a call that
+/// fails, and take_error() tells the two apart.
 class NvmlDevice {
  public:
   NvmlDevice(const Nvml& nvml, ml::Device handle) : nvml_(&nvml), handle_(handle) {}
@@ -37,11 +38,14 @@ class NvmlDevice {
   /// As sysfs spells it; empty if unknown.
   std::string address();
   std::optional<GpuMemory> memory();
-  /// Nothing unless MIG is on.
+  /// Nothing unless MIG is known to be on.
   std::optional<std::vector<NvmlDevice>> instances();
   NvLinks nvlinks();
   /// One call for all of them. Each is a field's number and its scope.
   std::vector<std::optional<ml::Count>> fields(const std::vector<std::pair<unsigned, unsigned>>& wanted);
+
+  /// "CALL returned 999 (Unknown Error)", for the first error since this was last asked; empty if there was none.
+  std::string take_error() { return std::exchange(error_, {}); }
 
   struct Distress {
     std::string call;
@@ -49,6 +53,7 @@ class NvmlDevice {
   };
   /// The first answer that says the GPU itself is in trouble, such as "lost".
   [[nodiscard]] const std::optional<Distress>& distress() const { return distress_; }
+  [[nodiscard]] ml::Result last_result() const { return last_result_; }
   [[nodiscard]] bool was_refused() const { return refused_; }
   [[nodiscard]] const Nvml& nvml() const { return *nvml_; }
   [[nodiscard]] ml::Device handle() const { return handle_; }
@@ -59,6 +64,8 @@ class NvmlDevice {
   const Nvml* nvml_;
   ml::Device handle_;
   std::optional<Distress> distress_;
+  ml::Result last_result_ = 0;
+  std::string error_;
   bool refused_ = false;
 };
 

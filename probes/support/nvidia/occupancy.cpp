@@ -20,16 +20,24 @@ std::optional<unsigned> process_count(const NvmlDevice& device, const Nvml::Proc
   return result == 0 ? std::optional(0U) : std::nullopt;
 }
 
+bool has_memory_in_use(const Occupancy& occupancy) {
+  const auto& memory = occupancy.memory;
+  return memory && memory->used > (memory->used_includes_reserved ? idle_margin_with_reserved : idle_margin);
+}
+
+/// Memory alone may be what a job left behind, and some idle GPUs show utilisation.
+Condition load_of(const Occupancy& occupancy) {
+  const bool has_job = occupancy.processes.value_or(0) > 0 || occupancy.has_mps_clients ||
+                       (has_memory_in_use(occupancy) && occupancy.utilization.value_or(0) > 0);
+  return has_job ? Condition::load : Condition::routine;
+}
+
 std::string sign_of_use(const Occupancy& occupancy) {
   if (occupancy.processes.value_or(0) > 0)
     return text("{} on it",
                 *occupancy.processes == 1 ? "a process runs" : text("{} processes run", *occupancy.processes));
   // An empty process list proves nothing: the driver leaves out those of other PID namespaces.
-  const auto& memory = occupancy.memory;
-  if (!memory) return "NVML does not tell how much of its memory is in use";
-  if (memory->used > (memory->used_includes_reserved ? idle_margin_with_reserved : idle_margin))
-    return text("{} MiB of its memory are in use", memory->used / mebibyte);
-  if (memory->free < room_for_a_context) return "it has less than 1 GiB free";
+  if (has_memory_in_use(occupancy)) return text("{} MiB of its memory are in use", occupancy.memory->used / mebibyte);
   return occupancy.utilization.value_or(0) > 0 ? text("its utilisation is {}%", *occupancy.utilization) : "";
 }
 
@@ -41,19 +49,30 @@ Occupancy Occupancy::read(NvmlDevice& gpu, NvmlDevice& part) {
   occupancy.compute_mode = gpu.read<unsigned>(nvml.compute_mode);
   occupancy.processes = process_count(part, nvml.processes ? nvml.processes : nvml.processes_v2);
   occupancy.has_mps_clients = process_count(part, nvml.mps_processes).value_or(0) > 0;
+  part.take_error();
   occupancy.memory = part.memory();
+  occupancy.error = part.take_error();
   if (const auto rates = part.read<ml::Utilization>(nvml.utilization)) occupancy.utilization = rates->gpu;
   return occupancy;
 }
 
 std::optional<Finding> objection_to_using(const Occupancy& occupancy, const Key& key, bool only_if_idle) {
   if (occupancy.has_mps_clients)
-    return found(reasons::mps_active, key, "Not tested, since MPS clients run on this GPU.");
+    return found(reasons::mps_active, key, "Not tested, since MPS clients run on this GPU.").under(load_of(occupancy));
   if (occupancy.compute_mode.value_or(ml::compute_mode_default) != ml::compute_mode_default)
-    return found(reasons::gpu_exclusive, key, "Not tested, since this GPU's compute mode is exclusive or prohibited.");
-  const std::string sign = only_if_idle ? sign_of_use(occupancy) : "";
-  if (sign.empty()) return std::nullopt;
-  return found(reasons::gpu_busy, key, text("Not tested, since {}.", sign));
+    return found(reasons::gpu_exclusive, key, "Not tested, since this GPU's compute mode is exclusive or prohibited.")
+        .under(load_of(occupancy));
+  if (!only_if_idle) return std::nullopt;
+  if (const std::string sign = sign_of_use(occupancy); !sign.empty())
+    return found(reasons::gpu_busy, key, text("Not tested, since {}.", sign)).under(load_of(occupancy));
+  if (!occupancy.memory) {
+    return found(reasons::not_run, key,
+                 text("Not tested, since NVML does not tell how much of its memory is in use{}.",
+                      occupancy.error.empty() ? "" : ": " + occupancy.error));
+  }
+  if (occupancy.memory->free < room_for_a_context)
+    return found(reasons::not_run, key, "Not tested, since it has less than 1 GiB free.");
+  return std::nullopt;
 }
 
 }  // namespace accelvitals::nvidia

@@ -11,6 +11,7 @@ struct Occupancy {
   bool has_mps_clients = false;
   std::optional<GpuMemory> memory{};
   std::optional<unsigned> utilization{};  ///< Percent.
+  std::string error{};                    ///< Why there is no `memory`, if a call failed.
 
   /// `part` is the GPU itself, or one of its MIG instances.
   static Occupancy read(NvmlDevice& gpu, NvmlDevice& part);

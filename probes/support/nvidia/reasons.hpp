@@ -60,13 +60,11 @@ inline const Reason fabric_not_ready{
      .role = Role::symptom,
      .onset = Onset::lasting,
      .meaning = "The GPU has not joined its NVLink fabric, and CUDA gives error 802 until it has."}};
-inline const Reason gpu_busy{
-    {.code = "gpu_busy",
-     .status = Status::skip,
-     .layer = Layer::api_calls,
-     .role = Role::deferral,
-     .meaning =
-         "The GPU is in use, or cannot be shown to be idle, so nothing was run on it. An earlier failure stands."}};
+inline const Reason gpu_busy{{.code = "gpu_busy",
+                              .status = Status::skip,
+                              .layer = Layer::api_calls,
+                              .role = Role::deferral,
+                              .meaning = "The GPU is in use, so nothing was run on it. An earlier failure stands."}};
 inline const Reason gpu_exclusive{{.code = "gpu_exclusive",
                                    .status = Status::skip,
                                    .layer = Layer::api_calls,

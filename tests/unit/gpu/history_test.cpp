@@ -23,20 +23,23 @@ class Runs : public testing::Test {
     gpu.errors = {100, 0, 0, 0};
   }
 
-  /// "reason:status" of a check, in a run this much later; empty for a plain pass.
+  /// "reason:status" of a check, in a run this much later; empty for a plain pass. `last` is the finding.
   std::string after_wait(Duration wait, const char* check) {
     at += wait;
     History history = History::decode(state, boot);
     GpuHistory& own = history.gpus[gpu.address];
     own.advance(gpu, at);
     state = history.encode();
-    Findings findings = judge_condition(gpu, own, at);
+    Findings findings = judge_condition(gpu, own, at, 2min);
     append(findings, judge_links(gpu, {gpu}, {}, own, at));
     const auto finding = std::ranges::find(findings, gpu.key(check), &Finding::key);
+    last = *finding;
+    if (finding->is_deferral()) return finding->reason;
     return finding->reason.empty() ? "" : finding->reason + (finding->status == Status::fail ? ":fail" : ":warn");
   }
 
   Readings gpu;
+  Finding last;
   std::string boot = "first";
   std::string state;
   Instant at{1h};
@@ -49,8 +52,8 @@ TEST_F(Runs, SlowdownCountsOnceItHasLastedTwoMinutes) {
                                       {0x8U, "power_brake:fail"},
                                       {0x4U, ""}}) {
     gpu.slowdown_reasons = bits;
-    EXPECT_EQ(after_wait(1min, "slowdown"), "");
-    EXPECT_EQ(after_wait(1min, "slowdown"), "");
+    EXPECT_EQ(after_wait(1min, "slowdown"), bits == 0x4U ? "" : "not_run");
+    EXPECT_EQ(after_wait(1min, "slowdown"), bits == 0x4U ? "" : "not_run");
     EXPECT_EQ(after_wait(1min, "slowdown"), verdict);
     gpu.slowdown_reasons = 0;
     EXPECT_EQ(after_wait(1min, "slowdown"), "");
@@ -59,8 +62,48 @@ TEST_F(Runs, SlowdownCountsOnceItHasLastedTwoMinutes) {
 
 TEST_F(Runs, TwoSightingsFarApartAreNoLastingSlowdown) {
   gpu.slowdown_reasons = 0x48;
-  EXPECT_EQ(after_wait(1min, "slowdown"), "");
-  EXPECT_EQ(after_wait(3h, "slowdown"), "");
+  EXPECT_EQ(after_wait(1min, "slowdown"), "not_run");
+  EXPECT_EQ(after_wait(3h, "slowdown"), "not_run");
+}
+
+TEST_F(Runs, SlowdownUnderLoadIsDisprovedOnlyByAsLongUnderLoad) {
+  const auto condition_after = [&](Count bits, Count utilization) {
+    gpu.slowdown_reasons = bits;
+    gpu.utilization = utilization;
+    after_wait(1min, "slowdown");
+    return last.condition;
+  };
+  condition_after(0x48, 99);
+  condition_after(0x48, 0);
+  EXPECT_EQ(condition_after(0x48, 0), Condition::load);
+  EXPECT_EQ(last.status, Status::fail);
+  for (const Count utilization : {0U, 0U, 0U, 99U, 99U, 20U, 99U, 99U})
+    EXPECT_EQ(condition_after(0, utilization), Condition::routine);
+  EXPECT_EQ(condition_after(0, 99), Condition::load);
+  EXPECT_EQ(last.status, Status::pass);
+}
+
+TEST_F(Runs, AnErrorResetsNothing) {
+  gpu.slowdown_reasons = 0x48;
+  after_wait(1min, "slowdown");
+  gpu.errors.nvlink_recoveries = 1;
+  const Readings read = gpu;
+  gpu.slowdown_reasons.reset();
+  gpu.errors = {};
+  gpu.unread = {{Topic::slowdown, "999"}, {Topic::pcie, "999"}, {Topic::nvlink_errors, "999"}};
+  EXPECT_EQ(after_wait(1min, "slowdown"), "not_run");
+  gpu = read;
+  EXPECT_EQ(after_wait(1min, "slowdown"), "thermal_slowdown:fail");
+  EXPECT_EQ(after_wait(1s, "nvlink"), "nvlink_errors:warn");
+}
+
+TEST_F(Runs, StateOfTheFirstReleaseOpens) {
+  state = "1\tfirst\n0000:19:00.0\t3\t3600000\t3000000\t3000000\t100\t0\t0\t0\t3600000\t100\t0\t0\t0";
+  gpu.slowdown_reasons = 0x48;
+  gpu.errors.pcie_replays = 9000;
+  EXPECT_EQ(after_wait(1s, "slowdown"), "thermal_slowdown:fail");
+  EXPECT_EQ(after_wait(1s, "nvlink"), "nvlink_down:fail");
+  EXPECT_EQ(after_wait(1s, "pcie"), "pcie_replays:warn");
 }
 
 TEST_F(Runs, ReplaysAreJudgedByTheirRate) {
@@ -96,7 +139,7 @@ TEST_F(Runs, ARebootForgetsAllButTheNumberOfLinks) {
   after_wait(1min, "slowdown");
   boot = "second";
   gpu.nvlinks = {{0}, {1}};
-  EXPECT_EQ(after_wait(5min, "slowdown"), "");
+  EXPECT_EQ(after_wait(5min, "slowdown"), "not_run");
   EXPECT_EQ(after_wait(1s, "nvlink"), "nvlink_down:fail");
 }
 

@@ -1,0 +1,42 @@
+#include "support/nvidia/granted_gpus.hpp"
+
+#include <sys/sysmacros.h>
+
+#include "base/format.hpp"
+#include "support/nvidia/jobs.hpp"
+#include "support/pci.hpp"
+
+namespace accelvitals::nvidia {
+namespace {
+
+/// By the names that the driver gives them: a container may get any GPU under the name nvidia0.
+Strings nodes_within_reach(const DriverStack& stack) {
+  Strings names;
+  for (const auto& path : stack.files().glob(stack.device_node("nvidia[0-9]*"))) {
+    const auto status = stack.files().status(path);
+    if (!status || stack.access_error(base_name(path)) != 0) continue;
+    add_unique(names, S_ISCHR(status->st_mode) ? text("nvidia{}", minor(status->st_rdev)) : base_name(path));
+  }
+  return names;
+}
+
+}  // namespace
+
+Strings granted_gpus(const Run& run, const DriverStack& stack, const Key& key) {
+  const NodeFiles& files = stack.files();
+  Strings held;
+  for (const auto& device : pci_devices(files, {PciDevice::nvidia})) {
+    if (device.is_nvidia_gpu() && device.driver == "nvidia") held.push_back(device.address);
+  }
+  const Strings nodes = nodes_within_reach(stack);
+  const auto names = run.step("read(/proc/driver/nvidia/gpus)", key, [&] { return gpu_node_names(files); });
+  const bool has_all =
+      nodes.size() >= held.size() && !contains(files.read("/proc/driver/nvidia/params").value_or(""), "GPU-");
+  std::erase_if(held, [&](const std::string& address) {
+    if (const auto name = names.find(address); name != names.end()) return !is_among(name->second, nodes);
+    return !has_all || !files.is_folder("/proc/driver/nvidia/gpus/" + address);
+  });
+  return held;
+}
+
+}  // namespace accelvitals::nvidia
