@@ -21,6 +21,8 @@ Memory Memory::decode(std::string_view state) {
     json.at("gpus").get_to(memory.gpus);
     json.at("fabric_manager_pid").get_to(memory.fabric_manager_pid);
     json.at("readings").get_to(memory.earlier_);
+    if (json.contains("boot")) memory.boot_ = json.at("boot").get<std::string>();
+    memory.module_ = json.value("module", "");
   } catch (const nlohmann::json::exception&) {
     return {};
   }
@@ -30,10 +32,17 @@ Memory Memory::decode(std::string_view state) {
 std::string Memory::encode() const {
   nlohmann::json json{
       {"layout", layout}, {"gpus", gpus}, {"fabric_manager_pid", fabric_manager_pid}, {"readings", current_}};
+  if (boot_) json.update({{"boot", *boot_}, {"module", module_}});
   const auto dump = [&] { return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace); };
   if (std::string state = dump(); state.size() <= state_limit) return state;
   json["readings"].clear();
   return dump();
+}
+
+bool Memory::note_module(const std::string& boot, const std::string& module) {
+  const bool is_same_boot = std::exchange(boot_, boot) == boot;
+  const bool has_changed = std::exchange(module_, module) != module;
+  return is_same_boot && has_changed && !module.empty();
 }
 
 std::optional<Strings> Memory::recall(const std::string& name, const std::string& stamp, const Reader& read) {

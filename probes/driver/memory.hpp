@@ -21,10 +21,15 @@ class Memory {
   /// The same, for as long as the file is neither changed nor replaced.
   std::optional<Strings> recall_file(const NodeFiles& files, const std::string& path, const Reader& read);
 
+  /// Whether the module was loaded since the last run of this boot. `module` is its version, or empty while absent.
+  bool note_module(const std::string& boot, const std::string& module);
+
   Strings gpus;  ///< The addresses of the most GPUs that were seen working at once.
   int fabric_manager_pid = 0;
 
  private:
+  std::optional<std::string> boot_;  ///< In which `module_` was seen.
+  std::string module_;
   std::map<std::string, Strings> earlier_;  ///< Each is its stamp, then its values.
   std::map<std::string, Strings> current_;
 };

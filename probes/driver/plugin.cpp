@@ -1,5 +1,6 @@
 // The driver probe: reads files only, so it still answers when the NVIDIA driver is hung or gone.
 #include "driver/facts/gather.hpp"
+#include "driver/judge/advice.hpp"
 #include "driver/judge/judge.hpp"
 #include "support/hardware.hpp"
 #include "support/mounts.hpp"
@@ -19,6 +20,9 @@ void run_driver(const Run& run) {
     run.hardware(true);
   } else {
     report_hardware(run, node.files());
+  }
+  if (facts.loaded() || facts.is_unloaded()) {
+    if (memory.note_module(run.boot_id(), facts.is_unloaded() ? "" : spelling(facts.loaded()))) run.started(now());
   }
   run.report(judge(facts));
   run.report(unresponsive_mounts(node.files()));

@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "support/nvidia/gpu_reset.hpp"
 
 namespace accelvitals::kernel_log {
 namespace {
@@ -78,7 +79,7 @@ const std::vector<CatalogueRow>& catalogue() {
   return rows;
 }
 
-std::string_view handling_of(const XidEntry& entry) {
+std::string handling_of(const XidEntry& entry) {
   if (entry.line_decides)
     return "The line itself says how grave it is, and the node passes, warns or fails accordingly.";
   switch (entry.gravity) {
@@ -86,7 +87,7 @@ std::string_view handling_of(const XidEntry& entry) {
       return "It is counted and does not fail the node. Restart the job if it died; suspect the GPU only if many "
              "different jobs raise it there.";
     case Gravity::watch: return "The node warns. Have the GPU looked at if it recurs.";
-    case Gravity::reset: return "The node fails. Drain the GPU and reset it with `nvidia-smi --gpu-reset`, or reboot.";
+    case Gravity::reset: return "The node fails. " + nvidia::fix_by_reset("");
     case Gravity::reboot: return "The node fails. Drain it and reboot; have it serviced if this recurs.";
     case Gravity::service: return "The node fails. Drain it and check the GPU's power cables.";
     default: return "No class is known for it, so the node warns. Give it one under probes.kernel_log in the config.";

@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "kernel_log/reasons.hpp"
+#include "support/nvidia/gpu_reset.hpp"
 
 namespace accelvitals::kernel_log {
 namespace {
@@ -72,11 +73,9 @@ Finding xid_failure(const Entry& root, Gravity worst, const Key& key) {
                  "Drain the node and reboot it. Have the GPU serviced if this recurs.")
         .as(Action::reboot);
   }
-  return found(
-      reasons::xid_fatal, key, sentence_of(root),
-      text("End the GPU's jobs and run `accelvitals pause; nvidia-smi --gpu-reset -i {}; accelvitals resume`, or "
-           "reboot. If the fault still shows after a good reset, run {}. Have the GPU serviced if it recurs.",
-           root.device(), clear_command(root)));
+  return found(reasons::xid_fatal, key, sentence_of(root),
+               text("{} If the fault still shows after a good reset, run {}. Have the GPU serviced if it recurs.",
+                    nvidia::fix_by_reset(root.device()), clear_command(root)));
 }
 
 /// The first fault is the root, since the later ones follow from it; Xid 154 only says what to do about another.
@@ -105,19 +104,15 @@ Finding failure_of(const Entry& root, Gravity worst) {
           "Read the lines before it in `dmesg`: if they name a firmware file, reinstall the driver. Otherwise drain "
           "the node and power-cycle it, and have the GPU serviced if it fails again.");
     case Kind::sxid:
-      return found(
-          reasons::sxid_fatal, key, text("{} logged the fatal {}.", noun_of(root), title_of(root.event)),
-          text("Drain the node and reboot it. Or stop the fabric manager, run `nvidia-smi --gpu-reset`, start it "
-               "again and run {}.",
-               clear_command(root)));
+      return found(reasons::sxid_fatal, key, text("{} logged the fatal {}.", noun_of(root), title_of(root.event)),
+                   text("Drain the node and reboot it. Or stop the fabric manager, reset all GPUs at once with "
+                        "`accelvitals pause && nvidia-smi --gpu-reset; accelvitals resume`, start it again and run {}.",
+                        clear_command(root)));
     default:
-      // A guest can wedge the function that it was lent, and the host's jobs never notice.
       return found(reasons::nic_fatal, key, sentence_of(root),
                    text("Drain the node and run `devlink health recover pci/{} reporter fw_fatal`, or reboot. If this "
-                        "recurs, "
-                        "update the adapter's firmware or have it replaced.",
-                        root.event.address))
-          .as(root.is_virtual ? Status::warn : Status::fail);
+                        "recurs, update the adapter's firmware or have it replaced.",
+                        root.event.address));
   }
 }
 
@@ -152,6 +147,39 @@ Finding warning_of(const Entry& entry, Gravity gravity, const Policy& policy) {
   }
 }
 
+bool is_older(const Entry& entry, Duration age, const Facts& facts) {
+  return facts.uptime - entry.logged >= std::chrono::ceil<std::chrono::seconds>(age);
+}
+
+/// A device's open fatal faults, as one finding. It only warns where none of them is known to stop a job.
+std::optional<Finding> judge_fatal(Entries fatal, Gravity worst, const Facts& facts, const Policy& policy) {
+  const auto all = [&](auto predicate) { return std::ranges::all_of(fatal, predicate); };
+  const auto is_quiet_for = [&](Duration time) {
+    return all([&](const Entry* each) { return is_older(*each, time, facts); });
+  };
+  const Entry& root = root_of(fatal);
+  Finding finding = failure_of(root, worst);
+  if (all([](const Entry* each) { return each->age == Age::old_and_in_use; })) {
+    finding =
+        found(reasons::xid_old, finding.key, sentence_of(root) + " That was long ago, and the GPU has run a job since.",
+              text("Run `accelvitals recheck` while the GPU is idle, or {} if you know that it was reset.",
+                   clear_command(root)));
+  } else if (const auto use = facts.adapters.find(root.event.address); use != facts.adapters.end()) {
+    // No test would ever end these failures. Where jobs do need such an adapter, the RDMA probes fail it.
+    if (use->second == AdapterUse::left_alone) {
+      if (is_quiet_for(policy.warn_for)) return std::nullopt;
+      finding = std::move(finding).as(Status::warn).with("lowered_because", "the node's jobs do not use this adapter");
+    } else if (use->second == AdapterUse::unknown && is_quiet_for(policy.old_after)) {
+      finding = std::move(finding)
+                    .as(Status::warn)
+                    .with("lowered_because", "it is old, and no loopback has tested this adapter");
+      finding.fix += text(" If the adapter works, run {}.", clear_command(root));
+    }
+  }
+  std::erase(fatal, &root);
+  return with_origin(std::move(finding), root, facts).with("also", tally_of(fatal));
+}
+
 Findings judge_device(const Entries& entries, const Facts& facts, const Policy& policy) {
   Findings findings;
   Entries fatal;
@@ -164,15 +192,12 @@ Findings judge_device(const Entries& entries, const Facts& facts, const Policy& 
       worst = std::max(worst, gravity);
     } else if (gravity == Gravity::harmless) {
       harmless.push_back(entry);
-    } else if (facts.uptime - entry->logged < std::chrono::ceil<std::chrono::seconds>(policy.warn_for)) {
+    } else if (!is_older(*entry, policy.warn_for, facts)) {
       findings.push_back(with_origin(warning_of(*entry, gravity, policy), *entry, facts));
     }
   }
-  if (!fatal.empty()) {
-    const Entry& root = root_of(fatal);
-    std::erase(fatal, &root);
-    findings.insert(findings.begin(), with_origin(failure_of(root, worst), root, facts).with("also", tally_of(fatal)));
-  }
+  if (auto finding = fatal.empty() ? std::nullopt : judge_fatal(fatal, worst, facts, policy))
+    findings.insert(findings.begin(), std::move(*finding));
   if (!harmless.empty()) {
     const Entry& first = *harmless.front();
     findings.push_back(

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernel_log/ledger.hpp"
+#include "kernel_log/adapters.hpp"
 #include "kernel_log/policy.hpp"
 #include "support/kmsg/kernel_messages.hpp"
 
@@ -12,6 +12,7 @@ struct Facts {
   std::chrono::seconds uptime{};  ///< Zero if it is not known.
   std::optional<WallTime> booted;
   bool has_hardware = false;
+  AdapterUses adapters;
 };
 
 /// One failure a device at most, with all that is held against it; one warning for each lesser sort of event.

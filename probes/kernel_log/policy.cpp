@@ -20,11 +20,15 @@ Policy Policy::of(const Run& run) {
       }
     }
   }
-  if (const auto value = run.setting("warn_for")) {
+  for (const auto& [option, time] : {std::pair{"warn_for", &policy.warn_for},
+                                     {"old_after", &policy.old_after},
+                                     {"quiet_time", &policy.quiet_time}}) {
+    const auto value = run.setting(option);
+    if (!value) continue;
     const auto duration = parse_duration(*value);
-    policy.warn_for = duration.value_or(policy.warn_for);
+    *time = duration.value_or(*time);
     if (!duration)
-      policy.mistakes.push_back(text("'warn_for' takes a time such as 12h, not '{}'", printable(*value, 60)));
+      policy.mistakes.push_back(text("'{}' takes a time such as 12h, not '{}'", option, printable(*value, 60)));
   }
   return policy;
 }

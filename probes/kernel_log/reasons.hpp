@@ -18,6 +18,12 @@ inline const Reason xid_warning{{.code = "xid_warning",
                                  .layer = Layer::hardware,
                                  .meaning = "The NVIDIA driver logged an error that the GPU survives, but that can be "
                                             "an early sign of a hardware fault."}};
+inline const Reason xid_old{
+    {.code = "xid_old",
+     .status = Status::warn,
+     .layer = Layer::hardware,
+     .meaning = "A fatal Xid was more than a day old when accelvitals first read the log, and the GPU has run a job "
+                "since. It has probably been reset. The warning ends when a test kernel passes, or on `clear`."}};
 inline const Reason xid_unknown{
     {.code = "xid_unknown",
      .status = Status::warn,
@@ -45,14 +51,15 @@ inline const Reason sxid_fatal{
      .recovery = Recovery::reset,
      .meaning =
          "An NVSwitch logged a fatal error. NVLink traffic through it stops until the switches and GPUs are reset."}};
-inline const Reason nic_fatal{{.code = "nic_fatal",
-                               .status = Status::fail,
-                               .action = Action::reboot,
-                               .layer = Layer::hardware,
-                               .role = Role::source,
-                               .recovery = Recovery::reset,
-                               .meaning = "The mlx5 driver logged that an adapter's firmware hung or hit a fatal "
-                                          "error, and has logged no recovery since."}};
+inline const Reason nic_fatal{
+    {.code = "nic_fatal",
+     .status = Status::fail,
+     .action = Action::reboot,
+     .layer = Layer::hardware,
+     .role = Role::source,
+     .recovery = Recovery::reset,
+     .meaning = "The mlx5 driver logged that an adapter's firmware hung or hit a fatal "
+                "error, and has logged no recovery since. It only warns for an adapter that jobs do not use."}};
 inline const Reason nic_warning{
     {.code = "nic_warning",
      .status = Status::warn,

@@ -36,7 +36,8 @@ bool works_again(const Entry& entry, const Passes& passes) {
   // NVML answers only for a GPU that has started.
   if (fault.kind == Kind::init_failed && passed_since(passes.no_recovery_action, entry)) return true;
   if (fault.gravity == Gravity::service || !passed_since(passes.kernel, entry)) return false;
-  if (fault.kind != Kind::xid || entry.phase == Phase::restarted || xid_entry(fault.code).proof == Proof::kernel)
+  if (fault.kind != Kind::xid || entry.phase == Phase::restarted || entry.age == Age::old_and_in_use ||
+      xid_entry(fault.code).proof == Proof::kernel)
     return true;
   // Only a reset zeroes the volatile error counts.
   return passed_since(passes.no_recovery_action, entry) ||
@@ -59,16 +60,33 @@ void note_recovery(Ledger& ledger, const Event& event, Instant settled) {
 void note_passes(Ledger& ledger, const Passes& passes) {
   for (Entry& entry : ledger.entries) {
     // A working GPU does not answer a warning, nor an Xid that only the site holds to be fatal, until it is reset.
-    const bool is_provable = is_fatal(entry.event.gravity) || entry.phase == Phase::restarted;
+    const bool is_provable =
+        is_fatal(entry.event.gravity) || entry.phase == Phase::restarted || entry.age == Age::old_and_in_use;
     if (entry.phase != Phase::over && is_provable && works_again(entry, passes)) entry.phase = Phase::over;
   }
 }
 
-void note_clear(Ledger& ledger, const std::string& device) {
+void note_clear(Ledger& ledger, const Clear& clear) {
+  const std::string& device = clear.device;
   for (Entry& entry : ledger.entries) {
-    if (device.empty() || before(device, "/") == entry.name || parse_pci_address(device) == entry.event.address) {
-      entry.phase = Phase::over;
-    }
+    const bool is_meant =
+        device.empty() || before(device, "/") == entry.name || parse_pci_address(device) == entry.event.address;
+    if (is_meant && entry.dated < clear.at) entry.phase = Phase::over;
+  }
+}
+
+void note_removals(Ledger& ledger, const AdapterUses& uses) {
+  for (Entry& entry : ledger.entries) {
+    const auto use = uses.find(entry.event.address);
+    if (use != uses.end() && use->second == AdapterUse::removed) entry.phase = Phase::over;
+  }
+}
+
+void note_job(Ledger& ledger, const std::string& gpu, std::optional<Duration> began_after_boot) {
+  for (Entry& entry : ledger.entries) {
+    const bool began_before =
+        began_after_boot && std::chrono::floor<std::chrono::seconds>(*began_after_boot) <= entry.logged;
+    if (entry.age == Age::old && entry.event.address == gpu && !began_before) entry.age = Age::old_and_in_use;
   }
 }
 

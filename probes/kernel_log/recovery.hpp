@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "kernel_log/ledger.hpp"
+#include "kernel_log/adapters.hpp"
 
 namespace accelvitals::kernel_log {
 
@@ -21,7 +21,11 @@ struct Passes {
 void note_recovery(Ledger& ledger, const Event& event, Instant settled);
 /// Ends the faults of the devices that have since been shown to work.
 void note_passes(Ledger& ledger, const Passes& passes);
-/// `accelvitals clear`, for a PCI address or an RDMA device, or for all if it is empty.
-void note_clear(Ledger& ledger, const std::string& device);
+/// Ends what was logged before the command was given. Its device is a PCI address or an RDMA device.
+void note_clear(Ledger& ledger, const Clear& clear);
+/// Ends the faults of virtual functions that no longer exist.
+void note_removals(Ledger& ledger, const AdapterUses& uses);
+/// A job is running on this GPU. One that began before an Xid may be its victim, and says nothing about it.
+void note_job(Ledger& ledger, const std::string& gpu, std::optional<Duration> began_after_boot);
 
 }  // namespace accelvitals::kernel_log

@@ -18,6 +18,10 @@ namespace {
 /// Less than any job registers, and more than the limits that leave no job a chance.
 constexpr std::size_t trial_registration_bytes = 1 << 20;
 
+Finding short_of_resources(const Key& key, const Fault& fault) {
+  return found(reasons::not_run, key, text("Not tested, since the host is short of resources: {}.", fault.what()));
+}
+
 /// Runs within the node's root.
 class DeviceTest {
  public:
@@ -36,8 +40,7 @@ class DeviceTest {
       if (is_open) {
         test(port, choose_paths(files_, port, addresses));
       } else {
-        for (const char* check : {"qp_loopback", "cm_loopback"})
-          report(found(reasons::not_run, {check, port.name()}, "Not tested, since the device cannot be used."));
+        run_.report(not_looped_back(port));
       }
     }
   }
@@ -48,7 +51,6 @@ class DeviceTest {
     const bool went_wrong = finding.is_problem() || finding.is(reasons::loopback_inconclusive);
     if (went_wrong && !finding.key.device.empty() && went_away(finding.key.device))
       finding = found(reasons::port_inactive, finding.key, "It went down or away during the test.");
-    if (finding.is(reasons::loopback_corrupt)) run_.retry_on_failure(false);
     run_.report(capped(std::move(finding), part_.ceiling));
   }
 
@@ -104,9 +106,14 @@ class DeviceTest {
     } catch (const LoadError& error) {
       report(unloadable_verbs(files_, part_.verbs_library, error.what()));
     } catch (const Fault& fault) {
-      report(is_memlock(fault) ? memlock_exceeded(run_, *memlock_, fault.what())
-                               : found(reasons::verbs_failed, key,
-                                       text("{} cannot be used: {}.", adapter_.name, fault.what()), how_to_recover()));
+      if (is_memlock(fault)) {
+        report(memlock_exceeded(run_, *memlock_, fault.what()));
+      } else if (fault.is_shortage()) {
+        report(short_of_resources(key, fault));
+      } else {
+        report(found(reasons::verbs_failed, key, text("{} cannot be used: {}.", adapter_.name, fault.what()),
+                     how_to_recover()));
+      }
     }
     return false;
   }
@@ -119,9 +126,12 @@ class DeviceTest {
           .with("failure", fault.what());
     };
     if (is_memlock(fault)) return memlock_exceeded(run_, *memlock_, fault.what());
+    if (fault.is_shortage()) return short_of_resources(key, fault);
     if (fault.kind == Fault::Kind::wrong_bytes)
       return found(reasons::loopback_corrupt, key, failure,
-                   "Drain the node. Test its memory, and have the adapter and its slot checked.");
+                   text("Drain the node. Test its memory, and have the adapter and its slot checked. Then run "
+                        "`accelvitals clear {}`.",
+                        shell_word(port.device)));
     if (fault.kind == Fault::Kind::other_port) return inconclusive(fault.what());
     if (fault.error == EOPNOTSUPP && fault.call.ends_with("_create_qp"))
       return found(reasons::not_supported, key, "The device has no reliable connections.");
@@ -222,10 +232,18 @@ class DeviceTest {
 
 }  // namespace
 
+Findings not_looped_back(const Port& port) {
+  Findings findings;
+  for (const char* check : {"qp_loopback", "cm_loopback"}) {
+    findings.push_back(found(port.is_active() ? reasons::not_run : reasons::port_inactive, {check, port.name()},
+                             "Not tested, since the device cannot be used."));
+  }
+  return findings;
+}
+
 void test_device(const Run& run, const Part& part) {
   const auto memlock = own_memlock_limit();  // while this process's own /proc is in reach
   if (const auto refusal = enter_root(NodeFiles(run.root()), {"open"})) return run.report(*refusal);
-  run.retry_on_failure(true);
   DeviceTest(run, part, memlock).run();
 }
 

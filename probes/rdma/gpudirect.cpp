@@ -214,6 +214,8 @@ void test_gpudirect(const Run& run, const Part& part) {
     run.report(stop.finding.is_problem() ? not_tested(check, stop.what()) : stop.finding);
   } catch (const CudaError& error) {
     run.report(not_tested(check, error.what()));
+  } catch (const Fault& fault) {
+    run.report(not_tested(check, fault.what()));
   } catch (const LoadError& error) {
     run.report(not_tested(check, error.what()));
   }

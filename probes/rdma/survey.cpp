@@ -1,6 +1,7 @@
 #include "rdma/survey.hpp"
 
 #include "base/format.hpp"
+#include "rdma/device_test.hpp"
 #include "rdma/gpudirect.hpp"
 #include "rdma/job_settings.hpp"
 #include "rdma/memlock.hpp"
@@ -31,7 +32,7 @@ struct Candidate {
 using Candidates = std::vector<Candidate>;
 
 Selection load_selection(const Run& run, const NodeFiles& files, const std::vector<Adapter>& adapters) {
-  const std::string boot = files.value("/proc/sys/kernel/random/boot_id") + "\n";
+  const std::string boot = run.boot_id() + "\n";
   SwitchBridges bridges(files, adapters, run.state().starts_with(boot) ? after(run.state(), "\n") : "");
   run.set_state(boot + bridges.encode());
   return {run, files, std::move(bridges)};
@@ -88,7 +89,11 @@ void keep_those_that_open(const Run& run, const NodeFiles& files, Candidates& ca
     }
     const auto gap = judge_verbs_node(files, each.adapter.name, each.node, vantage);
     if (gap) run.report(capped(*gap, each.ceiling));
-    return !each.node.is_openable();
+    if (each.node.is_openable()) return false;
+    if (gap && gap->is_problem()) {
+      for (const Port& port : each.adapter.ports) run.report(not_looped_back(port));
+    }
+    return true;
   });
 }
 
@@ -111,8 +116,10 @@ void hand_over(const Run& run, const Node& node, const Candidates& candidates) {
   const Libraries libraries = examine_libraries(node.loader());
   run.report(capped(libraries.finding, ceiling));
   if (libraries.verbs.empty()) {
-    run.report(found(reasons::not_run, {"qp_loopback"}, "Not tested without libibverbs."));
-    run.report(found(reasons::not_run, {"cm_loopback"}, "Not tested without libibverbs."));
+    for (const char* check : {"qp_loopback", "cm_loopback"})
+      run.report(found(reasons::not_run, {check}, "Not tested without libibverbs."));
+    for (const Candidate& each : candidates)
+      run.report(found(reasons::not_run, {"open", each.adapter.name}, "Not tested without libibverbs."));
     return;
   }
 
@@ -140,7 +147,6 @@ void hand_over(const Run& run, const Node& node, const Candidates& candidates) {
 void survey(const Run& run) {
   const NodeFiles files(run.root());
   report_hardware(run, files);
-  run.retry_on_failure(true);  // a device that is coming or going has gaps for a moment
   const std::vector<Adapter> adapters = read_adapters(files);
   const Selection selection = load_selection(run, files, adapters);
 

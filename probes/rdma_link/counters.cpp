@@ -75,8 +75,10 @@ std::uint64_t read_counter(const NodeFiles& files, const NodeFiles& port_files, 
   const auto earlier = std::exchange(memory.value, parse_integer<std::uint64_t>(trim(content.value_or(""))));
   reading.value = memory.value;
   reading.is_unreadable = !reading.value && !is_absent;
-  if (reading.is_unreadable) memory.shunned_until = at + (earlier ? short_shunning : long_shunning);
+  if (reading.is_unreadable)
+    memory.shunned_until = at + (earlier || (memory.has_worked && memory.excess > 0) ? short_shunning : long_shunning);
   if (!reading.value) return 0;
+  memory.has_worked = true;
   reading.is_saturated =
       file == reading.rule->file && reading.rule->maximum != 0 && *reading.value == reading.rule->maximum;
   reading.is_comparable = earlier && !reading.is_saturated;
@@ -92,8 +94,14 @@ std::uint64_t count_drops(const Port& port, PortMemory& memory, std::uint64_t co
     memory.drop_is_owed = true;
     counted = 1;
   }
-  memory.was_active = port.is_active();
+  if (port.state != PortState::unknown) memory.was_active = port.is_active();
   return counted;
+}
+
+/// Time in which a counter shows nothing is no quiet time. Drops show in the port's state as well, which has to do
+/// where their counter has never worked or is stuck.
+bool is_blind(const CounterReading& reading, const CounterMemory& memory) {
+  return (reading.is_unreadable && memory.has_worked) || (reading.is_saturated && !is_for_drops(*reading.rule));
 }
 
 /// The closest two become one, at the earlier time, so that none counts for longer than it should.
@@ -181,6 +189,8 @@ Limits Limits::of(const Run& run) {
 std::vector<CounterReading> take_readings(const NodeFiles& files, const Port& port, PortMemory& memory,
                                           const Limits& limits, Instant at) {
   const NodeFiles own = files.subtree(port.folder());
+  // A link garbles symbols while it trains, and that harms no job.
+  const bool was_in_use = memory.was_active;
   std::vector<CounterReading> readings;
   for (const CounterRule& rule : rules) {
     CounterReading& reading = readings.emplace_back(CounterReading{.rule = &rule, .value = {}});
@@ -188,7 +198,8 @@ std::vector<CounterReading> take_readings(const NodeFiles& files, const Port& po
     const std::string file = is_for_drops(rule) ? file_for_drops(files, port) : rule.file;
     std::uint64_t rise = read_counter(files, own, file, counter, reading, at);
     if (is_for_drops(rule)) rise = count_drops(port, memory, rise);
-    if (rule.is_judged()) note_rise(counter, rule, limits, rise, at);
+    if (is_blind(reading, counter)) counter.held_from = at;
+    if (rule.is_judged()) note_rise(counter, rule, limits, is_for_drops(rule) || was_in_use ? rise : 0, at);
     if (!is_for_drops(rule) && !reading.value && !reading.is_unreadable && counter.excess == 0)
       memory.counters.erase(rule.metric);
   }
@@ -201,6 +212,11 @@ Findings judge_counters(const Port& port, const PortMemory& memory, const std::v
       readings.begin(), std::ranges::find_if(readings, [](const auto& each) { return !each.rule->is_judged(); }));
   Findings findings{judge_group({"flaps", port.name()}, memory, all.first(1), limits),
                     judge_group({"errors", port.name()}, memory, all.subspan(1), limits)};
+  // While the port is down, that is its one failure. These fail again when it is back.
+  for (Finding& finding : findings) {
+    if (finding.status == Status::fail && !port.is_active() && port.state != PortState::unknown)
+      finding = std::move(finding).as(Status::warn).with("lowered_because", "the port is not active");
+  }
   Strings saturated;
   for (const CounterReading& reading : readings) {
     if (reading.is_saturated)

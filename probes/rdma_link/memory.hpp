@@ -22,6 +22,7 @@ struct CounterMemory {
   std::vector<Rise> rises{};  ///< Within its limit's period, oldest first.
   std::uint64_t excess = 0;   ///< The worst count for one period, while that is held against the port; else 0.
   Instant held_from{};        ///< When the quiet time began.
+  bool has_worked = false;    ///< It was read at least once in this boot.
 };
 
 struct PortMemory {
@@ -45,6 +46,7 @@ struct Memory {
   std::string boot;
   std::string bridges;
   std::map<std::string, PortMemory> ports;  ///< By hardware identity.
+  std::optional<Strings> adapters{};        ///< The PCI addresses of the physical ones, at the last run of this boot.
 
   /// Forgets what counted only in an earlier boot.
   void enter_boot(const std::string& id);

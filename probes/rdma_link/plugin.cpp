@@ -23,14 +23,26 @@ void watch_ports(const Run& run, const NodeFiles& files, const Roster& roster) {
   }
 }
 
+/// The links of an adapter that has just come need time to train.
+void note_arrivals(const Run& run, const std::vector<Adapter>& adapters, Memory& memory) {
+  Strings present;
+  for (const Adapter& adapter : adapters) {
+    if (!adapter.pci_address.empty() && !adapter.is_virtual_function) add_unique(present, adapter.pci_address);
+  }
+  const auto earlier = std::exchange(memory.adapters, present);
+  if (earlier && !std::ranges::all_of(present, [&](const auto& address) { return is_among(address, *earlier); }))
+    run.started(now());
+}
+
 void run_rdma_link(const Run& run) {
   const NodeFiles files(run.root());
   report_hardware(run, files);
   Memory memory = Memory::decode(run.state());
-  memory.enter_boot(printable(files.value("/proc/sys/kernel/random/boot_id"), 64));
+  memory.enter_boot(run.boot_id());
   std::erase_if(memory.ports, [&](const auto& port) { return run.clears(port.second.name); });
 
   const std::vector<Adapter> adapters = read_adapters(files);
+  note_arrivals(run, adapters, memory);
   const Selection selection(run, files, SwitchBridges(files, adapters, memory.bridges));
   memory.bridges = selection.bridges().encode();
   const Roster roster = make_roster(files, adapters, selection, memory);

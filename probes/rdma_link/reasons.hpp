@@ -34,6 +34,12 @@ inline const Reason ports_missing{
      .role = Role::symptom,
      .onset = Onset::after_start,
      .meaning = "The node has fewer RDMA ports than expect.rdma_ports, even with those that are down."}};
+inline const Reason port_unreadable{
+    {.code = "port_unreadable",
+     .status = Status::unknown,
+     .layer = Layer::hardware,
+     .role = Role::no_evidence,
+     .meaning = "The driver does not tell the state of a port that jobs need. An earlier failure of the port stands."}};
 inline const Reason port_unused{
     {.code = "port_unused",
      .status = Status::skip,
@@ -45,6 +51,7 @@ inline const Reason rate_low{
      .status = Status::fail,
      .action = Action::check_fabric,
      .layer = Layer::hardware,
+     .onset = Onset::after_start,
      .meaning = "A link came up slower than expect.rdma_rate_gbps. One that is only slower than like ports warns."}};
 inline const Reason mtu_mismatch{{.code = "mtu_mismatch",
                                   .status = Status::warn,

@@ -135,8 +135,6 @@ Explanation explain_ethernet(const NodeFiles& files, const Port& port) {
 
 Explanation explain(const NodeFiles& files, const Link& link) {
   const Port& port = *link.port;
-  if (port.state == PortState::unknown)
-    return {&reasons::port_down, "its driver does not tell its state", "Look in `dmesg` for a fault of the adapter."};
   if (port.transport != Transport::infiniband) return explain_ethernet(files, port);
   if (has_link(port)) return explain_unconfigured(files, link);
   if (link.adapter->is_virtual_function) {
@@ -175,11 +173,22 @@ Finding judge_inactive(const NodeFiles& files, const Link& link, const Census& c
       .as(is_needed ? Status::fail : Status::warn);
 }
 
+Findings judge_unreadable(const Link& link, const Census& census) {
+  if (!census.needs(link) && !link.was_seen_active())
+    return {found(reasons::port_unused, link.key("state"),
+                  "Not in use: its state cannot be read, and it was never seen active.")};
+  return {found(reasons::port_unreadable, link.key("state"),
+                text("The driver does not tell the state of {}.", link.port->name()),
+                "Look in `dmesg` for a fault of the adapter."),
+          found(reasons::not_run, link.key("rate"), "Not checked, since the port's state cannot be read.")};
+}
+
 Finding judge_rate(const Link& link, const Census& census, const Expectation& expected) {
   const Key key = link.key("rate");
   if (link.port->transport == Transport::other && !census.needs(link))
     return found(reasons::not_supported, key, "This driver gives a fixed rate.");
-  if (!link.port->gbps) return found(reasons::not_supported, key, "The rate cannot be read.");
+  if (!link.port->gbps)
+    return found(expected.gbps ? reasons::not_run : reasons::not_supported, key, "The rate cannot be read.");
   const double gbps = *link.port->gbps;
   const std::string fix =
       "Check that the cable and the switch port are rated for the full speed, and reseat the cable.";
@@ -245,6 +254,8 @@ Findings judge_states(const NodeFiles& files, const Roster& roster, const Expect
       // A host can have hundreds of virtual functions, and one finding stands for them all.
       findings.push_back(ignored(
           link.use == Use::virtual_function ? Key{"state", "", "virtual functions"} : link.key("state"), link.use));
+    } else if (link.port->state == PortState::unknown) {
+      append(findings, judge_unreadable(link, census));
     } else if (!link.port->is_active()) {
       findings.push_back(judge_inactive(files, link, census));
     } else {

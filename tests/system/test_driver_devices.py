@@ -172,6 +172,26 @@ def test_daemon_sees_the_fabric_manager_restart_and_die(switched):
         daemon.report().blames("fabric_manager_down")
 
 
+def test_the_fabric_manager_gets_time_after_a_boot(switched):
+    switched.write("proc/uptime", "20.00 0.00\n")
+    only(switched, "starting", status="unknown")
+    switched.write("proc/uptime", "400.00 0.00\n")
+    only(switched, "fabric_manager_down")
+
+
+@pytest.mark.parametrize("is_same_boot", [True, False])
+def test_the_fabric_manager_gets_time_after_a_load_that_no_log_shows(node, is_same_boot):
+    add_gpus(node, loaded=False).add_pci("0000:07:00.0", vendor=0x10DE, device=0x22A3, kind=0x068000)
+    with serve(node, "driver") as daemon:
+        daemon.wait_for(reason="module_not_loaded")
+    if not is_same_boot:
+        node.reboot()
+    load_module(node, driver_version("r535"))
+    with serve(node, "driver") as daemon:
+        daemon.control("recheck")
+        assert daemon.report().cause["reason"] == ("starting" if is_same_boot else "fabric_manager_down")
+
+
 def test_fabric_manager_package_of_another_version(switched):
     switched.record_packages({"nvidia-fabricmanager-535": "535.104.05-1"})
     only(switched, "fabric_manager_mismatch", "535.104.05", driver_version("r535"))

@@ -100,6 +100,20 @@ def test_gpu_operator(node):
     only(node, "module_not_loaded", "GPU Operator")
 
 
+@pytest.mark.parametrize("loaded", [False, True], ids=["building", "loaded but not mounted"])
+def test_the_gpu_operators_driver_gets_time_after_a_boot(node, loaded):
+    add_gpus(node, loaded=loaded)
+    for path in (f"{LIB}/libcuda*", f"{LIB}/libnvidia-*", "usr/lib/firmware", f"usr/lib/modules/{KERNEL}"):
+        node.remove(path)
+    add_kernel(node, None)
+    node.ldconfig()
+    (node.root / OPERATOR).mkdir(parents=True)
+    node.write("proc/uptime", "20.00 0.00\n")
+    check(node, "driver").blames("starting", status="unknown")
+    node.write("proc/uptime", "400.00 0.00\n")
+    assert check(node, "driver").status == "fail"
+
+
 def test_rhel_layout(node):
     add_gpus(node.become("rhel"), module="extra/nvidia", compress=("xz",))
     move(node, LIB, "usr/lib64")

@@ -152,6 +152,7 @@ def test_logged_recoveries_end_faults(node):
 def test_a_virtual_function_does_not_fail_its_host(node):
     node.link(f"sys/devices/pci0000:00/{NIC}/physfn", "../0000:00:00.0")
     logged(node, NIC_SLOW).blames("nic_fatal", status="warn")
+    logged(node, NIC_SLOW, seconds_ago=25 * 3600).is_clean()
 
 
 def test_a_fault_outlives_the_daemon_and_its_line_but_not_a_reboot(node):
@@ -209,6 +210,12 @@ def test_lack_of_privilege_warns(node):
 @pytest.mark.parametrize("spelling", ["79", "xid79", "Xid 79", "XID-79"])
 def test_explain(spelling):
     assert "Xid 79: the GPU fell off the PCI bus." in run("explain", spelling).stdout
+
+
+def test_a_reset_depends_on_the_pause(node):
+    for line in (xid(119), sxid("Fatal, Link 30")):
+        assert "accelvitals pause && nvidia-smi --gpu-reset" in logged(node, line).cause["fix"]
+    assert "accelvitals pause && nvidia-smi --gpu-reset" in run("explain", "xid119").stdout
 
 
 def test_explain_admits_what_it_does_not_know():

@@ -246,6 +246,67 @@ def test_a_saturated_counter_warns_and_drops_are_still_seen(node, rails):
         look().one(reason="link_flapping")
 
 
+def test_ports_that_still_train_after_a_boot_are_starting(node, rails):
+    with watched(node):
+        pass
+    node.reboot()
+    node.write("proc/uptime", "20.00 0.00\n")
+    for rail in rails:
+        rail.set_port(**POLLING)
+    with watched(node) as look:
+        look().blames("starting", status="unknown")
+        node.write("proc/uptime", "1200.00 0.00\n")
+        look().blames("port_down")
+
+
+def test_an_adapter_that_appears_gets_time_to_train_but_a_virtual_function_gives_none(node, rails):
+    rails[3].unregister()
+    with watched(node, FOUR_RAILS) as look:
+        Adapter(node, "mlx5_8", "0000:18:00.1").make_virtual()
+        look().blames("ports_missing")
+        Adapter(node, "mlx5_3", rails[3].address).set_port(**POLLING)
+        look().blames("starting", status="unknown")
+
+
+def test_an_unreadable_file_neither_makes_nor_ends_a_failure(node, rails):
+    with watched(node, FOUR_RAILS) as look:
+        rails[0].set_port(state="")
+        look().blames("port_unreadable", status="unknown")
+        for broken, unreadable, reason in [(POLLING, "state", "port_down"), ({"rate": "10 Gb/sec"}, "rate", "rate_low"),
+                                           ({"rate": "10 Gb/sec"}, "state", "rate_low")]:
+            rails[0].set_port(**ACTIVE | broken)
+            look().blames(reason)
+            rails[0].set_port(**{unreadable: ""})
+            look().blames(reason)
+        rails[0].set_port(**ACTIVE, rate="400 Gb/sec")
+        look().is_clean()
+
+
+def test_excluding_a_port_ends_its_failures(node, rails):
+    with watched(node) as look:
+        rails[0].count(symbol_error=9000, link_downed=9)
+        rails[1].set_port(**POLLING)
+        rails[2].unregister()
+        assert len(look().find(status="fail")) == 4
+    with watched(node, options("exclude: ['mlx5_[012]']")) as look:
+        look().is_clean()
+
+
+@pytest.mark.parametrize("config", ["", FOUR_RAILS])
+def test_accepting_a_dead_port_is_enough(node, rails, config):
+    with serve(node, "rdma_link", config=config) as daemon:
+        daemon.control("recheck")
+        rails[3].set_port(**POLLING, rate="10 Gb/sec (4X SDR)").count(symbol_error=9000, link_downed=9)
+        daemon.control("recheck")
+        daemon.report().blames("port_down")
+        daemon.control("accept", "mlx5_3/1", "port_down", "--for", "7d")
+        daemon.control("recheck")
+        assert daemon.report().status == "warn", str(daemon.report())
+        rails[3].set_port(**ACTIVE, rate="400 Gb/sec")
+        daemon.control("recheck")
+        daemon.report().blames("link_flapping")
+
+
 def test_mtus_are_compared_as_rdma_sees_them(node):
     add_roce_rails(node)
     node.write("sys/class/net/eth1/mtu", "4200\n")

@@ -1,4 +1,5 @@
 """The rdma probe's walk, as far as a file tree can show it, with the real libibverbs."""
+import errno
 import struct
 
 import pytest
@@ -99,6 +100,43 @@ def test_devices_that_no_job_uses_do_not_fail_the_node(node, card):
     Adapter(node, "mlx5_2", "0000:19:00.1").make_virtual()
     set_routes(node, ("front0", "0.0.0.0/0", 0))
     assert [problem["device"] for problem in check(node, "rdma").problems] == ["mlx5_1"]
+
+
+def refusing_verbs(node, call, error):
+    """A libibverbs that lists mlx5_0 and fails at this call, which the real one cannot be made to do on a tree."""
+    source = f"""
+        #include <errno.h>
+        #include <infiniband/verbs.h>
+        #undef ibv_get_device_list
+        static struct ibv_device device = {{.name = "mlx5_0"}}, *devices[] = {{&device, 0}};
+        struct ibv_device** ibv_get_device_list(int* count) {{
+          errno = {error};
+          return {int(call == "ibv_get_device_list")} ? 0 : devices;
+        }}
+        void ibv_free_device_list(struct ibv_device** list) {{}}
+        struct ibv_context* ibv_open_device(struct ibv_device* device) {{ errno = {error}; return 0; }}"""
+    cc(node.vacate(f"{LIB}/{(node.root / LIB / 'libibverbs.so.1').resolve().name}"), source, "-shared", "-fPIC")
+
+
+def test_a_shortage_on_the_host_is_no_fault_of_the_device(node, card):
+    for call in ("ibv_get_device_list", "ibv_open_device"):
+        for error in (errno.ENOMEM, errno.EMFILE):
+            refusing_verbs(node, call, error)
+            report = check(node, "rdma")
+            report.one(call, check="open", reason="not_run")
+            assert not report.problems
+    refusing_verbs(node, "ibv_open_device", errno.EIO)
+    check(node, "rdma").blames("verbs_failed")
+
+
+def test_a_dead_port_fails_nothing_here(node, card):
+    refusing_verbs(node, "ibv_open_device", errno.EIO)
+    Adapter(node, "mlx5_1", "0000:19:00.0").add_verbs_node(1)
+    card.set_port(**POLLING)
+    for config in ("", "expect: {rdma_ports: 2}"):
+        report = check(node, "rdma", config=config)
+        assert [problem["device"] for problem in report.problems] == ["mlx5_1"]
+        report.one(check="qp_loopback", device="mlx5_0/1", reason="port_inactive")
 
 
 def test_the_limits_of_the_services_that_start_jobs(node, card):

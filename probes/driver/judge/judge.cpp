@@ -45,6 +45,14 @@ bool covers_next_boot(const Finding& fault, const Facts& facts) {
   return !fault.is(reasons::reboot_pending);
 }
 
+/// The GPU Operator's container unloads nouveau, loads its module, and only then shows its files to the host.
+void allow_for_operator(Findings& findings) {
+  for (Finding& each : findings) {
+    if (each.is(reasons::nouveau_bound) || each.is(reasons::library_missing) || each.is(reasons::gsp_firmware_missing))
+      each.onset = Onset::after_start;
+  }
+}
+
 }  // namespace
 
 Findings judge(const Facts& facts) {
@@ -66,6 +74,7 @@ Findings judge(const Facts& facts) {
   }
   if (!is_broken || !is_driver_absent(facts)) append(findings, judge_libraries(facts, set));
   if (!facts.expect.driver.empty() && !is_broken) findings.push_back(judge_expected_driver(facts, set));
+  if (facts.place == Place::operator_host || facts.installers.awaits_operator) allow_for_operator(findings);
   return findings;
 }
 

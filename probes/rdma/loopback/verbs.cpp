@@ -14,8 +14,12 @@ DeviceList::DeviceList(const Verbs& verbs) {
   const Descriptor console(::dup(STDERR_FILENO));
   const Descriptor capture(::memfd_create("stderr", MFD_CLOEXEC));
   ::dup2(capture.get(), STDERR_FILENO);
-  devices_ = {verbs.get_device_list(nullptr), [&verbs](ibv_device** list) { verbs.free_device_list(list); }};
+  errno = 0;
+  ibv_device** const listed = verbs.get_device_list(nullptr);
+  const int error = listed == nullptr ? errno : 0;
+  devices_ = {listed, [&verbs](ibv_device** list) { verbs.free_device_list(list); }};
   ::dup2(console.get(), STDERR_FILENO);
+  if (Fault(verbs.get_device_list.name(), error).is_shortage()) throw Fault(verbs.get_device_list.name(), error);
   ::lseek(capture.get(), 0, SEEK_SET);
   printed_ = read_up_to(capture.get(), 1 << 16).value_or("");
 }

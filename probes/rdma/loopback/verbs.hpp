@@ -22,6 +22,9 @@ struct Fault : std::runtime_error {
   Fault(Kind its_kind, const std::string& words) : std::runtime_error(words), kind(its_kind) {}
   Fault(const char* its_call, int its_error);
 
+  /// The host is out of memory or descriptors, which says nothing about the device.
+  [[nodiscard]] bool is_shortage() const { return error == ENOMEM || error == EMFILE || error == ENFILE; }
+
   Kind kind = Kind::call;
   std::string_view call;
   int error = 0;
@@ -88,6 +91,7 @@ struct Verbs {
 /// The devices that programs see. Making it loads the providers.
 class DeviceList {
  public:
+  /// Throws Fault if the host is too short of resources to make it.
   explicit DeviceList(const Verbs& verbs);
 
   /// Null if it is not listed.

@@ -46,7 +46,8 @@ Libraries examine_libraries(const Loader& loader) {
                   text("Run {}.",
                        Packages(loader.files())
                            .install({"libibverbs1", "ibverbs-providers", "librdmacm1"}, {"libibverbs", "librdmacm"})))
-                .with("passed_over", near_miss),
+                .with("passed_over", near_miss)
+                .as(Onset::second_try),
             "", ""};
   }
   const Library& verbs = *lookup.library;
@@ -82,7 +83,8 @@ Finding without_cm_library(const Loader& loader, const Key& key, const std::stri
 
 Finding unloadable_verbs(const NodeFiles& files, const std::string& path, const std::string& load_error) {
   return found(reasons::library_corrupt, {"library"}, text("{} does not load: {}.", path, load_error),
-               text("Put it and the libraries that it needs back with {}.", Packages(files).reinstall_owner_of(path)));
+               text("Put it and the libraries that it needs back with {}.", Packages(files).reinstall_owner_of(path)))
+      .as(Onset::second_try);
 }
 
 }  // namespace accelvitals::rdma

@@ -17,7 +17,6 @@ inline const Reason port_ignored{{.code = "port_ignored",
 inline const Reason not_assigned{{.code = "not_assigned",
                                   .status = Status::skip,
                                   .layer = Layer::device_nodes,
-                                  .role = Role::deferral,
                                   .meaning = "The RDMA device belongs to another container, job or virtual machine."}};
 inline const Reason provider_missing{{.code = "provider_missing",
                                       .status = Status::fail,

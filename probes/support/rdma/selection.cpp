@@ -64,15 +64,17 @@ std::string SwitchBridges::encode() const {
   return join(answers, " ");
 }
 
-Selection::Selection(const Run& run, const NodeFiles& files, SwitchBridges bridges)
-    : include_(run.settings("include")),
-      exclude_(run.settings("exclude")),
+Selection::Selection(const Run& run, const NodeFiles& files, SwitchBridges bridges, const std::string& prefix)
+    : include_(run.settings((prefix + "include").c_str())),
+      exclude_(run.settings((prefix + "exclude").c_str())),
       management_(management_interfaces(files)),
       bridges_(std::move(bridges)) {}
 
 bool Selection::excludes(const Strings& names) const {
-  return any_matches(exclude_, names) || (!include_.empty() && !any_matches(include_, names));
+  return excludes_by_name(names) || (!include_.empty() && !any_matches(include_, names));
 }
+
+bool Selection::excludes_by_name(const Strings& names) const { return any_matches(exclude_, names); }
 
 bool Selection::includes(const Adapter& adapter, const Port& port) const {
   return any_matches(include_, names_of(adapter, port));

@@ -30,11 +30,14 @@ class SwitchBridges {
 
 class Selection {
  public:
-  Selection(const Run& run, const NodeFiles& files, SwitchBridges bridges);
+  /// With a prefix such as "rdma.", it is the selection of a probe that this one follows.
+  Selection(const Run& run, const NodeFiles& files, SwitchBridges bridges, const std::string& prefix = "");
 
   [[nodiscard]] Use use_of(const Adapter& adapter, const Port& port) const;
   /// Whether the config leaves out a port with these names.
   [[nodiscard]] bool excludes(const Strings& names) const;
+  /// The same by `exclude` alone, for a port whose names are not all known.
+  [[nodiscard]] bool excludes_by_name(const Strings& names) const;
   [[nodiscard]] bool includes(const Adapter& adapter, const Port& port) const;
   [[nodiscard]] bool knows_default_route() const { return !management_.empty(); }
   [[nodiscard]] const SwitchBridges& bridges() const { return bridges_; }

@@ -94,6 +94,42 @@ TEST_F(Counters, OneThatWasUnreadableStartsAfresh) {
   EXPECT_EQ(problems_at(12min), "counter_saturated");
 }
 
+TEST_F(Counters, TimeInWhichOneIsUnreadableIsNoQuietTime) {
+  after_setting("symbol_error", 0, 0min);
+  EXPECT_EQ(after_setting("symbol_error", 500, 1min), "symbol_errors");
+  set("symbol_error", "N/A (no PMA)");
+  for (const Duration time : {2min, 70min, 140min}) EXPECT_EQ(problems_at(time), "symbol_errors");
+  EXPECT_EQ(after_setting("symbol_error", 500, 151min), "symbol_errors");
+  EXPECT_EQ(problems_at(201min), "");
+}
+
+TEST_F(Counters, OneThatIsStuckShowsNoQuietTimeUntilItIsReset) {
+  after_setting("symbol_error", 0, 0min);
+  after_setting("symbol_error", 65'535, 1min);
+  EXPECT_EQ(problems_at(90min), "symbol_errors, counter_saturated");
+  after_setting("symbol_error", 0, 91min);
+  EXPECT_EQ(problems_at(151min), "");
+}
+
+TEST_F(Counters, DropsThatOnlyTheStateShowsEndByTheState) {
+  set("link_downed", "N/A (no PMA)");
+  for (int minute = 0; minute < 6; ++minute) {
+    port_.state = minute % 2 == 0 ? PortState::active : PortState::down;
+    problems_at(minute * 1min);
+  }
+  port_.state = PortState::active;
+  EXPECT_EQ(problems_at(6min), "link_flapping");
+  EXPECT_EQ(problems_at(66min), "");
+}
+
+TEST_F(Counters, ErrorsWhileALinkTrainsDoNotCount) {
+  port_.state = PortState::down;
+  after_setting("symbol_error", 0, 0min);
+  port_.state = PortState::active;
+  EXPECT_EQ(after_setting("symbol_error", 5000, 1min), "");
+  EXPECT_EQ(after_setting("symbol_error", 5121, 2min), "symbol_errors");
+}
+
 TEST_F(Counters, DamagedStateIsSurvived) {
   after_setting("symbol_error", 0, 0min);
   after_setting("symbol_error", 200, 1min);
