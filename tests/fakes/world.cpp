@@ -55,8 +55,10 @@ std::optional<std::uint64_t> number(int gpu, const std::string& key, const char*
 int injected(const char* call, int gpu) {
   std::string fault = setting(gpu, std::string("call.") + call, "0").value_or("0");
   if (fault.starts_with("once ")) {
+    // A setting for all GPUs is one odd answer, and not one for each.
+    const int owner = settings().contains(text("{}.call.{}", gpu, call)) ? gpu : no_gpu;
     const Descriptor marker(
-        ::open(text("{}/simulated.{}.{}", folder(), call, gpu).c_str(), O_CREAT | O_EXCL | O_WRONLY, 0644));
+        ::open(text("{}/simulated.{}.{}", folder(), call, owner).c_str(), O_CREAT | O_EXCL | O_WRONLY, 0644));
     fault = marker ? std::string(after(fault, " ")) : "0";
   }
   if (fault == "crash") static_cast<void>(std::raise(SIGSEGV));

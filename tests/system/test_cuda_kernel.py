@@ -142,8 +142,8 @@ def test_gpu_that_takes_no_context_fails_unless_a_job_has_it(node, when):
     ("cuInit", "once 3"), ("cuInit", "once 100"), ("cuInit", "once 802"), ("cuInit", "once 803"),
     ("cuDriverGetVersion", "once 999"), ("cuCtxCreate_v2", "once 2")])
 def test_one_odd_answer(node, call, answer):
-    Simulation(node, count=1, **{call: answer})
-    assert kernels(check(node, "cuda").is_clean()) == {FIRST: "pass"}
+    Simulation(node, **{call: answer})
+    assert kernels(check(node, "cuda").is_clean()) == {FIRST: "pass", SECOND: "pass"}
 
 
 @pytest.mark.parametrize("call", ["cuInit", "cuModuleLoadDataEx"])
