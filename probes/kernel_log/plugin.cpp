@@ -90,7 +90,7 @@ void look_for_jobs(const Run& run, const NodeFiles& files, Ledger& ledger) {
 }
 
 void run_kernel_log(const Run& run) {
-  const NodeFiles files(run.root());
+  const NodeFiles files = NodeFiles(run.root()).strict();
   report_hardware(run, files);
   const Policy policy = Policy::of(run);
 

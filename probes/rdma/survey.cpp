@@ -145,7 +145,7 @@ void hand_over(const Run& run, const Node& node, const Candidates& candidates) {
 }  // namespace
 
 void survey(const Run& run) {
-  const NodeFiles files(run.root());
+  const NodeFiles files = NodeFiles(run.root()).strict();
   report_hardware(run, files);
   const std::vector<Adapter> adapters = read_adapters(files);
   const Selection selection = load_selection(run, files, adapters);

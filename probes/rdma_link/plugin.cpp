@@ -35,7 +35,7 @@ void note_arrivals(const Run& run, const std::vector<Adapter>& adapters, Memory&
 }
 
 void run_rdma_link(const Run& run) {
-  const NodeFiles files(run.root());
+  const NodeFiles files = NodeFiles(run.root()).strict();
   report_hardware(run, files);
   Memory memory = Memory::decode(run.state());
   memory.enter_boot(run.boot_id());

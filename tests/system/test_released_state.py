@@ -80,7 +80,8 @@ def released(node):
 
 
 def start(node):
-    return serve(node, *PROBES, config=with_plugins(node))
+    # Links would otherwise be given time to train after the pause.
+    return serve(node, *PROBES, config=with_plugins(node, "verdict: {after_start: 0}"))
 
 
 def has_released_history(daemon, released):

@@ -53,8 +53,8 @@ def test_failure_soon_after_a_boot_is_starting_for_as_long_as_the_config_says(no
 
 
 @pytest.mark.parametrize("section, words", [
-    ("{after_bot: 1m}", "did you mean 'after_boot'"), ("{first_retry: 0}", "from 10ms"), ("{after_start: soon}", "duration"),
-    ("{recurring_failures: 1}", "from 2 to 100")])
+    ("{after_bot: 1m}", "did you mean 'after_boot'"), ("{first_retry: 0}", "from 10ms"),
+    ("{after_start: soon}", "duration"), ("{recurring_failures: 1}", "from 2 to 100")])
 def test_bad_setting_of_the_verdict(node, section, words):
     node.config.write_text(f"verdict: {section}")
     done = run("check", "--config", node.config)
@@ -133,10 +133,11 @@ def test_acceptance_expires_with_no_new_run(node):
 def test_mistakes_in_accept(node):
     with serve_plugins(node, Scripted(node, "one", down("nic0/1"))) as daemon:
         daemon.wait_for(status="fail")
-        for words, complaint in [("nic0/1 port_down", "--for"), ("nic0/2 port_down --for 1d", "unknown device"),
-                                 ("nic0/1 port_dwn --for 1d", "did you mean 'port_down'"), ("--list nic0/1", "excludes"),
-                                 ("--revoke nic0/1 port_down", "is not accepted"), ("nic0/1 port_down --for 0", "how long"),
-                                 (f"nic0/1 port_down --for 1d --note {'x' * 201}", "at most 200")]:
+        for words, complaint in [
+                ("nic0/1 port_down", "--for"), ("nic0/2 port_down --for 1d", "unknown device"),
+                ("nic0/1 port_dwn --for 1d", "did you mean 'port_down'"), ("--list nic0/1", "excludes"),
+                ("--revoke nic0/1 port_down", "is not accepted"), ("nic0/1 port_down --for 0", "how long"),
+                (f"nic0/1 port_down --for 1d --note {'x' * 201}", "at most 200")]:
             assert complaint in daemon.control("accept", *words.split(), code=2)
         daemon.report().blames("port_down")
 

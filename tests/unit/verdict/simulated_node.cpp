@@ -62,7 +62,7 @@ struct SimulatedCard {
   [[nodiscard]] bool is_hardware() const { return kind >= Kind::heat; }
   [[nodiscard]] bool is_recurring() const { return failures >= 3; }
   [[nodiscard]] bool is_tested() const {
-    return !gives_errors && !is_unlisted && !(has_job && (kind == Kind::call || kind == Kind::wrong_data));
+    return !gives_errors && !is_unlisted && (!has_job || (kind != Kind::call && kind != Kind::wrong_data));
   }
   void note_fault() {
     if (is_hardware() && !is_known_faulty) ++failures;
