@@ -24,20 +24,21 @@ constexpr const char* operator_driver_root = "/run/nvidia/driver";
 // Anything else that is written there, such as a log, is no reason to test the GPUs.
 constexpr const char* libraries = "*.so* nvidia modules firmware libibverbs *-linux-gnu";
 
-struct Place {
+struct WatchedFolders {
   const char* folders;
   const char* names;
 };
 
 constexpr std::array software_places{
-    Place{"/etc", "ld.so.* modprobe.d libibverbs.d cdi"},
-    Place{"/etc/ld.so.conf.d /etc/modprobe.d /etc/libibverbs.d /etc/cdi /run/cdi /run/nvidia /boot", ""},
-    Place{"/etc/alternatives /usr/local /opt /lib/firmware /run", "*cuda* *nvidia* cdi"},
-    Place{"/usr/local/cuda* /usr/local/cuda*/lib64 /usr/local/cuda*/compat /lib/firmware/nvidia", ""},
-    Place{"/opt/cuda* /opt/*conda* /opt/*forge* /opt/*mamba* /opt/*env", "version.* conda-meta envs"},
-    Place{"/lib /lib64 /usr/lib /usr/lib64 /lib/*-linux-gnu /usr/lib/*-linux-gnu", libraries},
-    Place{"/usr/lib/*-linux-gnu/nvidia/* /usr/lib/*-linux-gnu/libibverbs /usr/lib64/libibverbs", libraries},
-    Place{"/lib/modules /lib/modules/* /lib/modules/*/extra /lib/modules/*/updates /lib/modules/*/updates/dkms", ""}};
+    WatchedFolders{"/etc", "ld.so.* modprobe.d libibverbs.d cdi"},
+    WatchedFolders{"/etc/ld.so.conf.d /etc/modprobe.d /etc/libibverbs.d /etc/cdi /run/cdi /run/nvidia /boot", ""},
+    WatchedFolders{"/etc/alternatives /usr/local /opt /lib/firmware /run", "*cuda* *nvidia* cdi"},
+    WatchedFolders{"/usr/local/cuda* /usr/local/cuda*/lib64 /usr/local/cuda*/compat /lib/firmware/nvidia", ""},
+    WatchedFolders{"/opt/cuda* /opt/*conda* /opt/*forge* /opt/*mamba* /opt/*env", "version.* conda-meta envs"},
+    WatchedFolders{"/lib /lib64 /usr/lib /usr/lib64 /lib/*-linux-gnu /usr/lib/*-linux-gnu", libraries},
+    WatchedFolders{"/usr/lib/*-linux-gnu/nvidia/* /usr/lib/*-linux-gnu/libibverbs /usr/lib64/libibverbs", libraries},
+    WatchedFolders{
+        "/lib/modules /lib/modules/* /lib/modules/*/extra /lib/modules/*/updates /lib/modules/*/updates/dkms", ""}};
 
 Strings loader_folders(const NodeFiles& tree) {
   Strings files = tree.glob("/etc/ld.so.conf.d/*.conf");

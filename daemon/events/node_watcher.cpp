@@ -53,8 +53,8 @@ void watch_node(const NodeWatcher::Interest& interest, const Descriptor& pipe, b
     return refreshed + (mounts_changed || files.is_behind() ? refresh_gap : refresh_period);
   };
   for (; waits[0].revents == 0; std::this_thread::sleep_for(batch_time)) {
-    const auto patience = static_cast<int>(std::max(refresh_time() - now(), 0ms).count());
-    if (::poll(waits.data(), waits.size(), patience) < 0) {
+    const auto wait_ms = static_cast<int>(std::max(refresh_time() - now(), 0ms).count());
+    if (::poll(waits.data(), waits.size(), wait_ms) < 0) {
       // It refuses more descriptors than the process's limit allows. What has happened stays queued.
       if (errno != EINTR) std::this_thread::sleep_for(retry_time);
       continue;
