@@ -8,6 +8,7 @@ set(ACCELVITALS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as addr
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layout.cmake)
+include(cmake/Probes.cmake)
 
 add_subdirectory(base)
 add_subdirectory(probes)

@@ -1,7 +1,10 @@
-add_library(base STATIC descriptor.cpp format.cpp mount_guard.cpp mount_liveness.cpp mounts.cpp node_files.cpp
-  spawn.cpp strings.cpp time.cpp trust.cpp version.cpp)
-target_include_directories(base PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(base SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+# What judges may use: it reaches no file and no clock.
+add_library(base_values STATIC format.cpp strings.cpp time.cpp version.cpp)
+target_include_directories(base_values PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(base_values SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+
+add_library(base STATIC descriptor.cpp mount_guard.cpp mount_liveness.cpp mounts.cpp node_files.cpp spawn.cpp trust.cpp)
+target_link_libraries(base PUBLIC base_values)
 
 add_library(yaml_reader STATIC yaml.cpp)
 # Static where there is a choice, since a plugin uses it too: see self_contained.

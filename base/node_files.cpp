@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include <array>
@@ -207,10 +206,6 @@ Strings NodeFiles::glob(const std::string& folder, std::string_view pattern) con
     paths = std::move(deeper);
   }
   return paths;
-}
-
-bool matches(const std::string& pattern, const std::string& name) {
-  return ::fnmatch(pattern.c_str(), name.c_str(), FNM_PERIOD) == 0;
 }
 
 }  // namespace accelvitals

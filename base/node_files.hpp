@@ -79,6 +79,4 @@ class NodeFiles {
   bool is_strict_ = false;
 };
 
-bool matches(const std::string& pattern, const std::string& name);
-
 }  // namespace accelvitals

@@ -1,5 +1,7 @@
 #include "base/strings.hpp"
 
+#include <fnmatch.h>
+
 #include <cctype>
 #include <cmath>
 #include <cstring>
@@ -128,6 +130,10 @@ std::string replace_all(std::string value, std::string_view from, std::string_vi
     value.replace(at, from.size(), to);
   }
   return value;
+}
+
+bool matches(const std::string& pattern, const std::string& name) {
+  return ::fnmatch(pattern.c_str(), name.c_str(), FNM_PERIOD) == 0;
 }
 
 std::string base_name(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }

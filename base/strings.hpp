@@ -29,6 +29,8 @@ std::string_view after(std::string_view value, std::string_view marker);
 /// What precedes the first `marker`; everything if there is none.
 std::string_view before(std::string_view value, std::string_view marker);
 std::string replace_all(std::string value, std::string_view from, std::string_view to);
+/// With the shell's wildcards.
+bool matches(const std::string& pattern, const std::string& name);
 
 std::string base_name(std::string_view path);
 std::string parent_folder(std::string_view path);

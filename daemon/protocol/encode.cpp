@@ -26,6 +26,8 @@ std::string encode_request(const WorkerRequest& request) {
   json["state"] = request.state;
   json["settings"] = request.settings;
   json["job_environment"] = request.job_environment;
+  json["is_captured"] = request.is_captured;
+  json["replayed_facts"] = request.replayed_facts;
   json["deep_budget_ms"] = request.deep_budget.count();
   for (const auto& [device, at] : request.clears) json["clears"].push_back({device, at.time_since_epoch().count()});
   for (const auto& [check, device, is_busy, began] : request.outcomes)
@@ -50,6 +52,8 @@ WorkerRequest decode_request(std::string_view source) {
                         duration_field(json, "deep_budget_ms"),
                         {},
                         {}};
+  request.is_captured = json.at("is_captured");
+  request.replayed_facts = json.at("replayed_facts");
   const auto instant = [](const Json& ticks) { return Instant(Duration(ticks.get<Duration::rep>())); };
   for (const auto& each : json.value("clears", Json())) request.clears.push_back({each.at(0), instant(each.at(1))});
   for (const auto& each : json.value("outcomes", Json()))
@@ -99,6 +103,8 @@ std::string record::started(Instant at) {
   return line("started", {{"at_ms", std::max(at, Instant()).time_since_epoch().count()}});
 }
 
+std::string record::facts(const std::string& facts) { return line("facts", facts); }
+
 std::string record::job(const std::string& name) { return line("job", {{"name", name}}); }
 
 std::string record::retry_on_failure(bool wanted) { return line("retry_on_failure", wanted); }
@@ -112,6 +118,7 @@ std::string record::description(const PluginDescription& description) {
   json["builds_on"] = join(description.builds_on, " ");
   json["wake_on"] = description.wake_on;
   json["opt_in"] = description.opt_in;
+  json["can_replay"] = description.can_replay;
   json["follows"] = join(description.follows, " ");
   json["log_words"] = join(description.log_words, " ");
   json["explanation"] = description.explanation;

@@ -29,6 +29,8 @@ struct WorkerRequest {
   Duration deep_budget{};
   std::vector<Clear> clears;
   std::vector<Outcome> outcomes;
+  bool is_captured = false;
+  std::string replayed_facts{};
 };
 
 struct Step {
@@ -65,6 +67,7 @@ struct PluginDescription {
   Strings builds_on;
   std::uint32_t wake_on = 0;
   bool opt_in = false;
+  bool can_replay = false;
   Strings follows;
   Strings log_words;
   std::vector<DeclaredOption> options;
@@ -84,6 +87,7 @@ struct WorkerOutput {
   std::vector<Card> cards;
   std::optional<Instant> started;
   std::string job;
+  std::string facts;  ///< JSON, as the probe wrote it.
   std::optional<PluginDescription> description;
   bool retry_on_failure = false;
   bool greeted = false;
@@ -106,6 +110,7 @@ std::string part(const Part& part);
 std::string hardware(bool present);
 std::string card(const Card& card);
 std::string started(Instant at);
+std::string facts(const std::string& facts);
 std::string job(const std::string& name);
 std::string retry_on_failure(bool wanted);
 std::string description(const PluginDescription& description);

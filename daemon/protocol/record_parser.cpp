@@ -41,6 +41,7 @@ PluginDescription description_from(const Json& json) {
   description.follows = words(text_field(json, "follows"));
   description.log_words = words(text_field(json, "log_words"));
   description.opt_in = json.at("opt_in");
+  description.can_replay = json.at("can_replay");
   description.explanation = text_field(json, "explanation");
   for (const auto& option : json.at("options")) {
     description.options.push_back({text_field(option, "name"), number_field(option, "kind", AV_OPTION_DURATION),
@@ -95,6 +96,16 @@ void RecordParser::read_record(std::string_view line) {
     ++output_.steps;
     return;
   }
+  // Each of these two takes the place of the one before.
+  if (kind == "facts") {
+    output_.facts = body.get<std::string>();
+    return;
+  }
+  if (kind == "state") {
+    require(body.get_ref<const std::string&>().size() <= state_limit, "its state is larger than 256 KiB");
+    output_.state = body.get<std::string>();
+    return;
+  }
   kept_bytes_ += line.size();
   require(kept_bytes_ <= output_limit, "it wrote more than 4 MiB");
   if (kind == "finding") {
@@ -103,9 +114,6 @@ void RecordParser::read_record(std::string_view line) {
   } else if (kind == "metric") {
     require(output_.metrics.size() < metric_limit, "it has more than 10,000 series");
     if (!body.at("value").is_null()) output_.metrics.push_back(metric_from(body));  // null stands for NaN
-  } else if (kind == "state") {
-    require(body.get_ref<const std::string&>().size() <= state_limit, "its state is larger than 256 KiB");
-    output_.state = body.get<std::string>();
   } else if (kind == "part") {
     Part part{body.at("name"), text_field(body, "driver")};
     require(output_.parts.size() < part_limit && !part.name.empty(), "it has an empty part or more than 256");

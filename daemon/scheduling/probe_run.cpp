@@ -120,12 +120,12 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
     append(result_.cards, std::move(output.cards));
     result_.started = std::max(result_.started, output.started);
     if (output.hardware) result_.hardware = output.hardware;
+    if (index == 0) result_.state = std::move(output.state);
     if (failure) {
       result_.complete = false;
       result_.could_not_begin |= could_not_begin(worker);
     } else if (index == 0) {
       result_.main_finished = true;
-      result_.state = std::move(output.state);
       for (const auto& part : output.parts) add(part);
     }
     if (--awaited_ > 0) return;

@@ -127,6 +127,7 @@ PluginDescription describe(const av_probe& given, const std::string& code_to_exp
   description.builds_on = words(copy(probe.builds_on));
   description.wake_on = probe.wake_on;
   description.opt_in = probe.opt_in != 0;
+  description.can_replay = probe.can_replay != 0;
   description.follows = words(copy(probe.follows));
   description.log_words = words(copy(probe.log_words));
   for (const av_option& option : std::span(probe.options, probe.option_count)) {
@@ -148,7 +149,9 @@ PluginDescription describe(const av_probe& given, const std::string& code_to_exp
 std::string run_probe(const av_probe& given, WorkerRequest request) {
   const av_probe probe = extended(given);
   complete_settings(probe, request);
-  const std::string boot = printable(NodeFiles(request.root).value("/proc/sys/kernel/random/boot_id"), 64);
+  const bool is_replay = !request.replayed_facts.empty();
+  const std::string boot =
+      is_replay ? "" : printable(NodeFiles(request.root).value("/proc/sys/kernel/random/boot_id"), 64);
   std::vector<av_clear> clears;
   clears.reserve(request.clears.size());
   for (const auto& [device, at] : request.clears) clears.push_back({device.c_str(), at.time_since_epoch().count()});
@@ -183,6 +186,9 @@ std::string run_probe(const av_probe& given, WorkerRequest request) {
   host.outcome_count = outcomes.size();
   host.card = on_card;
   host.started = [](const av_run*, std::int64_t at) { send(record::started(Instant(Duration(at)))); };
+  host.is_captured = request.is_captured ? 1 : 0;
+  host.set_facts = [](const av_run*, const char* facts) { send(record::facts(copy(facts))); };
+  host.replayed_facts = is_replay ? request.replayed_facts.c_str() : nullptr;
   if (request.task == WorkerRequest::Task::run) return copy(probe.run(&host));
   if (probe.find_job != nullptr) send(record::job(copy(probe.find_job(&host))));
   return "";

@@ -4,6 +4,7 @@ add_library(probe_support STATIC
   node.cpp
   packages.cpp
   pci.cpp
+  stages.cpp
   vendor_library.cpp
   nvidia/advice.cpp
   nvidia/cuda_context.cpp
@@ -20,6 +21,6 @@ add_library(probe_support STATIC
   nvidia/probe_kernel.cpp
   nvidia/releases.cpp
   nvidia/toolkits.cpp)
-target_link_libraries(probe_support PUBLIC elf_model probe_sdk PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_link_libraries(probe_support PUBLIC elf_model probe_model nlohmann_json::nlohmann_json PRIVATE ${CMAKE_DL_LIBS})
 
 add_each_subdirectory()

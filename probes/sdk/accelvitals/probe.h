@@ -214,6 +214,14 @@ struct av_run {
   void (*card)(const av_run*, const av_card*);
   /* Says that a driver was loaded or a device was reset at this time, which delays AV_ONSET_AFTER_START. */
   void (*started)(const av_run*, int64_t at_ms);
+
+  /* For a probe with `can_replay`. */
+  int32_t is_captured; /* not 0 under `accelvitals capture`, which keeps what is last passed to set_facts */
+  /* What this process has gathered, as one JSON value of at most 1 MiB. */
+  void (*set_facts)(const av_run*, const char* facts);
+  /* Under `accelvitals replay`, such facts; else NULL. They may have been forged. The run must judge them, and must
+   * neither look at this machine nor add parts. */
+  const char* replayed_facts;
 };
 
 typedef struct av_probe {
@@ -245,6 +253,7 @@ typedef struct av_probe {
   /* Called in a fresh process after a call has hung. From files alone, it names a job that has the driver open, or
    * returns NULL. May itself be NULL. */
   const char* (*find_job)(const av_run*);
+  int32_t can_replay; /* not 0: its runs follow `replayed_facts` */
 } av_probe;
 
 __attribute__((visibility("default"))) const av_probe* accelvitals_probe(void);

@@ -138,6 +138,13 @@ class Run {
   void started(Instant at) const {
     if (has(&av_run::started)) run_->started(run_, at.time_since_epoch().count());
   }
+  [[nodiscard]] bool is_captured() const { return has(&av_run::set_facts) && run_->is_captured != 0; }
+  void set_facts(const std::string& facts) const {
+    if (is_captured()) run_->set_facts(run_, facts.c_str());
+  }
+  [[nodiscard]] std::optional<std::string> replayed_facts() const {
+    return has(&av_run::replayed_facts) ? optional_text(run_->replayed_facts) : std::nullopt;
+  }
   void retry_on_failure(bool wanted) const { run_->retry_on_failure(run_, wanted ? 1 : 0); }
 
  private:
@@ -188,6 +195,7 @@ struct Probe {
   const char* follows = nullptr;
   const char* log_words = nullptr;
   std::string (*find_job)(const Run&) = nullptr;  ///< Empty if there is none.
+  bool can_replay = false;
 };
 
 /// The body of accelvitals_probe(): `return export_probe({.name = "lustre", .run = check_lustre});`
@@ -239,7 +247,8 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
                             probe.follows,
                             probe.log_words,
                             courses.data(),
-                            probe.find_job != nullptr ? +find_job : nullptr};
+                            probe.find_job != nullptr ? +find_job : nullptr,
+                            probe.can_replay ? 1 : 0};
   return &raw;
 }
 

@@ -1,0 +1,70 @@
+// JSON for the plain values that facts, parts and state are made of. Only a probe's json.hpp and its plugin.cpp include
+// this, so that judges and gatherers compile without it.
+//
+// The names in JSON are stored data: captures and state of every release must still open. A new field needs a default,
+// which is what an older file then gives.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+
+#include "accelvitals/probe.hpp"
+#include "base/time.hpp"
+#include "base/version.hpp"
+
+/// ACCELVITALS_JSON(Type, field, ...), in the type's own namespace.
+#define ACCELVITALS_JSON NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
+/// ACCELVITALS_JSON_ENUM(Type, {{Type::one, "one"}, ...}). An unknown name reads as the first.
+#define ACCELVITALS_JSON_ENUM NLOHMANN_JSON_SERIALIZE_ENUM
+
+namespace nlohmann {
+
+template <class Value>
+struct adl_serializer<std::optional<Value>> {
+  static void to_json(json& to, const std::optional<Value>& value) { to = value ? json(*value) : json(); }
+  static void from_json(const json& from, std::optional<Value>& value) {
+    value = from.is_null() ? std::nullopt : std::optional<Value>(from.get<Value>());
+  }
+};
+
+/// A count of the type's own ticks. It is bounded, so that no sum or difference of times overflows.
+template <class Count, class Period>
+struct adl_serializer<std::chrono::duration<Count, Period>> {
+  using Length = std::chrono::duration<Count, Period>;
+  static void to_json(json& to, const Length& value) { to = value.count(); }
+  static void from_json(const json& from, Length& value) {
+    constexpr Length longest = std::chrono::years(200);
+    value = std::clamp(Length(from.get<Count>()), -longest, longest);
+  }
+};
+
+template <class Clock, class Length>
+struct adl_serializer<std::chrono::time_point<Clock, Length>> {
+  using Point = std::chrono::time_point<Clock, Length>;
+  static void to_json(json& to, const Point& value) { to = value.time_since_epoch(); }
+  static void from_json(const json& from, Point& value) { value = Point(from.get<Length>()); }
+};
+
+}  // namespace nlohmann
+
+namespace accelvitals {
+
+inline void to_json(nlohmann::json& to, const Version& version) { to = version.str(); }
+inline void from_json(const nlohmann::json& from, Version& version) {
+  version = Version::parse(from.get<std::string>()).value_or(Version());
+}
+
+ACCELVITALS_JSON(Key, check, device, subject)
+ACCELVITALS_JSON(Card, device, uuid, serial)
+ACCELVITALS_JSON_ENUM(Status, {{Status::unknown, "unknown"},
+                               {Status::skip, "skip"},
+                               {Status::pass, "pass"},
+                               {Status::warn, "warn"},
+                               {Status::fail, "fail"}})
+
+/// Never throws: bytes that are not UTF-8 are replaced.
+inline std::string json_text(const nlohmann::json& json) {
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace accelvitals

@@ -1,0 +1,41 @@
+// What every judge is given beside its facts, and what it gives back.
+#pragma once
+
+#include <optional>
+
+#include "accelvitals/probe.hpp"
+#include "base/strings.hpp"
+#include "base/time.hpp"
+
+namespace accelvitals {
+
+/// When the facts were gathered, and what the daemon had to say. A replay gives the judge the same values again.
+struct Context {
+  Instant at{};
+  WallTime wall{};
+  std::string boot_id{};
+  /// False at a checkpoint. A judge then reports only what no later fact can change, and the worker may hang next.
+  bool is_complete = true;
+  std::vector<Clear> clears{};
+  std::vector<Outcome> outcomes{};
+
+  /// Whether `accelvitals clear` asks to forget what is remembered of a device or port.
+  [[nodiscard]] bool is_cleared(std::string_view device) const;
+};
+
+/// All that one worker reports. The fields are those of the calls in probe.h.
+struct Judgement {
+  Findings findings{};
+  std::vector<Metric> metrics{};
+  std::vector<Card> cards{};
+  std::optional<bool> hardware{};
+  std::optional<Instant> started{};
+
+  void add(Finding finding) { findings.push_back(std::move(finding)); }
+  void add(Findings more) { append(findings, std::move(more)); }
+  void add(std::optional<Finding> finding) {
+    if (finding) add(std::move(*finding));
+  }
+};
+
+}  // namespace accelvitals
