@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/rdma/reasons.hpp"
 #include "support/nvidia/reasons.hpp"
-#include "support/rdma/reasons.hpp"
 
 namespace accelvitals::reasons {
 

@@ -1,6 +1,7 @@
 #include "kernel_log/adapters.hpp"
 
-#include "support/rdma/selection.hpp"
+#include "model/rdma/selection.hpp"
+#include "support/rdma/adapter.hpp"
 
 namespace accelvitals::kernel_log {
 namespace {
@@ -8,9 +9,11 @@ namespace {
 /// The node's RDMA devices, as each of the two RDMA probes selects them.
 class AdapterSurvey {
  public:
-  AdapterSurvey(const Run& run, const NodeFiles& files) : files_(&files), adapters_(rdma::read_adapters(files)) {
-    const rdma::SwitchBridges bridges(files, adapters_, "");
-    for (const char* probe : {"rdma.", "rdma_link."}) selections_.emplace_back(run, files, bridges, probe);
+  AdapterSurvey(const Run& run, const NodeFiles& files) : files_(&files) {
+    const rdma::Inventory inventory = rdma::read_inventory(files);
+    adapters_ = inventory.adapters;
+    for (const char* probe : {"rdma.", "rdma_link."})
+      selections_.emplace_back(inventory, rdma::PortFilter::of(run, probe));
   }
 
   [[nodiscard]] AdapterUse use_of(const Entry& entry) const {

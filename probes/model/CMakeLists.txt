@@ -1,5 +1,6 @@
 # Plain values and pure judges that probes share.
 add_judge(probe_model
-  judgement.cpp)
+  judgement.cpp
+  rdma/selection.cpp)
 target_include_directories(probe_model PUBLIC ${PROJECT_SOURCE_DIR}/probes)
 target_link_libraries(probe_model PUBLIC base_values probe_sdk)

@@ -14,5 +14,5 @@ add_probe(rdma
   stack/kernel_drivers.cpp
   stack/libraries.cpp
   stack/providers.cpp)
-target_link_libraries(rdma_checks PUBLIC rdma_model kernel_messages)
+target_link_libraries(rdma_checks PUBLIC rdma_support kernel_messages)
 target_include_directories(rdma_checks SYSTEM PUBLIC ${VERBS_INCLUDE_DIR} ${RDMACM_INCLUDE_DIR})

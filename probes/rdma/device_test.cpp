@@ -1,6 +1,7 @@
 #include "rdma/device_test.hpp"
 
 #include "base/format.hpp"
+#include "model/rdma/selection.hpp"
 #include "rdma/loopback/cm_loopback.hpp"
 #include "rdma/loopback/endpoint.hpp"
 #include "rdma/loopback/qp_loopback.hpp"
@@ -9,8 +10,8 @@
 #include "rdma/stack/device_nodes.hpp"
 #include "rdma/stack/libraries.hpp"
 #include "rdma/stack/providers.hpp"
+#include "support/rdma/adapter.hpp"
 #include "support/rdma/network.hpp"
-#include "support/rdma/selection.hpp"
 
 namespace accelvitals::rdma {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/rdma/reasons.hpp"
+#include "model/rdma/reasons.hpp"
 
 namespace accelvitals::reasons {
 

@@ -1,6 +1,7 @@
 #include "rdma/survey.hpp"
 
 #include "base/format.hpp"
+#include "model/rdma/selection.hpp"
 #include "rdma/device_test.hpp"
 #include "rdma/gpudirect.hpp"
 #include "rdma/job_settings.hpp"
@@ -11,7 +12,7 @@
 #include "rdma/stack/kernel_drivers.hpp"
 #include "rdma/stack/libraries.hpp"
 #include "support/hardware.hpp"
-#include "support/rdma/selection.hpp"
+#include "support/rdma/adapter.hpp"
 
 namespace accelvitals::rdma {
 namespace {
@@ -31,11 +32,15 @@ struct Candidate {
 };
 using Candidates = std::vector<Candidate>;
 
-Selection load_selection(const Run& run, const NodeFiles& files, const std::vector<Adapter>& adapters) {
-  const std::string boot = run.boot_id() + "\n";
-  SwitchBridges bridges(files, adapters, run.state().starts_with(boot) ? after(run.state(), "\n") : "");
-  run.set_state(boot + bridges.encode());
-  return {run, files, std::move(bridges)};
+/// `kept` has the bridge marks as "ADDRESS=0 ADDRESS=1", before and after.
+Inventory take_inventory(const NodeFiles& files, std::string& kept) {
+  BridgeMarks known;
+  for (const auto& word : words(kept)) known[std::string(before(word, "="))] = word.ends_with("=1");
+  Inventory inventory = read_inventory(files, known);
+  Strings marks;
+  for (const auto& [address, is_marked] : inventory.bridge_marks) marks.push_back(address + (is_marked ? "=1" : "=0"));
+  kept = join(marks, " ");
+  return inventory;
 }
 
 Candidates candidates_among(const std::vector<Adapter>& adapters, const Selection& selection) {
@@ -147,8 +152,12 @@ void hand_over(const Run& run, const Node& node, const Candidates& candidates) {
 void survey(const Run& run) {
   const NodeFiles files = NodeFiles(run.root()).strict();
   report_hardware(run, files);
-  const std::vector<Adapter> adapters = read_adapters(files);
-  const Selection selection = load_selection(run, files, adapters);
+  const std::string boot = run.boot_id() + "\n";
+  std::string marks(run.state().starts_with(boot) ? after(run.state(), "\n") : "");
+  const Inventory inventory = take_inventory(files, marks);
+  run.set_state(boot + marks);
+  const std::vector<Adapter>& adapters = inventory.adapters;
+  const Selection selection(inventory, PortFilter::of(run));
 
   Findings gaps = judge_kernel_drivers(files, adapters, selection, expected_ports(run));
   if (adapters.empty()) {

@@ -34,6 +34,17 @@ void note_arrivals(const Run& run, const std::vector<Adapter>& adapters, Memory&
     run.started(now());
 }
 
+/// `kept` has the bridge marks as "ADDRESS=0 ADDRESS=1", before and after.
+Inventory take_inventory(const NodeFiles& files, std::string& kept) {
+  BridgeMarks known;
+  for (const auto& word : words(kept)) known[std::string(before(word, "="))] = word.ends_with("=1");
+  Inventory inventory = read_inventory(files, known);
+  Strings marks;
+  for (const auto& [address, is_marked] : inventory.bridge_marks) marks.push_back(address + (is_marked ? "=1" : "=0"));
+  kept = join(marks, " ");
+  return inventory;
+}
+
 void run_rdma_link(const Run& run) {
   const NodeFiles files = NodeFiles(run.root()).strict();
   report_hardware(run, files);
@@ -41,10 +52,10 @@ void run_rdma_link(const Run& run) {
   memory.enter_boot(run.boot_id());
   std::erase_if(memory.ports, [&](const auto& port) { return run.clears(port.second.name); });
 
-  const std::vector<Adapter> adapters = read_adapters(files);
+  const Inventory inventory = take_inventory(files, memory.bridges);
+  const std::vector<Adapter>& adapters = inventory.adapters;
   note_arrivals(run, adapters, memory);
-  const Selection selection(run, files, SwitchBridges(files, adapters, memory.bridges));
-  memory.bridges = selection.bridges().encode();
+  const Selection selection(inventory, PortFilter::of(run));
   const Roster roster = make_roster(files, adapters, selection, memory);
 
   run.report(judge_states(files, roster,

@@ -1,8 +1,9 @@
 // The ports that the node has now, matched with those that it remembers.
 #pragma once
 
+#include "model/rdma/selection.hpp"
 #include "rdma_link/memory.hpp"
-#include "support/rdma/selection.hpp"
+#include "support/rdma/adapter.hpp"
 
 namespace accelvitals::rdma {
 

@@ -1,7 +1,8 @@
 // The lowest steps of the walk: from a PCI function to an RDMA device, and the modules that make it usable.
 #pragma once
 
-#include "support/rdma/selection.hpp"
+#include "model/rdma/selection.hpp"
+#include "support/rdma/adapter.hpp"
 
 namespace accelvitals::rdma {
 

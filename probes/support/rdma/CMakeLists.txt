@@ -1,2 +1,2 @@
-add_library(rdma_model STATIC adapter.cpp network.cpp selection.cpp)
-target_link_libraries(rdma_model PUBLIC probe_support)
+add_library(rdma_support STATIC adapter.cpp network.cpp)
+target_link_libraries(rdma_support PUBLIC probe_support)

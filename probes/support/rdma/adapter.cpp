@@ -7,7 +7,6 @@
 namespace accelvitals::rdma {
 namespace {
 
-constexpr std::string_view class_folder = "/sys/class/infiniband";
 constexpr int node_type_iwarp = 4;
 
 /// The number in "4: ACTIVE". The names differ between kernels.
@@ -46,18 +45,27 @@ Port read_port(const NodeFiles& files, const Adapter& adapter, int number, int n
   port.number = number;
   const NodeFiles own = files.subtree(port.folder());
   port.transport = transport_of(own.value("/link_layer"), node_type);
-  port.state = numbered(own.value("/state"), PortState::active_deferred);
-  port.physical = numbered(own.value("/phys_state"), PhysicalState::test);
+  port.state_text = own.value("/state");
+  port.physical_text = own.value("/phys_state");
+  port.state = numbered(port.state_text, PortState::active_deferred);
+  port.physical = numbered(port.physical_text, PhysicalState::test);
   if (const auto rate = parse_decimal(before(own.value("/rate"), " ")); rate > 0.0) port.gbps = rate;
   port.interfaces = interfaces_of(files, own, adapter, port);
   return port;
 }
 
+/// Only the vital product data tells an NVSwitch bridge from an adapter. Nothing where there is none to read.
+std::optional<bool> read_bridge_mark(const NodeFiles& files, const Adapter& adapter, const BridgeMarks& known) {
+  if (adapter.pci_address.empty() || adapter.is_virtual_function ||
+      adapter.ports.front().transport != Transport::infiniband)
+    return std::nullopt;
+  if (const auto mark = known.find(adapter.pci_address); mark != known.end()) return mark->second;
+  const Descriptor data = files.open(adapter.folder() + "/device/vpd");
+  if (!data) return std::nullopt;
+  return contains(read_up_to(data.get(), 4096).value_or(""), "SMDL=SW_MNG");
+}
+
 }  // namespace
-
-std::string Port::folder() const { return text("{}/{}/ports/{}", class_folder, device, number); }
-
-std::string Adapter::folder() const { return text("{}/{}", class_folder, name); }
 
 Adapter read_adapter(const NodeFiles& files, const std::string& name) {
   Adapter adapter;
@@ -80,12 +88,16 @@ Adapter read_adapter(const NodeFiles& files, const std::string& name) {
   return adapter;
 }
 
-std::vector<Adapter> read_adapters(const NodeFiles& files) {
-  std::vector<Adapter> adapters;
-  for (const auto& name : files.list(class_folder)) {
-    if (Adapter adapter = read_adapter(files, name); !adapter.ports.empty()) adapters.push_back(std::move(adapter));
+Inventory read_inventory(const NodeFiles& files, const BridgeMarks& known) {
+  Inventory inventory;
+  for (const auto& name : files.list("/sys/class/infiniband")) {
+    Adapter adapter = read_adapter(files, name);
+    if (adapter.ports.empty()) continue;
+    if (const auto mark = read_bridge_mark(files, adapter, known)) inventory.bridge_marks[adapter.pci_address] = *mark;
+    inventory.adapters.push_back(std::move(adapter));
   }
-  return adapters;
+  if (!inventory.adapters.empty()) inventory.management_interfaces = management_interfaces(files);
+  return inventory;
 }
 
 bool is_hardware_address_of(const NodeFiles& files, const Port& port, std::string_view address) {

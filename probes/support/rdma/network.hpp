@@ -1,19 +1,10 @@
-// The node's routes and interfaces, from /proc and /sys.
+// Reads the node's routes and interfaces. What cannot be read is left out.
 #pragma once
 
-#include <cstdint>
-
 #include "base/node_files.hpp"
+#include "model/rdma/network.hpp"
 
 namespace accelvitals::rdma {
-
-struct Route {
-  std::string interface;
-  std::string prefix;  ///< "192.0.2.0/24"
-  bool is_default = false;
-  bool has_gateway = false;
-  std::uint32_t metric = 0;
-};
 
 /// The IPv4 routes of the main table.
 std::vector<Route> read_routes(const NodeFiles& files);

@@ -1,10 +1,8 @@
 // Which ports carry jobs, and which are to be left alone.
 #pragma once
 
-#include <map>
-
 #include "accelvitals/probe.hpp"
-#include "support/rdma/adapter.hpp"
+#include "model/rdma/adapter.hpp"
 
 namespace accelvitals::rdma {
 
@@ -13,25 +11,19 @@ enum class Use : std::uint8_t { jobs, management, virtual_function, nvswitch_bri
 /// `port_ignored`, saying why.
 Finding ignored(Key key, Use use);
 
-/// The PCI slots whose functions manage NVSwitches. Only the vital product data tells them from adapters, and that is
-/// slow to read, so the answers are kept between runs.
-class SwitchBridges {
- public:
-  /// `kept` is what encode() gave in this boot, or empty.
-  SwitchBridges(const NodeFiles& files, const std::vector<Adapter>& adapters, std::string_view kept);
+/// A probe's `include` and `exclude`: shell patterns for devices, ports, PCI addresses and interfaces.
+struct PortFilter {
+  Strings include{};
+  Strings exclude{};
 
-  [[nodiscard]] bool has(std::string_view pci_address) const;
-  /// One line.
-  [[nodiscard]] std::string encode() const;
-
- private:
-  std::map<std::string, bool> marked_;  ///< By PCI function.
+  /// With a prefix such as "rdma.", it is the filter of a probe that this one follows.
+  static PortFilter of(const Run& run, const std::string& prefix = "");
 };
 
+/// Says what each port is for, from the inventory and the config alone. It keeps no reference to either.
 class Selection {
  public:
-  /// With a prefix such as "rdma.", it is the selection of a probe that this one follows.
-  Selection(const Run& run, const NodeFiles& files, SwitchBridges bridges, const std::string& prefix = "");
+  Selection(const Inventory& inventory, PortFilter filter);
 
   [[nodiscard]] Use use_of(const Adapter& adapter, const Port& port) const;
   /// Whether the config leaves out a port with these names.
@@ -40,13 +32,11 @@ class Selection {
   [[nodiscard]] bool excludes_by_name(const Strings& names) const;
   [[nodiscard]] bool includes(const Adapter& adapter, const Port& port) const;
   [[nodiscard]] bool knows_default_route() const { return !management_.empty(); }
-  [[nodiscard]] const SwitchBridges& bridges() const { return bridges_; }
 
  private:
-  Strings include_;
-  Strings exclude_;
+  PortFilter filter_;
   Strings management_;
-  SwitchBridges bridges_;
+  Strings bridge_slots_;
 };
 
 /// A port's labels, which are those of node_exporter.

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "model/json.hpp"
+#include "model/rdma/adapter.hpp"
+
+namespace accelvitals::rdma {
+
+ACCELVITALS_JSON_ENUM(PortState, {{PortState::unknown, "unknown"},
+                                  {PortState::down, "down"},
+                                  {PortState::init, "init"},
+                                  {PortState::armed, "armed"},
+                                  {PortState::active, "active"},
+                                  {PortState::active_deferred, "active_deferred"}})
+ACCELVITALS_JSON_ENUM(PhysicalState, {{PhysicalState::unknown, "unknown"},
+                                      {PhysicalState::sleep, "sleep"},
+                                      {PhysicalState::polling, "polling"},
+                                      {PhysicalState::disabled, "disabled"},
+                                      {PhysicalState::training, "training"},
+                                      {PhysicalState::link_up, "link_up"},
+                                      {PhysicalState::recovery, "recovery"},
+                                      {PhysicalState::test, "test"}})
+ACCELVITALS_JSON_ENUM(Transport, {{Transport::other, "other"},
+                                  {Transport::infiniband, "infiniband"},
+                                  {Transport::roce, "roce"},
+                                  {Transport::iwarp, "iwarp"}})
+ACCELVITALS_JSON(Port, device, number, transport, state, physical, gbps, interfaces, state_text, physical_text)
+ACCELVITALS_JSON(Adapter, name, pci_address, node_guid, board, model, firmware, is_virtual_function, ports)
+ACCELVITALS_JSON(Inventory, adapters, management_interfaces, bridge_marks)
+
+}  // namespace accelvitals::rdma

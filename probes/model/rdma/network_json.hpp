@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/json.hpp"
+#include "model/rdma/network.hpp"
+
+namespace accelvitals::rdma {
+
+ACCELVITALS_JSON(Route, interface, prefix, is_default, has_gateway, metric)
+
+}  // namespace accelvitals::rdma
