@@ -64,9 +64,12 @@ std::optional<HostCompiler> host_compiler(const Node& node, const nvidia::Toolki
       const auto limit = gcc_limit_in(files.read(header).value_or(""));
       if (!limit) continue;
       const int major = limit->part(0);
-      return HostCompiler{
-          path,   *version,        *limit,
-          header, toolkit.release, Packages(files).install({text("g++-{}", major)}, {text("gcc-toolset-{}", major)})};
+      return HostCompiler{path,
+                          *version,
+                          *limit,
+                          header,
+                          toolkit.release,
+                          detect_packages(files).install({text("g++-{}", major)}, {text("gcc-toolset-{}", major)})};
     }
   }
   return std::nullopt;

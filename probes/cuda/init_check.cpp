@@ -62,7 +62,7 @@ LibraryOutcome check_library(GpuAccess& access, bool is_needed) {
     access.cuda().driver_version(&number);
     const CudaRelease release = CudaRelease::from_number(number);
     return {passed(key, text("{} loads, and supports CUDA {}.", base_name(library.real_path()), release.str()))
-                .with("library", access.stack().folder() + library.real_path())
+                .with("library", access.stack().folder + library.real_path())
                 .with("picked_because", library.why),
             release, true};
   } catch (const CannotRun& stop) {

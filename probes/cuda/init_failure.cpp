@@ -92,12 +92,12 @@ InitFacts InitFacts::gather(const Node& node, const GpuAccess& access) {
   const NodeFiles& files = node.files();
   InitFacts facts;
   facts.library = access.cuda_library();
-  facts.module = stack.module().version;
+  facts.module = stack.module.version;
   facts.visible_devices = node.variable("CUDA_VISIBLE_DEVICES");
   facts.refusal = access.refusal();
   if (!is_wsl(files) && files.glob(stack.device_node("nvidia[0-9]*")).empty())
     facts.no_gpu_node = stack.missing_node({}, "Every /dev/nvidiaN");
-  facts.has_nvswitch = nvidia::has_nvswitch(files);
+  facts.has_nvswitch = accelvitals::has_nvswitch(files);
   facts.uses_hmm = is_among(files.value("/sys/module/nvidia_uvm/parameters/uvm_disable_hmm"), Strings{"N", "0"});
   return facts;
 }

@@ -2,7 +2,7 @@
 
 #include "base/format.hpp"
 #include "cuda/reasons.hpp"
-#include "support/nvidia/advice.hpp"
+#include "model/nvidia/advice.hpp"
 #include "support/nvidia/cuda_errors.hpp"
 #include "support/nvidia/probe_kernel.hpp"
 

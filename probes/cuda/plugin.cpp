@@ -204,10 +204,10 @@ void check_node(const Run& run) {
                         access.cuda_library().version,
                         generations_on_bus(node.files())};
   const BuildTools tools = BuildTools::gather(node, toolkits.toolkits);
-  run.report(unresponsive_mounts(node.files()));
+  run.report(judge_mounts(unresponsive_mounts(node.files())));
   const InitFacts init = InitFacts::gather(node, access);
   const bool gpu_present = has_gpu(node.files());
-  const Strings granted = granted_gpus(run, access.stack(), {"init"});
+  const Strings granted = granted_gpus(run, node, {"init"});
 
   const LibraryOutcome library = check_library(access, gpu_present || toolkits.expected);
   toolkits.driver = library.release;

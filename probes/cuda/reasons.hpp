@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/nvidia/reasons.hpp"
+#include "model/nvidia/reasons.hpp"
 
 namespace accelvitals::reasons {
 

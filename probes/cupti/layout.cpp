@@ -11,8 +11,8 @@ namespace {
 Finding judge_unloadable(const Copy& copy, const Packages& packages) {
   const Library& library = copy.library;
   const Key key{"load", "", library.path};
-  if (!library.defect.empty()) {
-    return found(reasons::library_corrupt, key, text("{} {}.", library.real_path, library.defect),
+  if (!library.is_sound()) {
+    return found(reasons::library_corrupt, key, text("{} {}.", library.real_path, library.defect_words()),
                  text("Put it back with {}, or delete it.", packages.reinstall_owner_of(library.real_path)))
         .as(copy.is_expected ? Status::fail : Status::warn);
   }
@@ -45,7 +45,7 @@ void examine_loading(Copy& copy, const Loader& patient) {
   };
   const bool is_found = !copy.soname().empty() && loader.find(copy.soname()).library;
   copy.is_reached = met_dead_mount() || is_found;
-  if (copy.library.defect.empty()) copy.objection = objection_to_loading(loader, copy.library, {"libnvperf_host.so"});
+  if (copy.library.is_sound()) copy.objection = objection_to_loading(loader, copy.library, {"libnvperf_host.so"});
   copy.is_cut_off = met_dead_mount();
 }
 
@@ -53,7 +53,7 @@ void examine_loading(Copy& copy, const Loader& patient) {
 
 Layout Layout::gather(const Node& node, Strings expected, const Strings& more_folders) {
   const Loader& loader = node.loader();
-  Layout layout{{}, std::move(expected), {}, Packages(node.files())};
+  Layout layout{{}, std::move(expected), {}, node.layout().packages};
   Strings picked;
   for (const auto& soname : layout.expected) {
     const auto library = loader.find(soname).library;
@@ -69,9 +69,10 @@ Layout Layout::gather(const Node& node, Strings expected, const Strings& more_fo
     copy.is_default = !home.empty() && path.starts_with(home == "/usr" ? "/usr/lib" : home + "/");
     copy.finds_itself = contains(path, "-packages/") || (copy.is_default && node.files().exists(home + "/conda-meta"));
     examine_loading(copy, loader);
+    if (!copy.library.is_sound()) note_owner(node.files(), layout.packages, path);
     layout.copies.push_back(std::move(copy));
   }
-  layout.mounts = unresponsive_mounts(node.files());
+  layout.mounts = judge_mounts(unresponsive_mounts(node.files()));
   // The cuda probe warns of the toolkits' mounts, and one warning is enough.
   for (std::size_t index = 0; index < toolkit_mounts; ++index) layout.mounts[index].status = Status::skip;
   return layout;
@@ -97,7 +98,7 @@ Findings judge_layout(const Layout& layout) {
     for (const auto& path : copy.names) {
       if (poses(base_name(path), copy.soname())) findings.push_back(judge_impostor(path, copy, layout.packages));
     }
-    if (!copy.is_default || copy.is_reached || copy.finds_itself || !copy.library.defect.empty() ||
+    if (!copy.is_default || copy.is_reached || copy.finds_itself || !copy.library.is_sound() ||
         is_among(copy.soname(), layout.expected))
       continue;
     const std::string folder = parent_folder(copy.library.path);

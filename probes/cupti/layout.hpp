@@ -14,7 +14,7 @@ struct Copy : nvidia::CuptiCopy {
   std::string objection{};    ///< Why it may not be loaded.
 
   [[nodiscard]] const std::string& soname() const { return library.header.soname; }
-  [[nodiscard]] bool may_be_loaded() const { return library.defect.empty() && objection.empty() && !is_cut_off; }
+  [[nodiscard]] bool may_be_loaded() const { return library.is_sound() && objection.empty() && !is_cut_off; }
 };
 
 struct Layout {

@@ -49,11 +49,12 @@ void check_load(const Run& run, const Candidate& copy, std::optional<CudaRelease
     return run.report(
         found(reasons::not_run, key, text("The host lacks the resources to load {}: {}.", copy.path, error.what())));
   } catch (const LoadError& error) {
-    return run.report(found(reasons::library_corrupt, key, text("{} does not load: {}.", copy.path, error.what()),
-                            text("`accelvitals inspect {}` says what it lacks. If it is damaged, put it back with {}.",
-                                 shell_word(copy.path), Packages(NodeFiles()).reinstall_owner_of(copy.path)))
-                          .as(copy.status_of_fault())
-                          .as(onset));
+    return run.report(
+        found(reasons::library_corrupt, key, text("{} does not load: {}.", copy.path, error.what()),
+              text("`accelvitals inspect {}` says what it lacks. If it is damaged, put it back with {}.",
+                   shell_word(copy.path), packages_owning(NodeFiles(), copy.path).reinstall_owner_of(copy.path)))
+            .as(copy.status_of_fault())
+            .as(onset));
   }
   run.report(passed(key, text("{} loads, with API version {}.", copy.soname, version))
                  .with("path", copy.path)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cupti/cupti_api.hpp"
+#include "model/nvidia/releases.hpp"
 #include "support/node.hpp"
-#include "support/nvidia/releases.hpp"
 
 namespace accelvitals::cupti {
 

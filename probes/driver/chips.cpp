@@ -1,6 +1,6 @@
 #include "driver/chips.hpp"
 
-#include "support/nvidia/releases.hpp"
+#include "model/nvidia/releases.hpp"
 
 namespace accelvitals::driver {
 namespace {

@@ -25,7 +25,7 @@ void run_driver(const Run& run) {
     if (memory.note_module(run.boot_id(), facts.is_unloaded() ? "" : spelling(facts.loaded()))) run.started(now());
   }
   run.report(judge(facts));
-  run.report(unresponsive_mounts(node.files()));
+  run.report(judge_mounts(unresponsive_mounts(node.files())));
   for (const auto& metric : measurements(facts)) run.measure(metric);
   run.set_state(memory.encode());
 }

@@ -2,7 +2,7 @@
 
 #include "base/format.hpp"
 #include "gpu/reasons.hpp"
-#include "support/nvidia/advice.hpp"
+#include "model/nvidia/advice.hpp"
 
 namespace accelvitals::gpu {
 namespace {

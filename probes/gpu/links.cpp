@@ -4,7 +4,7 @@
 
 #include "base/format.hpp"
 #include "gpu/reasons.hpp"
-#include "support/nvidia/advice.hpp"
+#include "model/nvidia/advice.hpp"
 #include "support/pci.hpp"
 
 namespace accelvitals::gpu {

@@ -20,8 +20,7 @@ Finding judge_start(const GpuAccess& access, const Nvml& nvml, const char* call,
   const std::string error = text("{} returned {}", call, nvml.describe(result));
   if (auto refusal = access.refusal()) return std::move(*refusal).with("error", error);
   switch (result) {
-    case ml::version_mismatch:
-      return versions_differ(key, error, access.nvml_library(), access.stack().module().version);
+    case ml::version_mismatch: return versions_differ(key, error, access.nvml_library(), access.stack().module.version);
     case ml::no_permission:
     case ml::blocked_by_system:
       return found(reasons::not_permitted, key, text("The GPUs were not read, since {}.", error),
@@ -59,7 +58,7 @@ class Survey {
       : run_(run),
         access_(run, node, {"nvml"}),
         topology_(Topology::gather(node.files())),
-        granted_(granted_gpus(run, access_.stack(), {"nvml"})),
+        granted_(granted_gpus(run, node, {"nvml"})),
         slowdown_for_(parse_duration(run.setting("slowdown_for").value_or("")).value_or(std::chrono::minutes(2))),
         history_(History::decode(run.state(), printable(run.boot_id(), 64))) {}
 

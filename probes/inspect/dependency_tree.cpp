@@ -16,7 +16,7 @@ std::string outcome(const Load& load, const Edge& edge) {
   if (edge.to != nullptr) {
     const Library& library = edge.to->library;
     words = text("{} ({})", tidy_path(load.context.files, library), load.why(*edge.to));
-    if (!library.defect.empty()) words += ", which " + library.defect;
+    if (!library.is_sound()) words += ", which " + library.defect_words();
   }
   for (const auto& passed : edge.passed_over) words += text("; {} {}", passed.path, passed.detail);
   return words;

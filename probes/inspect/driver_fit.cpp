@@ -30,7 +30,7 @@ std::string in_prose(Context& context, const DriverLibrary& driver) {
 
 /// A copy that is of no use with the loaded kernel module is no better.
 bool can_drive(const Context& context, const DriverLibrary& copy) {
-  const auto& module = context.driver.module().version;
+  const auto& module = context.driver.module.version;
   if (copy.usable() == nullptr) return false;
   if (!module || !copy.version || copy.version == module) return true;
   return copy.compat && copy.version > module && is_among(module->part(0), copy.compat->branches);
@@ -107,7 +107,7 @@ bool check_library(const Load& load, const Object& asker, const Object& picked) 
   const Fault fault{{"driver", "", library.real_path()}};
   if (library.usable() == nullptr) {
     load.blame({{"libraries", "", library.real_path()}},
-               [&] { return nvidia::fault_of(library, {}, context.loader).value(); });
+               [&] { return nvidia::fault_of(library, {}, context.node.layout()).value(); });
     return false;
   }
   if (can_drive(context, library)) return true;
@@ -117,13 +117,13 @@ bool check_library(const Load& load, const Object& asker, const Object& picked) 
   if (!better) {
     context.causes.note(found(reasons::not_run, {"driver", "", library.real_path()},
                               text("{} is not of the loaded kernel module {}; `accelvitals check` says why.",
-                                   in_prose(context, library), context.driver.module().version->str()),
+                                   in_prose(context, library), context.driver.module.version->str()),
                               "Run `accelvitals check --probe driver`.")
                             .as(Status::warn));
     return true;
   }
   load.blame(fault, [&] {
-    const Version& module = *context.driver.module().version;
+    const Version& module = *context.driver.module.version;
     Finding finding =
         load.shadowed(asker, picked, by_soname(context, *better),
                       text("is of driver {} and not of the loaded {}", library.version->str(), module.str()));
@@ -175,14 +175,14 @@ std::optional<Object> opened_libcuda(const Load& load, const Object& runtime) {
   Lookup lookup = context.loader.find(nvidia::libcuda, load.map().scope_of(runtime));
   if (lookup.library) return Object{std::move(*lookup.library), &runtime};
   if (const auto apart =
-          context.driver.folder().empty() ? std::nullopt : context.driver.loader().find(nvidia::libcuda).library) {
-    if (auto library = context.loader.find(context.driver.folder() + apart->real_path).library)
+          context.driver.folder.empty() ? std::nullopt : context.node.driver_loader().find(nvidia::libcuda).library) {
+    if (auto library = context.loader.find(context.driver.folder + apart->real_path).library)
       return Object{std::move(*library), &runtime, false, true};
   }
   if (context.has_gpu) {
     load.blame({{"libraries", "", nvidia::libcuda}}, [&] {
       return nvidia::fault_of(nvidia::describe_driver_library(context.loader, nvidia::libcuda, lookup), {},
-                              context.loader)
+                              context.node.layout())
           .value();
     });
   } else {
@@ -228,11 +228,11 @@ void check_driver(const Load& load) {
   const Object* libcuda = load.loaded("cuda");
   bool is_usable = true;
   for (const Object* library : {libcuda, load.loaded("nvidia-ml")}) {
-    if (library == nullptr || !library->library.defect.empty()) continue;
+    if (library == nullptr || !library->library.is_sound()) continue;
     // A driver library that is inspected by itself is not one that the loader picked.
     if (library->parent != nullptr) is_usable &= check_library(load, *library->parent, *library);
   }
-  if (!is_usable || (libcuda != nullptr && !libcuda->library.defect.empty())) return;
+  if (!is_usable || (libcuda != nullptr && !libcuda->library.is_sound())) return;
   for (const auto& runtime : runtimes_of(load)) {
     if (libcuda != nullptr) {
       if (libcuda != runtime.object) check_runtime(load, runtime, *libcuda);

@@ -147,7 +147,7 @@ Part Linker::locate(const std::string& name) const {
   for (const auto& entry : context.loader.cache().starting_with(text("lib{}.so.", name))) paths.push_back(entry.path);
   for (const auto& path : paths) {
     part.library = path.empty() ? std::nullopt : context.loader.find(path).library;
-    if (part.library && part.library->defect.empty()) return part;
+    if (part.library && part.library->is_sound()) return part;
   }
   part.library.reset();
   return part;

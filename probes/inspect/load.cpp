@@ -33,9 +33,8 @@ std::string siblings_for(const NodeFiles& files, const Library& file, const std:
 }  // namespace
 
 Library read_file(const NodeFiles& files, const std::string& path) {
-  return {
-      path, files.real_path(path).value_or(path), Origin::direct, parent_folder(path), ElfFile(files, path).header(),
-      ""};
+  return {path, files.real_path(path).value_or(path), Origin::direct, parent_folder(path),
+          ElfFile(files, path).header()};
 }
 
 bool is_program(const Library& file) {
@@ -71,7 +70,7 @@ Load::Load(Context& its_context, const Library& program, const Strings& mapped)
       file_(&map_.objects().front()) {
   for (const auto& path : mapped_) {
     const auto library = context.loader.find(path).library;
-    if (!library || !library->defect.empty()) continue;
+    if (!library || !library->is_sound()) continue;
     // By its name where that leads to it, so that the report can say what made the loader pick it.
     const auto by_name = context.loader.find(library->header.soname, map_.scope_of(*file_)).library;
     const bool is_found = by_name && by_name->real_path == library->real_path;
@@ -92,8 +91,9 @@ std::string Load::stand_in(const std::string& name, const Lookup& searched) cons
   if (searched.library) return "";
   if (is_made_by(Family::Maker::nvidia_driver, name)) {
     // The GPU Operator keeps the driver apart, and hands it to each container.
-    const auto kept_apart = context.driver.folder().empty() ? std::nullopt : context.driver.loader().find(name).library;
-    return kept_apart ? context.driver.folder() + kept_apart->real_path : "";
+    const auto kept_apart =
+        context.driver.folder.empty() ? std::nullopt : context.node.driver_loader().find(name).library;
+    return kept_apart ? context.driver.folder + kept_apart->real_path : "";
   }
   if (sibling_folder_.empty()) return "";
   for (const auto& path : context.index_of(sibling_folder_).named(name, path_)) {
@@ -116,7 +116,7 @@ std::vector<Library> Load::other_copies(const Object& asker, const Object& picke
   const std::string folder = is_running_ ? site_folder_of(asker.library.real_path) : sibling_folder_;
   for (const auto& path : folder.empty() ? Strings{} : context.index_of(folder).named(name, asker.library.path)) {
     auto copy = context.loader.find(path).library;
-    if (copy && copy->defect.empty() && std::ranges::count(copies, copy->real_path, &Library::real_path) == 0)
+    if (copy && copy->is_sound() && std::ranges::count(copies, copy->real_path, &Library::real_path) == 0)
       copies.push_back(std::move(*copy));
   }
   std::erase_if(copies, [&](const Library& copy) { return copy.real_path == picked.library.real_path; });

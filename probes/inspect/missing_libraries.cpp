@@ -39,7 +39,7 @@ Strings releases_of(const Load& load, const Edge& edge) {
   Strings copies;
   for (const auto& path : paths) {
     const auto library = context.loader.find(path).library;
-    if (!library || !library->defect.empty()) continue;
+    if (!library || !library->is_sound()) continue;
     const std::string folder = context.files.real_path(parent_folder(path)).value_or(parent_folder(path));
     if (base_name(path) == edge.name || base_name(path) == library->header.soname)
       add_unique(copies, text("{}/{}", folder, base_name(path)));
@@ -118,7 +118,7 @@ Finding not_found(const Load& load, const Edge& edge) {
   }
   if (edge.name == nvidia::libcuda || edge.name == nvidia::libnvml) {
     const auto absent = nvidia::describe_driver_library(context.loader, edge.name, {std::nullopt, edge.passed_over});
-    Finding finding = nvidia::fault_of(absent, {}, context.loader).value();
+    Finding finding = nvidia::fault_of(absent, {}, context.node.layout()).value();
     if (!context.has_gpu) finding.message += " It comes with NVIDIA's driver, and this node has no GPU.";
     return finding;
   }
@@ -135,9 +135,9 @@ Gravity gravity_of_missing(const Load& load, const Edge& edge) {
 Finding damaged(const Load& load, const Load::Object& object) {
   const Library& library = object.library;
   if (is_made_by(Maker::nvidia_driver, library.path))
-    return nvidia::fault_of(load.context.driver_library(library), {}, load.context.loader).value();
+    return nvidia::fault_of(load.context.driver_library(library), {}, load.context.node.layout()).value();
   return found(reasons::library_corrupt, {},
-               text("{} {}, and the loader stops at it.", library.real_path, library.defect),
+               text("{} {}, and the loader stops at it.", library.real_path, library.defect_words()),
                text("Install {} again, or delete it if it is a stray copy; check first that the disk is not full.",
                     shell_word(library.real_path)))
       .with("picked_because", load.why(object));
@@ -196,7 +196,7 @@ void check_libraries(const Load& load) {
       load.blame({{"libraries", "", edge.name}, gravity_of_missing(load, edge)}, [&] {
         return not_found(load, edge).with("needed_by", tidy_path(load.context.files, edge.from->library));
       });
-    } else if (!edge.to->library.defect.empty()) {
+    } else if (!edge.to->library.is_sound()) {
       load.blame({{"libraries", "", edge.to->library.real_path}}, [&] { return damaged(load, *edge.to); });
     } else if (edge.name == name_of(*edge.to) && poses_as_another(edge.to->library)) {
       load.blame({{"libraries", "", edge.to->library.path}}, [&] { return posing(load, edge); });

@@ -173,7 +173,7 @@ void check_object(const Load& load, const Unbound& unbound, bool has_all_librari
     }
   }
   for (const auto& object : load.map().objects()) {
-    if (shortfalls.contains(&object) && object.library.defect.empty()) judge(load, asker, object, shortfalls[&object]);
+    if (shortfalls.contains(&object) && object.library.is_sound()) judge(load, asker, object, shortfalls[&object]);
   }
   if (strays.empty() || !has_all_libraries || load.is_running()) return;
   StraySymbols& noted = load.context.strays[tidy_path(load.context.files, asker.library)];
@@ -221,7 +221,7 @@ std::optional<Library> fitting_copy(const Load& load, const Object& asker, const
 
 void check_symbols(const Load& load) {
   const bool has_all_libraries = std::ranges::all_of(load.map().edges(), [](const LinkMap::Edge& edge) {
-    return edge.to != nullptr ? edge.to->library.defect.empty() : edge.is_preload;
+    return edge.to != nullptr ? edge.to->library.is_sound() : edge.is_preload;
   });
   for (const auto& unbound : load.context.binder.bind(load.map())) {
     const std::string& path = unbound.object->library.real_path;

@@ -88,7 +88,7 @@ void compare_with_own_copy(const Load& load, const Object& asker, const Object& 
 
 void check_older_copies(const Load& load) {
   for (const auto& edge : load.map().edges()) {
-    if (edge.to == nullptr || edge.is_preload || !edge.to->library.defect.empty()) continue;
+    if (edge.to == nullptr || edge.is_preload || !edge.to->library.is_sound()) continue;
     const Origin origin = edge.to->library.origin;
     const bool is_from_outside = edge.to->preloaded || origin == Origin::library_path || origin >= Origin::cache ||
                                  (origin == Origin::rpath && edge.to->library.rpath_owner != edge.from->library.path);

@@ -180,7 +180,7 @@ Findings judge_libraries(const Process& process, const std::string& subject, con
   for (const auto& library : process.libraries) {
     if (!library.is_deleted) mapped.push_back(library.path);
   }
-  Library program{process.name, process.name, Origin::direct, "", {}, "cannot be read"};
+  Library program{process.name, process.name, Origin::direct, "", {}, ElfDefect::unreadable};
   try {
     program = read_file(process.files, process.program);
   } catch (const ElfError&) {  // NOLINT(bugprone-empty-catch): its libraries can be judged without it
@@ -196,7 +196,7 @@ Findings judge_libraries(const Process& process, const std::string& subject, con
     const auto libcuda = nvidia::describe_driver_library(
         context.loader, nvidia::libcuda, context.loader.find(nvidia::libcuda, load.map().scope_of(load.file())));
     auto fault = libcuda.lookup.library
-                     ? nvidia::fault_of(libcuda, {"libraries", "", libcuda.real_path()}, context.loader)
+                     ? nvidia::fault_of(libcuda, {"libraries", "", libcuda.real_path()}, context.node.layout())
                      : std::nullopt;
     if (fault) findings.push_back(std::move(*fault).as(Status::warn).with("loaded", "not yet"));
   }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/nvidia/reasons.hpp"
 #include "model/rdma/reasons.hpp"
-#include "support/nvidia/reasons.hpp"
 
 namespace accelvitals::reasons {
 

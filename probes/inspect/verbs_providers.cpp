@@ -112,7 +112,7 @@ void check_verbs_providers(const Load& load) {
     if (auto library = context.loader.find("libibverbs.so.1", load.map().scope_of(*nccl)).library)
       verbs = &opened.emplace(Object{std::move(*library), nccl});
   }
-  if (verbs == nullptr || !verbs->library.defect.empty()) return;
+  if (verbs == nullptr || !verbs->library.is_sound()) return;
   const auto [entry, is_new] = context.provider_faults.try_emplace(verbs->library.real_path);
   if (is_new) entry->second = provider_fault(load, *verbs);
   if (!entry->second) return;

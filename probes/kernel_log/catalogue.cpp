@@ -2,7 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
-#include "support/nvidia/gpu_reset.hpp"
+#include "model/nvidia/gpu_reset.hpp"
 
 namespace accelvitals::kernel_log {
 namespace {

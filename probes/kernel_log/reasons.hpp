@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/reasons.hpp"
 #include "support/kmsg/reasons.hpp"
-#include "support/reasons.hpp"
 
 namespace accelvitals::reasons {
 

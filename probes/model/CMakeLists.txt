@@ -1,6 +1,15 @@
 # Plain values and pure judges that probes share.
 add_judge(probe_model
   judgement.cpp
+  library.cpp
+  mounts.cpp
+  packages.cpp
+  pci.cpp
+  nvidia/advice.cpp
+  nvidia/driver_library.cpp
+  nvidia/driver_stack.cpp
+  nvidia/gpu_reset.cpp
+  nvidia/releases.cpp
   rdma/selection.cpp)
 target_include_directories(probe_model PUBLIC ${PROJECT_SOURCE_DIR}/probes)
 target_link_libraries(probe_model PUBLIC base_values probe_sdk)

@@ -195,9 +195,9 @@ Finding not_tested(const char* check, const std::string& why) {
 void test_gpudirect(const Run& run, const Part& part) {
   const Node node(run);
   GpuAccess access(run, node, {proof}, StepKind::advisory);
-  if (access.stack().module().state == nvidia::LoadedModule::State::absent)
+  if (access.stack().module.state == nvidia::LoadedModule::State::absent)
     return run.report(not_tested("gpudirect", "the NVIDIA module is not loaded."));
-  const Mechanisms mechanisms = read_mechanisms(node.files(), access.stack().module());
+  const Mechanisms mechanisms = read_mechanisms(node.files(), access.stack().module);
   // The other probes judge the GPU and its driver, and the devices' own parts judge libibverbs.
   const char* check = "gpudirect";
   try {

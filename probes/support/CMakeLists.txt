@@ -1,25 +1,23 @@
 add_library(probe_support STATIC
   hardware.cpp
+  layout.cpp
   mounts.cpp
   node.cpp
   packages.cpp
   pci.cpp
   stages.cpp
   vendor_library.cpp
-  nvidia/advice.cpp
   nvidia/cuda_context.cpp
   nvidia/cuda_errors.cpp
   nvidia/cupti_copies.cpp
   nvidia/driver_library.cpp
   nvidia/driver_stack.cpp
   nvidia/gpu_access.cpp
-  nvidia/gpu_reset.cpp
   nvidia/granted_gpus.cpp
   nvidia/jobs.cpp
   nvidia/nvml_device.cpp
   nvidia/occupancy.cpp
   nvidia/probe_kernel.cpp
-  nvidia/releases.cpp
   nvidia/toolkits.cpp)
 target_link_libraries(probe_support PUBLIC elf_model probe_model nlohmann_json::nlohmann_json PRIVATE ${CMAKE_DL_LIBS})
 

@@ -22,6 +22,10 @@ bool has_rdma(const NodeFiles& files) {
   });
 }
 
+bool has_nvswitch(const NodeFiles& files) {
+  return std::ranges::any_of(pci_devices(files, {PciDevice::nvidia}), &PciDevice::is_nvswitch);
+}
+
 bool is_wsl(const NodeFiles& files) { return files.exists("/dev/dxg"); }
 
 bool is_vgpu_host(const NodeFiles& files) { return files.exists("/sys/module/nvidia_vgpu_vfio"); }
@@ -32,8 +36,10 @@ bool is_container(const NodeFiles& files) {
                              [&](const auto& marker) { return files.exists(marker); });
 }
 
-void report_hardware(const Run& run, const NodeFiles& files) {
-  run.hardware(!files.list("/sys/class/infiniband").empty() || has_gpu(files) || has_rdma(files));
+bool has_hardware(const NodeFiles& files) {
+  return !files.list("/sys/class/infiniband").empty() || has_gpu(files) || has_rdma(files);
 }
+
+void report_hardware(const Run& run, const NodeFiles& files) { run.hardware(has_hardware(files)); }
 
 }  // namespace accelvitals

@@ -9,13 +9,15 @@ namespace accelvitals {
 /// An NVIDIA GPU that is not kept for a virtual machine. A sandbox may show it only as a device node.
 bool has_gpu(const NodeFiles& files);
 bool has_rdma(const NodeFiles& files);
+bool has_nvswitch(const NodeFiles& files);
 /// Windows Subsystem for Linux, where the GPU driver lives in Windows.
 bool is_wsl(const NodeFiles& files);
 bool is_container(const NodeFiles& files);
 /// A hypervisor that shares its GPUs out among virtual machines, and has no CUDA of its own.
 bool is_vgpu_host(const NodeFiles& files);
 
-/// Every built-in probe calls this in its main run, so that any one of them can tell `no_hardware`.
+/// Every built-in probe tells this in its main run, so that any one of them can tell `no_hardware`.
+bool has_hardware(const NodeFiles& files);
 void report_hardware(const Run& run, const NodeFiles& files);
 
 }  // namespace accelvitals

@@ -1,22 +1,13 @@
 #include "support/mounts.hpp"
 
-#include "base/format.hpp"
-#include "support/reasons.hpp"
-
 namespace accelvitals {
 
-Findings unresponsive_mounts(const NodeFiles& files) {
-  Findings findings;
-  if (files.guard() == nullptr) return findings;
-  for (const auto& [mount, trouble] : files.guard()->unresponsive()) {
-    findings.push_back(
-        found(reasons::mount_unresponsive, {"mount", "", mount.point},
-              text("The {} mount {} {}, so the software on it was not checked.", mount.type, mount.point, trouble),
-              text("Bring back its server or FUSE program, or detach it with `umount --lazy --no-canonicalize {}`.",
-                   shell_word(mount.point)))
-            .with("source", mount.source));
-  }
-  return findings;
+std::vector<UnresponsiveMount> unresponsive_mounts(const NodeFiles& files) {
+  std::vector<UnresponsiveMount> mounts;
+  if (files.guard() == nullptr) return mounts;
+  for (const auto& [mount, trouble] : files.guard()->unresponsive())
+    mounts.push_back({mount.point, mount.type, mount.source, trouble});
+  return mounts;
 }
 
 }  // namespace accelvitals

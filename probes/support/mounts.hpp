@@ -1,11 +1,11 @@
 #pragma once
 
-#include "accelvitals/finding.hpp"
 #include "base/node_files.hpp"
+#include "model/mounts.hpp"
 
 namespace accelvitals {
 
-/// `mount_unresponsive` for each mount that a guarded search of these files has left out so far, in that order.
-Findings unresponsive_mounts(const NodeFiles& files);
+/// The mounts that guarded searches of these files have left out so far, in that order.
+std::vector<UnresponsiveMount> unresponsive_mounts(const NodeFiles& files);
 
 }  // namespace accelvitals

@@ -4,6 +4,7 @@
 
 #include "accelvitals/probe.hpp"
 #include "support/elf/loader.hpp"
+#include "support/layout.hpp"
 
 namespace accelvitals {
 
@@ -14,23 +15,28 @@ class Node {
 
   /// Its files are strict, and have a mount guard.
   explicit Node(const Run& run);
-  explicit Node(NodeFiles files, Variables variables = {});
+  explicit Node(NodeFiles files, Variables variables = {}, LayoutSettings settings = {});
 
   /// The node without the mounts that do not answer, for searches that jobs do not depend on.
   [[nodiscard]] Node guarded() const;
 
   [[nodiscard]] const NodeFiles& files() const { return loader_.files(); }
   [[nodiscard]] const Loader& loader() const { return loader_; }
+  /// Detected at the first call, which must come before this process changes its root.
+  [[nodiscard]] const NodeLayout& layout() const;
+  /// Finds the NVIDIA driver's libraries. Its paths lie within the layout's `driver_root`.
+  [[nodiscard]] const Loader& driver_loader() const;
   /// Nothing under --root, where no job's environment is known.
   [[nodiscard]] std::optional<std::string> variable(const char* name) const;
   /// The first program of this name on the job's PATH.
   [[nodiscard]] std::optional<std::string> which(const std::string& program) const;
 
  private:
-  Node(Variables variables, Loader loader) : variables_(std::move(variables)), loader_(std::move(loader)) {}
-
   Variables variables_;
   Loader loader_;
+  LayoutSettings settings_;
+  mutable std::optional<NodeLayout> layout_;
+  mutable std::optional<Loader> driver_loader_;
 };
 
 /// The ids of the processes with this name, of which the kernel keeps 15 characters. Zombies do not count.

@@ -10,8 +10,8 @@
 
 #include "base/format.hpp"
 #include "base/trust.hpp"
+#include "model/reasons.hpp"
 #include "support/elf/link_map.hpp"
-#include "support/reasons.hpp"
 
 namespace accelvitals {
 namespace {

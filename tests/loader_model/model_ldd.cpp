@@ -13,11 +13,11 @@ void say(const std::string& line) { std::puts(line.c_str()); }
 void trace(const Loader& loader, Binder& binder, const Strings& preloads, const std::string& path) {
   const NodeFiles& files = loader.files();
   const LinkMap map(
-      loader, {path, files.real_path(path).value(), Origin::direct, "", ElfFile(files, path).header(), ""}, preloads);
+      loader, {path, files.real_path(path).value(), Origin::direct, "", ElfFile(files, path).header()}, preloads);
   say("file " + path);
   for (const auto& object : map.objects()) {
     if (object.parent != nullptr)
-      say(text("{} {}", object.library.defect.empty() ? "library" : "damaged", object.library.path));
+      say(text("{} {}", object.library.is_sound() ? "library" : "damaged", object.library.path));
   }
   for (const auto& edge : map.edges()) {
     if (edge.to == nullptr && !edge.is_preload) say("missing " + edge.name);

@@ -19,11 +19,11 @@ std::map<std::string, unsigned> character_majors(const NodeFiles& files) {
   return majors;
 }
 
-std::optional<DeviceNode> read_node(const nvidia::DriverStack& stack, const std::string& name,
-                                    std::optional<unsigned> major_number, std::optional<unsigned> minor_number) {
+std::optional<DeviceNode> read_node(const Facts& facts, const std::string& name, std::optional<unsigned> major_number,
+                                    std::optional<unsigned> minor_number) {
   DeviceNode node;
-  node.path = stack.device_node(name);
-  const auto status = stack.files().status(node.path);
+  node.path = facts.stack.device_node(name);
+  const auto status = facts.node.files().status(node.path);
   if (!status) return std::nullopt;
   if (S_ISCHR(status->st_mode)) node.number = DeviceNumber{major(status->st_rdev), minor(status->st_rdev)};
   // A container may get any GPU under the name nvidia0, so any minor will do for those.
@@ -33,7 +33,7 @@ std::optional<DeviceNode> read_node(const nvidia::DriverStack& stack, const std:
   node.mode = status->st_mode & 0777U;
   node.group = status->st_gid;
   node.is_gpu = !minor_number;
-  node.is_denied = stack.access_error(name) == EPERM;
+  node.is_denied = nvidia::device_access_error(facts.node, name) == EPERM;
   return node;
 }
 
@@ -57,7 +57,7 @@ std::string runtime_without_links(const NodeFiles& files, const DeviceNumber& co
 
 std::size_t gpu_nodes_needed(const Facts& facts) {
   if (facts.place == Place::guest) return 1;
-  const NodeFiles& files = facts.stack.files();
+  const NodeFiles& files = facts.node.files();
   auto count = static_cast<std::size_t>(
       std::ranges::count_if(facts.inventory.gpus, [](const Gpu& gpu) { return gpu.is_driven() && gpu.answers; }));
   if (const Strings shown = files.list("/proc/driver/nvidia/gpus"); !shown.empty())
@@ -69,7 +69,7 @@ std::size_t gpu_nodes_needed(const Facts& facts) {
 
 DeviceNodes read_device_nodes(const Facts& facts) {
   const nvidia::DriverStack& stack = facts.stack;
-  const NodeFiles& files = stack.files();
+  const NodeFiles& files = facts.node.files();
   const auto majors = character_majors(files);
   const auto major_of = [&](const Strings& names) -> std::optional<unsigned> {
     const auto name = std::ranges::find_if(names, [&](const auto& each) { return majors.contains(each); });
@@ -80,7 +80,7 @@ DeviceNodes read_device_nodes(const Facts& facts) {
 
   DeviceNodes nodes;
   const auto add = [&](const std::string& name, auto major_number, std::optional<unsigned> minor_number) {
-    auto node = read_node(stack, name, major_number, minor_number);
+    auto node = read_node(facts, name, major_number, minor_number);
     if (node) nodes.present.push_back(std::move(*node));
     return node.has_value();
   };
@@ -96,7 +96,7 @@ DeviceNodes read_device_nodes(const Facts& facts) {
     nodes.missing.push_back(path);
     ++gpu_nodes;
   }
-  if (!add("nvidia-uvm", uvm_major, 0) && stack.module().uvm != nvidia::LoadedModule::State::absent)
+  if (!add("nvidia-uvm", uvm_major, 0) && stack.module.uvm != nvidia::LoadedModule::State::absent)
     nodes.missing.push_back(stack.device_node("nvidia-uvm"));
   add("nvidia-uvm-tools", uvm_major, 1);
 

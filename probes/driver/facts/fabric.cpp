@@ -54,7 +54,7 @@ void read_log(const NodeFiles& files, const std::optional<Version>& driver, Fabr
 }  // namespace
 
 Fabric read_fabric(const Facts& facts, Memory& memory) {
-  const NodeFiles& files = facts.stack.files();
+  const NodeFiles& files = facts.node.files();
   Fabric fabric;
   if (facts.inventory.has_nvswitch) {
     fabric.kind = Fabric::Kind::on_pci;
@@ -63,7 +63,7 @@ Fabric read_fabric(const Facts& facts, Memory& memory) {
   }
   if (fabric.kind == Fabric::Kind::none || facts.place == Place::guest) return fabric;
 
-  const NodeFiles& driver_files = facts.stack.loader().files();
+  const NodeFiles& driver_files = facts.node.driver_loader().files();
   if (fabric.kind == Fabric::Kind::behind_bridge) {
     fabric.lacks_umad = !files.exists("/sys/class/infiniband_mad") && !files.exists("/sys/module/ib_umad") &&
                         !contains(files.read("/proc/modules").value_or(""), "ib_umad ");

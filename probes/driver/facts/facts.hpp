@@ -11,13 +11,6 @@
 
 namespace accelvitals::driver {
 
-enum class Place : std::uint8_t {
-  host,
-  operator_host,  ///< The GPU Operator's container builds and loads the driver.
-  guest,          ///< A container or sandbox: the kernel, its modules and the daemons are the host's.
-  wsl
-};
-
 struct Gpu {
   std::string address;  ///< Or its device node, where there is no bus to ask.
   Chip chip{};
@@ -168,8 +161,10 @@ struct Expectations {
 };
 
 struct Facts {
-  explicit Facts(const Node& node) : stack(node), packages(node.files()) {}
+  explicit Facts(const Node& its_node)
+      : node(its_node), stack(nvidia::read_driver_stack(node)), packages(node.layout().packages) {}
 
+  Node node;
   nvidia::DriverStack stack;
   Packages packages;
   Expectations expect;
@@ -193,8 +188,8 @@ struct Facts {
   std::optional<Upgrade> upgrade;  ///< What brought the libraries' version.
   Strings holders;                 ///< The programs that keep the loaded module in use.
 
-  [[nodiscard]] const std::optional<Version>& loaded() const { return stack.module().version; }
-  [[nodiscard]] bool is_unloaded() const { return stack.module().state == nvidia::LoadedModule::State::absent; }
+  [[nodiscard]] const std::optional<Version>& loaded() const { return stack.module.version; }
+  [[nodiscard]] bool is_unloaded() const { return stack.module.state == nvidia::LoadedModule::State::absent; }
   /// Of the loaded module, or while none is loaded, of the one that would be.
   [[nodiscard]] const std::optional<Version>& module_version() const {
     return is_unloaded() ? running.module.version : loaded();

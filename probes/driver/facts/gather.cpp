@@ -33,17 +33,6 @@ constexpr std::array known_libraries{
     KnownLibrary{"libnvoptix.so.1", Need::other},
 };
 
-Place place_of(const nvidia::DriverStack& stack, const std::string& release) {
-  const NodeFiles& files = stack.files();
-  if (is_wsl(files)) return Place::wsl;
-  if (!stack.folder().empty()) return Place::operator_host;
-  if (is_container(files) || files.list("/sys/bus/pci/devices").empty()) return Place::guest;
-  // Not every runtime leaves a marker. But a host has modules, or at least an init system and unmasked parameters.
-  if (files.exists("/lib/modules/" + release + "/modules.dep")) return Place::host;
-  const bool has_init = is_among(files.value("/proc/1/comm"), Strings{"systemd", "init"});
-  return has_init && module_parameter(files, "ModifyDeviceFiles") != "0" ? Place::host : Place::guest;
-}
-
 Flavour flavour_in(std::string_view banner) {
   if (contains(banner, "Open Kernel Module")) return Flavour::open;
   return contains(banner, "Kernel Module") ? Flavour::proprietary : Flavour::unknown;
@@ -74,12 +63,14 @@ void add_library(Facts& facts, const Loader& loader, const std::string& soname, 
   const bool must_exist =
       need == Need::required && facts.has_gpus() && (facts.place != Place::wsl || soname != nvidia::libjit);
   if (!must_exist && !is_on_disk(library.file, loader.files())) return;
-  library.fault = nvidia::fault_of(library.file, {"library", "", soname}, loader);
+  library.fault = nvidia::fault_of(library.file, {"library", "", soname}, facts.node.layout());
+  if (facts.place == Place::wsl && library.file.version)
+    note_owner(facts.node.files(), facts.packages, library.file.real_path());
   facts.libraries.push_back(std::move(library));
 }
 
 void read_libraries(Facts& facts) {
-  const Loader& patient = facts.stack.loader();
+  const Loader& patient = facts.node.driver_loader();
   const Loader guarded = patient.guarded();
   for (const auto& [soname, need, comes_with_compat] : known_libraries)
     add_library(facts, need == Need::other ? guarded : patient, soname, need, comes_with_compat);
@@ -90,20 +81,20 @@ void read_libraries(Facts& facts) {
   for (auto& library : facts.libraries) {
     const auto& own = library.file.version;
     if (own && std::ranges::any_of(versions, [&](const auto& other) { return other && other != own; }))
-      library.copies = nvidia::installed_copies(facts.stack.loader(), library.file.soname);
+      library.copies = nvidia::installed_copies(facts.node.driver_loader(), library.file.soname);
   }
 }
 
 void read_kernels(Facts& facts, const std::string& release, Memory& memory) {
   facts.running.release = release;
   if (!release.empty() && facts.place != Place::wsl) {
-    facts.running = read_kernel(facts.stack.loader().files(), release, memory);
+    facts.running = read_kernel(facts.node.driver_loader().files(), release, memory);
     // Elsewhere the module need not lie among the kernel's own.
     if (facts.place != Place::host && facts.running.module.is_missing()) facts.running.module = {};
   }
   const std::string next =
-      facts.place == Place::host && !release.empty() ? next_kernel_release(facts.stack.files(), release) : release;
-  facts.next = next == release ? facts.running : read_kernel(facts.stack.files(), next, memory);
+      facts.place == Place::host && !release.empty() ? next_kernel_release(facts.node.files(), release) : release;
+  facts.next = next == release ? facts.running : read_kernel(facts.node.files(), next, memory);
 }
 
 bool is_plainly_sound(const Facts& facts) {
@@ -117,12 +108,12 @@ bool is_plainly_sound(const Facts& facts) {
     return library.need != Need::required || library.file.version == loaded;
   };
   return loaded && agrees(facts.running.module) && agrees(facts.next.module) && facts.firmware.missing.empty() &&
-         facts.stack.module().uvm != nvidia::LoadedModule::State::absent &&
+         facts.stack.module.uvm != nvidia::LoadedModule::State::absent &&
          std::ranges::all_of(facts.inventory.gpus, works) && std::ranges::all_of(facts.libraries, fits);
 }
 
 void read_explanations(Facts& facts, Memory& memory) {
-  const NodeFiles& files = facts.stack.files();
+  const NodeFiles& files = facts.node.files();
   facts.booted = boot_time(files);
   const auto version = facts.library_version();
   facts.installers = read_installers(files, version);
@@ -170,7 +161,7 @@ Facts gather(const Node& node, Expectations expect, Memory& memory) {
   const std::string release = files.value("/proc/sys/kernel/osrelease");
   Facts facts(node);
   facts.expect = std::move(expect);
-  facts.place = place_of(facts.stack, release);
+  facts.place = node.layout().place;
   facts.is_own_view = files.root().empty();
   facts.loaded_flavour = flavour_in(files.value("/proc/driver/nvidia/version"));
   facts.inventory = read_inventory(files, memory);

@@ -35,15 +35,15 @@ std::string block_on_loading(const NodeFiles& files) {
 }
 
 bool has_firmware(const Facts& facts, const std::string& name) {
-  const NodeFiles& files = facts.stack.files();
+  const NodeFiles& files = facts.node.files();
   const std::string& release = facts.running.release;
   const Strings folders{files.value("/sys/module/firmware_class/parameters/path"),
                         "/lib/firmware",
                         "/lib/firmware/updates",
                         "/lib/firmware/" + release,
                         "/lib/firmware/updates/" + release,
-                        facts.stack.folder() + "/usr/lib/firmware",
-                        facts.stack.folder() + "/lib/firmware"};
+                        facts.stack.folder + "/usr/lib/firmware",
+                        facts.stack.folder + "/lib/firmware"};
   for (const auto& folder : folders) {
     if (folder.empty()) continue;
     for (const auto& path : files.glob(folder, name + "*")) {
@@ -90,7 +90,7 @@ Loading read_loading(const NodeFiles& files, const ModuleFile& module) {
 }
 
 Firmware read_firmware(const Facts& facts) {
-  const NodeFiles& files = facts.stack.files();
+  const NodeFiles& files = facts.node.files();
   Firmware firmware;
   if (!facts.module_version()) return firmware;
   const Version& version = *facts.module_version();

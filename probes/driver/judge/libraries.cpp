@@ -120,7 +120,7 @@ Finding judge_library(const Facts& facts, const LibrarySet& set, const PickedLib
   if (library.fault && facts.place == Place::operator_host) finding.fix = restart_operator_driver();
   if (library.fault && facts.place == Place::wsl && finding.is(reasons::library_missing))
     finding.fix = "Install NVIDIA's driver in Windows, never in Linux, and run `wsl --shutdown` there.";
-  if (finding.is_problem()) finding.add("driver_root", facts.stack.folder());
+  if (finding.is_problem()) finding.add("driver_root", facts.stack.folder);
   const bool breaks_jobs = facts.has_gpus() ? library.need != Need::other : library.file.soname == nvidia::libcuda;
   if (!breaks_jobs) finding.status = std::min(finding.status, Status::warn);
   return finding;

@@ -161,17 +161,17 @@ std::optional<Finding> obstacle_to_module(const Facts& facts, const LibrarySet& 
 
 Finding judge_module(const Facts& facts) {
   if (facts.is_unloaded()) return not_loaded(facts);
-  if (facts.stack.module().state == nvidia::LoadedModule::State::unknown)
+  if (facts.stack.module.state == nvidia::LoadedModule::State::unknown)
     return found(reasons::not_supported, module_key(), "The host's kernel modules cannot be seen from here.");
   return passed(module_key(), "Kernel module nvidia is loaded.")
       .with("loaded", spelling(facts.loaded()))
       .with("flavour", std::string(name_of(facts.loaded_flavour)))
-      .with("driver_root", facts.stack.folder());
+      .with("driver_root", facts.stack.folder);
 }
 
 Findings judge_binding(const Facts& facts) {
   Findings findings;
-  if (facts.stack.module().state != nvidia::LoadedModule::State::loaded) return findings;
+  if (facts.stack.module.state != nvidia::LoadedModule::State::loaded) return findings;
   const auto& gpus = facts.inventory.gpus;
   const auto works = [&](const Gpu& gpu) { return gpu.is_driven() && gpu.answers && !misfit(facts, gpu); };
   const auto working = static_cast<std::size_t>(std::ranges::count_if(gpus, works));
@@ -193,7 +193,7 @@ Findings judge_binding(const Facts& facts) {
 
 std::optional<Finding> judge_uvm(const Facts& facts) {
   const Key key{"module", "", "nvidia_uvm"};
-  if (facts.stack.module().uvm != nvidia::LoadedModule::State::absent) return std::nullopt;
+  if (facts.stack.module.uvm != nvidia::LoadedModule::State::absent) return std::nullopt;
   const ModuleFile& on_disk = facts.running.module;
   const bool is_other_version = on_disk.version && facts.loaded() && on_disk.version != facts.loaded();
   const bool is_gone = on_disk.is_missing() || (on_disk.version && !on_disk.has_uvm);

@@ -1,7 +1,7 @@
 // The reasons about RDMA that more than one probe gives.
 #pragma once
 
-#include "support/reasons.hpp"
+#include "model/reasons.hpp"
 
 namespace accelvitals::reasons {
 

@@ -111,7 +111,7 @@ std::string how_to_load(const NodeFiles& files, const std::string& module) {
   if (const std::string file = blocked_by(files, module); !file.empty())
     return text("Take {} out of {}, then run {}.", module, file, load);
   if (is_installed(files, module).value_or(true)) return text("Run {}.", load);
-  const Packages packages(files);
+  const Packages packages = detect_packages(files);
   const std::string release = kernel_release(files);
   const std::string deb = packages.family() == Packages::Family::ubuntu ? "linux-modules-extra-" : "linux-image-";
   return text("Kernel {} has no such module. Get it with {}, or rebuild OFED for this kernel; then run {}.", release,

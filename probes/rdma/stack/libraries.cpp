@@ -44,14 +44,15 @@ Libraries examine_libraries(const Loader& loader) {
     return {found(reasons::library_missing, key,
                   text("The loader finds no {}, so jobs fall back to TCP or fail.", libibverbs),
                   text("Run {}.",
-                       Packages(loader.files())
+                       detect_packages(loader.files())
                            .install({"libibverbs1", "ibverbs-providers", "librdmacm1"}, {"libibverbs", "librdmacm"})))
                 .with("passed_over", near_miss)
                 .as(Onset::second_try),
             "", ""};
   }
   const Library& verbs = *lookup.library;
-  if (!verbs.defect.empty()) return {unloadable_verbs(loader.files(), verbs.real_path, "it " + verbs.defect), "", ""};
+  if (!verbs.is_sound())
+    return {unloadable_verbs(loader.files(), verbs.real_path, "it " + verbs.defect_words()), "", ""};
   if (const auto objection = objection_to_verbs(loader, verbs); !objection.empty())
     return {untrusted(key, verbs, objection), "", ""};
 
@@ -59,7 +60,7 @@ Libraries examine_libraries(const Loader& loader) {
       passed(key, text("The loader picks {}.", verbs.real_path)).with("picked_because", loader.why(verbs)), verbs.path,
       ""};
   const auto cm = loader.find(librdmacm).library;
-  if (cm && cm->defect.empty() && objection_to_loading(loader, *cm).empty()) {
+  if (cm && cm->is_sound() && objection_to_loading(loader, *cm).empty()) {
     libraries.cm = cm->path;
     libraries.finding.add("librdmacm", cm->real_path);
   }
@@ -67,23 +68,25 @@ Libraries examine_libraries(const Loader& loader) {
 }
 
 Finding without_cm_library(const Loader& loader, const Key& key, const std::string& load_error) {
-  const Packages packages(loader.files());
+  const Packages packages = detect_packages(loader.files());
   const auto cm = loader.find(librdmacm).library;
   if (!cm) {
     return found(reasons::rdma_cm_unavailable, key,
                  text("The loader finds no {}, so programs cannot connect by IP address.", librdmacm),
                  text("Run {}.", packages.install({"librdmacm1"}, {"librdmacm"})));
   }
-  if (cm->defect.empty() && load_error.empty()) return untrusted(key, *cm, objection_to_loading(loader, *cm));
+  if (cm->is_sound() && load_error.empty()) return untrusted(key, *cm, objection_to_loading(loader, *cm));
   return found(
       reasons::rdma_cm_unavailable, key,
-      text("{} does not load: {}.", cm->real_path, load_error.empty() ? "it " + cm->defect : load_error),
-      text("Put it back with {}, from the same source as libibverbs.", packages.reinstall_owner_of(cm->real_path)));
+      text("{} does not load: {}.", cm->real_path, load_error.empty() ? "it " + cm->defect_words() : load_error),
+      text("Put it back with {}, from the same source as libibverbs.",
+           packages_owning(loader.files(), cm->real_path).reinstall_owner_of(cm->real_path)));
 }
 
 Finding unloadable_verbs(const NodeFiles& files, const std::string& path, const std::string& load_error) {
   return found(reasons::library_corrupt, {"library"}, text("{} does not load: {}.", path, load_error),
-               text("Put it and the libraries that it needs back with {}.", Packages(files).reinstall_owner_of(path)))
+               text("Put it and the libraries that it needs back with {}.",
+                    packages_owning(files, path).reinstall_owner_of(path)))
       .as(Onset::second_try);
 }
 

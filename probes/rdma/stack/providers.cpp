@@ -51,7 +51,7 @@ class Diagnosis {
         key_{"open", adapter.name},
         provider_(provider_for(loader.files(), adapter)),
         layout_(loader.files(), library_),
-        packages_(loader.files()) {}
+        packages_(detect_packages(loader.files())) {}
 
   [[nodiscard]] Finding explain(const Run& run, const std::string& printed) const {
     if (const auto line = line_with(printed, "kernel ABI", key_.device); !line.empty()) {

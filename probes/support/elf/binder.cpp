@@ -60,7 +60,7 @@ std::vector<Unbound> Binder::bind(const LinkMap& map) {
   std::map<const LinkMap::Object*, Entry*> entry_of;
   std::vector<std::uint64_t> serials;
   for (const auto& object : map.objects()) {
-    if (!object.library.defect.empty()) continue;
+    if (!object.library.is_sound()) continue;
     entry_of[&object] = scope.emplace_back(entry(object.library.real_path)).get();
     serials.push_back(scope.back()->serial);
   }

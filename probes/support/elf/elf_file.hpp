@@ -9,31 +9,16 @@
 #include <vector>
 
 #include "base/node_files.hpp"
+#include "model/library.hpp"
 
 namespace accelvitals {
 
-enum class ElfDefect : std::uint8_t { unreadable, empty, not_elf, truncated, malformed };
-
 /// what() completes a sentence about the file: "is empty".
 struct ElfError : std::runtime_error {
-  ElfError(ElfDefect its_defect, const std::string& words) : std::runtime_error(words), defect(its_defect) {}
+  explicit ElfError(ElfDefect its_defect, std::string its_detail = "")
+      : std::runtime_error(words_for(its_defect, its_detail)), defect(its_defect), detail(std::move(its_detail)) {}
   ElfDefect defect;
-};
-
-/// What the loader reads before it maps a file.
-struct ElfHeader {
-  std::uint16_t type = 0;     ///< ET_*
-  std::uint16_t machine = 0;  ///< EM_*
-  bool native_class = false;  ///< 64-bit and little-endian
-  bool has_dynamic_section = false;
-  bool no_default_folders = false;
-  bool binds_at_once = false;
-  bool is_position_independent_program = false;
-  std::string interpreter;
-  std::string soname;
-  Strings needed;
-  std::optional<std::string> rpath;
-  std::optional<std::string> runpath;
+  std::string detail;
 };
 
 struct ElfSymbol {

@@ -19,9 +19,9 @@ constexpr std::uint64_t entry_limit = 4096;
 
 ElfReader::ElfReader(const NodeFiles& files, std::string_view path) : file_(files.open(path)) {
   FileStatus status{};
-  if (!file_ && (errno == EISDIR || errno == EINVAL)) throw ElfError(ElfDefect::not_elf, "is not a regular file");
+  if (!file_ && (errno == EISDIR || errno == EINVAL)) throw ElfError(ElfDefect::not_elf, "a regular file");
   if (!file_ || ::fstat(file_.get(), &status) != 0) {
-    throw ElfError(ElfDefect::unreadable, text("cannot be read ({})", error_text(errno)));
+    throw ElfError(ElfDefect::unreadable, error_text(errno));
   }
   size_ = static_cast<std::uint64_t>(status.st_size);
   check_magic();
@@ -33,9 +33,9 @@ ElfReader::ElfReader(const NodeFiles& files, std::string_view path) : file_(file
 }
 
 void ElfReader::check_magic() const {
-  if (size_ == 0) throw ElfError(ElfDefect::empty, "is empty");
+  if (size_ == 0) throw ElfError(ElfDefect::empty);
   const std::string magic = bytes_at_offset(0, std::min<std::uint64_t>(size_, SELFMAG));
-  if (!std::string_view(ELFMAG).starts_with(magic)) throw ElfError(ElfDefect::not_elf, "is not an ELF file");
+  if (!std::string_view(ELFMAG).starts_with(magic)) throw ElfError(ElfDefect::not_elf, "an ELF file");
   require_size(0, sizeof(Elf64_Ehdr));
 }
 
@@ -68,7 +68,7 @@ std::optional<std::uint64_t> ElfReader::entry(std::int64_t tag) const {
 
 void ElfReader::require_size(std::uint64_t offset, std::uint64_t size) const {
   if (offset > size_ || size > size_ - offset) {
-    throw ElfError(ElfDefect::truncated, text("is truncated ({} bytes of at least {})", size_, offset + size));
+    throw ElfError(ElfDefect::truncated, text("{} bytes of at least {}", size_, offset + size));
   }
 }
 
@@ -80,8 +80,8 @@ void ElfReader::require_table(std::uint64_t offset, std::uint64_t size) const {
 void ElfReader::read_into(void* destination, std::uint64_t offset, std::uint64_t size) const {
   if (size == 0) return;
   const ssize_t count = ::pread(file_.get(), destination, size, static_cast<off_t>(offset));
-  if (count < 0) throw ElfError(ElfDefect::unreadable, text("cannot be read ({})", error_text(errno)));
-  if (static_cast<std::uint64_t>(count) != size) throw ElfError(ElfDefect::truncated, "was truncated while being read");
+  if (count < 0) throw ElfError(ElfDefect::unreadable, error_text(errno));
+  if (static_cast<std::uint64_t>(count) != size) throw ElfError(ElfDefect::truncated);
 }
 
 std::string ElfReader::bytes_at_offset(std::uint64_t offset, std::uint64_t size) const {
@@ -132,9 +132,7 @@ std::vector<GElf_Shdr> ElfReader::sections() const {
   return headers;
 }
 
-void ElfReader::malformed(const std::string& detail) {
-  throw ElfError(ElfDefect::malformed, text("is damaged ({})", detail));
-}
+void ElfReader::malformed(const std::string& detail) { throw ElfError(ElfDefect::malformed, detail); }
 
 }  // namespace accelvitals
 

@@ -76,8 +76,8 @@ const LinkMap::Object* LinkMap::request(const Object& from, const std::string& n
   if (!substitute.empty()) lookup = loader_->find(substitute);
   edge.passed_over = std::move(lookup.passed_over);
   if (!lookup.library) return nullptr;
-  if (is_preload && !lookup.library->defect.empty()) {
-    edge.passed_over.push_back({lookup.library->path, PassedOver::Why::unreadable, lookup.library->defect});
+  if (is_preload && !lookup.library->is_sound()) {
+    edge.passed_over.push_back({lookup.library->path, PassedOver::Why::unreadable, lookup.library->defect_words()});
     return nullptr;
   }
   const auto same = by_real_path_.find(lookup.library->real_path);

@@ -13,7 +13,6 @@ constexpr std::size_t cache_limit = 16 << 20;
 constexpr std::size_t config_file_limit = 256;
 constexpr std::size_t folder_limit = 2048;
 constexpr std::size_t remembered_limit = 8192;
-constexpr std::string_view link_loop = "is a link that leads back to itself";
 
 Lookup passing_over(const std::string& path, PassedOver::Why why, std::string detail) {
   return {std::nullopt, {{path, why, std::move(detail)}}};
@@ -34,6 +33,12 @@ Loader Loader::guarded() const {
   view.examined_.clear();
   view.subfolders_.clear();
   return view;
+}
+
+Loader Loader::searching(Strings folders) const {
+  Loader wider = *this;
+  wider.extra_folders_ = std::move(folders);
+  return wider;
 }
 
 Strings Loader::library_path_for(const SearchScope& scope) const {
@@ -70,21 +75,22 @@ Lookup Loader::examine(const std::string& path) const {
       return passing_over(path, PassedOver::Why::unreadable, "is in a folder that this user cannot enter");
     if (!files_.link_target(path)) return {};
     const auto trace = files_.trace(path);
-    return passing_over(
-        path, PassedOver::Why::dangling,
-        trace.error == ELOOP ? std::string(link_loop) : text("is a link to {}, which does not exist", trace.path));
+    if (trace.error == ELOOP)
+      return {std::nullopt, {{path, PassedOver::Why::dangling, "is a link that leads back to itself", true}}};
+    return passing_over(path, PassedOver::Why::dangling, text("is a link to {}, which does not exist", trace.path));
   }
-  Library library{path, files_.real_path(path).value_or(path), Origin::direct, {}, {}, {}};
+  Library library{path, files_.real_path(path).value_or(path), Origin::direct, {}, {}};
   try {
     library.header = ElfFile(files_, path).header();
     const ElfHeader& header = library.header;
     if (!header.native_class || header.machine != platform_.machine)
       return passing_over(path, PassedOver::Why::foreign, text("is not built for {}", platform_.name));
     if (header.type != ET_DYN || !header.has_dynamic_section || header.is_position_independent_program)
-      library.defect = "is not a shared library";
+      library.defect = ElfDefect::not_shared;
   } catch (const ElfError& error) {
     if (error.defect == ElfDefect::unreadable) return passing_over(path, PassedOver::Why::unreadable, error.what());
-    library.defect = error.what();
+    library.defect = error.defect;
+    library.defect_detail = error.detail;
   }
   return {std::move(library), {}};
 }
@@ -139,7 +145,7 @@ bool Loader::try_folders(Lookup& lookup, const std::string& name, const Strings&
     }
     // After any error but "no such file" and "not permitted", the loader gives up the rest of that list.
     const auto last = std::ranges::find(lookup.passed_over, path, &PassedOver::path);
-    if (last != lookup.passed_over.end() && last->detail == link_loop) abandoned = owner;
+    if (last != lookup.passed_over.end() && last->is_link_loop) abandoned = owner;
   }
   return false;
 }
@@ -164,6 +170,7 @@ Lookup Loader::find(const std::string& name, const SearchScope& scope) const {
   }
   if (try_folders(lookup, name, scope.rpath, Origin::rpath, scope.rpath_owners) ||
       try_folders(lookup, name, library_path_for(scope), Origin::library_path) ||
+      try_folders(lookup, name, extra_folders_, Origin::setting) ||
       try_folders(lookup, name, scope.runpath, Origin::runpath)) {
     return lookup;
   }
@@ -180,8 +187,7 @@ Lookup Loader::find(const std::string& name, const SearchScope& scope) const {
 std::vector<Library> Loader::find_all(const std::string& name, const SearchScope& scope) const {
   std::vector<Library> copies;
   const auto keep = [&](Lookup& lookup) {
-    if (lookup.library->defect.empty() &&
-        std::ranges::count(copies, lookup.library->real_path, &Library::real_path) == 0)
+    if (lookup.library->is_sound() && std::ranges::count(copies, lookup.library->real_path, &Library::real_path) == 0)
       copies.push_back(std::move(*lookup.library));
   };
   const auto search = [&](const Strings& folders, Origin origin) {
@@ -191,6 +197,7 @@ std::vector<Library> Loader::find_all(const std::string& name, const SearchScope
   };
   search(scope.rpath, Origin::rpath);
   search(library_path_for(scope), Origin::library_path);
+  search(extra_folders_, Origin::setting);
   search(scope.runpath, Origin::runpath);
   for (const auto& entry : cache_.starting_with(name)) {
     if (Lookup lookup; entry.name == name && try_file(lookup, entry.path, Origin::cache, parent_folder(entry.path)))
@@ -234,6 +241,7 @@ std::string Loader::config_naming(const std::string& folder) const {
 
 Strings Loader::folders() const {
   Strings all = library_path_;
+  for (const auto& folder : extra_folders_) add_unique(all, folder);
   for (const auto& [folder, file] : configured_folders()) add_unique(all, folder);
   for (const auto& folder : platform_.system_folders) add_unique(all, folder);
   return all;
@@ -247,6 +255,7 @@ std::string Loader::why(const Library& library) const {
                  ? text("RPATH has {}", library.folder)
                  : text("the RPATH of {} has {}", base_name(library.rpath_owner), library.folder);
     case Origin::library_path: return text("LD_LIBRARY_PATH has {}", library.folder);
+    case Origin::setting: return text("driver_library_dirs has {}", library.folder);
     case Origin::runpath: return text("RUNPATH has {}", library.folder);
     case Origin::system: return text("{} is a system folder", library.folder);
     case Origin::cache: break;

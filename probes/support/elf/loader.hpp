@@ -11,33 +11,6 @@
 
 namespace accelvitals {
 
-/// The rule that led to a file, in the order in which the loader tries them.
-enum class Origin : std::uint8_t { direct, rpath, library_path, runpath, cache, system };
-
-struct Library {
-  std::string path;  ///< As the loader opens it.
-  std::string real_path;
-  Origin origin = Origin::direct;
-  std::string folder;  ///< The entry of the search path.
-  ElfHeader header;
-  std::string defect;         ///< Why loading stops at this file ("is empty"); empty for a sound one.
-  std::string rpath_owner{};  ///< The object whose RPATH led to it.
-};
-
-/// A file of the right name that the loader goes past.
-struct PassedOver {
-  enum class Why : std::uint8_t { dangling, unreadable, foreign };
-
-  std::string path;
-  Why why = Why::dangling;
-  std::string detail;  ///< Completes a sentence about the path.
-};
-
-struct Lookup {
-  std::optional<Library> library;
-  std::vector<PassedOver> passed_over;
-};
-
 /// What the object that asks for a library adds to the search.
 struct SearchScope {
   Strings rpath;
@@ -56,6 +29,8 @@ class Loader {
   /// The same search on the guarded view of the files, with nothing remembered. It is not for what jobs need: it goes
   /// past a mount at which the real loader would wait.
   [[nodiscard]] Loader guarded() const;
+  /// The same search with these folders after LD_LIBRARY_PATH's.
+  [[nodiscard]] Loader searching(Strings folders) const;
 
   /// Finds a bare name by the search rules, and takes a name with a slash as it is.
   [[nodiscard]] Lookup find(const std::string& name, const SearchScope& scope = {}) const;
@@ -92,6 +67,7 @@ class Loader {
   LoaderCache cache_;
   std::string library_path_spelling_;
   Strings library_path_;
+  Strings extra_folders_;
   mutable std::map<std::string, Lookup> examined_;
   mutable std::map<std::string, Strings> subfolders_;
   mutable std::vector<std::pair<std::string, std::string>> configured_;  ///< folder, file

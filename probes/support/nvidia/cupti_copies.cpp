@@ -1,7 +1,7 @@
 #include "support/nvidia/cupti_copies.hpp"
 
 #include "base/format.hpp"
-#include "support/reasons.hpp"
+#include "model/reasons.hpp"
 
 namespace accelvitals::nvidia {
 namespace {
@@ -77,7 +77,7 @@ Finding cupti_not_found(Key key, const std::string& soname, const std::vector<Cu
                         const Packages& packages) {
   Strings others;
   for (const auto& [library, names] : copies) {
-    if (!library.defect.empty()) continue;
+    if (!library.is_sound()) continue;
     if (library.header.soname == soname && base_name(library.path) == soname) {
       return found(reasons::cupti_missing, std::move(key),
                    text("{} is installed as {}, where the loader does not look.", soname, library.path),

@@ -8,9 +8,9 @@
 #include <thread>
 
 #include "base/format.hpp"
+#include "model/nvidia/reasons.hpp"
 #include "support/hardware.hpp"
 #include "support/nvidia/occupancy.hpp"
-#include "support/nvidia/reasons.hpp"
 
 namespace accelvitals::nvidia {
 namespace {
@@ -28,28 +28,28 @@ bool is_mps_running(const Node& node) {
   return is_container(files) || !files.exists("/proc/1") || !processes_named(files, "nvidia-cuda-mps-control").empty();
 }
 
-std::optional<Finding> obstacle_in_library(const DriverLibrary& library, const Loader& loader, const Key& key) {
-  if (auto fault = fault_of(library, key, loader)) return fault;
+std::optional<Finding> obstacle_in_library(const DriverLibrary& library, const Node& node, const Key& key) {
+  if (auto fault = fault_of(library, key, node.layout())) return fault;
   const Strings opened_later =
       library.soname == libcuda ? Strings{libjit, "libnvidia-nvvm.so.4", "libnvidia-nvvm70.so.4"} : Strings{libcuda};
-  const std::string objection = objection_to_loading(loader, *library.usable(), opened_later);
+  const std::string objection = objection_to_loading(node.driver_loader(), *library.usable(), opened_later);
   if (objection.empty()) return std::nullopt;
   return found(reasons::library_untrusted, key, text("{} was not loaded, since {}.", library.real_path(), objection),
                "Let only root write to it and to the folders above it, or run accelvitals as its owner.");
 }
 
-std::optional<Finding> obstacle_in_driver(const DriverStack& stack, const Key& key) {
-  if (!has_gpu(stack.files())) return found(reasons::no_gpu, key, "There is no NVIDIA GPU.");
-  if (is_wsl(stack.files())) return std::nullopt;
-  if (stack.module().state == LoadedModule::State::absent) return stack.unloaded(key, "nvidia");
-  if (const auto control = stack.device_node("nvidiactl"); !stack.files().exists(control))
+std::optional<Finding> obstacle_in_driver(const Node& node, const DriverStack& stack, const Key& key) {
+  if (!has_gpu(node.files())) return found(reasons::no_gpu, key, "There is no NVIDIA GPU.");
+  if (is_wsl(node.files())) return std::nullopt;
+  if (stack.module.state == LoadedModule::State::absent) return stack.unloaded(key, "nvidia");
+  if (const auto control = stack.device_node("nvidiactl"); !node.files().exists(control))
     return stack.missing_node(key, control);
   return std::nullopt;
 }
 
 std::optional<Finding> obstacle_to_cuda(const Node& node, const DriverStack& stack, const Key& key) {
-  if (stack.module().uvm == LoadedModule::State::absent) return stack.unloaded(key, "nvidia_uvm");
-  if (const auto uvm = stack.device_node("nvidia-uvm"); !stack.files().exists(uvm) && !is_wsl(stack.files()))
+  if (stack.module.uvm == LoadedModule::State::absent) return stack.unloaded(key, "nvidia_uvm");
+  if (const auto uvm = stack.device_node("nvidia-uvm"); !node.files().exists(uvm) && !is_wsl(node.files()))
     return stack.missing_node(key, uvm);
   if (is_mps_running(node))
     return found(reasons::mps_active, key, "Not tested, since the MPS control daemon is running.");
@@ -114,12 +114,13 @@ GpuAccess::GpuAccess(const Run& run, const Node& node, Key key, StepKind kind)
     : run_(run),
       key_(std::move(key)),
       kind_(kind),
-      stack_(node),
-      libcuda_(find_driver_library(stack_.loader(), libcuda)),
-      libnvml_(find_driver_library(stack_.loader(), libnvml)),
-      for_cuda_{obstacle_in_library(libcuda_, stack_.loader(), key_), {}},
-      for_nvml_{obstacle_in_library(libnvml_, stack_.loader(), key_), obstacle_in_driver(stack_, key_)},
-      access_error_(is_wsl(node.files()) ? 0 : stack_.access_error("nvidiactl")),
+      files_(node.files()),
+      stack_(read_driver_stack(node)),
+      libcuda_(find_driver_library(node.driver_loader(), libcuda)),
+      libnvml_(find_driver_library(node.driver_loader(), libnvml)),
+      for_cuda_{obstacle_in_library(libcuda_, node, key_), {}},
+      for_nvml_{obstacle_in_library(libnvml_, node, key_), obstacle_in_driver(node, stack_, key_)},
+      access_error_(is_wsl(node.files()) ? 0 : device_access_error(node, "nvidiactl")),
       lock_folder_(open_lock_folder(node.files())) {
   for_cuda_.driver = for_nvml_.driver ? for_nvml_.driver : obstacle_to_cuda(node, stack_, key_);
 }
@@ -147,7 +148,7 @@ void GpuAccess::stop_at(const std::optional<Finding>& obstacle) const {
 }
 
 void GpuAccess::enter_node() {
-  if (!in_node_) stop_at(enter_root(stack_.files(), key_));
+  if (!in_node_) stop_at(enter_root(files_, key_));
   in_node_ = true;
 }
 
@@ -155,7 +156,7 @@ template <class Table>
 std::unique_ptr<Table> GpuAccess::load(const DriverLibrary& library, Api api) {
   stop_at(library_obstacle(api));
   enter_node();
-  if (!in_driver_root_) stop_at(enter_root(NodeFiles(stack_.folder()), key_));
+  if (!in_driver_root_) stop_at(enter_root(NodeFiles(stack_.folder), key_));
   in_driver_root_ = true;
   try {
     return std::make_unique<Table>(run_, library.usable()->path, key_, kind_);
@@ -163,8 +164,10 @@ std::unique_ptr<Table> GpuAccess::load(const DriverLibrary& library, Api api) {
     throw CannotRun(found(reasons::not_run, key_,
                           text("The host lacks the resources to load {}: {}.", library.soname, error.what())));
   } catch (const LoadError& error) {
-    throw CannotRun(found(reasons::library_corrupt, key_, text("{} does not load: {}.", library.soname, error.what()),
-                          text("Put it back with {}.", Packages(NodeFiles()).reinstall_owner_of(library.real_path()))));
+    throw CannotRun(
+        found(reasons::library_corrupt, key_, text("{} does not load: {}.", library.soname, error.what()),
+              text("Put it back with {}.",
+                   packages_owning(NodeFiles(), library.real_path()).reinstall_owner_of(library.real_path()))));
   }
 }
 

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "base/time.hpp"
-#include "support/nvidia/advice.hpp"
+#include "model/nvidia/advice.hpp"
 #include "support/nvidia/cuda_api.hpp"
 #include "support/nvidia/driver_library.hpp"
 #include "support/nvidia/driver_stack.hpp"
@@ -104,6 +104,7 @@ class GpuAccess {
   Run run_;
   Key key_;
   StepKind kind_;
+  NodeFiles files_;
   DriverStack stack_;
   DriverLibrary libcuda_;
   DriverLibrary libnvml_;

@@ -8,6 +8,6 @@ namespace accelvitals::nvidia {
 /// The addresses of the GPUs that the NVIDIA driver holds on the bus, without those that it excludes and those that a
 /// container or a job was not given. Where that cannot be told, a GPU is left out. It can block while the driver hangs,
 /// so it is a step of `key`.
-Strings granted_gpus(const Run& run, const DriverStack& stack, const Key& key);
+Strings granted_gpus(const Run& run, const Node& node, const Key& key);
 
 }  // namespace accelvitals::nvidia

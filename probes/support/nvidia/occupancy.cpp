@@ -1,7 +1,7 @@
 #include "support/nvidia/occupancy.hpp"
 
 #include "base/format.hpp"
-#include "support/nvidia/reasons.hpp"
+#include "model/nvidia/reasons.hpp"
 
 namespace accelvitals::nvidia {
 namespace {

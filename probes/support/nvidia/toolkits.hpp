@@ -1,18 +1,9 @@
 #pragma once
 
+#include "model/nvidia/toolkit.hpp"
 #include "support/node.hpp"
-#include "support/nvidia/releases.hpp"
 
 namespace accelvitals::nvidia {
-
-struct Toolkit {
-  std::string folder;  ///< With links resolved.
-  CudaRelease release;
-  std::string version_file;
-  std::string default_because;  ///< Empty for a spare toolkit.
-
-  [[nodiscard]] bool is_default() const { return !default_because.empty(); }
-};
 
 /// The toolkit in a folder, if its version can be told.
 std::optional<Toolkit> toolkit_at(const NodeFiles& files, const std::string& folder);

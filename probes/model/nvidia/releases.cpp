@@ -1,4 +1,4 @@
-#include "support/nvidia/releases.hpp"
+#include "model/nvidia/releases.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 // The reasons that several of the NVIDIA probes give.
 #pragma once
 
-#include "support/reasons.hpp"
+#include "model/reasons.hpp"
 
 namespace accelvitals::reasons {
 

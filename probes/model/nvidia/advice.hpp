@@ -1,8 +1,8 @@
 // Findings and fixes that more than one of the probes which call into the driver can arrive at.
 #pragma once
 
-#include "support/nvidia/driver_library.hpp"
-#include "support/nvidia/gpu_reset.hpp"
+#include "model/nvidia/driver_library.hpp"
+#include "model/nvidia/gpu_reset.hpp"
 
 namespace accelvitals::nvidia {
 
@@ -12,7 +12,6 @@ Finding versions_differ(Key key, std::string_view error, const DriverLibrary& li
 /// `mig_no_instances`, for the key's GPU or for all.
 Finding no_mig_instances(Key key);
 
-bool has_nvswitch(const NodeFiles& files);
 std::string fix_for_fabric(bool has_nvswitch);
 
 }  // namespace accelvitals::nvidia

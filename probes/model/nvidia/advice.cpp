@@ -1,8 +1,7 @@
-#include "support/nvidia/advice.hpp"
+#include "model/nvidia/advice.hpp"
 
 #include "base/format.hpp"
-#include "support/nvidia/reasons.hpp"
-#include "support/pci.hpp"
+#include "model/nvidia/reasons.hpp"
 
 namespace accelvitals::nvidia {
 
@@ -22,10 +21,6 @@ Finding no_mig_instances(Key key) {
                text("Create instances with `nvidia-smi mig{0} -C -cgi PROFILE`, or switch MIG off with "
                     "`nvidia-smi{0} -mig 0`.",
                     option));
-}
-
-bool has_nvswitch(const NodeFiles& files) {
-  return std::ranges::any_of(pci_devices(files, {PciDevice::nvidia}), &PciDevice::is_nvswitch);
 }
 
 std::string fix_for_fabric(bool has_nvswitch) {

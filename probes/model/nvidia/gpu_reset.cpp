@@ -1,4 +1,4 @@
-#include "support/nvidia/gpu_reset.hpp"
+#include "model/nvidia/gpu_reset.hpp"
 
 #include "base/format.hpp"
 

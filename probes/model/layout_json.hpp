@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/layout.hpp"
+#include "model/packages_json.hpp"
+
+namespace accelvitals {
+
+ACCELVITALS_JSON_ENUM(Place, {{Place::host, "host"},
+                              {Place::operator_host, "operator_host"},
+                              {Place::guest, "guest"},
+                              {Place::wsl, "wsl"}})
+ACCELVITALS_JSON_ENUM(JobPlace, {{JobPlace::host, "host"}, {JobPlace::pods, "pods"}})
+ACCELVITALS_JSON(NodeLayout, place, in_container, jobs, awaits_installer, kernel_release, driver_root,
+                 driver_library_dirs, driver_module_dir, module_dir, firmware_dirs, device_dir, packages)
+
+}  // namespace accelvitals

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/strings.hpp"
+
+namespace accelvitals {
+
+/// Commands for the node's own package manager. Each comes in backticks, ready for a fix.
+struct Packages {
+  enum class Family : std::uint8_t { debian, ubuntu, redhat, suse, other };
+  enum class InitramfsTool : std::uint8_t { dracut, update_initramfs, mkinitcpio };
+  struct Owner {
+    std::string file;  ///< Without its folder.
+    std::string package;
+  };
+
+  Family distribution = Family::other;
+  InitramfsTool initramfs_tool = InitramfsTool::dracut;
+  /// Filled in by `note_owner`. For any other file, a fix has the command that asks dpkg.
+  std::vector<Owner> owners{};
+
+  [[nodiscard]] Family family() const { return distribution; }
+  [[nodiscard]] bool uses_apt() const { return distribution == Family::debian || distribution == Family::ubuntu; }
+
+  /// "`apt-get install NAMES`", with the names that this family uses.
+  [[nodiscard]] std::string install(const Strings& deb_names, const Strings& rpm_names) const;
+  /// The same, for packages that may be installed and damaged.
+  [[nodiscard]] std::string reinstall(const Strings& deb_names, const Strings& rpm_names) const;
+  [[nodiscard]] std::string remove_owner_of(const std::string& path) const;
+  /// The command that puts back a file of some package.
+  [[nodiscard]] std::string reinstall_owner_of(const std::string& path) const;
+  /// The command that finishes an interrupted upgrade.
+  [[nodiscard]] std::string repair() const;
+  [[nodiscard]] std::string rebuild_initramfs(const std::string& kernel) const;
+
+ private:
+  /// The package's name as a word for the shell, or a command substitution that gives it.
+  [[nodiscard]] std::string deb_owner_of(const std::string& path) const;
+};
+
+}  // namespace accelvitals

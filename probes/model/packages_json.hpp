@@ -1,0 +1,19 @@
+#pragma once
+
+#include "model/json.hpp"
+#include "model/packages.hpp"
+
+namespace accelvitals {
+
+ACCELVITALS_JSON_ENUM(Packages::Family, {{Packages::Family::other, "other"},
+                                         {Packages::Family::debian, "debian"},
+                                         {Packages::Family::ubuntu, "ubuntu"},
+                                         {Packages::Family::redhat, "redhat"},
+                                         {Packages::Family::suse, "suse"}})
+ACCELVITALS_JSON_ENUM(Packages::InitramfsTool, {{Packages::InitramfsTool::dracut, "dracut"},
+                                                {Packages::InitramfsTool::update_initramfs, "update_initramfs"},
+                                                {Packages::InitramfsTool::mkinitcpio, "mkinitcpio"}})
+ACCELVITALS_JSON(Packages::Owner, file, package)
+ACCELVITALS_JSON(Packages, distribution, initramfs_tool, owners)
+
+}  // namespace accelvitals
