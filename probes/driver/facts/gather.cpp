@@ -46,8 +46,8 @@ std::optional<WallTime> boot_time(const NodeFiles& files) {
 }
 
 /// An entry that only a stale loader cache still has is no library.
-bool is_on_disk(const nvidia::DriverLibrary& library, const NodeFiles& files) {
-  return library.lookup.library || std::ranges::any_of(library.lookup.passed_over, [&](const PassedOver& each) {
+bool is_on_disk(const Lookup& lookup, const NodeFiles& files) {
+  return lookup.library || std::ranges::any_of(lookup.passed_over, [&](const PassedOver& each) {
            return each.why == PassedOver::Why::dangling && files.link_target(each.path);
          });
 }
@@ -55,14 +55,15 @@ bool is_on_disk(const nvidia::DriverLibrary& library, const NodeFiles& files) {
 void add_library(Facts& facts, const Loader& loader, const std::string& soname, Need need, bool comes_with_compat) {
   const std::size_t refusals = loader.files().refusals();
   PickedLibrary library;
-  library.file = nvidia::find_driver_library(loader, soname);
+  Lookup lookup = loader.find(soname);
   if (loader.files().refusals() != refusals) return;
   library.need = need;
   library.comes_with_compat = comes_with_compat;
   // WSL's libcuda finds its compiler among the Windows driver's files.
   const bool must_exist =
       need == Need::required && facts.has_gpus() && (facts.place != Place::wsl || soname != nvidia::libjit);
-  if (!must_exist && !is_on_disk(library.file, loader.files())) return;
+  if (!must_exist && !is_on_disk(lookup, loader.files())) return;
+  library.file = nvidia::describe_driver_library(loader, soname, std::move(lookup));
   library.fault = nvidia::fault_of(library.file, {"library", "", soname}, facts.node.layout());
   if (facts.place == Place::wsl && library.file.version)
     note_owner(facts.node.files(), facts.packages, library.file.real_path());
