@@ -1,2 +1,5 @@
-add_probe(rdma_link cabling.cpp counters.cpp memory.cpp metrics.cpp roster.cpp siblings.cpp state.cpp)
-target_link_libraries(rdma_link_checks PUBLIC rdma_support)
+add_staged_probe(rdma_link
+  GATHER gather/counters.cpp gather/gather.cpp
+  JUDGE judge/cabling.cpp judge/counters.cpp judge/judge.cpp judge/metrics.cpp judge/roster.cpp judge/siblings.cpp
+        judge/states.cpp migrate.cpp
+  LINK rdma_support)

@@ -1,4 +1,4 @@
-"""The rdma_link probe on InfiniBand and PCI hardware, which only a file tree can show. H1 and so on name healthy states
+"""The rdma_link probe on InfiniBand and PCI hardware, which only a file tree can show. Many tests are of healthy states
 for which other monitors have drained nodes."""
 import contextlib
 import http.client
@@ -93,14 +93,14 @@ def test_rates_are_compared_among_like_ports(node, rails):
     links(node, FOUR_RAILS).is_clean().one(check="rate", device="mlx5_1/1", status="skip")
 
 
-def test_h1_a_second_front_end_port_that_is_disabled(node, rails):
+def test_a_second_front_end_port_that_is_disabled(node, rails):
     Adapter(node, "mlx5_8", "0000:40:00.0", **FRONT)
     Adapter(node, "mlx5_9", "0000:40:00.1", **FRONT | {"interface": "front1", "gbps": 10}).set_port(**DISABLED)
     with watched(node, FOUR_RAILS) as look:
         look().is_clean().one(device="mlx5_9/1", reason="port_unused")
 
 
-def test_h3_the_management_nic_is_left_alone_even_once_its_route_is_gone(node, rails):
+def test_the_management_nic_is_left_alone_even_once_its_route_is_gone(node, rails):
     front = Adapter(node, "mlx5_8", "0000:40:00.0", **FRONT)
     node.link("sys/class/net/vlan7/lower_front0", "../front0")
     with watched(node, FOUR_RAILS) as look:
@@ -120,7 +120,7 @@ def test_the_only_port_counts_although_it_has_the_default_route(node):
     links(node, "expect: {rdma_ports: 1}").blames("port_down", "eth0 has no carrier")
 
 
-def test_h4_a_card_with_twelve_ports_of_which_four_carry_data(node):
+def test_a_card_with_twelve_ports_of_which_four_carry_data(node):
     cards = add_rails(node, 2, ports=12)
     for card in cards:
         for port in set(range(1, 13)) - {3, 6, 9, 12}:
@@ -131,7 +131,7 @@ def test_h4_a_card_with_twelve_ports_of_which_four_carry_data(node):
     assert [problem["device"] for problem in links(node, "expect: {rdma_ports: 8}").problems] == ["mlx5_1/6"]
 
 
-def test_h5_no_counter_of_an_nvswitch_bridge_is_opened(node, rails):
+def test_no_counter_of_an_nvswitch_bridge_is_opened(node, rails):
     bridges = [Adapter(node, f"mlx5_{8 + index}", f"0000:05:00.{index}", gbps=100) for index in range(4)]
     node.write(f"{bridges[0].pci}/vpd", b"\x82\x10\0bridge\x90VA\x20MLX:MN=MLNX:SMDL=SW_MNG:MODL=C7010Z\x78")
     bridges[3].set_port(state="2: INIT", sm_lid="0x0")
@@ -142,7 +142,7 @@ def test_h5_no_counter_of_an_nvswitch_bridge_is_opened(node, rails):
     assert opened and not any("0000:05:00" in line for line in opened)
 
 
-def test_h7_a_counter_that_holds_text_is_not_zero_and_is_not_read_again(node, rails):
+def test_a_counter_that_holds_text_is_not_zero_and_is_not_read_again(node, rails):
     rails[0].count(symbol_error="N/A (no PMA)", link_downed="N/A (no PMA)")
     shutil.rmtree(node.root / rails[1].folder / "ports/1/counters")
     assert not any("symbol_error" in name and "mlx5_0" in name for name in measure(node, "rdma_link"))
@@ -152,14 +152,14 @@ def test_h7_a_counter_that_holds_text_is_not_zero_and_is_not_read_again(node, ra
         assert "unreadable" not in look("clear", "mlx5_0").one(check="errors", device="mlx5_0/1")["evidence"]
 
 
-def test_h8_ipoib_interfaces_that_are_down(node, rails):
+def test_ipoib_interfaces_that_are_down(node, rails):
     for index, rail in enumerate(rails):
         for folder in (f"{rail.pci}/net/ib{index}", f"sys/class/net/ib{index}"):
             node.write_all(folder, {"dev_port": 0, "operstate": "down", "flags": "0x1002", "mtu": 2044 << index % 2})
     links(node, FOUR_RAILS).is_clean()
 
 
-def test_h10_the_27_watt_warning(node, rails):
+def test_the_27_watt_warning(node, rails):
     node.log("mlx5_core 0000:18:00.0: mlx5_pcie_event:296:(pid 9): Detected insufficient power on the PCIe slot (27W).")
     check(node, "rdma_link", "kernel_log", config=FOUR_RAILS).is_clean()
 

@@ -1,13 +1,12 @@
-#include "rdma_link/siblings.hpp"
+#include "rdma_link/judge/siblings.hpp"
 
 #include <bit>
 
 #include "base/format.hpp"
 #include "base/version.hpp"
 #include "rdma_link/reasons.hpp"
-#include "support/rdma/network.hpp"
 
-namespace accelvitals::rdma {
+namespace accelvitals::rdma_link {
 namespace {
 
 constexpr int roce_header_bytes = 96;
@@ -26,23 +25,21 @@ int rdma_mtu(int interface_mtu) {
       std::bit_floor(static_cast<unsigned>(std::clamp(interface_mtu - roce_header_bytes, 256, 4096))));
 }
 
-bool answers_only_for_itself(const NodeFiles& files, const std::string& interface) {
+/// A setting that cannot be read counts as set.
+bool answers_only_for_itself(const Facts& facts, const std::string& interface) {
   const auto is_set = [&](const std::string& scope) {
-    return std::ranges::any_of(Strings{"arp_ignore", "arp_filter"}, [&](const auto& setting) {
-      return files.value(text("/proc/sys/net/ipv4/conf/{}/{}", scope, setting)) != "0";
-    });
+    const auto settings = std::ranges::find(facts.arp, scope, &ArpSettings::scope);
+    return settings == facts.arp.end() || settings->arp_ignore != 0 || settings->arp_filter != 0;
   };
   return is_set("all") || is_set(interface);
 }
 
 }  // namespace
 
-Findings judge_mtus(const NodeFiles& files, const Roster& roster, std::optional<int> expected) {
+Findings judge_mtus(const Roster& roster, std::optional<int> expected) {
   std::vector<std::pair<const Link*, int>> mtus;
   for (const Link* link : roce_links(roster)) {
-    if (const auto mtu =
-            parse_integer<std::uint16_t>(files.value(interface_folder(link->port->interfaces.front()) + "/mtu")))
-      mtus.emplace_back(link, *mtu);
+    if (const auto mtu = link->facts->interface.mtu) mtus.emplace_back(link, *mtu);
   }
   Findings findings;
   for (const auto& [link, interface_mtu] : mtus) {
@@ -96,22 +93,25 @@ Findings judge_firmware(const Roster& roster) {
   return findings;
 }
 
-Findings judge_subnets(const NodeFiles& files, const Roster& roster) {
+std::map<std::string, Strings> shared_subnets(const std::vector<Route>& routes, const Roster& roster) {
   Strings rails;
   for (const Link* link : roce_links(roster)) {
     if (!link->adapter->pci_address.empty()) add_unique(rails, link->port->interfaces.front());
   }
-  if (rails.size() < 2) return {};
   std::map<std::string, Strings> subnets;
-  for (const Route& route : read_routes(files)) {
+  for (const Route& route : routes) {
     if (!route.has_gateway && !route.is_default && !route.prefix.starts_with("169.254.") &&
         is_among(route.interface, rails))
       add_unique(subnets[route.prefix], route.interface);
   }
+  std::erase_if(subnets, [](const auto& subnet) { return subnet.second.size() < 2; });
+  return subnets;
+}
+
+Findings judge_subnets(const Facts& facts, const Roster& roster) {
   Findings findings;
-  for (const auto& [prefix, interfaces] : subnets) {
-    if (interfaces.size() < 2 ||
-        std::ranges::all_of(interfaces, [&](const auto& name) { return answers_only_for_itself(files, name); }))
+  for (const auto& [prefix, interfaces] : shared_subnets(facts.routes, roster)) {
+    if (std::ranges::all_of(interfaces, [&](const auto& name) { return answers_only_for_itself(facts, name); }))
       continue;
     findings.push_back(found(
         reasons::subnet_shared, {"subnet", "", prefix},
@@ -122,4 +122,4 @@ Findings judge_subnets(const NodeFiles& files, const Roster& roster) {
   return findings;
 }
 
-}  // namespace accelvitals::rdma
+}  // namespace accelvitals::rdma_link

@@ -1,20 +1,25 @@
-#include "rdma_link/counters.hpp"
+#include "rdma_link/judge/counters.hpp"
 
 #include <gtest/gtest.h>
 
+#include "rdma_link/gather/counters.hpp"
+#include "rdma_link/json.hpp"
+#include "support/stages.hpp"
 #include "tests/unit/mutations.hpp"
 #include "tests/unit/scratch_tree.hpp"
 
-namespace accelvitals::rdma {
+namespace accelvitals::rdma_link {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// One InfiniBand port on a clock of the test's own. Its memory is stored and read back between runs.
+std::string stored(const State& state) { return json_text({{"format", detail::state_format}, {"state", state}}); }
+
+/// One InfiniBand port on a clock of the test's own. Its history is stored and read back between runs.
 class Counters : public testing::Test {
  protected:
   Counters() {
-    for (const CounterRule& rule : counter_rules()) limits_.most.push_back(parse_decimal(rule.limit).value());
+    for (const CounterRule& rule : counter_rules()) options_.limits.push_back(parse_decimal(rule.limit).value());
   }
 
   void set(const std::string& counter, const std::string& value) {
@@ -22,12 +27,14 @@ class Counters : public testing::Test {
   }
   /// The reasons of the problems at that time.
   std::string problems_at(Duration time) {
-    Memory memory = Memory::decode(state_);
-    PortMemory& port = memory.ports["slot"];
-    const auto readings = take_readings(NodeFiles(tree_.root()), port_, port, limits_, Instant(100h + time));
-    state_ = memory.encode();
+    State state = detail::read_state(state_, migrate);
+    PortHistory& port = state.ports["slot"];
+    const Instant at(100h + time);
+    const PortFacts facts{.counters = sample_counters(NodeFiles(tree_.root()), port_, port, at)};
+    const auto readings = note_counters(port_, facts, port, options_, at);
+    state_ = stored(state);
     Strings reasons;
-    for (const Finding& finding : judge_counters(port_, port, readings, limits_)) {
+    for (const Finding& finding : judge_counters(port_, port, readings, options_)) {
       if (finding.is_problem()) reasons.push_back(finding.reason);
     }
     return join(reasons);
@@ -39,7 +46,7 @@ class Counters : public testing::Test {
 
   ScratchTree tree_;
   Port port_{"mlx5_0", 1, Transport::infiniband, PortState::active, PhysicalState::link_up, 400, {}};
-  Limits limits_;
+  Options options_;
   std::string state_;
 };
 
@@ -136,21 +143,41 @@ TEST_F(Counters, DamagedStateIsSurvived) {
   for_each_mutation(std::string(state_), [&](const std::string& damaged) {
     state_ = damaged;
     problems_at(2min);
-    ASSERT_EQ(Memory::decode(state_).ports.at("slot").counters.at("symbol_error").value.value_or(200), 200U);
+    ASSERT_EQ(detail::read_state(state_, migrate).ports.at("slot").counters.at("symbol_error").value.value_or(200),
+              200U);
   });
 }
 
-TEST(RdmaMemory, TheLargestFitsInAProbesState) {
-  Memory memory;
+TEST_F(Counters, WhatTheFirstReleaseStoredGoesOn) {
+  const std::string released =
+      "1\tboot\t0000:05:00.0=1 0000:18:00.0=0\n"
+      "port\tslot\tmlx5_0/1\t0000:18:00.0\tib0\t10010\n"
+      "counter\tlink_downed\tcounters/link_downed\t9\t360000000\t0\t359000000:1 360000000:1\t0\t360000000\n";
+  EXPECT_EQ(migrate(released).bridge_marks, (BridgeMarks{{"0000:05:00.0", true}, {"0000:18:00.0", false}}));
+  state_ = released;
+  EXPECT_EQ(after_setting("link_downed", 10, 1min), "link_flapping");
+  for_each_mutation(released, [&](const std::string& damaged) {
+    state_ = damaged;
+    problems_at(1min);
+    ASSERT_TRUE(detail::read_state(state_, migrate).ports.contains("slot"));
+  });
+}
+
+/// Runs are at least half a second apart, so a period of one second holds two rises.
+TEST(RdmaLinkState, TheLargestFitsInAProbesState) {
+  State state;
   const Instant late(24h * 365);
-  for (std::size_t port = 0; port < 80; ++port) {
+  for (std::size_t index = 0; index < 80; ++index) {
+    PortHistory& port = state.ports["0000:18:00.0/" + std::to_string(index)];
+    port = {.name = "mlx5_10/12", .pci_address = "0000:18:00.0", .interface = "enp24s0f0np0"};
     for (const CounterRule& rule : counter_rules()) {
-      memory.ports[std::to_string(port)].counters[rule.metric] = {
-          rule.file, UINT32_MAX, late, late, std::vector<Rise>(8, {late, 65'535}), 1, late};
+      const std::size_t rises = rule.period == 1s ? 2 : CounterHistory::rise_limit;
+      port.counters[rule.metric] = {
+          "", UINT32_MAX, late, late, std::vector<Rise>(rule.is_judged() ? rises : 0, {late, 65'535}), 1, late, true};
     }
   }
-  EXPECT_LT(memory.encode().size(), 256U << 10U);
+  EXPECT_LT(stored(state).size(), 256U << 10U);
 }
 
 }  // namespace
-}  // namespace accelvitals::rdma
+}  // namespace accelvitals::rdma_link

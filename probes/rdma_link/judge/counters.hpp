@@ -3,9 +3,9 @@
 
 #include <span>
 
-#include "rdma_link/roster.hpp"
+#include "rdma_link/judge/roster.hpp"
 
-namespace accelvitals::rdma {
+namespace accelvitals::rdma_link {
 
 struct CounterRule {
   const char* file;    ///< Within the port's folder.
@@ -23,15 +23,9 @@ struct CounterRule {
 
 /// The first is for drops. Congestion and receiver-not-ready counters are never judged, since programs cause those.
 std::span<const CounterRule> counter_rules();
+bool is_for_drops(const CounterRule& rule);
 
-struct Limits {
-  /// Also how long a port must be quiet before a finding clears.
-  Duration window = std::chrono::hours(1);
-  std::vector<double> most;  ///< For each rule.
-
-  static Limits of(const Run& run);
-};
-
+/// A sample, set against its history.
 struct CounterReading {
   const CounterRule* rule = nullptr;
   std::optional<std::uint64_t> value;
@@ -40,12 +34,12 @@ struct CounterReading {
   bool is_unreadable = false;
 };
 
-/// Reads a port's counters, one for each rule, and notes their change in its memory.
-std::vector<CounterReading> take_readings(const NodeFiles& files, const Port& port, PortMemory& memory,
-                                          const Limits& limits, Instant at);
+/// One reading for each rule. It notes their change in the port's history.
+std::vector<CounterReading> note_counters(const Port& port, const PortFacts& facts, PortHistory& history,
+                                          const Options& options, Instant at);
 
 /// The `flaps`, `errors` and `counters` checks.
-Findings judge_counters(const Port& port, const PortMemory& memory, const std::vector<CounterReading>& readings,
-                        const Limits& limits);
+Findings judge_counters(const Port& port, const PortHistory& history, const std::vector<CounterReading>& readings,
+                        const Options& options);
 
-}  // namespace accelvitals::rdma
+}  // namespace accelvitals::rdma_link

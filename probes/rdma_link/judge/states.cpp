@@ -1,4 +1,4 @@
-#include "rdma_link/state.hpp"
+#include "rdma_link/judge/states.hpp"
 
 #include <net/if.h>
 
@@ -6,9 +6,8 @@
 
 #include "base/format.hpp"
 #include "rdma_link/reasons.hpp"
-#include "support/rdma/network.hpp"
 
-namespace accelvitals::rdma {
+namespace accelvitals::rdma_link {
 namespace {
 
 using Links = std::vector<const Link*>;
@@ -27,9 +26,9 @@ Links like(const Link& one, const Links& links) {
 bool has_link(const Port& port) { return port.state == PortState::init || port.state == PortState::armed; }
 
 /// How the node stands against `expect`, and which ports are to blame for a shortfall.
-class Census {
+class PortCount {
  public:
-  Census(const Roster& roster, const Expectation& expected) : expected_(expected) {
+  PortCount(const Roster& roster, const Expectation& expected) : expected_(expected) {
     Links all;
     for (const Link& link : roster.links) all.push_back(&link);
     const Links for_jobs = those(all, [](const Link& link) { return link.use == Use::jobs; });
@@ -105,13 +104,13 @@ struct Explanation {
   std::string fix;
 };
 
-Explanation explain_unconfigured(const NodeFiles& files, const Link& link) {
+Explanation explain_unconfigured(const Link& link) {
   if (link.adapter->has_zero_guid()) {
     return {
         &reasons::port_not_configured, "its node GUID is zero, so the subnet manager passes it over",
         "On the host, run `ip link set PF vf N node_guid GUID port_guid GUID`, and bind the function's driver anew."};
   }
-  const auto manager = parse_integer<unsigned>(files.value(link.port->folder() + "/sm_lid"), 16).value_or(0);
+  const auto manager = link.facts->sm_lid.value_or(0);
   if (manager == 0 && link.port->state == PortState::init) {
     return {&reasons::no_subnet_manager, "its link is up, but no subnet manager has configured it",
             "Start or repair the fabric's subnet manager (OpenSM, UFM or a switch's own). `sminfo` shows whether one "
@@ -122,9 +121,10 @@ Explanation explain_unconfigured(const NodeFiles& files, const Link& link) {
           "Look for this port's GUID in the subnet manager's log, and have it sweep the fabric again."};
 }
 
-Explanation explain_ethernet(const NodeFiles& files, const Port& port) {
+Explanation explain_ethernet(const Link& link) {
+  const Port& port = *link.port;
   const std::string interface = port.interfaces.empty() ? "" : port.interfaces.front();
-  const auto flags = parse_integer<unsigned>(files.value(interface_folder(interface) + "/flags"), 16);
+  const auto flags = link.facts->interface.flags;
   if (flags && (*flags & IFF_UP) == 0)
     return {&reasons::port_down, text("{} is switched off", interface),
             text("Run `ip link set {} up`.", shell_word(interface))};
@@ -133,10 +133,10 @@ Explanation explain_ethernet(const NodeFiles& files, const Port& port) {
           "Reseat or replace its cable and transceivers, and check that the switch port is up."};
 }
 
-Explanation explain(const NodeFiles& files, const Link& link) {
+Explanation explain(const Link& link) {
   const Port& port = *link.port;
-  if (port.transport != Transport::infiniband) return explain_ethernet(files, port);
-  if (has_link(port)) return explain_unconfigured(files, link);
+  if (port.transport != Transport::infiniband) return explain_ethernet(link);
+  if (has_link(port)) return explain_unconfigured(link);
   if (link.adapter->is_virtual_function) {
     return {&reasons::port_down, "the virtual function has no link",
             "Turn on virtualization in the subnet manager. On the host, give the function its GUIDs, and run `ip link "
@@ -153,28 +153,28 @@ Explanation explain(const NodeFiles& files, const Link& link) {
           text("Reseat or replace its cable, and check the switch port. `mlxlink -d {}` says more.", device)};
 }
 
-Finding judge_inactive(const NodeFiles& files, const Link& link, const Census& census) {
-  const auto [reason, why, fix] = explain(files, link);
-  const bool is_needed = census.needs(link) || link.was_seen_active();
+Finding judge_inactive(const Link& link, const PortCount& count) {
+  const auto [reason, why, fix] = explain(link);
+  const bool is_needed = count.needs(link) || link.was_seen_active();
   if (!is_needed && (!has_link(*link.port) || link.adapter->is_virtual_function))
     return found(reasons::port_unused, link.key("state"), text("Not in use: {}, and it was never seen active.", why));
   const std::string retirement =
-      link.was_seen_active() && !census.needs(link)
+      link.was_seen_active() && !count.needs(link)
           ? text(" If it is out of use for good, run `accelvitals clear {}`.", shell_word(link.port->name()))
           : "";
   return found(*reason, link.key("state"),
                text("{} is {}: {}.", link.port->name(), has_link(*link.port) ? "not active" : "down", why),
                fix + retirement)
-      .with("state", files.value(link.port->folder() + "/state"))
-      .with("phys_state", files.value(link.port->folder() + "/phys_state"))
+      .with("state", link.port->state_text)
+      .with("phys_state", link.port->physical_text)
       .with("pci_address", link.adapter->pci_address)
-      .with("needed_because", census.needs(link) ? census.tally() : "")
+      .with("needed_because", count.needs(link) ? count.tally() : "")
       .with("seen_active", link.was_seen_active() ? "yes" : "no")
       .as(is_needed ? Status::fail : Status::warn);
 }
 
-Findings judge_unreadable(const Link& link, const Census& census) {
-  if (!census.needs(link) && !link.was_seen_active())
+Findings judge_unreadable(const Link& link, const PortCount& count) {
+  if (!count.needs(link) && !link.was_seen_active())
     return {found(reasons::port_unused, link.key("state"),
                   "Not in use: its state cannot be read, and it was never seen active.")};
   return {found(reasons::port_unreadable, link.key("state"),
@@ -183,21 +183,21 @@ Findings judge_unreadable(const Link& link, const Census& census) {
           found(reasons::not_run, link.key("rate"), "Not checked, since the port's state cannot be read.")};
 }
 
-Finding judge_rate(const Link& link, const Census& census, const Expectation& expected) {
+Finding judge_rate(const Link& link, const PortCount& count, const Expectation& expected) {
   const Key key = link.key("rate");
-  if (link.port->transport == Transport::other && !census.needs(link))
+  if (link.port->transport == Transport::other && !count.needs(link))
     return found(reasons::not_supported, key, "This driver gives a fixed rate.");
   if (!link.port->gbps)
     return found(expected.gbps ? reasons::not_run : reasons::not_supported, key, "The rate cannot be read.");
   const double gbps = *link.port->gbps;
   const std::string fix =
       "Check that the cable and the switch port are rated for the full speed, and reseat the cable.";
-  if (census.needs(link)) {
+  if (count.needs(link)) {
     return found(reasons::rate_low, key,
                  text("{} runs at {:g} Gb/s, and {:g} is expected.", key.device, gbps, expected.gbps.value_or(0)), fix)
-        .with("needed_because", expected.ports > 0 ? census.tally() : "");
+        .with("needed_because", expected.ports > 0 ? count.tally() : "");
   }
-  const Links peers = those(like(link, census.counted()), [](const Link& each) { return each.serves_jobs(); });
+  const Links peers = those(like(link, count.counted()), [](const Link& each) { return each.serves_jobs(); });
   const Links faster = those(peers, [&](const Link& each) { return each.port->gbps > gbps; });
   if (faster.size() >=
       std::max<std::size_t>(1, those(peers, [&](const Link& each) { return each.port->gbps == gbps; }).size())) {
@@ -211,66 +211,66 @@ Finding judge_rate(const Link& link, const Census& census, const Expectation& ex
 }
 
 Finding judge_gone(const AbsentPort& port) {
-  const std::string& address = port.memory->pci_address;
+  const std::string& address = port.history->pci_address;
   Finding finding =
-      found(reasons::port_down, {"state", port.memory->name, port.identity},
-            text("{} is gone{}, although this node has seen it active.", port.memory->name,
+      found(reasons::port_down, {"state", port.history->name, port.identity},
+            text("{} is gone{}, although this node has seen it active.", port.history->name,
                  address.empty() ? "" : " from " + address),
             text("Look in `dmesg`{} for why. If it was removed on purpose, run `accelvitals clear {}`.",
-                 address.empty() ? "" : text(" and `lspci -k -s {}`", address), shell_word(port.memory->name)));
+                 address.empty() ? "" : text(" and `lspci -k -s {}`", address), shell_word(port.history->name)));
   // A kernel driver that is not loaded explains it.
   finding.layer = Layer::device_nodes;
   finding.role = Role::symptom;
   return std::move(finding).as(Action::service_hardware);
 }
 
-std::optional<Finding> judge_count(const Roster& roster, const Census& census, const Expectation& expected) {
-  if (census.unexplained() > 0) {
+std::optional<Finding> judge_count(const Roster& roster, const PortCount& count, const Expectation& expected) {
+  if (count.unexplained() > 0) {
     Strings ports;
-    for (const Link* link : census.counted()) {
+    for (const Link* link : count.counted()) {
       const Port& port = *link->port;
       ports.push_back(
           text("{} ({})", port.name(), port.is_active() ? text("{:g} Gb/s", port.gbps.value_or(0)) : "down"));
     }
     return found(reasons::ports_missing, {"ports"},
-                 text("Only {}, and {} not on the node at all.", census.tally(),
-                      census.unexplained() == 1 ? "1 is" : text("{} are", census.unexplained())),
+                 text("Only {}, and {} not on the node at all.", count.tally(),
+                      count.unexplained() == 1 ? "1 is" : text("{} are", count.unexplained())),
                  "Compare `lspci -k` with a healthy node, and look in `dmesg` for an adapter that did not start.")
         .with("ports", list_in_prose(ports, 32));
   }
   if (roster.links.empty() && roster.gone.empty() && roster.lent.empty())
     return found(reasons::no_rdma, {"ports"}, "There is no RDMA device.");
-  if (expected.ports > 0 && census.is_met()) return passed({"ports"}, census.tally() + ".");
+  if (expected.ports > 0 && count.is_met()) return passed({"ports"}, count.tally() + ".");
   return std::nullopt;
 }
 
 }  // namespace
 
-Findings judge_states(const NodeFiles& files, const Roster& roster, const Expectation& expected) {
-  const Census census(roster, expected);
+Findings judge_states(const Roster& roster, const Expectation& expected) {
+  const PortCount count(roster, expected);
   Findings findings;
   for (const Link& link : roster.links) {
-    if (link.use != Use::jobs && !census.needs(link)) {
+    if (link.use != Use::jobs && !count.needs(link)) {
       // A host can have hundreds of virtual functions, and one finding stands for them all.
       findings.push_back(ignored(
           link.use == Use::virtual_function ? Key{"state", "", "virtual functions"} : link.key("state"), link.use));
     } else if (link.port->state == PortState::unknown) {
-      append(findings, judge_unreadable(link, census));
+      append(findings, judge_unreadable(link, count));
     } else if (!link.port->is_active()) {
-      findings.push_back(judge_inactive(files, link, census));
+      findings.push_back(judge_inactive(link, count));
     } else {
       findings.push_back(passed(link.key("state"), link.port->transport == Transport::other
                                                        ? "Present. This driver calls every port active."
                                                        : "Active."));
-      findings.push_back(judge_rate(link, census, expected));
+      findings.push_back(judge_rate(link, count, expected));
     }
   }
   for (const AbsentPort& port : roster.gone) findings.push_back(judge_gone(port));
   for (const AbsentPort& port : roster.lent)
-    findings.push_back(found(reasons::not_assigned, {"state", port.memory->name, port.identity},
+    findings.push_back(found(reasons::not_assigned, {"state", port.history->name, port.identity},
                              "A pod or virtual machine has it now."));
-  if (auto count = judge_count(roster, census, expected)) findings.push_back(std::move(*count));
+  if (auto total = judge_count(roster, count, expected)) findings.push_back(std::move(*total));
   return findings;
 }
 
-}  // namespace accelvitals::rdma
+}  // namespace accelvitals::rdma_link

@@ -1,24 +1,21 @@
-#include "rdma_link/counters.hpp"
+#include "rdma_link/judge/counters.hpp"
 
 #include <array>
-#include <cerrno>
 #include <cmath>
 
 #include "base/format.hpp"
 #include "rdma_link/reasons.hpp"
-#include "support/rdma/network.hpp"
 
-namespace accelvitals::rdma {
+namespace accelvitals::rdma_link {
 namespace {
 
 using namespace std::chrono_literals;
 
 constexpr Duration whole_window{0};
-constexpr std::size_t rise_limit = 8;
 constexpr std::uint64_t amount_limit = UINT32_MAX;
 /// Before an unreadable counter is tried again: one that has worked may only have met a firmware reset.
-constexpr Duration short_shunning = 10min;
-constexpr Duration long_shunning = 24h;
+constexpr Duration short_backoff = 10min;
+constexpr Duration long_backoff = 24h;
 
 constexpr std::array<CounterRule, 12> rules{{
     {"counters/link_downed", "link_downed", "link drops", "max_drops", "2", whole_window, 0xff,
@@ -44,69 +41,55 @@ constexpr std::array<CounterRule, 12> rules{{
     {.file = "counters/port_xmit_wait", .metric = "port_transmit_wait", .what = "ticks spent waiting to send"},
 }};
 
-bool is_for_drops(const CounterRule& rule) { return &rule == rules.data(); }
-
-Duration period_of(const CounterRule& rule, const Limits& limits) {
-  return rule.period == whole_window ? limits.window : rule.period;
+Duration period_of(const CounterRule& rule, const Options& options) {
+  return rule.period == whole_window ? options.window : rule.period;
 }
 
-double limit_of(const CounterRule& rule, const Limits& limits) {
-  return limits.most.at(static_cast<std::size_t>(&rule - rules.data()));
-}
-
-/// Several files can count one drop, each at its own moment, so only one is read.
-std::string file_for_drops(const NodeFiles& files, const Port& port) {
-  if (port.transport != Transport::infiniband && !port.interfaces.empty()) {
-    std::string carrier = interface_folder(port.interfaces.front()) + "/carrier_down_count";
-    if (files.exists(carrier)) return carrier;
-  }
-  return files.exists(text("{}/{}", port.folder(), rules[0].file)) ? rules[0].file : "hw_counters/link_downed";
+double limit_of(const CounterRule& rule, const Options& options) {
+  return options.limits.at(static_cast<std::size_t>(&rule - rules.data()));
 }
 
 /// Returns how far it rose. A fall is a reset, and no news.
-std::uint64_t read_counter(const NodeFiles& files, const NodeFiles& port_files, const std::string& file,
-                           CounterMemory& memory, CounterReading& reading, Instant at) {
-  if (memory.file != file) memory.value.reset();
-  memory.file = file;
-  reading.is_unreadable = at < memory.shunned_until;
+std::uint64_t note_sample(const CounterSample& sample, CounterHistory& history, CounterReading& reading, Instant at) {
+  if (std::exchange(history.other_file, sample.other_file) != sample.other_file) history.value.reset();
+  reading.is_unreadable = sample.is_skipped;
   if (reading.is_unreadable) return 0;
-  const auto content = file.starts_with('/') ? files.read(file, 64) : port_files.read("/" + file, 64);
-  const bool is_absent = !content && errno == ENOENT;
-  const auto earlier = std::exchange(memory.value, parse_integer<std::uint64_t>(trim(content.value_or(""))));
-  reading.value = memory.value;
-  reading.is_unreadable = !reading.value && !is_absent;
+  const auto earlier = std::exchange(history.value, sample.value);
+  reading.value = history.value;
+  reading.is_unreadable = !reading.value && sample.error != ENOENT;
   if (reading.is_unreadable)
-    memory.shunned_until = at + (earlier || (memory.has_worked && memory.excess > 0) ? short_shunning : long_shunning);
+    history.retry_at = at + (earlier || (history.has_worked && history.excess > 0) ? short_backoff : long_backoff);
   if (!reading.value) return 0;
-  memory.has_worked = true;
+  history.has_worked = true;
+  history.retry_at = {};
   reading.is_saturated =
-      file == reading.rule->file && reading.rule->maximum != 0 && *reading.value == reading.rule->maximum;
+      sample.other_file.empty() && reading.rule->maximum != 0 && *reading.value == reading.rule->maximum;
   reading.is_comparable = earlier && !reading.is_saturated;
   return earlier && *reading.value > *earlier ? std::min(*reading.value - *earlier, amount_limit) : 0;
 }
 
 /// A drop that the state shows counts at once, so that a stuck or absent counter does not hide it. It counts only once.
-std::uint64_t count_drops(const Port& port, PortMemory& memory, std::uint64_t counted) {
+std::uint64_t count_drops(const Port& port, PortHistory& history, std::uint64_t counted) {
   const bool is_down = port.state == PortState::down;
-  if (counted > 0 && std::exchange(memory.drop_is_owed, false)) --counted;
-  if (!is_down) memory.drop_is_owed = false;
-  if (memory.was_active && is_down && counted == 0) {
-    memory.drop_is_owed = true;
+  if (counted > 0 && std::exchange(history.awaits_counted_drop, false)) --counted;
+  if (!is_down) history.awaits_counted_drop = false;
+  if (history.was_active && is_down && counted == 0) {
+    history.awaits_counted_drop = true;
     counted = 1;
   }
-  if (port.state != PortState::unknown) memory.was_active = port.is_active();
+  if (port.state != PortState::unknown) history.was_active = port.is_active();
   return counted;
 }
 
 /// Time in which a counter shows nothing is no quiet time. Drops show in the port's state as well, which has to do
 /// where their counter has never worked or is stuck.
-bool is_blind(const CounterReading& reading, const CounterMemory& memory) {
-  return (reading.is_unreadable && memory.has_worked) || (reading.is_saturated && !is_for_drops(*reading.rule));
+bool is_blind(const CounterReading& reading, const CounterHistory& history) {
+  return (reading.is_unreadable && history.has_worked) || (reading.is_saturated && !is_for_drops(*reading.rule));
 }
 
 /// The closest two become one, at the earlier time, so that none counts for longer than it should.
 void thin_out(std::vector<Rise>& rises) {
-  while (rises.size() > rise_limit) {
+  while (rises.size() > CounterHistory::rise_limit) {
     std::size_t later = 1;
     for (std::size_t index = 2; index < rises.size(); ++index) {
       if (rises[index].at - rises[index - 1].at < rises[later].at - rises[later - 1].at) later = index;
@@ -116,46 +99,47 @@ void thin_out(std::vector<Rise>& rises) {
   }
 }
 
-void note_rise(CounterMemory& memory, const CounterRule& rule, const Limits& limits, std::uint64_t rise, Instant at) {
-  const Duration period = period_of(rule, limits);
-  const Duration gap = at - std::exchange(memory.read_at, at);
-  std::erase_if(memory.rises, [&](const Rise& each) { return at - each.at >= period; });
-  if (at - memory.held_from >= limits.window) memory.excess = 0;
+void note_rise(CounterHistory& history, const CounterRule& rule, const Options& options, std::uint64_t rise,
+               Instant at) {
+  const Duration period = period_of(rule, options);
+  const Duration gap = at - std::exchange(history.read_at, at);
+  std::erase_if(history.rises, [&](const Rise& each) { return at - each.at >= period; });
+  if (at - history.held_from >= options.window) history.excess = 0;
   if (rise == 0) return;
 
   // Over a longer gap, only the average is known.
   const double share = gap > period ? static_cast<double>(period.count()) / static_cast<double>(gap.count()) : 1.0;
   double total = static_cast<double>(rise) * share;
-  for (const Rise& each : memory.rises) total += static_cast<double>(each.amount);
-  if (share == 1.0) memory.rises.push_back({at, rise});
-  thin_out(memory.rises);
+  for (const Rise& each : history.rises) total += static_cast<double>(each.amount);
+  if (share == 1.0) history.rises.push_back({at, rise});
+  thin_out(history.rises);
 
-  const bool is_excess = total > limit_of(rule, limits);
-  if (is_excess) memory.excess = std::max(memory.excess, static_cast<std::uint64_t>(std::ceil(total)));
-  if (is_excess || rule.reason->status == Status::fail) memory.held_from = at;
+  const bool is_excess = total > limit_of(rule, options);
+  if (is_excess) history.excess = std::max(history.excess, static_cast<std::uint64_t>(std::ceil(total)));
+  if (is_excess || rule.reason->status == Status::fail) history.held_from = at;
 }
 
 /// "3 link drops within 1h"; empty if nothing is held against the counter. A limit that was raised since counts.
-std::string excess_of(const PortMemory& memory, const CounterRule& rule, const Limits& limits) {
-  const auto counter = memory.counters.find(rule.metric);
-  if (counter == memory.counters.end() || static_cast<double>(counter->second.excess) <= limit_of(rule, limits))
+std::string excess_of(const PortHistory& history, const CounterRule& rule, const Options& options) {
+  const auto counter = history.counters.find(rule.metric);
+  if (counter == history.counters.end() || static_cast<double>(counter->second.excess) <= limit_of(rule, options))
     return "";
-  return text("{} {} within {}", counter->second.excess, rule.what, duration_text(period_of(rule, limits)));
+  return text("{} {} within {}", counter->second.excess, rule.what, duration_text(period_of(rule, options)));
 }
 
-Finding judge_group(const Key& key, const PortMemory& memory, std::span<const CounterReading> readings,
-                    const Limits& limits) {
+Finding judge_group(const Key& key, const PortHistory& history, std::span<const CounterReading> readings,
+                    const Options& options) {
   const Reason* reason = nullptr;
   Strings excesses;
-  Strings options;
+  Strings limits;
   Strings unreadable;
   for (const CounterReading& reading : readings) {
     if (reading.is_unreadable) unreadable.push_back(base_name(reading.rule->file));
-    std::string excess = excess_of(memory, *reading.rule, limits);
+    std::string excess = excess_of(history, *reading.rule, options);
     if (excess.empty()) continue;
     if (reason == nullptr) reason = reading.rule->reason;  // those that fail come first
     excesses.push_back(std::move(excess));
-    options.push_back(text("{}: {:g}", reading.rule->option, limit_of(*reading.rule, limits)));
+    limits.push_back(text("{}: {:g}", reading.rule->option, limit_of(*reading.rule, options)));
   }
   Finding finding = found(reasons::not_supported, key, "The port has no such counter that can be read here.");
   if (reason != nullptr) {
@@ -163,8 +147,8 @@ Finding judge_group(const Key& key, const PortMemory& memory, std::span<const Co
                     text("Reseat, clean or replace its cable and transceivers, and check the switch port. This clears "
                          "after a quiet {}, "
                          "or with `accelvitals clear {}`.",
-                         duration_text(limits.window), shell_word(key.device)))
-                  .with("limits", join(options));
+                         duration_text(options.window), shell_word(key.device)))
+                  .with("limits", join(limits));
   } else if (std::ranges::any_of(readings, &CounterReading::is_comparable)) {
     finding = passed(key, "Within the limits.");
   } else if (std::ranges::any_of(readings, [](const auto& each) { return each.value && !each.is_saturated; })) {
@@ -177,41 +161,34 @@ Finding judge_group(const Key& key, const PortMemory& memory, std::span<const Co
 
 std::span<const CounterRule> counter_rules() { return rules; }
 
-Limits Limits::of(const Run& run) {
-  Limits limits;
-  limits.window = parse_duration(run.setting("window").value_or("")).value_or(limits.window);
-  for (const CounterRule& rule : rules)
-    limits.most.push_back(
-        parse_decimal(rule.is_judged() ? run.setting(rule.option).value_or(rule.limit) : rule.limit).value());
-  return limits;
-}
+bool is_for_drops(const CounterRule& rule) { return &rule == rules.data(); }
 
-std::vector<CounterReading> take_readings(const NodeFiles& files, const Port& port, PortMemory& memory,
-                                          const Limits& limits, Instant at) {
-  const NodeFiles own = files.subtree(port.folder());
+std::vector<CounterReading> note_counters(const Port& port, const PortFacts& facts, PortHistory& history,
+                                          const Options& options, Instant at) {
   // A link garbles symbols while it trains, and that harms no job.
-  const bool was_in_use = memory.was_active;
+  const bool was_in_use = history.was_active;
   std::vector<CounterReading> readings;
   for (const CounterRule& rule : rules) {
     CounterReading& reading = readings.emplace_back(CounterReading{.rule = &rule, .value = {}});
-    CounterMemory& counter = memory.counters.try_emplace(rule.metric, CounterMemory{.read_at = at}).first->second;
-    const std::string file = is_for_drops(rule) ? file_for_drops(files, port) : rule.file;
-    std::uint64_t rise = read_counter(files, own, file, counter, reading, at);
-    if (is_for_drops(rule)) rise = count_drops(port, memory, rise);
+    CounterHistory& counter = history.counters.try_emplace(rule.metric, CounterHistory{.read_at = at}).first->second;
+    const auto sample = facts.counters.find(rule.metric);
+    std::uint64_t rise =
+        note_sample(sample != facts.counters.end() ? sample->second : CounterSample{}, counter, reading, at);
+    if (is_for_drops(rule)) rise = count_drops(port, history, rise);
     if (is_blind(reading, counter)) counter.held_from = at;
-    if (rule.is_judged()) note_rise(counter, rule, limits, is_for_drops(rule) || was_in_use ? rise : 0, at);
+    if (rule.is_judged()) note_rise(counter, rule, options, is_for_drops(rule) || was_in_use ? rise : 0, at);
     if (!is_for_drops(rule) && !reading.value && !reading.is_unreadable && counter.excess == 0)
-      memory.counters.erase(rule.metric);
+      history.counters.erase(rule.metric);
   }
   return readings;
 }
 
-Findings judge_counters(const Port& port, const PortMemory& memory, const std::vector<CounterReading>& readings,
-                        const Limits& limits) {
+Findings judge_counters(const Port& port, const PortHistory& history, const std::vector<CounterReading>& readings,
+                        const Options& options) {
   const std::span<const CounterReading> all(
       readings.begin(), std::ranges::find_if(readings, [](const auto& each) { return !each.rule->is_judged(); }));
-  Findings findings{judge_group({"flaps", port.name()}, memory, all.first(1), limits),
-                    judge_group({"errors", port.name()}, memory, all.subspan(1), limits)};
+  Findings findings{judge_group({"flaps", port.name()}, history, all.first(1), options),
+                    judge_group({"errors", port.name()}, history, all.subspan(1), options)};
   // While the port is down, that is its one failure. These fail again when it is back.
   for (Finding& finding : findings) {
     if (finding.status == Status::fail && !port.is_active() && port.state != PortState::unknown)
@@ -233,4 +210,4 @@ Findings judge_counters(const Port& port, const PortMemory& memory, const std::v
   return findings;
 }
 
-}  // namespace accelvitals::rdma
+}  // namespace accelvitals::rdma_link

@@ -1,0 +1,151 @@
+// What the rdma_link probe sees, keeps and is told, as plain values.
+#pragma once
+
+#include <cerrno>
+
+#include "base/time.hpp"
+#include "model/rdma/network.hpp"
+#include "model/rdma/selection.hpp"
+
+namespace accelvitals::rdma_link {
+
+using namespace rdma;
+
+/// One attempt to read a counter.
+struct CounterSample {
+  std::optional<std::uint64_t> value{};
+  int error = ENOENT;        ///< From reading the file; 0 also where it held no number.
+  bool is_skipped = false;   ///< It was unreadable before, and is not due for another attempt.
+  std::string other_file{};  ///< Set if it is not the rule's own.
+};
+
+struct BondMember {
+  std::string name{};
+  std::string mii_status{};
+  std::string operstate{};
+};
+
+/// The interface that an Ethernet port sends through.
+struct Interface {
+  std::optional<unsigned> flags{};
+  std::optional<std::uint16_t> mtu{};
+  bool is_bond = false;
+  std::vector<BondMember> members{};
+};
+
+/// What the inventory does not say of a port.
+struct PortFacts {
+  std::string name{};
+  std::optional<unsigned> sm_lid{};
+  Interface interface{};
+  std::map<std::string, CounterSample> counters{};  ///< By metric.
+};
+
+/// Zeros where it cannot be read.
+struct PcieRate {
+  double gigatransfers = 0;
+  int lanes = 0;
+
+  [[nodiscard]] bool is_known() const { return gigatransfers > 0 && lanes > 0 && lanes <= 32; }
+  [[nodiscard]] bool is_below(const PcieRate& other) const {
+    return gigatransfers < other.gigatransfers || lanes < other.lanes;
+  }
+};
+
+/// The link from a PCI function to the port above it.
+struct PcieLink {
+  std::string adapter{};  ///< The one on whose way to the CPU it lies.
+  std::string lower{};
+  std::string upper{};
+  PcieRate current{};
+  PcieRate lower_maximum{};
+  PcieRate upper_maximum{};
+};
+
+/// A PCI function whose remembered port is not in the inventory.
+struct FormerFunction {
+  std::string address{};
+  std::string driver{};
+  bool has_verbs_device = false;
+};
+
+/// The sysctls of an interface, or of "all".
+struct ArpSettings {
+  std::string scope{};
+  std::optional<int> arp_ignore{};
+  std::optional<int> arp_filter{};
+};
+
+/// What only explains a fault is there if there may be one, and always in a capture.
+struct Facts {
+  bool has_hardware = false;
+  Inventory inventory{};
+  std::vector<PortFacts> ports{};
+  std::vector<FormerFunction> former_functions{};
+  bool has_exclusive_namespaces = false;
+  std::vector<PcieLink> pcie_links{};  ///< From each adapter up.
+  bool is_guest = false;
+  std::vector<Route> routes{};  ///< Those of the RoCE ports that need no gateway.
+  std::vector<ArpSettings> arp{};
+};
+
+struct Rise {
+  Instant at{};
+  std::uint64_t amount = 0;
+};
+
+struct CounterHistory {
+  static constexpr std::size_t rise_limit = 8;
+
+  std::string other_file{};              ///< As in the sample that `value` came from.
+  std::optional<std::uint64_t> value{};  ///< Of the last run, if that could read it.
+  Instant read_at{};
+  Instant retry_at{};         ///< It was unreadable, and each attempt can put a line in the kernel log.
+  std::vector<Rise> rises{};  ///< Within its limit's period, oldest first.
+  std::uint64_t excess = 0;   ///< The worst count for one period, while that is held against the port; else 0.
+  Instant held_from{};        ///< When the quiet time began.
+  bool has_worked = false;    ///< It was read at least once in this boot.
+};
+
+struct PortHistory {
+  std::string name{};  ///< As last seen, like the next two.
+  std::string pci_address{};
+  std::string interface{};
+  bool seen_active = false;
+  bool is_management = false;
+  bool is_virtual_function = false;
+
+  /// The rest lasts for one boot.
+  bool was_active = false;
+  /// A drop was seen in the port's state, and the counter has yet to show it.
+  bool awaits_counted_drop = false;
+  std::map<std::string, CounterHistory> counters{};  ///< By metric.
+};
+
+struct State {
+  static constexpr std::size_t port_limit = 160;
+
+  std::string boot_id{};
+  BridgeMarks bridge_marks{};
+  std::map<std::string, PortHistory> ports{};  ///< By hardware identity.
+  std::optional<Strings> adapters{};  ///< The PCI addresses of the physical ones, at the last run of this boot.
+};
+
+/// Reads what release 0.1.0 stored, and leaves out what it cannot read.
+State migrate(std::string_view stored);
+
+struct Expectation {
+  std::size_t ports = 0;
+  std::optional<double> gbps{};
+  std::optional<int> mtu{};
+};
+
+struct Options {
+  PortFilter filter{};
+  Expectation expected{};
+  /// Also how long a port must be quiet before a finding clears.
+  Duration window = std::chrono::hours(1);
+  std::vector<double> limits{};  ///< For each counter rule.
+};
+
+}  // namespace accelvitals::rdma_link

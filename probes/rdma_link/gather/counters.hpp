@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/node_files.hpp"
+#include "rdma_link/facts.hpp"
+
+namespace accelvitals::rdma_link {
+
+/// One sample for each rule. It does not open a counter whose history says that it is too early at `at`.
+std::map<std::string, CounterSample> sample_counters(const NodeFiles& files, const Port& port,
+                                                     const PortHistory& history, Instant at);
+
+}  // namespace accelvitals::rdma_link

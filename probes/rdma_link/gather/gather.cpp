@@ -1,0 +1,135 @@
+#include "rdma_link/gather/gather.hpp"
+
+#include "base/format.hpp"
+#include "model/pci.hpp"
+#include "rdma_link/gather/counters.hpp"
+#include "rdma_link/judge/cabling.hpp"
+#include "rdma_link/judge/siblings.hpp"
+#include "support/hardware.hpp"
+#include "support/rdma/adapter.hpp"
+#include "support/rdma/network.hpp"
+
+namespace accelvitals::rdma_link {
+namespace {
+
+Interface read_interface(const NodeFiles& files, const std::string& name) {
+  const std::string folder = interface_folder(name);
+  Interface interface{.flags = parse_integer<unsigned>(files.value(folder + "/flags"), 16),
+                      .mtu = parse_integer<std::uint16_t>(files.value(folder + "/mtu")),
+                      .is_bond = files.exists(folder + "/bonding")};
+  if (!interface.is_bond) return interface;
+  for (const auto& member : words(files.value(folder + "/bonding/slaves"))) {
+    interface.members.push_back({member, files.value(interface_folder(member) + "/bonding_slave/mii_status"),
+                                 files.value(interface_folder(member) + "/operstate")});
+  }
+  return interface;
+}
+
+PortFacts read_port_facts(const NodeFiles& files, const Port& port, bool wants_everything) {
+  PortFacts facts{.name = port.name()};
+  if (port.transport != Transport::infiniband) {
+    if (!port.interfaces.empty()) facts.interface = read_interface(files, port.interfaces.front());
+  } else if (wants_everything || !port.is_active()) {
+    facts.sm_lid = parse_integer<unsigned>(files.value(port.folder() + "/sm_lid"), 16);  // it asks the firmware
+  }
+  return facts;
+}
+
+FormerFunction read_former_function(const NodeFiles& files, const std::string& address) {
+  const std::string folder = "/sys/bus/pci/devices/" + address;
+  return {address, base_name(files.link_target(folder + "/driver").value_or("")),
+          files.exists(folder + "/infiniband_verbs")};
+}
+
+/// `which` is "current" or "max".
+PcieRate read_rate(const NodeFiles& function, const char* which) {
+  return {parse_decimal(before(function.value(text("/{}_link_speed", which)), " ")).value_or(0),
+          parse_integer(function.value(text("/{}_link_width", which))).value_or(0)};
+}
+
+void read_pcie_links(const NodeFiles& files, const Adapter& adapter, bool wants_everything, Facts& facts) {
+  if (adapter.pci_address.empty() || adapter.is_virtual_function) return;
+  const auto is_function = [](const std::string& path) { return parse_pci_address(base_name(path)).has_value(); };
+  // A link joins a function to the port above it. What lies between a switch's own two ports is no link.
+  for (std::string lower = files.trace(adapter.folder() + "/device").path;
+       is_function(lower) && is_function(parent_folder(lower)); lower = parent_folder(parent_folder(lower))) {
+    const NodeFiles function = files.subtree(lower);
+    PcieLink link{.adapter = adapter.name,
+                  .lower = base_name(lower),
+                  .upper = base_name(parent_folder(lower)),
+                  .current = read_rate(function, "current"),
+                  .lower_maximum = read_rate(function, "max")};
+    if (wants_everything || link.current.is_below(link.lower_maximum))
+      link.upper_maximum = read_rate(files.subtree(parent_folder(lower)), "max");
+    facts.pcie_links.push_back(std::move(link));
+  }
+}
+
+void read_subnets(const NodeFiles& files, const Roster& roster, bool wants_everything, Facts& facts) {
+  Strings interfaces;
+  for (const Link& link : roster.links) {
+    if (link.port->transport == Transport::roce && !link.port->interfaces.empty() &&
+        (wants_everything || link.serves_jobs()))
+      add_unique(interfaces, link.port->interfaces.front());
+  }
+  if (interfaces.size() < 2) return;
+  facts.routes = read_routes(files);
+  std::erase_if(facts.routes,
+                [&](const Route& route) { return route.has_gateway || !is_among(route.interface, interfaces); });
+  if (!wants_everything && shared_subnets(facts.routes, roster).empty()) return;
+  interfaces.emplace_back("all");
+  for (const auto& scope : interfaces) {
+    const std::string folder = "/proc/sys/net/ipv4/conf/" + scope;
+    facts.arp.push_back({scope, parse_integer(files.value(folder + "/arp_ignore")),
+                         parse_integer(files.value(folder + "/arp_filter"))});
+  }
+}
+
+}  // namespace
+
+void gather(const Gathering& gathering, const Options& options, const State& earlier, Facts& facts) {
+  const Run& run = gathering.run;
+  const bool wants_everything = gathering.wants_everything();
+  const NodeFiles files = NodeFiles(run.root()).strict();
+  State state = earlier;
+  forget_outdated(state, {.at = now(), .boot_id = run.boot_id(), .clears = run.clears()});
+  facts.inventory = read_inventory(files, state.bridge_marks);
+  facts.has_hardware = !facts.inventory.adapters.empty() || has_hardware(files);
+
+  // The roster says which ports are worth more reads. At this point, each one that is missing counts as gone.
+  const Roster roster = make_roster(facts, options.filter, state);
+  for (const AbsentPort& port : roster.gone) {
+    const std::string& address = port.history->pci_address;
+    if (!address.empty()) facts.former_functions.push_back(read_former_function(files, address));
+  }
+  facts.has_exclusive_namespaces = (wants_everything || !roster.gone.empty()) && has_exclusive_namespaces(files);
+  // A port that the config leaves out may be the bond that one which is gone has joined.
+  std::vector<const Link*> links;
+  for (const Link& link : roster.links) {
+    const bool is_counted = link.use == Use::jobs || link.use == Use::management;
+    const bool is_an_adapter = link.use != Use::nvswitch_bridge && !link.adapter->is_virtual_function;
+    if (!is_counted && !(is_an_adapter && (wants_everything || !roster.gone.empty()))) continue;
+    links.push_back(&link);
+    facts.ports.push_back(read_port_facts(files, *link.port, wants_everything));
+  }
+  // Counters come from the firmware, which may not answer.
+  if (!links.empty()) gathering.checkpoint();
+
+  const Selection unfiltered(facts.inventory, {});
+  const Adapter* last = nullptr;
+  for (std::size_t index = 0; index < links.size(); ++index) {
+    const Link& link = *links[index];
+    const bool may_carry_jobs =
+        is_among(unfiltered.use_of(*link.adapter, *link.port), std::array{Use::jobs, Use::management});
+    if (!link.was_seen_active() && !(wants_everything && may_carry_jobs)) continue;
+    facts.ports[index].counters =
+        sample_counters(files, *link.port, link.history != nullptr ? *link.history : PortHistory{}, now());
+    if (link.port->is_active() && std::exchange(last, link.adapter) != link.adapter)
+      read_pcie_links(files, *link.adapter, wants_everything, facts);
+  }
+  const bool has_slow_link = std::ranges::any_of(facts.pcie_links, is_degraded);
+  facts.is_guest = (wants_everything || has_slow_link) && is_guest(files);
+  read_subnets(files, roster, wants_everything, facts);
+}
+
+}  // namespace accelvitals::rdma_link

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "rdma_link/facts.hpp"
+#include "support/gathering.hpp"
+
+namespace accelvitals::rdma_link {
+
+/// Reads /sys and /proc only. It never reads the counters of an NVSwitch bridge, not even for a capture.
+void gather(const Gathering& gathering, const Options& options, const State& earlier, Facts& facts);
+
+}  // namespace accelvitals::rdma_link

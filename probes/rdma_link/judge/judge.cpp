@@ -1,0 +1,55 @@
+#include "rdma_link/judge/judge.hpp"
+
+#include "rdma_link/judge/cabling.hpp"
+#include "rdma_link/judge/metrics.hpp"
+#include "rdma_link/judge/siblings.hpp"
+#include "rdma_link/judge/states.hpp"
+
+namespace accelvitals::rdma_link {
+namespace {
+
+/// Whether an adapter has come since the last run. Its links then need time to train.
+bool note_arrivals(const std::vector<Adapter>& adapters, State& state) {
+  Strings present;
+  for (const Adapter& adapter : adapters) {
+    if (!adapter.pci_address.empty() && !adapter.is_virtual_function) add_unique(present, adapter.pci_address);
+  }
+  const auto earlier = std::exchange(state.adapters, present);
+  return earlier && !std::ranges::all_of(present, [&](const auto& address) { return is_among(address, *earlier); });
+}
+
+void judge_ports_in_use(const Facts& facts, const Roster& roster, const Options& options, Instant at,
+                        Judgement& judgement) {
+  const Adapter* last = nullptr;
+  for (const Link& link : roster.links) {
+    if (!link.was_seen_active()) continue;
+    const auto readings = note_counters(*link.port, *link.facts, *link.history, options, at);
+    judgement.add(judge_counters(*link.port, *link.history, readings, options));
+    append(judgement.metrics, measure_counters(*link.port, readings));
+    if (!link.port->is_active()) continue;
+    judgement.add(judge_bond(link));
+    if (std::exchange(last, link.adapter) != link.adapter) judgement.add(judge_pcie(facts, *link.adapter));
+  }
+}
+
+}  // namespace
+
+Judgement judge(const Facts& facts, const Options& options, State& state, const Context& context) {
+  forget_outdated(state, context);
+  state.bridge_marks = facts.inventory.bridge_marks;
+  const Roster roster = make_roster(facts, options.filter, state);
+
+  Judgement judgement{.hardware = facts.has_hardware};
+  if (note_arrivals(facts.inventory.adapters, state)) judgement.started = context.at;
+  judgement.add(judge_states(roster, options.expected));
+  if (!context.is_complete) return judgement;
+
+  judge_ports_in_use(facts, roster, options, context.at, judgement);
+  judgement.add(judge_mtus(roster, options.expected.mtu));
+  judgement.add(judge_firmware(roster));
+  judgement.add(judge_subnets(facts, roster));
+  append(judgement.metrics, measure_ports(roster));
+  return judgement;
+}
+
+}  // namespace accelvitals::rdma_link

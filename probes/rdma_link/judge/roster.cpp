@@ -1,0 +1,135 @@
+#include "rdma_link/judge/roster.hpp"
+
+#include <stdexcept>
+
+#include "base/format.hpp"
+#include "model/pci.hpp"
+
+namespace accelvitals::rdma_link {
+namespace {
+
+/// Ports are compared in pairs, so their number is bounded.
+constexpr std::size_t most_ports = 4096;
+
+/// Names shift when a card fails to appear, and udev or an operator may change them.
+std::string identity_of(const Link& link) {
+  const Adapter& adapter = *link.adapter;
+  std::string hardware = adapter.pci_address;
+  if (hardware.empty()) hardware = Adapter::is_all_zeros(adapter.node_guid) ? adapter.name : adapter.node_guid;
+  return printable(text("{}/{}", hardware, link.port->number), 128);
+}
+
+/// The route goes when the management NIC goes down, so what it was is remembered.
+void settle_use(Link& link, const Selection& selection, const State& state) {
+  const auto known = state.ports.find(identity_of(link));
+  const bool was_management = known != state.ports.end() && known->second.is_management;
+  const bool has_moved = link.port->is_active() && selection.knows_default_route();
+  if (link.use == Use::jobs && was_management && !has_moved && !selection.includes(*link.adapter, *link.port))
+    link.use = Use::management;
+}
+
+void remember(Link& link, const std::string& identity, State& state) {
+  PortHistory& port = state.ports[identity];
+  if (link.use == Use::management) port = {};
+  port.name = link.port->name();
+  port.pci_address = link.adapter->pci_address;
+  port.interface = link.port->interfaces.empty() ? "" : link.port->interfaces.front();
+  port.is_management = link.use == Use::management;
+  port.is_virtual_function = link.adapter->is_virtual_function;
+  port.seen_active |= link.serves_jobs();
+  if (link.use == Use::jobs) link.history = &port;
+}
+
+/// Bonding replaces the devices of a card's two functions with one.
+bool joined_a_bond(const PortHistory& port, const std::vector<Link>& links) {
+  return !port.pci_address.empty() && std::ranges::any_of(links, [&](const Link& link) {
+    return before(link.adapter->pci_address, ".") == before(port.pci_address, ".") && link.facts->interface.is_bond;
+  });
+}
+
+bool is_lent(const Facts& facts, const PortHistory& port) {
+  const auto former = std::ranges::find(facts.former_functions, port.pci_address, &FormerFunction::address);
+  if (former == facts.former_functions.end()) return false;
+  PciDevice function;
+  function.driver = former->driver;
+  return function.is_passed_through() || (facts.has_exclusive_namespaces && former->has_verbs_device);
+}
+
+std::vector<Link> links_of(const Facts& facts, const Selection& selection, const State& state) {
+  static const PortFacts nothing;
+  std::vector<Link> links;
+  for (const Adapter& adapter : facts.inventory.adapters) {
+    for (const Port& port : adapter.ports) {
+      if (links.size() == most_ports) throw std::length_error(text("the node has more than {} RDMA ports", most_ports));
+      const auto more = std::ranges::find(facts.ports, port.name(), &PortFacts::name);
+      links.push_back(
+          {&adapter, &port, more != facts.ports.end() ? &*more : &nothing, selection.use_of(adapter, port)});
+      settle_use(links.back(), selection, state);
+    }
+  }
+  // In a pod that sees only its own, virtual functions are the adapters.
+  if (std::ranges::count(links, Use::jobs, &Link::use) == 0) {
+    for (Link& link : links) link.use = link.use == Use::virtual_function ? Use::jobs : link.use;
+  }
+  return links;
+}
+
+}  // namespace
+
+bool Link::is_like(const Link& other) const {
+  return adapter->board == other.adapter->board && adapter->model == other.adapter->model &&
+         adapter->is_virtual_function == other.adapter->is_virtual_function && port->transport == other.port->transport;
+}
+
+void forget_outdated(State& state, const Context& context) {
+  // Without a boot id, a clock that has run backwards tells of the reboot.
+  bool is_same_boot = context.boot_id == state.boot_id;
+  for (const auto& [identity, port] : state.ports) {
+    for (const auto& [name, counter] : port.counters) is_same_boot &= counter.read_at <= context.at;
+  }
+  std::erase_if(state.ports, [&](const auto& port) { return context.is_cleared(port.second.name); });
+  if (is_same_boot) return;
+  state = {.boot_id = context.boot_id, .ports = std::move(state.ports)};
+  for (auto& [identity, port] : state.ports) {
+    port.was_active = port.awaits_counted_drop = false;
+    port.counters.clear();
+  }
+}
+
+Roster make_roster(const Facts& facts, const PortFilter& filter, State& state) {
+  const Selection selection(facts.inventory, filter);
+  Roster roster;
+  roster.links = links_of(facts, selection, state);
+
+  Strings present;
+  Strings newcomers;
+  Strings left_alone;
+  for (Link& link : roster.links) {
+    std::string identity = identity_of(link);
+    if (link.use != Use::jobs && link.use != Use::management) {
+      left_alone.push_back(std::move(identity));
+      continue;
+    }
+    if (is_among(identity, present)) identity += " " + link.adapter->name;
+    const bool is_known = state.ports.contains(identity);
+    if (!is_known) newcomers.push_back(link.port->name());
+    if (is_known || state.ports.size() < State::port_limit) remember(link, identity, state);
+    present.push_back(std::move(identity));
+  }
+
+  std::erase_if(state.ports, [&](const auto& entry) {
+    const auto& [identity, port] = entry;
+    if (is_among(identity, present)) return false;
+    // New hardware under the old name is its replacement.
+    return !port.seen_active || port.is_virtual_function || is_among(identity, left_alone) ||
+           is_among(port.name, newcomers) ||
+           selection.excludes({port.name, std::string(before(port.name, "/")), port.pci_address, port.interface}) ||
+           joined_a_bond(port, roster.links);
+  });
+  for (const auto& [identity, port] : state.ports) {
+    if (!is_among(identity, present)) (is_lent(facts, port) ? roster.lent : roster.gone).push_back({identity, &port});
+  }
+  return roster;
+}
+
+}  // namespace accelvitals::rdma_link
