@@ -5,12 +5,14 @@ add_library(protocol STATIC protocol/encode.cpp protocol/record_parser.cpp)
 target_link_libraries(protocol PUBLIC report)
 
 add_library(daemon STATIC
-  cli/arguments.cpp cli/check.cpp cli/control.cpp cli/explain.cpp cli/inspect.cpp cli/output.cpp cli/progress.cpp
-  cli/run_once.cpp cli/serve.cpp cli/status.cpp
+  capture/address_mask.cpp capture/anonymize.cpp capture/capture.cpp capture/capture_file.cpp capture/captured_config.cpp
+  capture/recording.cpp
+  cli/arguments.cpp cli/capture.cpp cli/check.cpp cli/control.cpp cli/demo.cpp cli/explain.cpp cli/inspect.cpp
+  cli/output.cpp cli/progress.cpp cli/replay.cpp cli/run_once.cpp cli/serve.cpp cli/status.cpp
   config/address.cpp config/config.cpp config/values.cpp
   control/controller.cpp control/messages.cpp control/socket.cpp
   events/file_watches.cpp events/kernel_events.cpp events/node_watcher.cpp
-  http/client.cpp http/gzip.cpp http/routes.cpp http/server.cpp
+  http/client.cpp http/routes.cpp http/server.cpp
   scheduling/discovery.cpp scheduling/plan.cpp scheduling/probe_run.cpp scheduling/scheduler.cpp
   scheduling/wake_gate.cpp
   service/journal.cpp service/log.cpp service/own_health.cpp service/service.cpp service/systemd.cpp
@@ -19,8 +21,8 @@ add_library(daemon STATIC
   supervision/worker_environment.cpp supervision/worker_failure.cpp
   verdict/absorb.cpp verdict/consequences.cpp verdict/holds.cpp verdict/onset.cpp verdict/probe_record.cpp
   verdict/report.cpp verdict/verdict.cpp
-  event_loop.cpp machine.cpp session.cpp)
-target_compile_definitions(daemon PRIVATE ACCELVITALS_VERSION="${PROJECT_VERSION}")
+  event_loop.cpp gzip.cpp machine.cpp session.cpp)
+target_compile_definitions(daemon PRIVATE ACCELVITALS_VERSION="${PROJECT_VERSION}" ZLIB_CONST)
 target_link_libraries(daemon
   PUBLIC exporters installation protocol yaml_reader
   PRIVATE Boost::headers CLI11::CLI11 spdlog::spdlog Threads::Threads ${Z_LIBRARY})

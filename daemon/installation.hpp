@@ -10,6 +10,7 @@ class Installation {
   static Installation of_this_program();
 
   [[nodiscard]] std::string plugin_folder() const { return folder_ + "/probes"; }
+  [[nodiscard]] std::string demo_folder() const { return folder_ + "/demo"; }
   /// The command that starts a worker. `library_path` is the worker's LD_LIBRARY_PATH.
   [[nodiscard]] Strings worker_command(const std::string& library_path) const;
 

@@ -16,6 +16,9 @@ int run(const Arguments& arguments) {
       case Command::inspect: return run_inspect(arguments);
       case Command::explain: return run_explain(arguments);
       case Command::control: return run_control(arguments);
+      case Command::capture: return run_capture(arguments);
+      case Command::replay: return run_replay(arguments);
+      case Command::demo: return run_demo(arguments);
       case Command::check: break;
     }
     return run_check(arguments);

@@ -8,14 +8,30 @@
 
 namespace accelvitals {
 
-Session::Session(Arguments arguments)
+Session::Session(Arguments arguments, Config config)
     : arguments_(std::move(arguments)),
-      config_(load_config(arguments_.config)),
+      config_(std::move(config)),
       supervisor_(loop_, Installation::of_this_program(), arguments_.root) {
   for (const int signal : {SIGTERM, SIGINT})
     signals_.push_back(loop_.on_signal(signal, [this] { interrupted_ = true; }));
+}
+
+Session::Session(const Arguments& arguments) : Session(arguments, load_config(arguments.config)) {
   plugins_ = discover_now(supervisor_, config_, arguments_.code,
                           arguments_.command == Command::serve ? quick_describe_time : patient_describe_time);
+  plans_ = make_plan(config_, plugins_, arguments_.probes);
+}
+
+Session::Session(Arguments arguments, Config config, const std::vector<Plugin>& outside)
+    : Session(std::move(arguments), std::move(config)) {
+  plugins_ = discover_now(supervisor_, {}, "", patient_describe_time);
+  std::erase_if(plugins_,
+                [&](const Plugin& plugin) { return std::ranges::count(outside, plugin.name, &Plugin::name) > 0; });
+  append(plugins_, outside);
+  for (const ProbeConfig& probe : config_.probes) {
+    if (!probe.plugin.empty() && std::ranges::count(plugins_, probe.name, &Plugin::name) == 0)
+      plugins_.push_back({probe.name, "", {}});
+  }
   plans_ = make_plan(config_, plugins_, arguments_.probes);
 }
 
@@ -82,6 +98,20 @@ std::string Session::given_state_folder() const {
 std::string Session::state_folder() const {
   const std::string given = given_state_folder();
   return given.empty() ? default_state_folder() : given;
+}
+
+std::optional<std::string> Session::daemon_folder() const {
+  if (arguments_.root && arguments_.state_dir.empty()) return std::nullopt;
+  const std::string given = given_state_folder();
+  return given.empty() ? find_state_folder() : given;
+}
+
+SavedState Session::borrow_daemon_state() {
+  const auto folder = daemon_folder();
+  SavedState saved = folder ? peek_state(*folder, place()) : SavedState{};
+  saved.verdict.pause.reset();
+  supervisor_.inherit(saved.stuck);
+  return saved;
 }
 
 Place Session::place() const { return {boot_of(supervisor_.root()), MachineId::of(supervisor_.root())}; }

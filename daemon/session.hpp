@@ -11,7 +11,9 @@ namespace accelvitals {
 class Session {
  public:
   /// Throws UsageError.
-  explicit Session(Arguments arguments);
+  explicit Session(const Arguments& arguments);
+  /// For a replay: it loads only the built-in plugins, and takes the others as they are given.
+  Session(Arguments arguments, Config config, const std::vector<Plugin>& outside);
 
   struct Reload {
     std::string rejection;  ///< Why the old config and plans stay; empty if they were replaced.
@@ -36,11 +38,18 @@ class Session {
   [[nodiscard]] std::string given_state_folder() const;
   [[nodiscard]] LogFormat log_format() const { return arguments_.log_format.value_or(config_.log_format); }
 
+  /// The state folder of the node's daemon. This machine's daemon knows nothing about a node under --root.
+  [[nodiscard]] std::optional<std::string> daemon_folder() const;
+  /// What that daemon remembers, for a single run. The lanes of its stuck workers stay closed here too.
+  SavedState borrow_daemon_state();
+
   [[nodiscard]] Place place() const;
   [[nodiscard]] Rules rules() const;
   [[nodiscard]] Verdict verdict_from(SavedVerdict saved) const;
 
  private:
+  Session(Arguments arguments, Config config);
+
   void replan(const Config& config, const std::function<void(const Reload&)>& done);
   Reload adopt(Config config, std::vector<Plugin> plugins);
 

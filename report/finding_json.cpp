@@ -7,7 +7,6 @@
 namespace accelvitals {
 namespace {
 
-constexpr int depth_limit = 16;
 constexpr std::size_t pair_limit = 64;
 constexpr std::size_t width_limit = 256;
 
@@ -16,6 +15,48 @@ Value required(std::optional<Value> value, const char* name) {
   if (!value) throw std::runtime_error(text("bad {}", name));
   return *value;
 }
+
+/// Reads a document without building it, and throws past a limit. Bad syntax is left to the parser proper.
+class LimitCheck : public Json::json_sax_t {
+ public:
+  explicit LimitCheck(JsonLimits limits) : limits_(limits) {}
+
+  bool null() override { return count(); }
+  bool boolean(bool /*value*/) override { return count(); }
+  bool number_integer(number_integer_t /*value*/) override { return count(); }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return count(); }
+  bool number_float(number_float_t /*value*/, const string_t& /*spelled*/) override { return count(); }
+  bool string(string_t& /*value*/) override { return count(); }
+  bool binary(binary_t& /*value*/) override { return count(); }
+  bool start_object(std::size_t /*size*/) override { return enter(); }
+  bool start_array(std::size_t /*size*/) override { return enter(); }
+  bool end_object() override { return leave(); }
+  bool end_array() override { return leave(); }
+  // Keys are kept in order, so a wide object would take quadratic time to build.
+  bool key(string_t& /*name*/) override { return within(++widths_.back(), width_limit, "keys in one object"); }
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Json::exception& /*error*/) override {
+    return false;
+  }
+
+ private:
+  static bool within(std::size_t count, std::size_t limit, const char* things) {
+    if (count > limit) throw std::runtime_error(text("it has more than {} {}", limit, things));
+    return true;
+  }
+  bool count() { return within(++values_, limits_.values, "values"); }
+  bool enter() {
+    widths_.push_back(0);
+    return within(widths_.size(), limits_.depth, "levels of nesting") && count();
+  }
+  bool leave() {
+    widths_.pop_back();
+    return true;
+  }
+
+  JsonLimits limits_;
+  std::size_t values_ = 0;
+  std::vector<std::size_t> widths_;
+};
 
 }  // namespace
 
@@ -88,17 +129,10 @@ Json change_json(const Change& change) {
   return json;
 }
 
-Json parse_json(std::string_view source) {
-  // Keys are kept in order, so a wide object would take quadratic time to build.
-  std::array<std::size_t, depth_limit + 2> widths{};
-  return Json::parse(source, [&](int depth, Json::parse_event_t event, Json& /*value*/) {
-    if (depth > depth_limit) throw std::runtime_error("nested too deeply");
-    const auto level = static_cast<std::size_t>(depth);
-    if (event == Json::parse_event_t::object_start) widths.at(level + 1) = 0;
-    if (event == Json::parse_event_t::key && ++widths.at(level) > width_limit)
-      throw std::runtime_error("too many keys");
-    return true;
-  });
+Json parse_json(std::string_view source, JsonLimits limits) {
+  LimitCheck check(limits);
+  Json::sax_parse(source, &check);
+  return Json::parse(source);
 }
 
 std::string text_field(const Json& object, const char* name, std::size_t limit) {

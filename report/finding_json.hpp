@@ -25,7 +25,11 @@ Json card_json(const Card& card);
 Json change_json(const Change& change);
 
 // The readers take outside input. They throw on anything malformed, and make all text printable.
-Json parse_json(std::string_view source);
+struct JsonLimits {
+  std::size_t depth = 16;
+  std::size_t values = 1'000'000;
+};
+Json parse_json(std::string_view source, JsonLimits limits = {});
 /// Empty if the field is absent or null.
 std::string text_field(const Json& object, const char* name, std::size_t limit = 4096);
 WallTime time_field(const Json& object, const char* name);

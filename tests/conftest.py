@@ -12,6 +12,10 @@ from harness.node import Node  # noqa: E402
 from harness.parts import PARTS, need_root  # noqa: E402
 
 
+def pytest_addoption(parser):
+    parser.addoption("--renew", action="store_true", help="rewrite the expected files of tests/captures")
+
+
 @pytest.fixture
 def scratch():
     """An empty folder beside the real parts, so that they can be hard-linked into it."""

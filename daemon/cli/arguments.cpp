@@ -66,6 +66,8 @@ class Grammar {
         ->type_name("");
     format(explain, "text|json");
 
+    capture_commands();
+
     probes(control("recheck", "Have the daemon run its probes now, and wait for them"));
     CLI::App& pause = control("pause", "Stop the daemon's probes, for a GPU reset or a driver upgrade");
     option(pause, "DURATION", "", "They start again after this long; default: " + duration_text(control::usual_pause),
@@ -103,6 +105,25 @@ class Grammar {
     added.add_option("--config", arguments_->config, "Default: /etc/accelvitals/config.yaml, if it exists")
         ->type_name("FILE");
     return added;
+  }
+
+  void capture_commands() {
+    CLI::App& capture =
+        command(Command::capture, "capture", "Write this node's facts to one file, to replay elsewhere");
+    capture.add_option("-o,--output", arguments_->capture_file, "The file to write")->type_name("FILE")->required();
+    capture.add_flag("--anonymize", arguments_->anonymize, "Replace names, serial numbers, UUIDs and addresses");
+    for (const auto add : {&Grammar::probes, &Grammar::root, &Grammar::state_dir}) (this->*add)(capture);
+
+    CLI::App& replay = command(Command::replay, "replay", "Judge the node in a capture, and print the report");
+    replay.add_option("FILE", arguments_->capture_file, "From `accelvitals capture`")->type_name("")->required();
+    replay.get_option("--config")->description("Default: the config in the capture");
+    for (const auto add : {&Grammar::probes, &Grammar::output}) (this->*add)(replay);
+
+    CLI::App& demo = command(Command::demo, "demo", "Show the report of a simulated node; needs no GPU");
+    demo.add_option("NAME", arguments_->scene, "upgrade (the default), dying-gpu, bad-cable or healthy")->type_name("");
+    demo.get_option("--config")->description("Default: the scene's own config");
+    for (const auto add : {&Grammar::output, &Grammar::listen}) (this->*add)(demo);
+    demo.get_option("--listen")->needs(demo.add_flag("--serve", arguments_->serves_scene, "Serve it over HTTP"));
   }
 
   CLI::App& control(const std::string& name, const std::string& help) {

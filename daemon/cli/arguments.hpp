@@ -7,7 +7,7 @@
 
 namespace accelvitals {
 
-enum class Command : std::uint8_t { serve, check, status, inspect, explain, control };
+enum class Command : std::uint8_t { serve, check, status, inspect, explain, control, capture, replay, demo };
 enum class Format : std::uint8_t { text, json, prometheus, nagios };
 
 struct Arguments {
@@ -26,6 +26,10 @@ struct Arguments {
   Strings inspected_paths;
   std::optional<int> inspected_process;
   control::Request request;
+  std::string capture_file;
+  bool anonymize = false;
+  std::string scene;
+  bool serves_scene = false;
 };
 
 /// The arguments, or the code to exit with once help, the version or a mistake has been printed.

@@ -4,7 +4,6 @@
 #include "daemon/cli/run_once.hpp"
 #include "daemon/control/socket.hpp"
 #include "daemon/reasons.hpp"
-#include "daemon/state/state_store.hpp"
 
 namespace accelvitals {
 namespace {
@@ -47,14 +46,10 @@ int run_check(const Arguments& arguments) {
     plan.deep_budget = std::max(*arguments.deep_budget, Duration(1));
     plan.timeout += *arguments.deep_budget;
   }
-  // This machine's daemon knows nothing about a node under --root.
-  const bool has_daemon = !arguments.root || !arguments.state_dir.empty();
-  const std::string given = session.given_state_folder();
-  const std::string folder = given.empty() ? find_state_folder() : given;
-  SavedState saved = has_daemon ? peek_state(folder, session.place()) : SavedState{};
-  session.supervisor().inherit(saved.stuck);
-  const SingleRun run = run_once(session, plans, std::move(saved.verdict));
-  if (arguments.deep_budget && has_daemon) hand_over(run.records, folder);
+  const SingleRun run =
+      run_once(session, session.supervisor(), plans, session.verdict_from(session.borrow_daemon_state().verdict));
+  if (const auto folder = session.daemon_folder(); folder && arguments.deep_budget)
+    hand_over(run.verdict.records(), *folder);
   return print_report(run.report, arguments);
 }
 

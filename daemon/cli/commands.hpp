@@ -10,6 +10,9 @@ int run_serve(const Arguments& arguments);
 int run_status(const Arguments& arguments);
 int run_inspect(const Arguments& arguments);
 int run_explain(const Arguments& arguments);
+int run_capture(const Arguments& arguments);
+int run_replay(const Arguments& arguments);
+int run_demo(const Arguments& arguments);
 int run_control(const Arguments& arguments);
 
 }  // namespace accelvitals

@@ -41,7 +41,7 @@ int run_inspect(const Arguments& arguments) {
   if (arguments.inspected_process) plan.settings["pid"] = {std::to_string(*arguments.inspected_process)};
   Strings& paths = plan.settings["paths"] = {};
   for (const auto& typed : arguments.inspected_paths) add_unique(paths, node_path(typed, arguments.root.value_or("")));
-  return print_report(run_once(session, {plan}).report, arguments);
+  return print_report(run_once(session, session.supervisor(), {plan}, session.verdict_from({})).report, arguments);
 }
 
 }  // namespace accelvitals

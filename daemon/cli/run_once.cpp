@@ -5,19 +5,16 @@
 
 namespace accelvitals {
 
-SingleRun run_once(Session& session, const std::vector<ProbePlan>& plans, SavedVerdict remembered) {
-  const Instant started = now();
-  remembered.pause.reset();
-  Verdict verdict = session.verdict_from(std::move(remembered));
+SingleRun run_once(Session& session, Runner& runner, const std::vector<ProbePlan>& plans, Verdict verdict) {
+  const Instant started = runner.moment().at;
   verdict.plan(traits_of(plans), started);
   std::size_t awaited = 0;
   const auto run = [&](const ProbePlan& plan) {
     ++awaited;
-    start_run(session.supervisor(), plan, verdict,
-              [&, cleared = verdict.record(plan.name)->saved.clears](RunResult result) {
-                verdict.absorb(plan.name, std::move(result), cleared, Moment::now());
-                --awaited;
-              });
+    start_run(runner, plan, verdict, [&, cleared = verdict.record(plan.name)->saved.clears](RunResult result) {
+      verdict.absorb(plan.name, std::move(result), cleared, runner.moment());
+      --awaited;
+    });
   };
   const auto wait = [&] {
     session.supervisor().loop().run_until([&] { return awaited == 0 || session.interrupted(); });
@@ -34,7 +31,7 @@ SingleRun run_once(Session& session, const std::vector<ProbePlan>& plans, SavedV
   session.supervisor().shut_down();
   if (awaited != 0) throw std::runtime_error("interrupted");
   // Judged as of the start, so that a quick probe's result does not go stale while a slow one runs.
-  return {verdict.report({started, wall_now()}), verdict.records()};
+  return {verdict.report({started, runner.moment().wall}), verdict};
 }
 
 }  // namespace accelvitals

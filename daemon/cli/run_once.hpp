@@ -6,10 +6,10 @@ namespace accelvitals {
 
 struct SingleRun {
   Report report;
-  Records records;  ///< Their last results hold just what these runs found.
+  Verdict verdict;  ///< Its last results hold just what these runs found.
 };
 
 /// Runs each plan once, shows progress meanwhile, and judges the results. Throws if a signal interrupts it.
-SingleRun run_once(Session& session, const std::vector<ProbePlan>& plans, SavedVerdict remembered = {});
+SingleRun run_once(Session& session, Runner& runner, const std::vector<ProbePlan>& plans, Verdict verdict);
 
 }  // namespace accelvitals

@@ -169,8 +169,8 @@ Config parse_config(std::string source, const std::string& file) {
   config.file = file;
   if (source.size() > size_limit) throw UsageError(text("{}: too large: the limit is {} KiB", file, size_limit >> 10));
   try {
-    const Yaml document = parse_yaml(std::move(source), value_limit);
-    for (const Yaml& section : values::entries(document)) read_section(config, section);
+    config.document = parse_yaml(std::move(source), value_limit);
+    for (const Yaml& section : values::entries(config.document)) read_section(config, section);
   } catch (const YamlError& error) {
     throw config.located(error);
   }

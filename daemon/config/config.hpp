@@ -45,6 +45,7 @@ struct Override {
 
 struct Config {
   std::string file;
+  Yaml document;
   Address listen;
   std::string state_dir;
   std::string plugin_dir;

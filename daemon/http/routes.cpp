@@ -1,7 +1,7 @@
 #include "daemon/http/routes.hpp"
 
 #include "base/format.hpp"
-#include "daemon/http/gzip.hpp"
+#include "daemon/gzip.hpp"
 #include "exporters/html.hpp"
 #include "exporters/json.hpp"
 #include "exporters/one_line.hpp"

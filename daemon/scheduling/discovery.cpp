@@ -29,7 +29,7 @@ void discover(Supervisor& supervisor, const Config& config, const std::string& c
   const auto discovery = std::make_shared<Discovery>();
   discovery->done = std::move(done);
   const auto describe = [&](const std::string& name, const std::string& path, bool takes_declared_name) {
-    Supervisor::Job job{"describe " + path, {}, timeout, {}};
+    Job job{"describe " + path, {}, timeout, {}};
     job.request.task = WorkerRequest::Task::describe;
     job.request.explain = code;
     job.request.plugin = path;
@@ -39,7 +39,7 @@ void discover(Supervisor& supervisor, const Config& config, const std::string& c
       if (plugin.description && takes_declared_name) plugin.name = plugin.description->name;
       if (--discovery->awaited == 0) discovery->finish();
     };
-    discovery->plugins.push_back({name, path, {}});
+    discovery->plugins.push_back({name, path, {}, parent_folder(path) == supervisor.installation().plugin_folder()});
     ++discovery->awaited;
     supervisor.submit(std::move(job));
   };

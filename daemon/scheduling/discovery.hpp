@@ -17,6 +17,7 @@ struct Plugin {
   std::string name;
   std::string path;
   std::optional<PluginDescription> description;  ///< Absent if it could not be loaded.
+  bool is_built_in = false;
 };
 
 /// Asks each plugin, in a worker, to describe itself and to explain `code`. Those of the config's folder take the

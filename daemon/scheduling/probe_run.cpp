@@ -1,10 +1,8 @@
 #include "daemon/scheduling/probe_run.hpp"
 
 #include "base/format.hpp"
-#include "daemon/machine.hpp"
 #include "daemon/protocol/wire.hpp"
 #include "daemon/reasons.hpp"
-#include "daemon/supervision/supervisor.hpp"
 #include "daemon/supervision/worker_failure.hpp"
 
 namespace accelvitals {
@@ -43,8 +41,8 @@ void add_outcomes(const std::string& followed, const LastResult& result, std::ve
 
 class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
  public:
-  ProbeRun(Supervisor& supervisor, ProbePlan plan, const Verdict& verdict, std::function<void(RunResult)> done)
-      : supervisor_(&supervisor), plan_(std::move(plan)), record_(verdict.record(plan_.name)), done_(std::move(done)) {
+  ProbeRun(Runner& runner, ProbePlan plan, const Verdict& verdict, std::function<void(RunResult)> done)
+      : runner_(&runner), plan_(std::move(plan)), record_(verdict.record(plan_.name)), done_(std::move(done)) {
     request_.plugin = plan_.plugin;
     request_.command = plan_.command;
     request_.driver = plan_.driver;
@@ -63,10 +61,11 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
     Part part;
     Attempts attempts;
     Findings findings{};
+    int tries = 0;
   };
 
   void describe() {
-    Supervisor::Job job{plan_.name, request_, patient_describe_time, {}};
+    Job job{plan_.name, request_, patient_describe_time, {}};
     job.request.task = WorkerRequest::Task::describe;
     job.done = [run = shared_from_this()](const WorkerResult& worker) {
       const std::string& name = run->plan_.name;
@@ -78,7 +77,7 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
       run->result_.has_loaded = !failure;
       run->finish();
     };
-    supervisor_->submit(std::move(job));
+    runner_->submit(std::move(job));
   }
 
   void add(const Part& part) {
@@ -94,13 +93,13 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
 
   void submit(std::size_t index) {
     const Part& part = shares_[index].part;
-    Supervisor::Job job{plan_.name, request_, plan_.timeout, {}};
+    Job job{plan_.name, request_, plan_.timeout, {}, shares_[index].tries++};
     if (!part.driver.empty()) job.request.driver = part.driver;
     job.request.part = part.name;
     job.done = [run = shared_from_this(), index, calls_driver = !job.request.driver.empty()](WorkerResult worker) {
       run->collect(index, std::move(worker), calls_driver);
     };
-    supervisor_->submit(std::move(job));
+    runner_->submit(std::move(job));
   }
 
   void collect(std::size_t index, WorkerResult worker, bool calls_driver) {
@@ -111,7 +110,7 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
     }
     if (failure) output.findings.push_back(*failure);
     if (result_.shortage.empty() && std::ranges::count(output.findings, Status::fail, &Finding::status) > 0)
-      result_.shortage = memory_shortage_of(supervisor_->root());
+      result_.shortage = runner_->memory_shortage();
     auto findings = shares_[index].attempts.add(std::move(output.findings), calls_driver);
     if (!findings) return submit(index);
 
@@ -135,7 +134,7 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
 
   /// In a lane of its own, since the driver's may be closed.
   void find_job() {
-    Supervisor::Job job{plan_.name + " (looking for jobs)", request_, job_search_time, {}};
+    Job job{plan_.name + " (looking for jobs)", request_, job_search_time, {}};
     job.request.task = WorkerRequest::Task::find_job;
     job.request.driver.clear();
     job.done = [run = shared_from_this()](const WorkerResult& worker) {
@@ -145,21 +144,21 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
       }
       run->finish();
     };
-    supervisor_->submit(std::move(job));
+    runner_->submit(std::move(job));
   }
 
   void finish() {
-    result_.duration = now() - started_;
-    result_.uptime = uptime_of(supervisor_->root());
+    result_.duration = runner_->moment().at - started_;
+    result_.uptime = runner_->uptime();
     done_(std::move(result_));
   }
 
-  Supervisor* supervisor_;
+  Runner* runner_;
   ProbePlan plan_;
   std::shared_ptr<const ProbeRecord> record_;
   std::function<void(RunResult)> done_;
   WorkerRequest request_;
-  Instant started_ = now();
+  Instant started_ = runner_->moment().at;
   std::size_t awaited_ = 0;
   std::vector<Share> shares_;
   RunResult result_;
@@ -167,8 +166,8 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
 
 }  // namespace
 
-void start_run(Supervisor& supervisor, ProbePlan plan, const Verdict& verdict, std::function<void(RunResult)> done) {
-  std::make_shared<ProbeRun>(supervisor, std::move(plan), verdict, std::move(done))->start();
+void start_run(Runner& runner, ProbePlan plan, const Verdict& verdict, std::function<void(RunResult)> done) {
+  std::make_shared<ProbeRun>(runner, std::move(plan), verdict, std::move(done))->start();
 }
 
 std::vector<Outcome> followed_outcomes(const ProbePlan& plan, const Records& others) {

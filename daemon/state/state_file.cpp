@@ -47,7 +47,7 @@ Json result_json(const LastResult& result) {
   return json;
 }
 
-std::optional<LastResult> result_from(const Json& json) {
+std::optional<LastResult> result_from(const Json& json, Instant at) {
   LastResult result{saved_findings_from(json.at("findings")),
                     {},
                     time_field(json, "finished"),
@@ -59,7 +59,7 @@ std::optional<LastResult> result_from(const Json& json) {
   if (json.contains("started_ms")) result.started = instant_field(json, "started_ms");
   result.complete = json.value("complete", false);
   // A result from the future would never expire.
-  return result.finished_at <= now() ? std::optional(std::move(result)) : std::nullopt;
+  return result.finished_at <= at ? std::optional(std::move(result)) : std::nullopt;
 }
 
 Json probe_json(const SavedProbe& probe) {
@@ -80,16 +80,16 @@ Json probe_json(const SavedProbe& probe) {
   return json;
 }
 
-SavedProbe probe_from(const Json& json) {
+SavedProbe probe_from(const Json& json, Instant now) {
   SavedProbe probe{json.at("state"), saved_findings_from(json.at("failures"))};
-  if (json.contains("result")) probe.result = result_from(json["result"]);
+  if (json.contains("result")) probe.result = result_from(json["result"], now);
   const auto times = json.value("clears_ms", std::vector<Duration::rep>{});
   for (auto& device : json.value("clears", Strings{})) {
     // Release 0.1.0 kept no time. The command came after the probe's last run.
     const Instant unknown = probe.result ? probe.result->finished_at : Instant();
     const std::size_t index = probe.clears.size();
     probe.clears.push_back({std::move(device), index < times.size()
-                                                   ? std::clamp(Instant(Duration(times[index])), Instant(), now())
+                                                   ? std::clamp(Instant(Duration(times[index])), Instant(), now)
                                                    : unknown});
   }
   for (const auto& each : json.value("cards", Json())) {
@@ -137,8 +137,8 @@ Json pause_json(const Pause& pause) {
   return json;
 }
 
-Pause pause_from(const Json& json) {
-  return {std::min(instant_field(json, "end_ms"), now() + control::longest_pause), time_field(json, "since"),
+Pause pause_from(const Json& json, Instant at) {
+  return {std::min(instant_field(json, "end_ms"), at + control::longest_pause), time_field(json, "since"),
           time_field(json, "until")};
 }
 
@@ -163,7 +163,7 @@ std::string encode_state(const SavedState& state) {
   return dump(json) + "\n";
 }
 
-SavedState decode_state(std::string_view source, const Place& place) {
+SavedState decode_state(std::string_view source, const Place& place, Instant at) {
   const Json json = parse_json(source);
   if (!json.contains("format")) throw std::runtime_error("it has no format number");
   const int format = number_field(json, "format", INT32_MAX);
@@ -176,7 +176,7 @@ SavedState decode_state(std::string_view source, const Place& place) {
       place.machine.is_other_than({text_field(machine, "firmware"), text_field(machine, "system")});
   if (state.was_of_another_machine) return state;
   SavedVerdict& verdict = state.verdict;
-  for (const auto& [name, saved] : json.at("probes").items()) verdict.probes[name] = probe_from(saved);
+  for (const auto& [name, saved] : json.at("probes").items()) verdict.probes[name] = probe_from(saved, at);
   for (const auto& each : json.value("failures", Json()))
     verdict.failures[text_field(each, "device", 256)].push_back(time_field(each, "time"));
   verdict.acceptances = acceptances_from(json.value("acceptances", Json()));
@@ -188,7 +188,7 @@ SavedState decode_state(std::string_view source, const Place& place) {
     return state;
   }
   for (const auto& worker : json.value("stuck", Json())) state.stuck.push_back(stuck_from(worker));
-  if (json.contains("pause")) verdict.pause = pause_from(json["pause"]);
+  if (json.contains("pause")) verdict.pause = pause_from(json["pause"], at);
   return state;
 }
 

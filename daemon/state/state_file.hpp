@@ -30,6 +30,6 @@ struct NewerState : std::runtime_error {
 std::string encode_state(const SavedState& state);
 /// Throws on a damaged file. What another boot saved is read as after a reboot, and what another
 /// machine saved as nothing.
-SavedState decode_state(std::string_view source, const Place& place);
+SavedState decode_state(std::string_view source, const Place& place, Instant at = now());
 
 }  // namespace accelvitals

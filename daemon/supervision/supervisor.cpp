@@ -18,7 +18,7 @@ constexpr Duration inherited_poll_period{500};
 constexpr std::ptrdiff_t stuck_in_one_lane = 8;
 
 /// The result for a job that may not start, since it would get stuck too.
-std::optional<WorkerResult> obstacle_to(const Supervisor::Job& job, std::vector<StuckWorker> stuck) {
+std::optional<WorkerResult> obstacle_to(const Job& job, std::vector<StuckWorker> stuck) {
   std::erase_if(stuck, [&](const StuckWorker& worker) { return !job.is_in_lane_of(worker.driver, worker.probe); });
   auto blocker = std::ranges::find_if(
       stuck, [](const StuckWorker& worker) { return worker.step && worker.step->kind == StepKind::vendor; });

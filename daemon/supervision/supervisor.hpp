@@ -3,32 +3,25 @@
 #include <list>
 
 #include "daemon/installation.hpp"
+#include "daemon/machine.hpp"
+#include "daemon/supervision/runner.hpp"
 #include "daemon/supervision/stuck_worker.hpp"
-#include "daemon/supervision/worker.hpp"
 #include "daemon/supervision/worker_environment.hpp"
 
 namespace accelvitals {
 
 /// Starts workers and reaps them. While one is stuck in a driver call that jobs need, no other starts in its lane. One
 /// that is stuck anywhere else keeps only its own work from starting again.
-class Supervisor {
+class Supervisor : public Runner {
  public:
-  struct Job {
-    std::string probe;
-    WorkerRequest request;
-    Duration timeout{};
-    std::function<void(WorkerResult)> done;  ///< Never called from inside submit().
-
-    /// A lane holds the jobs that would get stuck on the same thing: all of one driver, or else those of one probe.
-    [[nodiscard]] bool is_in_lane_of(const std::string& driver, const std::string& other_probe) const {
-      return request.driver == driver && (!driver.empty() || probe == other_probe);
-    }
-  };
-
   /// With a root, the caller's environment is not the node's.
   Supervisor(EventLoop& loop, Installation installation, const std::optional<std::string>& root);
 
-  void submit(Job job);
+  void submit(Job job) override;
+  [[nodiscard]] Moment moment() const override { return Moment::now(); }
+  [[nodiscard]] std::optional<Duration> uptime() const override { return uptime_of(root_); }
+  [[nodiscard]] std::string memory_shortage() const override { return memory_shortage_of(root_); }
+
   /// Keeps the lanes of another process's stuck workers closed until those are gone.
   void inherit(std::vector<StuckWorker> workers);
   /// Drops waiting and later jobs, ends running ones, and returns once they are gone or known to be stuck.

@@ -1,5 +1,6 @@
 """Runs the built program as a user does, and reads its reports."""
 import contextlib
+import gzip
 import http.client
 import json
 import os
@@ -55,6 +56,10 @@ class Report:
         assert self.find(status="pass"), str(self)
         return self
 
+    def timeless(self):
+        """The findings without the times that differ from run to run."""
+        return [finding | {"since": None} for finding in self.findings + self.document["findings"]]
+
     def __str__(self):
         return "\n".join("{status} {probe}/{check} {device} {subject} {reason}: {message}".format(**finding)
                          for finding in self.findings)
@@ -79,7 +84,28 @@ def flags(node, probes, config):
 
 
 def check(node, *probes, config="", more=(), **options):
-    return report_of("check", *flags(node, probes, config), *more, **options)
+    report = report_of("check", *flags(node, probes, config), *more, **options)
+    if os.environ.get("ACCELVITALS_COMPARE_REPLAY") and "--deep" not in more:
+        require_same_replay(node, probes, config, more, options)
+    return report
+
+
+def capture(node, *probes, config="", more=(), **options):
+    file = node.folder / "node.capture"
+    done = run("capture", *flags(node, probes, config), "--output", file, *more, **options)
+    assert done.returncode == 0, done.stderr
+    return file
+
+
+def unpacked(file):
+    return json.loads(gzip.decompress(file.read_bytes()))
+
+
+def require_same_replay(node, probes, config, more, options):
+    """A test may change its node with each run, so the replay is compared with the report inside its own capture."""
+    file = capture(node, *probes, config=config, more=more, **options)
+    live, replayed = Report(unpacked(file)["report"]), report_of("replay", file)
+    assert (replayed.status, replayed.timeless()) == (live.status, live.timeless())
 
 
 def metrics_in(text):

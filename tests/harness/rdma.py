@@ -72,8 +72,10 @@ class Adapter:
         return self
 
 
-def add_rails(node, count=8, **options):
-    return [Adapter(node, f"mlx5_{index}", f"0000:{0x18 + index:02x}:00.0", **options) for index in range(count)]
+def add_rails(node, count=8, domain=0, **options):
+    """In PCI domain 0 they have the addresses of the simulated GPUs, so a node with both needs another."""
+    return [Adapter(node, f"mlx5_{index}", f"{domain:04x}:{0x18 + index:02x}:00.0", **options)
+            for index in range(count)]
 
 
 def add_roce_rails(node, count=4):

@@ -20,7 +20,7 @@ QUICK = "probes: {bad: {timeout: 4s}}"
     ([("write", 2, "last words", 1), SEGV], "unknown", "probe_crashed", "last words"),
     ([("throw", "out of ideas")], "unknown", "probe_crashed", "out of ideas"),
     ([("write", 3, "garbage \udcff\\n", 1), HANG], "unknown", "probe_crashed", "this is no record"),
-    ([("write", 3, "[" * 1000 + r"\n", 1)], "unknown", "probe_crashed", "nested too deeply"),
+    ([("write", 3, "[" * 1000 + r"\n", 1)], "unknown", "probe_crashed", "more than 16 levels of nesting"),
     ([("write", 3, "x" * 4096, 1000), HANG], "unknown", "probe_crashed", "longer than 1 MiB"),
     ([("write", 1, "x" * 65536, 2000), HANG], "unknown", "probe_crashed", "more than 64 MiB"),
     ([("metric", "bad name{", 1)], "unknown", "probe_crashed", "invalid name"),

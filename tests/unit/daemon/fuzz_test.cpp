@@ -1,6 +1,8 @@
 // Damaged input is refused or read, never a crash; and what is read can be judged, shown and saved.
 #include <gtest/gtest.h>
 
+#include "daemon/capture/capture.hpp"
+#include "daemon/capture/captured_config.hpp"
 #include "daemon/config/config.hpp"
 #include "daemon/state/state_file.hpp"
 #include "daemon/verdict/verdict.hpp"
@@ -110,6 +112,35 @@ TEST(Fuzz, StateFile) {
     ++read;
     EXPECT_NO_THROW(decode_state(encode_state(state), {"boot"})) << input;
     expect_presentable(verdict_of(state.verdict));
+  });
+  EXPECT_GT(read, 0);
+}
+
+TEST(Fuzz, Capture) {
+  RecordParser parser;
+  parser.feed(sample_stream());
+  WorkerResult worker{.output = parser.take()};
+  worker.output.facts = R"({"facts":{"gpus":[1,2]}})";
+  const Capture sample{.node = "node",
+                       .moment = Moment::now(),
+                       .config = Json::parse(R"({"expect":{"gpus":"8"},"probes":{"disk":{"command":["/a"]}}})"),
+                       .outside_plugins = {{"mine", worker.output.description}},
+                       .saved = sample_state(),
+                       .workers = {{{"probe", {}, "part"}, worker}}};
+  const std::string valid = dump(capture_json(sample));
+  EXPECT_EQ(dump(capture_json(capture_from(valid))), valid);
+  int read = 0;
+  for_each_mutation(valid, [&](const std::string& input) {
+    Capture capture;
+    try {
+      capture = capture_from(input);
+      replayed_config(capture.config, "file");
+    } catch (const std::runtime_error&) {
+      return;
+    }
+    ++read;
+    EXPECT_NO_THROW(capture_from(dump(capture_json(capture)))) << input;
+    expect_presentable(verdict_of(capture.saved.verdict));
   });
   EXPECT_GT(read, 0);
 }

@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-namespace accelvitals::http {
+namespace accelvitals {
 
 /// Nothing if zlib is short of memory.
 std::optional<std::string> gzip(const std::string& plain);
 
-}  // namespace accelvitals::http
+}  // namespace accelvitals

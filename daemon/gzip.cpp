@@ -1,11 +1,10 @@
-#include "daemon/http/gzip.hpp"
+#include "daemon/gzip.hpp"
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <memory>
 
-namespace accelvitals::http {
+namespace accelvitals {
 
 std::optional<std::string> gzip(const std::string& plain) {
   // Metrics repeat themselves within a few lines, so a window of 8 KiB does as well in a fifth of the memory.
@@ -27,4 +26,4 @@ std::optional<std::string> gzip(const std::string& plain) {
   return packed.substr(0, stream.total_out);
 }
 
-}  // namespace accelvitals::http
+}  // namespace accelvitals
