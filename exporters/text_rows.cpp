@@ -50,7 +50,7 @@ std::string labels_of(const Group& group) {
   Strings labels;
   std::set<std::string> devices;
   for (const auto* finding : group) {
-    labels.push_back(label_of(finding->key));
+    if (std::string label = label_of(finding->key); !label.empty()) labels.push_back(std::move(label));
     if (!finding->key.device.empty()) devices.insert(finding->key.device);
   }
   return (devices.empty() ? "" : counted(devices.size(), "device") + ": ") + list_in_prose(labels, 4);

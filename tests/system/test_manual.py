@@ -51,7 +51,8 @@ def completions(line):
 @pytest.mark.parametrize("line, expected", [
     ("che", ["check"]), ("check --ro", ["--root"]), ("check -v --pro", ["--probe"]), ("serve --log", ["--log-format"]),
     ("check --format ", ["text", "json", "prometheus", "nagios"]), ("serve --log-format ", ["text", "json"]),
-    ("check --probe ker", ["kernel_log"]), ("explain xid_f", ["xid_fatal"]), ("status --wait ", [])])
+    ("check --probe ker", ["kernel_log"]), ("explain xid_f", ["xid_fatal"]), ("status --wait ", []),
+    ("demo dy", ["dying-gpu"])])
 def test_completion(line, expected):
     assert completions(line) == expected
 
