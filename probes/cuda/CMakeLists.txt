@@ -1,10 +1,3 @@
-add_probe(cuda
-  build_tools.cpp
-  init_check.cpp
-  init_failure.cpp
-  kernel_check.cpp
-  toolkit_fit.cpp
-  deep/memory_test.cpp
-  deep/pattern.cpp
-  deep/transfer_verdict.cpp
-  deep/transfers.cpp)
+add_staged_probe(cuda
+  GATHER gather/build_tools.cpp gather/memory_test.cpp gather/node.cpp gather/parts.cpp gather/pattern.cpp gather/transfers.cpp
+  JUDGE judge/build_tools.cpp judge/gpu.cpp judge/init.cpp judge/node.cpp judge/plan.cpp judge/toolkits.cpp judge/transfers.cpp)

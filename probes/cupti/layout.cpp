@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "cupti/reasons.hpp"
 #include "support/mounts.hpp"
+#include "support/packages.hpp"
 #include "support/vendor_library.hpp"
 
 namespace accelvitals::cupti {

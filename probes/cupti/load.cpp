@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "cupti/reasons.hpp"
 #include "support/nvidia/cupti_copies.hpp"
+#include "support/packages.hpp"
 
 namespace accelvitals::cupti {
 
@@ -35,7 +36,7 @@ Finding judge_fit(const Candidate& copy, CudaRelease release, std::optional<Cuda
 
 void check_load(const Run& run, const Candidate& copy, std::optional<CudaRelease> driver) {
   const Key key{"load", "", copy.path};
-  if (const auto refusal = enter_root(NodeFiles(run.root()), key)) return run.report(*refusal);
+  if (const auto refusal = enter_root(NodeFiles(run.root()))) return run.report(finding_for(*refusal, key));
   std::uint32_t version = 0;
   Onset onset = Onset::at_once;
   try {

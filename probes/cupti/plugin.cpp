@@ -4,14 +4,14 @@
 #include "cupti/reasons.hpp"
 #include "cupti/trace.hpp"
 #include "support/hardware.hpp"
-#include "support/nvidia/gpu_access.hpp"
+#include "support/nvidia/access.hpp"
+#include "support/nvidia/gpu_claims.hpp"
 #include "support/nvidia/jobs.hpp"
 
 namespace accelvitals::cupti {
 namespace {
 
 using namespace nvidia;
-using Api = GpuAccess::Api;
 
 constexpr std::size_t most_copies_loaded = 32;
 
@@ -35,13 +35,15 @@ struct Task {
 Candidate candidate_of(const Copy& copy) { return {copy.library.path, copy.soname(), copy.is_expected}; }
 
 /// libcuda is loaded only if its name does not tell.
-std::optional<CudaRelease> driver_release(GpuAccess& access) {
-  const DriverLibrary& library = access.cuda_library();
+std::optional<CudaRelease> driver_release(const Run& run, const AccessFacts& access) {
+  const DriverLibrary& library = access.cuda_library;
   if (library.usable() == nullptr) return std::nullopt;
   if (const auto release = library.cuda()) return release;
   try {
     int number = 0;
-    access.cuda().driver_version(&number);
+    DriverSession session(run, access, {"trace"}, StepKind::advisory);
+    session.enter_driver_root();
+    session.load_cuda().driver_version(&number);
     return CudaRelease::from_number(number);
   } catch (const std::runtime_error&) {
     return std::nullopt;
@@ -60,17 +62,17 @@ std::vector<const Copy*> copies_to_trace(const std::vector<Copy>& copies, CudaRe
   return chosen;
 }
 
-void start_traces(const Run& run, const GpuAccess& access, const std::vector<Copy>& copies,
+void start_traces(const Run& run, const AccessFacts& access, const std::vector<Copy>& copies,
                   std::optional<CudaRelease> driver) {
   const Key key{"trace"};
   if (run.setting("trace") == "never")
     return run.report(found(reasons::switched_off, key, "The config says not to trace."));
   for (const auto& obstacle : {access.driver_obstacle(Api::cuda), access.library_obstacle(Api::cuda)}) {
     if (!obstacle) continue;
+    const Finding finding = finding_for(*obstacle, access, key);
     // Faults of the driver are other probes' to report.
-    return run.report(obstacle->status == Status::skip
-                          ? *obstacle
-                          : found(reasons::not_run, key, "Not traced: " + obstacle->message));
+    return run.report(finding.status == Status::skip ? finding
+                                                     : found(reasons::not_run, key, "Not traced: " + finding.message));
   }
   const auto chosen = driver ? copies_to_trace(copies, *driver) : std::vector<const Copy*>{};
   if (chosen.empty())
@@ -88,8 +90,8 @@ void check_node(const Run& run) {
     return std::tuple(copy.is_expected, copy.is_default, copy.is_reached, release_of_cupti_name(copy.soname()));
   });
 
-  GpuAccess access(run, node, {"trace"}, StepKind::advisory);
-  const auto driver = driver_release(access);
+  const AccessFacts access = read_access(node, Api::cuda);
+  const auto driver = driver_release(run, access);
   for (std::size_t loaded = 0; const Copy& copy : layout.copies) {
     const auto release = release_of_cupti_name(copy.soname());
     if (!copy.may_be_loaded()) {

@@ -6,7 +6,8 @@
 
 #include "base/format.hpp"
 #include "cupti/reasons.hpp"
-#include "support/nvidia/gpu_access.hpp"
+#include "support/nvidia/access.hpp"
+#include "support/nvidia/gpu_claims.hpp"
 #include "support/nvidia/probe_kernel.hpp"
 
 namespace accelvitals::cupti {
@@ -48,6 +49,12 @@ void take_buffer(void* /*context*/, std::uint32_t /*stream*/, std::uint8_t* buff
 
 void ignore_callback(void* /*user*/, int /*domain*/, std::uint32_t /*id*/, const void* /*data*/) {}
 
+/// The finding is reported in the check's place.
+struct Stopped : std::runtime_error {
+  explicit Stopped(Finding its_finding) : std::runtime_error(its_finding.message), finding(std::move(its_finding)) {}
+  Finding finding;
+};
+
 class Tracer {
  public:
   Tracer(const Cupti& cupti, const Candidate& copy) : cupti_(&cupti), copy_(&copy) {}
@@ -79,7 +86,7 @@ class Tracer {
  private:
   template <class Call, class... Arguments>
   void call(const Call& function, Arguments... arguments) const {
-    if (const Result code = function(arguments...); code != 0) throw CannotRun(judge_code(function.name(), code));
+    if (const Result code = function(arguments...); code != 0) throw Stopped(judge_code(function.name(), code));
   }
 
   [[nodiscard]] Finding failed(std::string_view why) const {
@@ -112,33 +119,39 @@ class Tracer {
 };
 
 /// Throws CannotRun, for the whole check, if none is idle.
-std::pair<GpuTarget, GpuLock> claim_any(GpuAccess& access, const Key& key) {
+std::pair<GpuTarget, GpuLock> claim_any(const AccessFacts& access, DriverSession& session, GpuClaims& claims,
+                                        const Key& key) {
   Finding skip = found(reasons::not_run, key, "Not traced, since CUDA offers no GPU.");
-  for (const auto& target : access.targets()) {
+  for (const auto& target : session.list_gpus().targets) {
     try {
-      access.work_on({key.check, target.address, key.subject});
-      return {target, access.claim(target)};
+      session.work_on({key.check, target.address, key.subject});
+      return {target, claims.claim(target)};
     } catch (const CannotRun& stop) {
-      skip = stop.finding;
+      skip = finding_for(stop.obstacle, access, key);
     }
   }
   skip.key = key;
-  throw CannotRun(std::move(skip));
+  throw Stopped(std::move(skip));
 }
 
 }  // namespace
 
 Finding check_trace(const Run& run, const Candidate& copy) {
   const Key key{"trace", "", copy.path};
-  GpuAccess access(run, Node(run), key, copy.step_kind());
+  const AccessFacts access = read_access(Node(run), Api::cuda);
+  DriverSession session(run, access, key, copy.step_kind());
+  GpuClaims claims(run, session);
   try {
     // Before the driver's libraries, whose root may be another one.
-    access.enter_node();
+    session.enter_node_root();
     Cupti cupti(run, copy.path, key, copy.step_kind());
-    const auto [target, lock] = claim_any(access, key);
+    session.enter_driver_root();
+    const auto [target, lock] = claim_any(access, session, claims, key);
     cupti.library.work_on({key.check, target.address, key.subject});
-    return Tracer(cupti, copy).trace(access.cuda_for({target}));
+    return Tracer(cupti, copy).trace(session.start_cuda({target}));
   } catch (const CannotRun& stop) {
+    return finding_for(stop.obstacle, access, session.key());
+  } catch (const Stopped& stop) {
     return stop.finding;
   } catch (const std::runtime_error& error) {
     // The cuda probe and the load check say why.

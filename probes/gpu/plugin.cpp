@@ -5,22 +5,25 @@
 #include "gpu/measurements.hpp"
 #include "gpu/memory.hpp"
 #include "gpu/reasons.hpp"
+#include "model/nvidia/advice.hpp"
 #include "support/hardware.hpp"
-#include "support/nvidia/gpu_access.hpp"
+#include "support/nvidia/access.hpp"
+#include "support/nvidia/gpu_claims.hpp"
 #include "support/nvidia/granted_gpus.hpp"
 #include "support/nvidia/jobs.hpp"
+#include "support/pci.hpp"
 
 namespace accelvitals::gpu {
 namespace {
 
 using namespace nvidia;
 
-Finding judge_start(const GpuAccess& access, const Nvml& nvml, const char* call, ml::Result result) {
+Finding judge_start(const AccessFacts& access, const Nvml& nvml, const char* call, ml::Result result) {
   const Key key{"nvml"};
-  const std::string error = text("{} returned {}", call, nvml.describe(result));
-  if (auto refusal = access.refusal()) return std::move(*refusal).with("error", error);
+  const std::string error = nvml.failure(call, result).describe();
+  if (auto refusal = access.refusal(key)) return std::move(*refusal).with("error", error);
   switch (result) {
-    case ml::version_mismatch: return versions_differ(key, error, access.nvml_library(), access.stack().module.version);
+    case ml::version_mismatch: return versions_differ(key, error, access.nvml_library, access.stack.module.version);
     case ml::no_permission:
     case ml::blocked_by_system:
       return found(reasons::not_permitted, key, text("The GPUs were not read, since {}.", error),
@@ -37,11 +40,9 @@ Finding judge_start(const GpuAccess& access, const Nvml& nvml, const char* call,
 }
 
 /// Whether the GPU answers. An answer that is an error cannot show that an earlier distress has ended.
-Finding judge_answers(const Readings& gpu, const Nvml& nvml) {
+Finding judge_answers(const Readings& gpu) {
   const Key key = gpu.key("nvml");
-  if (const auto& distress = gpu.distress)
-    return judge_distress(key, distress->result,
-                          text("{} returned {}", distress->call, nvml.describe(distress->result)));
+  if (const auto& distress = gpu.distress) return judge_distress(key, distress->result, distress->describe());
   return gpu.unread.empty() ? passed(key, "It answers NVML.") : not_judged(key, gpu.unread.begin()->second);
 }
 
@@ -56,18 +57,19 @@ class Survey {
  public:
   Survey(const Run& run, const Node& node)
       : run_(run),
-        access_(run, node, {"nvml"}),
+        access_(read_access(node, Api::nvml)),
+        session_(run, access_, {"nvml"}),
         topology_(Topology::gather(node.files())),
-        granted_(granted_gpus(run, node, {"nvml"})),
+        granted_(granted_gpus(run, node, pci_devices(node.files(), {PciDevice::nvidia}), {"nvml"})),
         slowdown_for_(parse_duration(run.setting("slowdown_for").value_or("")).value_or(std::chrono::minutes(2))),
         history_(History::decode(run.state(), printable(run.boot_id(), 64))) {}
 
   void run() {
     try {
+      if (!access_.driver_obstacle(Api::nvml)) session_.enter_driver_root();
       read_all();
     } catch (const CannotRun& stop) {
-      run_.report(stop.finding);
-      for (const auto& address : granted_) run_.report(not_judged({"listed", address}, "NVML was not started"));
+      not_started(finding_for(stop.obstacle, access_, {"nvml"}));
     }
   }
 
@@ -78,17 +80,22 @@ class Survey {
     std::string error;
   };
 
+  void not_started(const Finding& why) const {
+    run_.report(why);
+    for (const auto& address : granted_) run_.report(not_judged({"listed", address}, "NVML was not started"));
+  }
+
   void read_all() {
-    const Nvml& nvml = access_.nvml();
-    if (nvml.init_result != 0) throw CannotRun(judge_start(access_, nvml, nvml.init.name(), nvml.init_result));
+    const Nvml& nvml = session_.load_nvml();
+    if (nvml.init_result != 0) return not_started(judge_start(access_, nvml, nvml.init.name(), nvml.init_result));
     unsigned count = 0;
     if (const ml::Result result = nvml.count(&count); result != 0)
-      throw CannotRun(judge_start(access_, nvml, nvml.count.name(), result));
+      return not_started(judge_start(access_, nvml, nvml.count.name(), result));
     for (unsigned index = 0; index < count; ++index) read(nvml, index, count);
     report_unreached();
     report_unlisted(count);
     for (const Readings& gpu : gpus_) run_.report(judge_links(gpu, gpus_, topology_, history_of(gpu), at_));
-    access_.work_on({"nvml"});
+    session_.work_on({"nvml"});
     run_.report(gpus_.empty() ? found(reasons::not_run, {"nvml"}, "NVML starts, but shows this process no GPU.")
                               : passed({"nvml"}, text("NVML starts, and reads {}.", counted(gpus_.size(), "GPU"))));
     run_.set_state(history_.encode());
@@ -97,25 +104,25 @@ class Survey {
   /// Reports what needs no sibling at once, so that a GPU which hangs hides nothing of those before it.
   void read(const Nvml& nvml, unsigned index, unsigned count) {
     // NVML's order is by address where it shows all, which names the GPU if the very first call hangs.
-    access_.work_on({"nvml", count == topology_.gpus.size() ? topology_.gpus[index] : ""});
+    session_.work_on({"nvml", count == topology_.gpus.size() ? topology_.gpus[index] : ""});
     ml::Device handle = nullptr;
     if (const ml::Result result = nvml.by_index(index, &handle); result != 0) {
       // The count includes GPUs that belong to other containers.
       if (result != ml::no_permission)
-        unreached_.push_back({index, result, text("{} returned {}", nvml.by_index.name(), nvml.describe(result))});
+        unreached_.push_back({index, result, nvml.failure(nvml.by_index.name(), result).describe()});
       return;
     }
     NvmlDevice device(nvml, handle);
     const std::string address = device.address();
     if (address.empty()) {
-      const std::string error = device.take_error();
+      const auto failure = device.take_failure();
       return unreached_.push_back({index, device.distress() ? device.distress()->result : device.last_result(),
-                                   error.empty() ? "NVML gives no address" : error});
+                                   failure ? failure->describe() : "NVML gives no address"});
     }
-    access_.work_on({"nvml", address});
+    session_.work_on({"nvml", address});
     const Readings& gpu = gpus_.emplace_back(read_gpu(device, address));
     run_.card({address, gpu.uuid, gpu.serial});
-    run_.report({passed(gpu.key("listed"), "NVML lists it."), judge_answers(gpu, nvml)});
+    run_.report({passed(gpu.key("listed"), "NVML lists it."), judge_answers(gpu)});
     if (!gpu.uuid.empty()) forget_others_in_slot(gpu);
     if (run_.clears(address)) history_of(gpu) = {};
     history_of(gpu).advance(gpu, at_);
@@ -166,7 +173,8 @@ class Survey {
   }
 
   Run run_;
-  GpuAccess access_;
+  AccessFacts access_;
+  DriverSession session_;
   Topology topology_;
   Strings granted_;
   Duration slowdown_for_;

@@ -10,7 +10,7 @@ using namespace nvidia;
 
 /// Puts an error in the calls since the last note down to this topic.
 void note_error(NvmlDevice& device, Readings& gpu, Topic topic) {
-  if (std::string error = device.take_error(); !error.empty()) gpu.unread.emplace(topic, std::move(error));
+  if (const auto failure = device.take_failure()) gpu.unread.emplace(topic, failure->describe());
 }
 
 /// The sum of those that are supported.

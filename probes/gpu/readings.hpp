@@ -56,7 +56,7 @@ struct Readings {
   std::string model;
   std::string serial;
   std::string vbios;
-  std::optional<nvidia::NvmlDevice::Distress> distress;
+  std::optional<nvidia::NvmlFailure> distress;
   bool was_refused = false;
   std::map<Topic, std::string> unread;  ///< The first call of each topic that gave an error, and the error.
 

@@ -5,11 +5,17 @@ add_judge(probe_model
   mounts.cpp
   packages.cpp
   pci.cpp
+  root_refusal.cpp
+  nvidia/access.cpp
   nvidia/advice.cpp
+  nvidia/cuda_errors.cpp
+  nvidia/cupti_copies.cpp
   nvidia/driver_library.cpp
   nvidia/driver_stack.cpp
   nvidia/gpu_reset.cpp
+  nvidia/occupancy.cpp
   nvidia/releases.cpp
+  nvidia/targets.cpp
   rdma/selection.cpp)
 target_include_directories(probe_model PUBLIC ${PROJECT_SOURCE_DIR}/probes)
 target_link_libraries(probe_model PUBLIC base_values probe_sdk)

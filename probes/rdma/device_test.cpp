@@ -244,7 +244,7 @@ Findings not_looped_back(const Port& port) {
 
 void test_device(const Run& run, const Part& part) {
   const auto memlock = own_memlock_limit();  // while this process's own /proc is in reach
-  if (const auto refusal = enter_root(NodeFiles(run.root()), {"open"})) return run.report(*refusal);
+  if (const auto refusal = enter_root(NodeFiles(run.root()))) return run.report(finding_for(*refusal, {"open"}));
   DeviceTest(run, part, memlock).run();
 }
 

@@ -7,15 +7,15 @@
 #include "rdma/reasons.hpp"
 #include "rdma/stack/kernel_drivers.hpp"
 #include "support/kmsg/kernel_messages.hpp"
+#include "support/nvidia/access.hpp"
 #include "support/nvidia/cuda_context.hpp"
-#include "support/nvidia/gpu_access.hpp"
+#include "support/nvidia/gpu_claims.hpp"
 
 namespace accelvitals::rdma {
 namespace {
 
 using nvidia::CannotRun;
 using nvidia::CudaError;
-using nvidia::GpuAccess;
 namespace cu = nvidia::cu;
 
 /// One whole GPU page, so that the allocation is aligned as dma-buf needs.
@@ -159,23 +159,20 @@ Finding register_with(Verbs& verbs, const Nic& nic, const Mechanisms& mechanisms
                "nvidia_peermem anew.");
 }
 
-/// The first GPU that no job has. Throws CannotRun with the reason of the last one if there is none.
-std::pair<nvidia::GpuTarget, nvidia::GpuLock> claim_idle_gpu(GpuAccess& access) {
-  Finding why_not = found(reasons::not_run, {proof}, "Not tested, since NVML shows no GPU.");
-  for (const auto& target : access.targets()) {
-    auto busy = access.plainly_in_use(target);
-    // Only one is waited for, so that the waits cannot add up to the deadline.
-    if (!busy) return {target, access.claim(target)};
-    why_not = std::move(*busy);
-  }
-  throw CannotRun(std::move(why_not));
-}
-
-void prove(const Run& run, GpuAccess& access, Verbs& verbs, const std::vector<Nic>& nics,
-           const Mechanisms& mechanisms) {
-  if (const auto& obstacle = access.driver_obstacle(GpuAccess::Api::cuda)) throw CannotRun(*obstacle);
-  const auto [target, lock] = claim_idle_gpu(access);
-  const nvidia::CudaContext context(access.cuda_for({target}), 0);
+void prove(const Run& run, const nvidia::AccessFacts& access, nvidia::DriverSession& session, nvidia::GpuClaims& claims,
+           Verbs& verbs, const std::vector<Nic>& nics, const Mechanisms& mechanisms) {
+  if (const auto obstacle = access.driver_obstacle(nvidia::Api::cuda)) throw CannotRun(*obstacle);
+  session.enter_driver_root();
+  const auto targets = session.list_gpus().targets;
+  if (targets.empty()) return run.report(found(reasons::not_run, {proof}, "Not tested, since NVML shows no GPU."));
+  std::optional<nvidia::Obstacle> busy;
+  const auto idle =
+      std::ranges::find_if(targets, [&](const auto& each) { return !(busy = claims.plainly_in_use(each)); });
+  if (busy) throw CannotRun(*busy);
+  // Only one is waited for, so that the waits cannot add up to the deadline.
+  const nvidia::GpuTarget& target = *idle;
+  const nvidia::GpuLock lock = claims.claim(target);
+  const nvidia::CudaContext context(session.start_cuda({target}), 0);
   int capable = 1;
   if (context.cuda().attribute.attempt(&capable, cu::attribute_gpudirect_rdma, context.device()) == 0 && capable == 0)
     return run.report(
@@ -194,14 +191,16 @@ Finding not_tested(const char* check, const std::string& why) {
 
 void test_gpudirect(const Run& run, const Part& part) {
   const Node node(run);
-  GpuAccess access(run, node, {proof}, StepKind::advisory);
-  if (access.stack().module.state == nvidia::LoadedModule::State::absent)
+  const nvidia::AccessFacts access = nvidia::read_access(node, nvidia::Api::cuda);
+  nvidia::DriverSession session(run, access, {proof}, StepKind::advisory);
+  nvidia::GpuClaims claims(run, session);
+  if (access.stack.module.state == nvidia::LoadedModule::State::absent)
     return run.report(not_tested("gpudirect", "the NVIDIA module is not loaded."));
-  const Mechanisms mechanisms = read_mechanisms(node.files(), access.stack().module);
+  const Mechanisms mechanisms = read_mechanisms(node.files(), access.stack.module);
   // The other probes judge the GPU and its driver, and the devices' own parts judge libibverbs.
   const char* check = "gpudirect";
   try {
-    access.enter_node();
+    session.enter_node_root();
     Verbs verbs(run, part.verbs_library, {check}, StepKind::advisory);
     std::vector<Nic> nics = open_nics(verbs, part.targets);
     if (nics.empty()) return run.report(not_tested(check, "no RDMA device opens."));
@@ -209,9 +208,10 @@ void test_gpudirect(const Run& run, const Part& part) {
     check = proof;
     if (run.setting("gpudirect") == "detect")
       return run.report(found(reasons::switched_off, {check}, "The config lets no GPU memory be registered."));
-    if (!nics.empty()) prove(run, access, verbs, nics, mechanisms);
+    if (!nics.empty()) prove(run, access, session, claims, verbs, nics, mechanisms);
   } catch (const CannotRun& stop) {
-    run.report(stop.finding.is_problem() ? not_tested(check, stop.what()) : stop.finding);
+    const Finding finding = finding_for(stop.obstacle, access, {proof});
+    run.report(finding.is_problem() ? not_tested(check, finding.message) : finding);
   } catch (const CudaError& error) {
     run.report(not_tested(check, error.what()));
   } catch (const Fault& fault) {

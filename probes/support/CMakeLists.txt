@@ -7,16 +7,16 @@ add_library(probe_support STATIC
   pci.cpp
   stages.cpp
   vendor_library.cpp
+  nvidia/access.cpp
   nvidia/cuda_context.cpp
-  nvidia/cuda_errors.cpp
   nvidia/cupti_copies.cpp
   nvidia/driver_library.cpp
+  nvidia/driver_session.cpp
   nvidia/driver_stack.cpp
-  nvidia/gpu_access.cpp
+  nvidia/gpu_claims.cpp
   nvidia/granted_gpus.cpp
   nvidia/jobs.cpp
   nvidia/nvml_device.cpp
-  nvidia/occupancy.cpp
   nvidia/probe_kernel.cpp
   nvidia/toolkits.cpp)
 target_link_libraries(probe_support PUBLIC elf_model probe_model nlohmann_json::nlohmann_json PRIVATE ${CMAKE_DL_LIBS})

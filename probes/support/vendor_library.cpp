@@ -10,7 +10,6 @@
 
 #include "base/format.hpp"
 #include "base/trust.hpp"
-#include "model/reasons.hpp"
 #include "support/elf/link_map.hpp"
 
 namespace accelvitals {
@@ -75,16 +74,14 @@ std::string objection_to_loading(const Loader& loader, const Library& library, c
   return "";
 }
 
-std::optional<Finding> enter_root(const NodeFiles& files, const Key& key) {
+std::optional<RootRefusal> enter_root(const NodeFiles& files) {
   // Also with no root: under the tarball's glibc, a library's DT_RPATH could lead to parts of the node's.
   load_own_glibc();
   if (files.root().empty()) return std::nullopt;
   const auto change_root = [&] { return ::chroot(files.root().c_str()) == 0 && ::chdir("/") == 0; };
   if (change_root() || (errno == EPERM && enter_user_namespace() && change_root())) return std::nullopt;
-  return found(reasons::not_permitted, key,
-               text("The libraries under {} could not be tested, since changing root failed: {}.", files.root(),
-                    error_text(errno)),
-               "Run as root, with CAP_SYS_CHROOT.");
+  const int error = errno;
+  return RootRefusal{files.root(), error};
 }
 
 VendorLibrary::VendorLibrary(const Run& run, const std::string& path, Key key, StepKind kind)

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "accelvitals/probe.hpp"
+#include "model/root_refusal.hpp"
 #include "support/elf/loader.hpp"
 
 namespace accelvitals {
@@ -23,8 +24,8 @@ struct LoadShortage : LoadError {
 std::string objection_to_loading(const Loader& loader, const Library& library, const Strings& opened_later = {});
 
 /// Makes the node's root this process's root, so that what a library opens by bare name is the node's too. From then
-/// on the node's files are `NodeFiles()`. Returns the finding to report, for `key`, if that is not permitted.
-std::optional<Finding> enter_root(const NodeFiles& files, const Key& key);
+/// on the node's files are `NodeFiles()`. There is no way back.
+[[nodiscard]] std::optional<RootRefusal> enter_root(const NodeFiles& files);
 
 /// Never closed: vendor libraries do not survive dlclose, and the worker ends soon.
 class VendorLibrary {

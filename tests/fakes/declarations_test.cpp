@@ -8,7 +8,8 @@
 #include <fstream>
 
 #include "cupti/cupti_api.hpp"
-#include "support/nvidia/cuda_errors.hpp"
+#include "model/nvidia/cuda_errors.hpp"
+#include "support/nvidia/cuda_api.hpp"
 #include "support/nvidia/nvml_api.hpp"
 
 namespace accelvitals {

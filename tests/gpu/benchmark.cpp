@@ -6,11 +6,12 @@
 #include <iostream>
 
 #include "base/format.hpp"
-#include "cuda/deep/memory_test.hpp"
-#include "cuda/deep/pattern.hpp"
-#include "cuda/kernel_check.hpp"
+#include "cuda/gather/memory_test.hpp"
+#include "cuda/gather/pattern.hpp"
+#include "cuda/judge/judge.hpp"
 #include "support/hardware.hpp"
-#include "support/nvidia/gpu_access.hpp"
+#include "support/nvidia/access.hpp"
+#include "support/nvidia/gpu_claims.hpp"
 #include "support/nvidia/probe_kernel.hpp"
 
 namespace accelvitals {
@@ -30,19 +31,33 @@ av_run silent_run(const char* root) {
   return run;
 }
 
-void need_pass(const Finding& finding) {
+void need_pass(const cuda::GpuFacts& facts) {
+  const Finding finding = cuda::judge(facts).findings.at(0);
   if (finding.status != Status::pass) throw std::runtime_error(finding.message);
 }
 
+struct Driver {
+  DriverSession session;
+  GpuClaims claims;
+
+  Driver(const Run& run, const AccessFacts& access) : session(run, access, {"benchmark"}), claims(run, session) {}
+};
+
 /// Runs `work` in a process of its own, since the driver starts only once in each, and returns what it gave.
-std::string in_child(const Run& run, const std::function<std::string(GpuAccess&)>& work) {
+std::string in_child(const Run& run, const std::function<std::string(Driver&)>& work) {
   Pipe pipe;
   const pid_t child = ::fork();
   if (child == 0) {
+    AccessFacts access;
     try {
-      GpuAccess access(run, Node(run), {"benchmark"});
-      write_all(pipe.writer.get(), work(access));
+      access = read_access(Node(run), Api::cuda);
+      Driver driver(run, access);
+      driver.session.enter_driver_root();
+      write_all(pipe.writer.get(), work(driver));
       ::_exit(0);
+    } catch (const CannotRun& stop) {
+      write_all(pipe.writer.get(), finding_for(stop.obstacle, access, {}).message);
+      ::_exit(1);
     } catch (const std::exception& error) {
       write_all(pipe.writer.get(), error.what());
       ::_exit(1);
@@ -56,26 +71,26 @@ std::string in_child(const Run& run, const std::function<std::string(GpuAccess&)
   return answer;
 }
 
-std::string bare_launch(GpuAccess& access, const GpuTarget& target) {
-  const CudaContext context(access.cuda_for({target}), 0);
+std::string bare_launch(Driver& driver, const GpuTarget& target) {
+  const CudaContext context(driver.session.start_cuda({target}), 0);
   const cu::Address buffer = context.allocate(sizeof(std::uint32_t));
   context.launch(context.function(context.compile(probe_kernel_ptx), probe_kernel_name), 1, buffer, buffer, 1U, 0U);
   context.cuda().synchronize();
   return "";
 }
 
-std::string kernel_check(GpuAccess& access, const GpuTarget& target) {
-  const GpuLock lock = access.claim(target);
-  need_pass(cuda::check_kernel(CudaContext(access.cuda_for({target}), 0), target.key("kernel")));
+std::string kernel_check(Driver& driver, const GpuTarget& target) {
+  const GpuLock lock = driver.claims.claim(target);
+  need_pass({.target = target, .kernel = run_probe_kernel(CudaContext(driver.session.start_cuda({target}), 0))});
   return "";
 }
 
-std::string compare_bandwidth(GpuAccess& access, const GpuTarget& target) {
-  const GpuLock lock = access.claim(target);
-  const CudaContext context(access.cuda_for({target}), 0);
-  const Finding finding = cuda::test_memory(context, target.key("memory"), now() + std::chrono::minutes(1));
-  need_pass(finding);
-  const double pattern = parse_decimal(finding.evidence.at(0).second).value_or(0);
+std::string compare_bandwidth(Driver& driver, const GpuTarget& target) {
+  const GpuLock lock = driver.claims.claim(target);
+  const CudaContext context(driver.session.start_cuda({target}), 0);
+  const cuda::MemoryTest memory = cuda::test_memory(context, now() + std::chrono::minutes(1));
+  need_pass({.target = target, .memory = memory});
+  const double pattern = memory.bytes_per_second;
 
   const cuda::PatternKernels stopwatch(context);
   const std::size_t bytes = context.free_bytes() / 3;
@@ -91,12 +106,15 @@ std::string compare_bandwidth(GpuAccess& access, const GpuTarget& target) {
 }
 
 void compare(const Run& run) {
-  const GpuTarget target =
-      GpuTarget::decode(in_child(run, [](GpuAccess& access) { return access.targets().at(0).encode(); }));
+  const Strings first = words(in_child(run, [](Driver& driver) {
+    const GpuTarget target = driver.session.list_gpus().targets.at(0);
+    return target.address + " " + target.uuid;
+  }));
+  const GpuTarget target{first.at(0), first.at(1)};
   std::array<std::vector<double>, 2> seconds;
   for (int round = 0; round < 2 * rounds; ++round) {
     const auto start = std::chrono::steady_clock::now();
-    in_child(run, [&](GpuAccess& access) { return (round % 2 == 0 ? kernel_check : bare_launch)(access, target); });
+    in_child(run, [&](Driver& driver) { return (round % 2 == 0 ? kernel_check : bare_launch)(driver, target); });
     seconds.at(round % 2 == 0 ? 0 : 1)
         .push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
@@ -105,7 +123,7 @@ void compare(const Run& run) {
   const double bare = seconds[1][rounds / 2];
   std::cout << text("kernel check {:.3f} s, bare launch {:.3f} s: {:.2f}x (wanted: 1.2x or less)\n", check, bare,
                     check / bare)
-            << in_child(run, [&](GpuAccess& access) { return compare_bandwidth(access, target); }) << '\n';
+            << in_child(run, [&](Driver& driver) { return compare_bandwidth(driver, target); }) << '\n';
 }
 
 }  // namespace

@@ -1,53 +1,16 @@
 // The few CUDA Driver API calls that the probes make. A test compiles these against NVIDIA's headers.
 #pragma once
 
-#include <array>
-#include <cstdint>
-
+#include "model/nvidia/cuda.hpp"
 #include "support/vendor_library.hpp"
 
 namespace accelvitals::nvidia {
 
-namespace cu {
-
-using Result = int;
-using Device = int;
-using Address = unsigned long long;  ///< In device memory.
-using Handle = void*;                ///< A context, module, function, stream or event.
-using Uuid = std::array<unsigned char, 16>;
-
-constexpr Result out_of_memory = 2;
-constexpr Result not_initialized = 3;
-constexpr Result stub_library = 34;
-constexpr Result device_unavailable = 46;
-constexpr Result no_device = 100;
-constexpr Result invalid_device = 101;
-constexpr Result not_licensed = 102;
-constexpr Result operating_system = 304;
-constexpr Result not_permitted = 800;
-constexpr Result system_not_ready = 802;
-constexpr Result system_driver_mismatch = 803;
-constexpr Result compat_not_supported = 804;
-constexpr Result unknown = 999;
-
-constexpr unsigned context_blocking_sync = 4;
-constexpr int jit_error_log = 5;
-constexpr int jit_error_log_size = 6;
-constexpr int attribute_multiprocessors = 16;
-constexpr int attribute_integrated = 18;
-constexpr int attribute_compute_mode = 20;
-constexpr int attribute_gpudirect_rdma = 116;
-constexpr int attribute_dma_buf = 124;
-constexpr int pointer_sync_memops = 6;
-constexpr int range_handle_dma_buf = 1;
-
-}  // namespace cu
-
 /// A call did not return success.
 struct CudaError : std::runtime_error {
-  CudaError(const char* its_call, cu::Result its_code, const std::string& detail = "");
-  const char* call;
-  cu::Result code;
+  explicit CudaError(CudaFailure its_failure)
+      : std::runtime_error(its_failure.describe()), failure(std::move(its_failure)) {}
+  CudaFailure failure;
 };
 
 /// An export whose every result but success is thrown as CudaError.
@@ -58,7 +21,7 @@ class CudaCall : public Export<cu::Result(Arguments...)> {
   using Unchecked::Unchecked;
 
   void operator()(Arguments... arguments) const {
-    if (const cu::Result code = attempt(arguments...); code != 0) throw CudaError(this->name(), code);
+    if (const cu::Result code = attempt(arguments...); code != 0) throw CudaError({this->name(), code});
   }
   [[nodiscard]] cu::Result attempt(Arguments... arguments) const { return Unchecked::operator()(arguments...); }
 };

@@ -34,7 +34,7 @@ cu::Handle CudaContext::compile(const char* ptx) const {
   cu::Handle module = nullptr;
   if (const cu::Result code = cuda_->load_module.attempt(&module, ptx, options.size(), options.data(), values.data());
       code != 0) {
-    throw CudaError(cuda_->load_module.name(), code, std::string(trim(log.data())));
+    throw CudaError({cuda_->load_module.name(), code, std::string(trim(log.data()))});
   }
   return module;
 }

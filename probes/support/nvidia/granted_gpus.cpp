@@ -4,7 +4,6 @@
 
 #include "base/format.hpp"
 #include "support/nvidia/jobs.hpp"
-#include "support/pci.hpp"
 
 namespace accelvitals::nvidia {
 namespace {
@@ -22,10 +21,10 @@ Strings nodes_within_reach(const Node& node) {
 
 }  // namespace
 
-Strings granted_gpus(const Run& run, const Node& node, const Key& key) {
+Strings granted_gpus(const Run& run, const Node& node, const std::vector<PciDevice>& devices, const Key& key) {
   const NodeFiles& files = node.files();
   Strings held;
-  for (const auto& device : pci_devices(files, {PciDevice::nvidia})) {
+  for (const auto& device : devices) {
     if (device.is_nvidia_gpu() && device.driver == "nvidia") held.push_back(device.address);
   }
   const Strings nodes = nodes_within_reach(node);

@@ -5,17 +5,9 @@
 
 #include "accelvitals/probe.hpp"
 #include "base/node_files.hpp"
-#include "base/time.hpp"
+#include "model/nvidia/job.hpp"
 
 namespace accelvitals::nvidia {
-
-/// A process that has started CUDA, and is neither one of NVIDIA's services nor one of ours.
-struct Job {
-  int pid = 0;
-  std::string name;
-  Strings gpus;                     ///< The addresses of those whose nodes it has open.
-  std::optional<Duration> started;  ///< After the boot.
-};
 
 /// Those whose descriptors this process may see. It looks at 200,000 descriptors at most. If there is a job, it calls
 /// gpu_node_names().

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "base/format.hpp"
+#include "base/strings.hpp"
 #include "support/pci.hpp"
 
 namespace accelvitals::nvidia {
@@ -25,15 +25,22 @@ std::optional<ml::Count> field_number(const ml::FieldValue& value) {
   }
 }
 
+std::optional<unsigned> process_count(const NvmlDevice& device, const Nvml::Processes& call) {
+  unsigned count = 0;
+  const ml::Result result = call(device.handle(), &count, nullptr);
+  if (result == ml::insufficient_size) return std::max(count, 1U);
+  return result == 0 ? std::optional(0U) : std::nullopt;
+}
+
 }  // namespace
 
 bool NvmlDevice::note(const char* call, ml::Result result) {
   constexpr std::array distressed{ml::insufficient_power, ml::timeout,     ml::irq_issue,
                                   ml::corrupted_inforom,  ml::gpu_is_lost, ml::reset_required};
   if (is_among(result, distressed) && (!distress_ || (result == ml::gpu_is_lost && distress_->result != result)))
-    distress_ = {call, result};
+    distress_ = nvml_->failure(call, result);
   constexpr std::array harmless{0, ml::not_supported, ml::function_not_found, ml::struct_version_refused};
-  if (!is_among(result, harmless) && error_.empty()) error_ = text("{} returned {}", call, nvml_->describe(result));
+  if (!is_among(result, harmless) && !failure_) failure_ = nvml_->failure(call, result);
   last_result_ = result;
   refused_ |= result == ml::no_permission;
   return result == 0;
@@ -103,6 +110,19 @@ std::vector<std::optional<ml::Count>> NvmlDevice::fields(const std::vector<std::
     numbers[index] = field_number(values[index]);
   }
   return numbers;
+}
+
+Occupancy read_occupancy(NvmlDevice& gpu, NvmlDevice& part) {
+  const Nvml& nvml = gpu.nvml();
+  Occupancy occupancy;
+  occupancy.compute_mode = gpu.read<unsigned>(nvml.compute_mode);
+  occupancy.processes = process_count(part, nvml.processes ? nvml.processes : nvml.processes_v2);
+  occupancy.has_mps_clients = process_count(part, nvml.mps_processes).value_or(0) > 0;
+  part.take_failure();
+  occupancy.memory = part.memory();
+  occupancy.memory_failure = part.take_failure();
+  if (const auto rates = part.read<ml::Utilization>(nvml.utilization)) occupancy.utilization = rates->gpu;
+  return occupancy;
 }
 
 }  // namespace accelvitals::nvidia

@@ -1,23 +1,12 @@
 #pragma once
 
+#include "model/nvidia/occupancy.hpp"
 #include "support/nvidia/nvml_api.hpp"
 
 namespace accelvitals::nvidia {
 
-struct GpuMemory {
-  ml::Count total = 0;
-  ml::Count used = 0;
-  ml::Count free = 0;
-  bool used_includes_reserved = false;  ///< Before R510.
-};
-
-struct NvLinks {
-  std::vector<unsigned> active;
-  std::vector<unsigned> inactive;
-};
-
 /// Readings of one GPU or MIG instance. What is not supported reads as nothing, never as zero. So does a call that
-/// fails, and take_error() tells the two apart.
+/// fails, and take_failure() tells the two apart.
 class NvmlDevice {
  public:
   NvmlDevice(const Nvml& nvml, ml::Device handle) : nvml_(&nvml), handle_(handle) {}
@@ -44,15 +33,10 @@ class NvmlDevice {
   /// One call for all of them. Each is a field's number and its scope.
   std::vector<std::optional<ml::Count>> fields(const std::vector<std::pair<unsigned, unsigned>>& wanted);
 
-  /// "CALL returned 999 (Unknown Error)", for the first error since this was last asked; empty if there was none.
-  std::string take_error() { return std::exchange(error_, {}); }
-
-  struct Distress {
-    std::string call;
-    ml::Result result = 0;
-  };
+  /// The first call that failed since this was last asked.
+  std::optional<NvmlFailure> take_failure() { return std::exchange(failure_, {}); }
   /// The first answer that says the GPU itself is in trouble, such as "lost".
-  [[nodiscard]] const std::optional<Distress>& distress() const { return distress_; }
+  [[nodiscard]] const std::optional<NvmlFailure>& distress() const { return distress_; }
   [[nodiscard]] ml::Result last_result() const { return last_result_; }
   [[nodiscard]] bool was_refused() const { return refused_; }
   [[nodiscard]] const Nvml& nvml() const { return *nvml_; }
@@ -63,10 +47,13 @@ class NvmlDevice {
 
   const Nvml* nvml_;
   ml::Device handle_;
-  std::optional<Distress> distress_;
+  std::optional<NvmlFailure> distress_;
   ml::Result last_result_ = 0;
-  std::string error_;
+  std::optional<NvmlFailure> failure_;
   bool refused_ = false;
 };
+
+/// `part` is the GPU itself, or one of its MIG instances.
+Occupancy read_occupancy(NvmlDevice& gpu, NvmlDevice& part);
 
 }  // namespace accelvitals::nvidia

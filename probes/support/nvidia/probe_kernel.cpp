@@ -2,8 +2,6 @@
 
 #include <random>
 
-#include "base/format.hpp"
-
 namespace accelvitals::nvidia {
 
 // ISA 6.0 for sm_50 is what both R470 and the newest driver compile. Integers only, so the host can check exactly.
@@ -75,11 +73,11 @@ KernelOutcome run_probe_kernel(const CudaContext& context) {
   cuda.copy_to_host(output.data(), device_output, bytes);
   cuda.free(device_input);
 
-  KernelOutcome outcome{probe_words, 0, ""};
+  KernelOutcome outcome{.words = probe_words};
   for (std::uint32_t index = 0; index < probe_words; ++index) {
     const std::uint32_t expected = mixed(input[index], salt, index);
     if (output[index] != expected && outcome.wrong_words++ == 0)
-      outcome.first_wrong = text("word {} is {:#010x}, not {:#010x}", index, output[index], expected);
+      outcome = {probe_words, 1, index, output[index], expected};
   }
   return outcome;
 }

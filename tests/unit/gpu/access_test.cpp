@@ -1,7 +1,8 @@
 // The order in which GPUs and their instances are tested.
 #include <gtest/gtest.h>
 
-#include "support/nvidia/gpu_access.hpp"
+#include "base/strings.hpp"
+#include "model/nvidia/targets.hpp"
 
 namespace accelvitals::nvidia {
 namespace {

@@ -1,0 +1,102 @@
+#include "cuda/gather/gather.hpp"
+#include "cuda/gather/interruption.hpp"
+#include "cuda/gather/memory_test.hpp"
+#include "cuda/gather/transfers.hpp"
+#include "model/nvidia/cuda_errors.hpp"
+#include "support/nvidia/access.hpp"
+#include "support/nvidia/gpu_claims.hpp"
+#include "support/nvidia/probe_kernel.hpp"
+
+namespace accelvitals::cuda {
+namespace {
+
+using namespace nvidia;
+
+/// With no compiler there is no kernel, but this still shows whether the GPU itself answers.
+bool copies_work(const CudaContext& context) {
+  constexpr std::uint32_t word = 0xa5c3'0f96;
+  std::vector<std::uint32_t> words(1024);
+  const cu::Address buffer = context.allocate(words.size() * sizeof word);
+  context.cuda().fill_words(buffer, word, words.size());
+  context.cuda().copy_to_host(words.data(), buffer, words.size() * sizeof word);
+  return std::ranges::all_of(words, [](std::uint32_t each) { return each == word; });
+}
+
+void run_kernel(const CudaContext& context, GpuFacts& facts) {
+  try {
+    facts.kernel = run_probe_kernel(context);
+  } catch (const CudaError& error) {
+    if (cuda_code(error.failure.code).blame != CudaCode::Blame::jit) throw;
+    facts.copies_work = copies_work(context);
+    facts.interruption = {.call = error.failure};
+  }
+}
+
+void test_deeply(const Gathering& gathering, DriverSession& session, const CudaContext& context, Instant deadline,
+                 GpuFacts& facts) {
+  session.work_on(facts.target.key("memory"));
+  facts.memory = test_memory(context, deadline);
+  gathering.checkpoint();
+  // A process sees only one MIG instance, so it has no siblings to be compared with.
+  if (!facts.memory->is_sound() || !facts.target.is_instance()) return;
+  facts.copies = test_transfers(session, {facts.target}, deadline);
+  gathering.checkpoint();
+}
+
+}  // namespace
+
+void gather_gpu(const Gathering& gathering, const Options& options, const Part& part, GpuFacts& facts) {
+  const Run& run = gathering.run;
+  facts.target = part.targets.at(0);
+  facts.is_deep = part.deep_until.has_value();
+  facts.access = read_access(Node(run), Api::cuda);
+  DriverSession session(run, facts.access, facts.target.key("kernel"));
+  GpuClaims claims(run, session);
+  session.enter_driver_root();
+  const bool only_if_idle = options.only_if_idle(facts.is_deep);
+  try {
+    // A job that begins after this shows as one in the second try.
+    const GpuLock lock = claims.claim(facts.target, only_if_idle);
+    if (!only_if_idle) facts.not_idle = claims.why_not_idle(facts.target);
+    const CudaContext context(session.start_cuda(part.targets), 0);
+    run_kernel(context, facts);
+    gathering.checkpoint();
+    if (part.deep_until && facts.kernel && facts.kernel->wrong_words == 0)
+      test_deeply(gathering, session, context, *part.deep_until, facts);
+    return;
+  } catch (const CannotRun& stop) {
+    facts.interruption = {.obstacle = stop.obstacle};
+  } catch (const CudaError& error) {
+    facts.interruption = {.call = error.failure};
+  }
+  gathering.checkpoint();  // closing NVML can hang
+}
+
+void gather_transfers(const Gathering& gathering, const Part& part, TransferFacts& facts) {
+  const Run& run = gathering.run;
+  facts.access = read_access(Node(run), Api::cuda);
+  DriverSession session(run, facts.access, {"transfers"});
+  GpuClaims claims(run, session);
+  session.enter_driver_root();
+  std::vector<GpuLock> locks;
+  std::vector<GpuTarget> claimed;
+  for (const auto& target : part.targets) {
+    try {
+      session.work_on(target.key("transfers"));
+      locks.push_back(claims.claim(target));
+      claimed.push_back(target);
+    } catch (const CannotRun& stop) {
+      facts.unclaimed.push_back({target, stop.obstacle});
+      gathering.checkpoint();
+    }
+  }
+  if (claimed.empty()) return;
+  facts.interruption = interruption_of([&] {
+    session.work_on({"transfers"});
+    session.start_cuda(claimed);
+    facts.copies = test_transfers(session, claimed, part.deep_until.value_or(now()));
+  });
+  gathering.checkpoint();  // closing NVML can hang
+}
+
+}  // namespace accelvitals::cuda

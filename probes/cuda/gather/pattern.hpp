@@ -1,0 +1,69 @@
+// Data that depends on its place, which both the host and a GPU can write and check.
+#pragma once
+
+#include <span>
+
+#include "cuda/facts.hpp"
+#include "support/nvidia/cuda_context.hpp"
+
+namespace accelvitals::cuda {
+
+std::string pattern_ptx();
+
+/// The unit of access: 16 bytes, which is what a GPU thread moves fastest.
+using Cell = std::array<std::uint32_t, 4>;
+
+/// No two cells are alike, so a write that lands at the wrong address shows. With its inverse, every bit is tried both
+/// ways.
+struct Pattern {
+  std::uint32_t seed = 0;
+  std::uint32_t flip = 0;
+
+  static Pattern fresh();
+  [[nodiscard]] Pattern inverse() const { return {seed, ~flip}; }
+  [[nodiscard]] Cell at(std::uint64_t index) const;
+};
+
+/// Cells in device memory. `first` is the index of the first within the pattern.
+struct Extent {
+  nvidia::cu::Address address = 0;
+  std::uint64_t cells = 0;
+  std::uint64_t first = 0;
+
+  [[nodiscard]] std::size_t bytes() const { return cells * sizeof(Cell); }
+};
+
+Damage damage_on_host(std::span<const Cell> cells, Pattern pattern);
+
+/// The pattern's kernels and a stopwatch, in one context, which must be current. Members throw CudaError.
+class PatternKernels {
+ public:
+  explicit PatternKernels(const nvidia::CudaContext& context);
+
+  void queue_write(const Extent& extent, Pattern pattern) const;
+  void queue_verify(const Extent& extent, Pattern pattern) const;
+  /// What the verifications since the last call found.
+  [[nodiscard]] Damage take_damage() const;
+
+  /// The GPU's own time for the work that `queue` gives it.
+  template <class Queue>
+  double seconds_for(Queue queue) const {
+    context_->cuda().record_event(start_, nullptr);
+    queue();
+    return stop();
+  }
+
+ private:
+  [[nodiscard]] double stop() const;
+  [[nodiscard]] unsigned blocks_for(const Extent& extent) const;
+
+  const nvidia::CudaContext* context_;
+  nvidia::cu::Handle write_ = nullptr;
+  nvidia::cu::Handle verify_ = nullptr;
+  nvidia::cu::Handle start_ = nullptr;
+  nvidia::cu::Handle end_ = nullptr;
+  nvidia::cu::Address damage_ = 0;
+  int multiprocessors_ = 1;
+};
+
+}  // namespace accelvitals::cuda

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "cuda/facts.hpp"
+#include "model/mounts_json.hpp"
+#include "model/nvidia/access_json.hpp"
+#include "model/nvidia/cuda_json.hpp"
+#include "model/nvidia/targets_json.hpp"
+#include "model/nvidia/toolkit_json.hpp"
+#include "model/pci_json.hpp"
+
+namespace accelvitals::cuda {
+
+ACCELVITALS_JSON_ENUM(Part::Kind, {{Part::Kind::gpu, "gpu"}, {Part::Kind::transfers, "transfers"}})
+ACCELVITALS_JSON(Part, kind, targets, deep_until)
+ACCELVITALS_JSON(Interruption, obstacle, call, load_error)
+ACCELVITALS_JSON(Unclaimed, target, obstacle)
+ACCELVITALS_JSON(ToolOnPath, path, toolkit)
+ACCELVITALS_JSON(HostCompiler, path, version, limit, header, release)
+ACCELVITALS_JSON(LibraryLoad, interruption, driver_version)
+ACCELVITALS_JSON(CudaStart, listing, listing_obstacle, failure, visible)
+ACCELVITALS_JSON(Facts, is_deep, has_hardware, access, pci, toolkits, tools, compiler, unresponsive_mounts,
+                 visible_devices, has_gpu_node, uses_hmm, granted, library, start, in_use)
+ACCELVITALS_JSON(Damage, cells, first_offset, bits)
+ACCELVITALS_JSON(MemoryTest, failure, bytes, passes, bytes_per_second, damage)
+ACCELVITALS_JSON(GpuLink, model, has_nvlink, pcie_generation, pcie_lanes)
+ACCELVITALS_JSON_ENUM(CopyTest::Kind, {{CopyTest::Kind::host_to_device, "host_to_device"},
+                                       {CopyTest::Kind::device_to_host, "device_to_host"},
+                                       {CopyTest::Kind::device_to_device, "device_to_device"},
+                                       {CopyTest::Kind::peer_copy, "peer_copy"}})
+ACCELVITALS_JSON(CopyTest, target, kind, link, is_out_of_time, interruption, bytes_per_second, damage, damaged_peer)
+ACCELVITALS_JSON(GpuFacts, target, is_deep, access, not_idle, interruption, copies_work, kernel, memory, copies)
+ACCELVITALS_JSON(TransferFacts, access, unclaimed, interruption, copies)
+
+}  // namespace accelvitals::cuda

@@ -1,0 +1,114 @@
+#include "base/format.hpp"
+#include "cuda/judge/checks.hpp"
+#include "cuda/reasons.hpp"
+
+namespace accelvitals::cuda {
+namespace {
+
+// Healthy GPUs reach about 80% of their link, and less from a far NUMA node. Half the lanes give 50%.
+constexpr double least_of_siblings = 0.55;
+constexpr double least_of_link = 0.35;
+
+using CopyKind = CopyTest::Kind;
+
+const char* route_of(const CopyTest& copy) {
+  constexpr std::array routes{"from the host", "to the host", "within its memory", "to other GPUs"};
+  return routes.at(static_cast<std::size_t>(copy.kind));
+}
+
+/// Speeds are compared only where this is the same.
+std::tuple<CopyKind, std::string, bool> likeness_of(const CopyTest& copy) {
+  return {copy.kind, copy.link.model, copy.kind == CopyKind::peer_copy && copy.link.has_nvlink};
+}
+
+/// What the PCIe link carries one way; 0 if the copy does not cross a known link.
+double link_speed_of(const CopyTest& copy) {
+  constexpr std::array per_lane{0.0, 0.25e9, 0.5e9, 0.985e9, 1.969e9, 3.938e9, 7.563e9};
+  const bool crosses_link = copy.kind == CopyKind::host_to_device || copy.kind == CopyKind::device_to_host;
+  const GpuLink& link = copy.link;
+  return crosses_link && link.pcie_generation < per_lane.size() ? per_lane.at(link.pcie_generation) * link.pcie_lanes
+                                                                : 0;
+}
+
+/// The median of the others, or the faster of their middle two; 0 with no sibling. `sorted` includes `own`.
+double speed_of_siblings(double own, const std::vector<double>& sorted) {
+  if (sorted.size() < 2) return 0;
+  const std::size_t middle = (sorted.size() - 1) / 2;
+  return own <= sorted[middle] ? sorted[middle + 1] : sorted[middle];
+}
+
+Finding judge_speed(const CopyTest& copy, double siblings) {
+  const Key key = copy.key();
+  const std::string rate = speed_text(copy.bytes_per_second);
+  std::string yardstick;
+  if (copy.bytes_per_second < least_of_siblings * siblings) {
+    yardstick = "its siblings reach " + speed_text(siblings);
+  } else if (copy.bytes_per_second < least_of_link * link_speed_of(copy)) {
+    yardstick = "its PCIe link carries " + speed_text(link_speed_of(copy));
+  } else {
+    return passed(key, text("Copies {} are right, at {}.", route_of(copy), rate));
+  }
+  return found(reasons::bandwidth_low, key,
+               text("GPU {} copies {} at {}, where {}.", key.device, route_of(copy), rate, yardstick),
+               text("Look at its clocks and links with `nvidia-smi -q -i {0}` and `lspci -vv -s {0}`. Reseat it if a "
+                    "link is degraded.",
+                    key.device));
+}
+
+Finding judge_damage(const CopyTest& copy) {
+  const Key key = copy.key();
+  if (copy.kind != CopyKind::peer_copy) {
+    return found(reasons::wrong_result, key,
+                 text("GPU {} damages copies {}: {}.", key.device, route_of(copy), describe(copy.damage)),
+                 fix_for_wrong_data);
+  }
+  return found(
+      reasons::peer_copy_corrupt, key,
+      text("Copies from GPU {} to {} arrive damaged: {}.", key.device, copy.damaged_peer, describe(copy.damage)),
+      "On bare metal, boot with iommu=pt and switch ACS off in the firmware. If that is so "
+      "already, have the link serviced. NCCL_P2P_DISABLE=1 avoids the path meanwhile.");
+}
+
+/// The finding for a copy that has no speed to be judged.
+std::optional<Finding> judge_unmeasured(const CopyTest& copy, const nvidia::AccessFacts& access) {
+  if (copy.is_out_of_time) return out_of_time(copy.key());
+  if (copy.interruption) return judge_interruption(*copy.interruption, access, copy.key());
+  if (copy.damage.cells != 0) return judge_damage(copy);
+  if (copy.kind == CopyKind::peer_copy && copy.bytes_per_second == 0)
+    return found(reasons::not_supported, copy.key(), "This GPU has no direct path to another.");
+  return std::nullopt;
+}
+
+}  // namespace
+
+void add_copies(Judgement& judgement, const std::vector<CopyTest>& copies, const nvidia::AccessFacts& access) {
+  std::vector<const CopyTest*> measured;
+  std::map<decltype(likeness_of({})), std::vector<double>> speeds;
+  for (const CopyTest& copy : copies) {
+    if (auto finding = judge_unmeasured(copy, access)) {
+      add_deep(judgement, std::move(*finding));
+    } else {
+      measured.push_back(&copy);
+      speeds[likeness_of(copy)].push_back(copy.bytes_per_second);
+    }
+  }
+  for (auto& [likeness, alike] : speeds) std::ranges::sort(alike);
+  for (const CopyTest* copy : measured) {
+    const double siblings = speed_of_siblings(copy->bytes_per_second, speeds[likeness_of(*copy)]);
+    add_deep(judgement, judge_speed(*copy, siblings).with("bytes_per_second", text("{:.0f}", copy->bytes_per_second)));
+  }
+}
+
+Judgement judge(const TransferFacts& facts) {
+  Judgement judgement;
+  for (const auto& [target, obstacle] : facts.unclaimed)
+    add_deep(judgement, finding_for(obstacle, facts.access, target.key("transfers")));
+  if (facts.interruption) {
+    add_deep(judgement, found(reasons::not_run, {"transfers"},
+                              text("Copies were not tested: {}", describe(*facts.interruption, facts.access))));
+  }
+  add_copies(judgement, facts.copies, facts.access);
+  return judgement;
+}
+
+}  // namespace accelvitals::cuda

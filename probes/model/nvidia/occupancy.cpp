@@ -1,0 +1,58 @@
+#include "model/nvidia/occupancy.hpp"
+
+#include "base/format.hpp"
+#include "model/nvidia/reasons.hpp"
+
+namespace accelvitals::nvidia {
+namespace {
+
+constexpr ml::Count mebibyte = 1 << 20;
+/// The smallest context takes about 100 MiB. An idle MIG instance shows a few dozen.
+constexpr ml::Count idle_margin = 96 * mebibyte;
+/// Old drivers may count what they reserve, up to about 750 MiB, as used.
+constexpr ml::Count idle_margin_with_reserved = 800 * mebibyte;
+constexpr ml::Count room_for_a_context = 1024 * mebibyte;
+
+bool has_memory_in_use(const Occupancy& occupancy) {
+  const auto& memory = occupancy.memory;
+  return memory && memory->used > (memory->used_includes_reserved ? idle_margin_with_reserved : idle_margin);
+}
+
+/// Memory alone may be what a job left behind, and some idle GPUs show utilisation.
+Condition load_of(const Occupancy& occupancy) {
+  const bool has_job = occupancy.processes.value_or(0) > 0 || occupancy.has_mps_clients ||
+                       (has_memory_in_use(occupancy) && occupancy.utilization.value_or(0) > 0);
+  return has_job ? Condition::load : Condition::routine;
+}
+
+std::string sign_of_use(const Occupancy& occupancy) {
+  if (occupancy.processes.value_or(0) > 0)
+    return text("{} on it",
+                *occupancy.processes == 1 ? "a process runs" : text("{} processes run", *occupancy.processes));
+  // An empty process list proves nothing: the driver leaves out those of other PID namespaces.
+  if (has_memory_in_use(occupancy)) return text("{} MiB of its memory are in use", occupancy.memory->used / mebibyte);
+  return occupancy.utilization.value_or(0) > 0 ? text("its utilisation is {}%", *occupancy.utilization) : "";
+}
+
+}  // namespace
+
+std::optional<Finding> objection_to_using(const Occupancy& occupancy, const Key& key, bool only_if_idle) {
+  if (occupancy.has_mps_clients)
+    return found(reasons::mps_active, key, "Not tested, since MPS clients run on this GPU.").under(load_of(occupancy));
+  if (occupancy.compute_mode.value_or(ml::compute_mode_default) != ml::compute_mode_default)
+    return found(reasons::gpu_exclusive, key, "Not tested, since this GPU's compute mode is exclusive or prohibited.")
+        .under(load_of(occupancy));
+  if (!only_if_idle) return std::nullopt;
+  if (const std::string sign = sign_of_use(occupancy); !sign.empty())
+    return found(reasons::gpu_busy, key, text("Not tested, since {}.", sign)).under(load_of(occupancy));
+  if (!occupancy.memory) {
+    return found(reasons::not_run, key,
+                 text("Not tested, since NVML does not tell how much of its memory is in use{}.",
+                      occupancy.memory_failure ? ": " + occupancy.memory_failure->describe() : ""));
+  }
+  if (occupancy.memory->free < room_for_a_context)
+    return found(reasons::not_run, key, "Not tested, since it has less than 1 GiB free.");
+  return std::nullopt;
+}
+
+}  // namespace accelvitals::nvidia

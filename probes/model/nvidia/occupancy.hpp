@@ -1,0 +1,28 @@
+// Whether a context may be made on a GPU.
+#pragma once
+
+#include <optional>
+
+#include "accelvitals/finding.hpp"
+#include "model/nvidia/nvml.hpp"
+
+namespace accelvitals::nvidia {
+
+/// What NVML shows of the use of one GPU or MIG instance. What it does not tell is nothing, never zero.
+struct Occupancy {
+  std::optional<unsigned> compute_mode{};
+  std::optional<unsigned> processes{};
+  bool has_mps_clients = false;
+  std::optional<GpuMemory> memory{};
+  std::optional<unsigned> utilization{};  ///< Percent.
+  std::optional<NvmlFailure> memory_failure{};
+};
+
+/// The skip that stands in for a check on a GPU that is not free. With `only_if_idle` off, only MPS and the compute
+/// mode keep us away: there a context could break a job, and not merely slow it.
+std::optional<Finding> objection_to_using(const Occupancy& occupancy, const Key& key, bool only_if_idle);
+inline bool is_free(const Occupancy& occupancy, bool only_if_idle) {
+  return !objection_to_using(occupancy, {}, only_if_idle);
+}
+
+}  // namespace accelvitals::nvidia

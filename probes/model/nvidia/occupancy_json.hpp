@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/nvidia/nvml_json.hpp"
+#include "model/nvidia/occupancy.hpp"
+
+namespace accelvitals::nvidia {
+
+ACCELVITALS_JSON(Occupancy, compute_mode, processes, has_mps_clients, memory, utilization, memory_failure)
+
+}  // namespace accelvitals::nvidia

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/nvidia/access.hpp"
+#include "support/node.hpp"
+
+namespace accelvitals::nvidia {
+
+/// Reads files only. CUDA's facts include NVML's, since NVML tells which GPUs are idle.
+AccessFacts read_access(const Node& node, Api api);
+
+}  // namespace accelvitals::nvidia

@@ -1,0 +1,106 @@
+#include "support/nvidia/gpu_claims.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <cerrno>
+#include <thread>
+
+namespace accelvitals::nvidia {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration lock_patience = 20s;
+/// NVML's utilisation lags by up to a second, so our own last test can look like a job.
+constexpr Duration settling_time = 1500ms;
+
+/// The lock is on the GPU's own sysfs folder, which every user and every container with the host's root shares.
+Descriptor open_lock_folder(const NodeFiles& files) {
+  for (const char* folder : {"/sys/bus/pci/devices", "/dev"}) {
+    Descriptor opened(::open(files.host_path(folder).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (opened) return opened;
+  }
+  return {};
+}
+
+bool try_lock(const GpuLock& lock) { return ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
+Occupancy occupancy_of(NvmlDevice gpu, const GpuTarget& target) {
+  for (auto& instance :
+       target.is_instance() ? gpu.instances().value_or(std::vector<NvmlDevice>{}) : std::vector<NvmlDevice>{}) {
+    if (instance.label(gpu.nvml().uuid) == target.uuid) return read_occupancy(gpu, instance);
+  }
+  return target.is_instance() ? Occupancy{} : read_occupancy(gpu, gpu);
+}
+
+/// Utilisation by itself may be that of our own last test.
+std::optional<Obstacle> obstacle_but_for_lag(const Occupancy& occupancy, bool only_if_idle) {
+  Occupancy settled = occupancy;
+  settled.utilization.reset();
+  return is_free(settled, only_if_idle) ? std::nullopt : obstacle_to_using(occupancy, only_if_idle);
+}
+
+}  // namespace
+
+GpuClaims::GpuClaims(const Run& run, DriverSession& session)
+    : run_(run), session_(&session), lock_folder_(open_lock_folder(NodeFiles(run.root()))) {
+  if (session.has_left_own_root()) throw std::logic_error("the GPUs' locks are out of reach from the node's root");
+}
+
+GpuLock GpuClaims::open_lock(const GpuTarget& target) const {
+  const auto open = [&](const char* name) {
+    return Descriptor(::openat(lock_folder_.get(), name, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  };
+  GpuLock lock = open(target.address.c_str());
+  return lock ? std::move(lock) : open(".");  // a sandbox has one lock for all its GPUs
+}
+
+std::optional<Obstacle> GpuClaims::plainly_in_use(const GpuTarget& target, bool only_if_idle) {
+  // While another of our probes has the GPU, it would look like a job.
+  const GpuLock lock = open_lock(target);
+  if (!try_lock(lock)) return std::nullopt;
+  try {
+    return obstacle_but_for_lag(occupancy_of(session_->device(target), target), only_if_idle);
+  } catch (const CannotRun&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<Obstacle> GpuClaims::why_not_idle(const GpuTarget& target) {
+  try {
+    return obstacle_but_for_lag(occupancy_of(session_->device(target), target), true);
+  } catch (const CannotRun& stop) {
+    return stop.obstacle;
+  }
+}
+
+GpuLock GpuClaims::claim(const GpuTarget& target, bool only_if_idle) {
+  GpuLock lock = open_lock(target);
+  const Instant give_up = now() + lock_patience + run_.deep_budget().value_or(Duration(0));
+  run_.step(
+      "its turn", session_->key(),
+      [&] {
+        while (!try_lock(lock)) {
+          if (now() > give_up) throw CannotRun({.kind = Obstacle::Kind::lock_held});
+          std::this_thread::sleep_for(20ms);
+        }
+      },
+      StepKind::own);
+
+  std::optional<NvmlDevice> gpu;
+  try {
+    gpu = session_->device(target);
+  } catch (const CannotRun&) {
+    if (only_if_idle) throw;
+    return lock;
+  }
+  for (const Instant settled = now() + settling_time;; std::this_thread::sleep_for(250ms)) {
+    const Occupancy occupancy = occupancy_of(*gpu, target);
+    const auto obstacle = obstacle_to_using(occupancy, only_if_idle);
+    if (!obstacle) return lock;
+    if (now() > settled || obstacle_but_for_lag(occupancy, only_if_idle)) throw CannotRun(*obstacle);
+  }
+}
+
+}  // namespace accelvitals::nvidia

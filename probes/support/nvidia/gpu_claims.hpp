@@ -1,0 +1,31 @@
+#pragma once
+
+#include "support/nvidia/driver_session.hpp"
+
+namespace accelvitals::nvidia {
+
+/// While it exists, no other accelvitals process tests this GPU.
+using GpuLock = Descriptor;
+
+/// Keeps tests off the GPUs that jobs have, and lets accelvitals processes take turns on the others.
+class GpuClaims {
+ public:
+  /// It opens the folder of the locks, so make it before the session enters a root.
+  GpuClaims(const Run& run, DriverSession& session);
+
+  /// The obstacle for a GPU that a job plainly has, so that no part need be started for it.
+  std::optional<Obstacle> plainly_in_use(const GpuTarget& target, bool only_if_idle = true);
+  /// The obstacle for a claimed GPU that is not known to be idle.
+  std::optional<Obstacle> why_not_idle(const GpuTarget& target);
+  /// Waits for its turn, then makes sure that the GPU is free. Throws CannotRun if it is not.
+  [[nodiscard]] GpuLock claim(const GpuTarget& target, bool only_if_idle = true);
+
+ private:
+  [[nodiscard]] GpuLock open_lock(const GpuTarget& target) const;
+
+  Run run_;
+  DriverSession* session_;
+  Descriptor lock_folder_;
+};
+
+}  // namespace accelvitals::nvidia
