@@ -7,6 +7,10 @@ listen: 0.0.0.0:19405
 # log_format: text                  # or json
 # state_dir: /var/lib/accelvitals
 
+# Only where the driver is not found by itself.
+# driver_root: /run/nvidia/driver
+# driver_library_dirs: [/usr/local/nvidia/lib64]
+
 # Without these, the daemon expects what it has seen working on this node.
 # expect:
 #   gpus: 8

@@ -9,12 +9,12 @@ add_library(daemon STATIC
   capture/recording.cpp
   cli/arguments.cpp cli/capture.cpp cli/check.cpp cli/control.cpp cli/demo.cpp cli/explain.cpp cli/inspect.cpp
   cli/output.cpp cli/progress.cpp cli/replay.cpp cli/run_once.cpp cli/serve.cpp cli/status.cpp
-  config/address.cpp config/config.cpp config/values.cpp
+  config/address.cpp config/config.cpp config/expectation.cpp config/values.cpp
   control/controller.cpp control/messages.cpp control/socket.cpp
   events/file_watches.cpp events/kernel_events.cpp events/node_watcher.cpp
   http/client.cpp http/routes.cpp http/server.cpp
   scheduling/discovery.cpp scheduling/plan.cpp scheduling/probe_run.cpp scheduling/scheduler.cpp
-  scheduling/wake_gate.cpp
+  scheduling/interests.cpp scheduling/wake_gate.cpp
   service/journal.cpp service/log.cpp service/own_health.cpp service/service.cpp service/systemd.cpp
   state/state_file.cpp state/state_store.cpp
   supervision/stuck_worker.cpp supervision/supervisor.cpp supervision/worker.cpp

@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "base/node_files.hpp"
+#include "daemon/scheduling/interests.hpp"
 #include "daemon/state/state_store.hpp"
 
 namespace accelvitals {
@@ -20,14 +21,16 @@ Session::Session(const Arguments& arguments) : Session(arguments, load_config(ar
   plugins_ = discover_now(supervisor_, config_, arguments_.code,
                           arguments_.command == Command::serve ? quick_describe_time : patient_describe_time);
   plans_ = make_plan(config_, plugins_, arguments_.probes);
+  supervisor_.withhold_variables(pooled_interests(plugins_));
 }
 
 Session::Session(Arguments arguments, Config config, const std::vector<Plugin>& outside)
     : Session(std::move(arguments), std::move(config)) {
   plugins_ = discover_now(supervisor_, {}, "", patient_describe_time);
+  const DeclaredInterests built_in = pooled_interests(plugins_);
   std::erase_if(plugins_,
                 [&](const Plugin& plugin) { return std::ranges::count(outside, plugin.name, &Plugin::name) > 0; });
-  append(plugins_, outside);
+  for (const Plugin& plugin : outside) plugins_.emplace_back(plugin).replaced = built_in;
   for (const ProbeConfig& probe : config_.probes) {
     if (!probe.plugin.empty() && std::ranges::count(plugins_, probe.name, &Plugin::name) == 0)
       plugins_.push_back({probe.name, "", {}});
@@ -88,6 +91,7 @@ Session::Reload Session::adopt(Config config, std::vector<Plugin> plugins) {
   keep("log_format", &Config::log_format, arguments_.log_format.has_value());
   config_ = std::move(config);
   plugins_ = std::move(plugins);
+  supervisor_.withhold_variables(pooled_interests(plugins_));
   return outcome;
 }
 
@@ -117,7 +121,8 @@ SavedState Session::borrow_daemon_state() {
 Place Session::place() const { return {boot_of(supervisor_.root()), MachineId::of(supervisor_.root())}; }
 
 Rules Session::rules() const {
-  Rules rules{.mode = Rules::Mode::once, .periods = config_.periods, .expects_hardware = config_.expects_hardware()};
+  Rules rules{
+      .mode = Rules::Mode::once, .periods = config_.periods, .expects_hardware = expects_hardware(config_, plugins_)};
   if (arguments_.command == Command::serve) rules.mode = Rules::Mode::daemon;
   if (arguments_.deep_budget) rules.mode = Rules::Mode::deep;
   for (const auto& entry : config_.overrides) rules.overrides[entry.reason] = entry.status;

@@ -6,7 +6,6 @@
 
 #include "base/format.hpp"
 #include "base/node_files.hpp"
-#include "base/version.hpp"
 #include "daemon/config/values.hpp"
 #include "report/names.hpp"
 
@@ -17,49 +16,14 @@ constexpr const char* default_file = "/etc/accelvitals/config.yaml";
 constexpr std::size_t size_limit = 256 << 10;
 constexpr std::size_t value_limit = 10'000;
 constexpr std::size_t probe_limit = 200;
+constexpr std::size_t folder_limit = 32;
 
-std::string cuda_release(const Yaml& value) {
-  constexpr std::string_view wanted = "a CUDA release such as 12.4";
-  const auto version = Version::parse(values::scalar(value, wanted));
-  if (!version || version->size() > 3 || version->part(0) < 1 || version->part(0) > 99 || version->part(1) > 99) {
-    values::reject(value, wanted);
-  }
-  return text("{}.{}", version->part(0), version->part(1));
-}
-
-std::string driver_range(const Yaml& value) {
-  constexpr std::string_view wanted = R"(a driver version or range, in quotes, such as "550.90.07" or ">=550, <580")";
-  std::string range = values::scalar(value, wanted);
-  if (!VersionRange::parse(range)) values::reject(value, wanted);
-  return range;
-}
-
-Strings cupti_sonames(const Yaml& value) {
-  constexpr std::string_view stem = "libcupti.so.";
-  Strings sonames = values::list(value);
-  for (const auto& soname : sonames) {
-    if (soname.starts_with(stem) && Version::parse(after(soname, stem))) continue;
-    throw YamlError(value.line, text("'cupti' takes sonames such as libcupti.so.12, not '{}'", printable(soname, 60)));
-  }
-  return sonames;
-}
-
-Strings expectation(const Yaml& value) {
-  const Strings valid{"gpus", "driver", "cuda", "cupti", "rdma_ports", "rdma_rate_gbps"};
-  if (!is_among(value.key, valid)) values::reject_key(value, valid);
-  if (value.key == "driver") return {driver_range(value)};
-  if (value.key == "cuda") return {cuda_release(value)};
-  if (value.key == "cupti") return cupti_sonames(value);
-  return {value.key == "rdma_rate_gbps" ? values::number(value) : values::count(value)};
-}
+constexpr std::string_view command_form =
+    "a program's absolute path and its arguments, as in [/usr/local/bin/check, -q]";
 
 Strings command_words(const Yaml& value) {
   Strings command = values::list(value);
-  const bool is_line =
-      value.kind == Yaml::Kind::scalar && contains(value.scalar, " ") && !NodeFiles().exists(value.scalar);
-  if (is_line || command.empty() || !command[0].starts_with('/')) {
-    values::reject(value, "a program's absolute path and its arguments, as in [/usr/local/bin/check, -q]");
-  }
+  if (command.empty() || !command[0].starts_with('/')) values::reject(value, command_form);
   return command;
 }
 
@@ -134,11 +98,17 @@ void read_section(Config& config, const Yaml& value) {
     config.state_dir = values::absolute_path(value);
   } else if (value.key == "plugin_dir") {
     config.plugin_dir = values::absolute_path(value);
-    if (!NodeFiles().is_folder(config.plugin_dir)) values::reject(value, "a folder that exists");
+  } else if (value.key == "driver_root") {
+    config.driver_root = values::absolute_path(value);
+  } else if (value.key == "driver_library_dirs") {
+    config.driver_library_dirs = values::absolute_paths(value);
+    if (config.driver_library_dirs.size() > folder_limit || contains(join(config.driver_library_dirs), ":"))
+      throw YamlError(value.line,
+                      text("'{}' takes a list of at most {} folders, with no ':' in them", value.key, folder_limit));
   } else if (value.key == "log_format") {
     config.log_format = values::choice(value, {"text", "json"}) == "json" ? LogFormat::json : LogFormat::text;
   } else if (value.key == "expect") {
-    for (const Yaml& entry : values::entries(value)) config.expect["expect." + entry.key] = expectation(entry);
+    config.expect = values::entries(value);
   } else if (value.key == "probes") {
     if (value.items.size() > probe_limit) throw YamlError(value.line, text("more than {} probes", probe_limit));
     for (const Yaml& entry : values::entries(value)) config.probes.push_back(probe_config(entry));
@@ -147,18 +117,26 @@ void read_section(Config& config, const Yaml& value) {
   } else if (value.key == "verdict") {
     for (const Yaml& entry : values::entries(value)) read_period(config.periods, entry);
   } else {
-    values::reject_key(value,
-                       {"listen", "state_dir", "plugin_dir", "log_format", "expect", "probes", "overrides", "verdict"});
+    values::reject_key(value, {"listen", "state_dir", "plugin_dir", "log_format", "driver_root", "driver_library_dirs",
+                               "expect", "probes", "overrides", "verdict"});
+  }
+}
+
+/// The mistakes that only this machine's files can show.
+void check_paths(const Yaml& section) {
+  const NodeFiles files;
+  if (section.key == "plugin_dir" && !files.is_folder(values::absolute_path(section)))
+    values::reject(section, "a folder that exists");
+  if (section.key != "probes") return;
+  for (const Yaml& probe : section.items) {
+    for (const Yaml& value : probe.items) {
+      const bool has_spaces = value.kind == Yaml::Kind::scalar && contains(value.scalar, " ");
+      if (value.key == "command" && has_spaces && !files.exists(value.scalar)) values::reject(value, command_form);
+    }
   }
 }
 
 }  // namespace
-
-bool Config::expects_hardware() const {
-  return std::ranges::any_of(Strings{"expect.gpus", "expect.rdma_ports"}, [&](const auto& name) {
-    return expect.contains(name) && expect.at(name) != Strings{"0"};
-  });
-}
 
 UsageError Config::located(const YamlError& error) const {
   return UsageError{text("{}:{}: {}", file, error.line, error.what())};
@@ -191,7 +169,13 @@ Config load_config(const std::string& file) {
   if (!opened && errno == ENOENT && file.empty()) return {};
   auto source = opened ? read_up_to(opened.get(), size_limit + 1) : std::nullopt;
   if (!source) throw UsageError(text("{}: cannot read the config: {}", path, error_text(errno)));
-  return parse_config(std::move(*source), path);
+  Config config = parse_config(std::move(*source), path);
+  try {
+    for (const Yaml& section : config.document.items) check_paths(section);
+  } catch (const YamlError& error) {
+    throw config.located(error);
+  }
+  return config;
 }
 
 }  // namespace accelvitals

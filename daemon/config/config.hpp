@@ -50,12 +50,13 @@ struct Config {
   std::string state_dir;
   std::string plugin_dir;
   LogFormat log_format = LogFormat::text;
-  Settings expect;  ///< By the names that probes ask for: "expect.gpus".
+  std::string driver_root;
+  Strings driver_library_dirs;
+  std::vector<Yaml> expect;  ///< Only the plugins know which keys are valid.
   std::vector<ProbeConfig> probes;
   std::vector<Override> overrides;
   Periods periods;
 
-  [[nodiscard]] bool expects_hardware() const;
   /// The error as the user sees it: "FILE:LINE: words".
   [[nodiscard]] UsageError located(const YamlError& error) const;
 };
@@ -63,6 +64,7 @@ struct Config {
 /// Reads `file`, or the default file if `file` is empty and there is one. Throws UsageError.
 Config load_config(const std::string& file);
 Config reload_config(const std::string& file);
+/// From the text alone: it touches no path that the text names. `file` is only for messages. Throws UsageError.
 Config parse_config(std::string source, const std::string& file);
 
 }  // namespace accelvitals

@@ -15,30 +15,10 @@ namespace accelvitals {
 namespace {
 
 constexpr std::uint32_t entries_changed = IN_CREATE | IN_DELETE | IN_MOVE | IN_ATTRIB | IN_ONLYDIR;
-// Not for /dev, where a probe that closes a device would wake itself.
+// Only for software: a probe that closes a device would wake itself.
 constexpr std::uint32_t files_changed = entries_changed | IN_CLOSE_WRITE;
-constexpr std::uint32_t any_file_event = AV_EVENT_SOFTWARE | AV_EVENT_DEVICE | AV_EVENT_KERNEL_LOG;
+constexpr std::uint32_t any_file_event = AV_EVENT_SOFTWARE | AV_EVENT_DEVICE | AV_EVENT_LINK | AV_EVENT_KERNEL_LOG;
 constexpr std::size_t watch_limit = 1000;
-constexpr const char* operator_driver_root = "/run/nvidia/driver";
-
-// Anything else that is written there, such as a log, is no reason to test the GPUs.
-constexpr const char* libraries = "*.so* nvidia modules firmware libibverbs *-linux-gnu";
-
-struct WatchedFolders {
-  const char* folders;
-  const char* names;
-};
-
-constexpr std::array software_places{
-    WatchedFolders{"/etc", "ld.so.* modprobe.d libibverbs.d cdi"},
-    WatchedFolders{"/etc/ld.so.conf.d /etc/modprobe.d /etc/libibverbs.d /etc/cdi /run/cdi /run/nvidia /boot", ""},
-    WatchedFolders{"/etc/alternatives /usr/local /opt /lib/firmware /run", "*cuda* *nvidia* cdi"},
-    WatchedFolders{"/usr/local/cuda* /usr/local/cuda*/lib64 /usr/local/cuda*/compat /lib/firmware/nvidia", ""},
-    WatchedFolders{"/opt/cuda* /opt/*conda* /opt/*forge* /opt/*mamba* /opt/*env", "version.* conda-meta envs"},
-    WatchedFolders{"/lib /lib64 /usr/lib /usr/lib64 /lib/*-linux-gnu /usr/lib/*-linux-gnu", libraries},
-    WatchedFolders{"/usr/lib/*-linux-gnu/nvidia/* /usr/lib/*-linux-gnu/libibverbs /usr/lib64/libibverbs", libraries},
-    WatchedFolders{
-        "/lib/modules /lib/modules/* /lib/modules/*/extra /lib/modules/*/updates /lib/modules/*/updates/dkms", ""}};
 
 Strings loader_folders(const NodeFiles& tree) {
   Strings files = tree.glob("/etc/ld.so.conf.d/*.conf");
@@ -54,9 +34,8 @@ Strings loader_folders(const NodeFiles& tree) {
 
 }  // namespace
 
-FileWatches::FileWatches(std::string root, std::string library_path)
-    : root_(std::move(root)),
-      library_path_(std::move(library_path)),
+FileWatches::FileWatches(WatchedPlaces places)
+    : places_(std::move(places)),
       inotify_(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK)),
       // Second, since inotify's EMFILE alone does not tell a shortage from the limit on instances.
       mount_table_(NodeFiles().strict().open(mount_table_file)),
@@ -75,29 +54,49 @@ void FileWatches::watch(const NodeFiles& tree, const std::string& path, const Ru
   layout_.emplace(rule.event, text("{} {}", added, host_path));  // another folder gets another number
 }
 
-void FileWatches::watch_software(const NodeFiles& tree) {
-  for (const auto& [folders, names] : software_places) {
-    for (const auto& pattern : words(folders)) {
-      for (const auto& folder : tree.glob(pattern))
-        watch(tree, folder, {AV_EVENT_SOFTWARE, words(names)}, files_changed);
+void FileWatches::watch_declared(const NodeFiles& tree, std::uint32_t events, const Strings& library_path) {
+  for (const auto& [kind, event, places, names] : places_.watches) {
+    if ((event & events) == 0) continue;
+    Strings folders;
+    if (kind == AV_WATCH_FOLDERS) {
+      for (const auto& pattern : places) append(folders, tree.glob(pattern));
+    } else if (kind == AV_WATCH_LIBRARIES) {
+      folders = loader_folders(tree);
+      append(folders, places_.driver_library_dirs);
+      append(folders, library_path);
     }
+    for (const auto& folder : folders)
+      watch(tree, folder, {event, names}, event == AV_EVENT_SOFTWARE ? files_changed : entries_changed);
   }
-  for (const auto& folder : loader_folders(tree))
-    watch(tree, folder, {AV_EVENT_SOFTWARE, words(libraries)}, files_changed);
+  for (const auto& folder : places_.driver_library_dirs) watch_way_to(tree, folder);
+}
+
+void FileWatches::watch_way_to(const NodeFiles& tree, const std::string& folder) {
+  std::string above = "/";
+  for (const auto& name : split(folder, '/')) {
+    if (name.empty()) continue;
+    watch(tree, above, {AV_EVENT_SOFTWARE, {name}}, entries_changed);
+    above += name + "/";
+  }
 }
 
 void FileWatches::watch_all() {
   ::lseek(mount_table_.get(), 0, SEEK_SET);
-  const auto guard = std::make_shared<MountGuard>(root_, read_up_to(mount_table_.get(), mount_table_limit));
-  const NodeFiles node = NodeFiles(root_, guard).local().strict();
-  watch(node, "/dev", {AV_EVENT_DEVICE, {"nvidia*", "infiniband", "dxg"}}, entries_changed);
-  watch(node, "/dev/infiniband", {AV_EVENT_DEVICE, {}}, entries_changed);
+  const auto guard = std::make_shared<MountGuard>(places_.root, read_up_to(mount_table_.get(), mount_table_limit));
+  const NodeFiles node = NodeFiles(places_.root, guard).local().strict();
   watch(node, "/dev", {AV_EVENT_KERNEL_LOG, {"kmsg"}}, entries_changed);
   if (node.is_file("/dev/kmsg")) watch(node, "/dev/kmsg", {AV_EVENT_KERNEL_LOG, {}}, IN_MODIFY);
-  watch_software(node);
-  if (node.is_folder(operator_driver_root)) watch_software(node.subtree(operator_driver_root));
-  for (const auto& folder : split(library_path_, ':'))
-    watch(node, folder, {AV_EVENT_SOFTWARE, words(libraries)}, files_changed);
+  watch_declared(node, any_file_event, places_.library_path);
+  Strings roots;
+  if (!places_.driver_root.empty()) roots.push_back(places_.driver_root);
+  for (const auto& declared : places_.watches) {
+    if (declared.kind != AV_WATCH_ROOTS) continue;
+    for (const auto& root : declared.places) add_unique(roots, root);
+  }
+  for (const auto& root : roots) {
+    watch_way_to(node, root);
+    if (root != "/" && node.is_folder(root)) watch_declared(node.subtree(root), AV_EVENT_SOFTWARE, {});
+  }
   // A mount on an entry of a watched folder, such as one library, counts as a change of that entry.
   for (const auto& [point, mount] : guard->mounts()) {
     const auto folder = watched_.find(parent_folder(point));

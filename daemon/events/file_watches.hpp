@@ -5,16 +5,27 @@
 #include <set>
 
 #include "base/node_files.hpp"
+#include "daemon/protocol/interests.hpp"
 
 namespace accelvitals {
 
-/// Watches, with inotify, where a node keeps its libraries, modules and device nodes. It enters no network
-/// or FUSE mount, so none can block it.
+/// What the plugins want watched, and what the config and the caller add to that.
+struct WatchedPlaces {
+  std::string root;
+  std::vector<DeclaredWatch> watches;
+  std::string driver_root;
+  Strings driver_library_dirs;
+  Strings library_path;
+
+  bool operator==(const WatchedPlaces&) const = default;
+};
+
+/// Watches those places, and a /dev/kmsg that is a file, with inotify. It enters no network or FUSE mount, so none can
+/// block it.
 class FileWatches {
  public:
-  /// `library_path` holds further folders of libraries, separated by colons. Throws std::system_error if no
-  /// descriptor is left.
-  FileWatches(std::string root, std::string library_path);
+  /// Throws std::system_error if no descriptor is left.
+  explicit FileWatches(WatchedPlaces places);
 
   [[nodiscard]] int descriptor() const { return inotify_.get(); }
   /// Gives POLLPRI when something is mounted or unmounted, after which a refresh is due.
@@ -40,11 +51,12 @@ class FileWatches {
 
   void watch_all();
   void watch(const NodeFiles& tree, const std::string& path, const Rule& rule, std::uint32_t changes);
-  void watch_software(const NodeFiles& tree);
+  void watch_declared(const NodeFiles& tree, std::uint32_t events, const Strings& library_path);
+  /// For a folder that may not be there yet: each folder above it, for the next name.
+  void watch_way_to(const NodeFiles& tree, const std::string& folder);
   [[nodiscard]] std::uint32_t events_for(int watch, const std::string& name) const;
 
-  std::string root_;
-  std::string library_path_;
+  WatchedPlaces places_;
   Descriptor inotify_;
   Descriptor mount_table_;
   std::multimap<int, Rule> rules_;

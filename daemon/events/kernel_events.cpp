@@ -53,6 +53,13 @@ bool take_messages(int descriptor, const Strings& words) {
   return wanted;
 }
 
-Strings accelerator_subsystems() { return {"SUBSYSTEM=module", "SUBSYSTEM=pci", "SUBSYSTEM=infiniband"}; }
+Strings uevent_words(const std::vector<DeclaredWatch>& watches) {
+  Strings all;
+  for (const auto& watch : watches) {
+    if (watch.kind != AV_WATCH_UEVENTS) continue;
+    for (const auto& subsystem : watch.places) add_unique(all, "SUBSYSTEM=" + subsystem);
+  }
+  return all;
+}
 
 }  // namespace accelvitals

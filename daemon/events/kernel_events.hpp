@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "base/node_files.hpp"
+#include "daemon/protocol/interests.hpp"
 
 namespace accelvitals {
 
@@ -18,7 +19,7 @@ Descriptor open_kernel_log(const NodeFiles& node);
 /// With no words, any message counts.
 bool take_messages(int descriptor, const Strings& words);
 
-/// Words that mark a device event as one about modules, the PCI bus or RDMA.
-Strings accelerator_subsystems();
+/// Words that mark a device event as one of a subsystem that the watches name.
+Strings uevent_words(const std::vector<DeclaredWatch>& watches);
 
 }  // namespace accelvitals

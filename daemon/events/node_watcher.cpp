@@ -9,7 +9,6 @@
 #include <thread>
 
 #include "accelvitals/probe.h"
-#include "daemon/events/file_watches.hpp"
 #include "daemon/events/kernel_events.hpp"
 
 namespace accelvitals {
@@ -32,11 +31,13 @@ struct Source {
 
 /// Until the pipe's other end is closed. Throws std::system_error if no descriptor is left to begin with.
 void watch_node(const NodeWatcher::Interest& interest, const Descriptor& pipe, bool is_late) {
-  FileWatches files(interest.root, interest.library_path);
-  const NodeFiles node(interest.root);
+  FileWatches files(interest.places);
+  const NodeFiles node(interest.places.root);
   std::vector<Source> sources;
   const auto wants = [&](std::uint32_t event) { return (interest.events & event) != 0; };
-  if (wants(AV_EVENT_DEVICE)) sources.push_back({AV_EVENT_DEVICE, open_device_events(), accelerator_subsystems()});
+  const Strings subsystems = uevent_words(interest.places.watches);
+  if (wants(AV_EVENT_DEVICE) && !subsystems.empty())
+    sources.push_back({AV_EVENT_DEVICE, open_device_events(), subsystems});
   if (wants(AV_EVENT_LINK)) sources.push_back({AV_EVENT_LINK, open_link_events(), {}});
   if (wants(AV_EVENT_KERNEL_LOG)) sources.push_back({AV_EVENT_KERNEL_LOG, open_kernel_log(node), interest.log_words});
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/node_files.hpp"
 #include "daemon/event_loop.hpp"
+#include "daemon/events/file_watches.hpp"
 
 namespace accelvitals {
 
@@ -9,8 +9,7 @@ namespace accelvitals {
 class NodeWatcher {
  public:
   struct Interest {
-    std::string root;
-    std::string library_path;
+    WatchedPlaces places;
     std::uint32_t events = 0;  ///< av_event bits
     Strings log_words;         ///< With none, every line of the kernel log counts.
 

@@ -1,3 +1,5 @@
+#include <cfloat>
+
 #include "daemon/protocol/step_json.hpp"
 #include "daemon/protocol/wire.hpp"
 #include "report/names.hpp"
@@ -9,6 +11,32 @@ std::string line(const char* kind, Json body) {
   Json json;
   json[kind] = std::move(body);
   return dump(json) + "\n";
+}
+
+Json interests_json(const DeclaredInterests& interests) {
+  Json json;
+  json["watches"] = Json::array();
+  for (const auto& watch : interests.watches) {
+    Json& entry = json["watches"].emplace_back();
+    entry["kind"] = static_cast<int>(watch.kind);
+    entry["event"] = watch.event;
+    entry["places"] = join(watch.places, " ");
+    entry["names"] = join(watch.names, " ");
+  }
+  json["expectations"] = Json::array();
+  for (const auto& expectation : interests.expectations) {
+    Json& entry = json["expectations"].emplace_back();
+    entry["name"] = expectation.name;
+    entry["kind"] = static_cast<int>(expectation.kind);
+    // JSON has no infinity.
+    entry["least"] = std::max(expectation.least, -DBL_MAX);
+    entry["most"] = std::min(expectation.most, DBL_MAX);
+    entry["stem"] = expectation.stem;
+    entry["form"] = expectation.form;
+  }
+  json["unsafe_variables"] = join(interests.unsafe_variables, " ");
+  json["machine_variables"] = join(interests.machine_variables, " ");
+  return json;
 }
 
 }  // namespace
@@ -122,6 +150,7 @@ std::string record::description(const PluginDescription& description) {
   json["follows"] = join(description.follows, " ");
   json["log_words"] = join(description.log_words, " ");
   json["explanation"] = description.explanation;
+  json["interests"] = interests_json(description.interests);
   json["options"] = Json::array();
   for (const auto& option : description.options) {
     Json& entry = json["options"].emplace_back();

@@ -7,6 +7,7 @@
 #include "accelvitals/probe.hpp"
 #include "base/strings.hpp"
 #include "base/time.hpp"
+#include "daemon/protocol/interests.hpp"
 
 namespace accelvitals {
 
@@ -73,6 +74,7 @@ struct PluginDescription {
   std::vector<DeclaredOption> options;
   std::vector<DeclaredReason> reasons;
   std::string explanation;
+  DeclaredInterests interests;
 };
 
 /// All that a worker has said so far.

@@ -28,6 +28,30 @@ Metric metric_from(const Json& json) {
   return metric;
 }
 
+DeclaredInterests interests_from(const Json& json) {
+  require(json.at("watches").size() <= interest_limit && json.at("expectations").size() <= interest_limit,
+          "it declares more than 100 watches or expectations");
+  DeclaredInterests interests;
+  for (const auto& entry : json.at("watches")) {
+    DeclaredWatch watch{number_field(entry, "kind", AV_WATCH_UEVENTS), number_field(entry, "event", UINT32_MAX),
+                        words(text_field(entry, "places")), words(text_field(entry, "names"))};
+    require(watch.event < 2 * AV_EVENT_KERNEL_LOG, "a watch has an unknown event");
+    require(watch.kind == AV_WATCH_UEVENTS ||
+                std::ranges::all_of(watch.places, [](const auto& place) { return place.starts_with('/'); }),
+            "a watched folder is not an absolute path");
+    interests.watches.push_back(std::move(watch));
+  }
+  for (const auto& entry : json.at("expectations")) {
+    interests.expectations.push_back({text_field(entry, "name"), number_field(entry, "kind", AV_EXPECT_SONAMES),
+                                      entry.at("least"), entry.at("most"), text_field(entry, "stem"),
+                                      text_field(entry, "form")});
+    require(is_name(interests.expectations.back().name, "-"), "an expectation has an invalid name");
+  }
+  interests.unsafe_variables = words(text_field(json, "unsafe_variables"));
+  interests.machine_variables = words(text_field(json, "machine_variables"));
+  return interests;
+}
+
 PluginDescription description_from(const Json& json) {
   PluginDescription description;
   description.name = text_field(json, "name");
@@ -43,6 +67,7 @@ PluginDescription description_from(const Json& json) {
   description.opt_in = json.at("opt_in");
   description.can_replay = json.at("can_replay");
   description.explanation = text_field(json, "explanation");
+  if (json.contains("interests")) description.interests = interests_from(json.at("interests"));
   for (const auto& option : json.at("options")) {
     description.options.push_back({text_field(option, "name"), number_field(option, "kind", AV_OPTION_DURATION),
                                    words(text_field(option, "choices"))});

@@ -14,5 +14,6 @@ constexpr std::size_t state_limit = 256 << 10;
 constexpr std::size_t finding_limit = 2000;
 constexpr std::size_t metric_limit = 10'000;
 constexpr std::size_t part_limit = 256;
+constexpr std::size_t interest_limit = 100;  ///< Of one plugin's watches, and of its expectations.
 
 }  // namespace accelvitals

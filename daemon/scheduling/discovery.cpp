@@ -2,6 +2,7 @@
 
 #include "base/node_files.hpp"
 #include "daemon/reasons.hpp"
+#include "daemon/scheduling/interests.hpp"
 #include "daemon/supervision/supervisor.hpp"
 
 namespace accelvitals {
@@ -15,7 +16,10 @@ struct Discovery {
   void finish() {
     std::vector<Plugin> kept;
     for (auto& plugin : plugins) {
-      std::erase_if(kept, [&](const Plugin& earlier) { return earlier.name == plugin.name; });
+      if (const auto earlier = std::ranges::find(kept, plugin.name, &Plugin::name); earlier != kept.end()) {
+        plugin.replaced = pooled_interests({*earlier});
+        kept.erase(earlier);
+      }
       kept.push_back(std::move(plugin));
     }
     done(std::move(kept));

@@ -18,6 +18,7 @@ struct Plugin {
   std::string path;
   std::optional<PluginDescription> description;  ///< Absent if it could not be loaded.
   bool is_built_in = false;
+  DeclaredInterests replaced{};  ///< Of the plugins whose place it took.
 };
 
 /// Asks each plugin, in a worker, to describe itself and to explain `code`. Those of the config's folder take the

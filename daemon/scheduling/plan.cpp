@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "daemon/config/values.hpp"
+#include "daemon/scheduling/interests.hpp"
 
 namespace accelvitals {
 namespace {
@@ -24,7 +25,7 @@ Strings option_values(const Yaml& value, const std::vector<DeclaredOption>& decl
 }
 
 /// A plugin that did not describe itself is still planned: each run then says why not.
-ProbePlan plan_for(const Plugin& plugin, const ProbeConfig& own, const Config& config) {
+ProbePlan plan_for(const Plugin& plugin, const ProbeConfig& own, const Config& config, const Settings& shared) {
   const PluginDescription declared = plugin.description.value_or(PluginDescription{});
   ProbePlan plan{plugin.name,
                  plugin.path,
@@ -35,7 +36,7 @@ ProbePlan plan_for(const Plugin& plugin, const ProbeConfig& own, const Config& c
                  declared.driver,
                  declared.builds_on,
                  declared.wake_on,
-                 config.expect,
+                 shared,
                  declared.follows,
                  declared.log_words,
                  plugin.description.has_value()};
@@ -109,6 +110,7 @@ std::vector<ProbePlan> foundations_first(std::vector<ProbePlan> remaining) {
 std::vector<ProbePlan> make_plan(const Config& config, const std::vector<Plugin>& plugins, const Strings& only) {
   std::vector<ProbePlan> plans;
   try {
+    const Settings shared = shared_settings(config, plugins);
     const std::vector<Plugin> all = with_commands(plugins, config);
     check_overrides(config, all);
     for (const auto& name : only) {
@@ -117,7 +119,7 @@ std::vector<ProbePlan> make_plan(const Config& config, const std::vector<Plugin>
     for (const auto& plugin : all) {
       const auto entry = std::ranges::find(config.probes, plugin.name, &ProbeConfig::name);
       const ProbeConfig own = entry != config.probes.end() ? *entry : ProbeConfig{};
-      ProbePlan plan = plan_for(plugin, own, config);
+      ProbePlan plan = plan_for(plugin, own, config, shared);
       const bool asked_for = entry != config.probes.end() || !plugin.description || !plugin.description->opt_in;
       if (only.empty() ? own.enabled && asked_for : is_among(plan.name, only)) plans.push_back(std::move(plan));
     }

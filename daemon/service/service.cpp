@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "base/format.hpp"
+#include "daemon/scheduling/interests.hpp"
 #include "daemon/service/systemd.hpp"
 #include "exporters/one_line.hpp"
 
@@ -14,10 +15,12 @@ namespace {
 /// Results that only confirm the last ones are saved this often, to keep them fresh for a restart.
 constexpr Duration save_period = std::chrono::minutes(1);
 
-NodeWatcher::Interest interest_of(const std::vector<ProbePlan>& plans, const Supervisor& supervisor) {
-  NodeWatcher::Interest interest{supervisor.root(), supervisor.library_path(), 0, {}};
+NodeWatcher::Interest interest_of(const Session& session, const Supervisor& supervisor) {
+  NodeWatcher::Interest interest;
+  interest.places = {supervisor.root(), pooled_interests(session.plugins()).watches, session.config().driver_root,
+                     session.config().driver_library_dirs, split(supervisor.library_path(), ':')};
   bool wants_every_line = false;
-  for (const auto& plan : plans) {
+  for (const auto& plan : session.plans()) {
     interest.events |= plan.wake_on;
     if ((plan.wake_on & AV_EVENT_KERNEL_LOG) == 0) continue;
     append(interest.log_words, plan.log_words);
@@ -75,7 +78,7 @@ void Service::run() {
 }
 
 void Service::follow_plans() {
-  const auto interest = interest_of(session_->plans(), *supervisor_);
+  const auto interest = interest_of(*session_, *supervisor_);
   if (!watcher_ || watcher_->interest() != interest) {
     const auto warn = [this] {
       log_.write(Log::Level::warning,

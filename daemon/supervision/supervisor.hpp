@@ -22,6 +22,8 @@ class Supervisor : public Runner {
   [[nodiscard]] std::optional<Duration> uptime() const override { return uptime_of(root_); }
   [[nodiscard]] std::string memory_shortage() const override { return memory_shortage_of(root_); }
 
+  /// Workers that start from now on lack the variables that the plugins name.
+  void withhold_variables(const DeclaredInterests& interests) { environment_.withhold(interests); }
   /// Keeps the lanes of another process's stuck workers closed until those are gone.
   void inherit(std::vector<StuckWorker> workers);
   /// Drops waiting and later jobs, ends running ones, and returns once they are gone or known to be stuck.

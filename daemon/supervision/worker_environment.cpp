@@ -22,20 +22,26 @@ std::string trusted_folders(std::string_view library_path) {
 }  // namespace
 
 WorkerEnvironment WorkerEnvironment::from(const Strings& callers, bool under_root) {
-  // The service manager's variables, and those that make a library load code of the caller's choosing.
-  const Strings never{"NOTIFY_SOCKET", "WATCHDOG_*",  "LISTEN_*",        "LD_*", "CUDA_INJECTION*", "NVTX_INJECTION*",
-                      "RDMAV_DRIVERS", "IBV_DRIVERS", "ACCELVITALS_ROOT"};
-  const Strings about_this_machine{"CUDA_*", "NVIDIA_*", "SYSFS_PATH"};
+  // The service manager's variables, and those that make the loader take code of the caller's choosing.
+  const Strings never{"NOTIFY_SOCKET", "WATCHDOG_*", "LISTEN_*", "LD_*", "ACCELVITALS_ROOT"};
   WorkerEnvironment environment;
+  environment.under_root = under_root;
   for (const auto& variable : callers) {
     const std::string name(before(variable, "="));
     if (name == "LD_LIBRARY_PATH" && !under_root) environment.library_path = trusted_folders(after(variable, "="));
-    if (!matches_any(name, never) && !(under_root && matches_any(name, about_this_machine)))
-      environment.variables.push_back(variable);
+    if (!matches_any(name, never)) environment.variables.push_back(variable);
   }
   if (!environment.library_path.empty()) environment.variables.push_back("LD_LIBRARY_PATH=" + environment.library_path);
   if (!under_root) environment.of_jobs = callers;
   return environment;
+}
+
+void WorkerEnvironment::withhold(const DeclaredInterests& interests) {
+  std::erase_if(variables, [&](const std::string& variable) {
+    const std::string name(before(variable, "="));
+    return matches_any(name, interests.unsafe_variables) ||
+           (under_root && matches_any(name, interests.machine_variables));
+  });
 }
 
 }  // namespace accelvitals

@@ -97,6 +97,21 @@ void on_metric(const av_run* /*run*/, const av_metric* raw) {
                        enumerator(raw->kind, MetricKind::counter)}));
 }
 
+DeclaredInterests interests_of(const av_probe& probe) {
+  DeclaredInterests interests;
+  for (const av_watch& watch : std::span(probe.watches, probe.watch_count)) {
+    interests.watches.push_back(
+        {enumerator(watch.kind, AV_WATCH_UEVENTS), watch.event, words(copy(watch.places)), words(copy(watch.names))});
+  }
+  for (const av_expectation& each : std::span(probe.expectations, probe.expectation_count)) {
+    interests.expectations.push_back({copy(each.name), enumerator(each.kind, AV_EXPECT_SONAMES), each.least, each.most,
+                                      copy(each.stem), copy(each.form)});
+  }
+  interests.unsafe_variables = words(copy(probe.unsafe_variables));
+  interests.machine_variables = words(copy(probe.machine_variables));
+  return interests;
+}
+
 /// The options' defaults, and what plugins of release 0.1.0 read as settings.
 void complete_settings(const av_probe& probe, WorkerRequest& request) {
   auto& settings = request.settings;
@@ -130,6 +145,7 @@ PluginDescription describe(const av_probe& given, const std::string& code_to_exp
   description.can_replay = probe.can_replay != 0;
   description.follows = words(copy(probe.follows));
   description.log_words = words(copy(probe.log_words));
+  description.interests = interests_of(probe);
   for (const av_option& option : std::span(probe.options, probe.option_count)) {
     description.options.push_back(
         {copy(option.name), enumerator(option.kind, AV_OPTION_DURATION), words(copy(option.choices))});

@@ -2,6 +2,7 @@
 #include "cuda/gather/gather.hpp"
 #include "cuda/json.hpp"
 #include "cuda/judge/judge.hpp"
+#include "model/interests.hpp"
 #include "model/nvidia/cuda_errors.hpp"
 #include "support/nvidia/jobs.hpp"
 #include "support/stages.hpp"
@@ -49,6 +50,7 @@ const av_probe* accelvitals_probe() {
                        .driver = "nvidia",
                        .builds_on = "driver gpu kernel_log",
                        .wake_on = AV_EVENT_SOFTWARE | AV_EVENT_DEVICE,
+                       .interests = interests::of_cuda(),
                        .options = {{"kernel", AV_OPTION_CHOICE, "idle always never", "idle"}},
                        .run = cuda::run_cuda,
                        .explain = nvidia::explain_cuda_code,

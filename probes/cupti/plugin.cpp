@@ -3,6 +3,7 @@
 #include "cupti/layout.hpp"
 #include "cupti/reasons.hpp"
 #include "cupti/trace.hpp"
+#include "model/interests.hpp"
 #include "support/hardware.hpp"
 #include "support/nvidia/access.hpp"
 #include "support/nvidia/gpu_claims.hpp"
@@ -124,6 +125,7 @@ const av_probe* accelvitals_probe() {
        .driver = "nvidia",
        .builds_on = "cuda",
        .wake_on = AV_EVENT_SOFTWARE | AV_EVENT_DEVICE,
+       .interests = interests::of_cupti(),
        .options = {{"paths", AV_OPTION_PATHS, nullptr, nullptr}, {"trace", AV_OPTION_CHOICE, "idle never", "idle"}},
        .run = cupti::run_cupti,
        .find_job = nvidia::name_a_job});

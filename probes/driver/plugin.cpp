@@ -2,6 +2,7 @@
 #include "driver/facts/gather.hpp"
 #include "driver/judge/advice.hpp"
 #include "driver/judge/judge.hpp"
+#include "model/interests.hpp"
 #include "support/hardware.hpp"
 #include "support/mounts.hpp"
 
@@ -40,5 +41,6 @@ const av_probe* accelvitals_probe() {
                        .interval = std::chrono::minutes(2),
                        .timeout = std::chrono::seconds(30),
                        .wake_on = AV_EVENT_SOFTWARE | AV_EVENT_DEVICE,
+                       .interests = interests::of_driver(),
                        .run = driver::run_driver});
 }

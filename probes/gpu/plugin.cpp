@@ -5,6 +5,7 @@
 #include "gpu/measurements.hpp"
 #include "gpu/memory.hpp"
 #include "gpu/reasons.hpp"
+#include "model/interests.hpp"
 #include "model/nvidia/advice.hpp"
 #include "support/hardware.hpp"
 #include "support/nvidia/access.hpp"
@@ -201,6 +202,7 @@ const av_probe* accelvitals_probe() {
                        .driver = "nvidia",
                        .builds_on = "driver kernel_log",
                        .wake_on = AV_EVENT_SOFTWARE | AV_EVENT_DEVICE,
+                       .interests = interests::of_gpu(),
                        .options = {{"slowdown_for", AV_OPTION_DURATION, nullptr, nullptr}},
                        .run = gpu::run_gpu,
                        .find_job = nvidia::name_a_job});

@@ -2,6 +2,7 @@
 #include "base/time.hpp"
 #include "inspect/process_checks.hpp"
 #include "inspect/reasons.hpp"
+#include "model/interests.hpp"
 
 namespace accelvitals::inspect {
 namespace {
@@ -51,6 +52,7 @@ const av_probe* accelvitals_probe() {
                        .timeout = std::chrono::minutes(5),
                        .builds_on = "driver",
                        .wake_on = AV_EVENT_SOFTWARE,
+                       .interests = interests::of_inspect(),
                        .options = {{"paths", AV_OPTION_PATHS, nullptr, nullptr},
                                    {"library_path", AV_OPTION_PATHS, nullptr, nullptr},
                                    {"ignore", AV_OPTION_LIST, nullptr, nullptr}},

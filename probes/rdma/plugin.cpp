@@ -1,4 +1,5 @@
 // The rdma probe. Its main run walks the stack as far as files show it; a worker for each device then uses the device.
+#include "model/interests.hpp"
 #include "rdma/device_test.hpp"
 #include "rdma/gpudirect.hpp"
 #include "rdma/survey.hpp"
@@ -24,6 +25,7 @@ const av_probe* accelvitals_probe() {
                        .timeout = std::chrono::seconds(60),
                        .driver = "rdma",
                        .wake_on = AV_EVENT_SOFTWARE | AV_EVENT_DEVICE,
+                       .interests = interests::of_rdma(),
                        .options = {{"include", AV_OPTION_LIST, nullptr, nullptr},
                                    {"exclude", AV_OPTION_LIST, nullptr, nullptr},
                                    {"min_memlock_mib", AV_OPTION_NUMBER, nullptr, "1024"},

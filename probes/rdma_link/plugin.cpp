@@ -1,4 +1,5 @@
 // The rdma_link probe: port state, rate and error counters, from sysfs alone.
+#include "model/interests.hpp"
 #include "rdma_link/gather/gather.hpp"
 #include "rdma_link/json.hpp"
 #include "rdma_link/judge/counters.hpp"
@@ -50,6 +51,7 @@ const av_probe* accelvitals_probe() {
                        .timeout = std::chrono::seconds(20),
                        .builds_on = "rdma",
                        .wake_on = AV_EVENT_DEVICE | AV_EVENT_LINK | AV_EVENT_KERNEL_LOG,
+                       .interests = interests::of_rdma(),
                        .options = rdma_link::declared_options(),
                        .run = rdma_link::run_rdma_link,
                        .log_words = "mlx5_core",

@@ -149,6 +149,11 @@ const av_probe* accelvitals_probe() {
     if (line[0] == "declare") declared[line[1]] = line[2];
   }
   if (declared.contains("load_after")) wait_for_file(declared["load_after"]);
+  Interests interests{.unsafe_variables = declared["unsafe_variables"].c_str()};
+  if (declared.contains("folders"))
+    interests.watches = {{AV_WATCH_FOLDERS, AV_EVENT_SOFTWARE, declared["folders"].c_str(), declared["names"].c_str()}};
+  if (declared.contains("expects"))
+    interests.expectations = {{declared["expects"].c_str(), AV_EXPECT_DEVICES, 0, 16, nullptr, nullptr}};
   static av_probe probe = *export_probe(
       {.name = declared["name"].c_str(),
        .interval = std::chrono::hours(1),
@@ -156,6 +161,7 @@ const av_probe* accelvitals_probe() {
        .driver = declared["driver"].c_str(),
        .builds_on = declared["builds_on"].c_str(),
        .wake_on = parse_integer<std::uint32_t>(declared["wake_on"]).value_or(0),
+       .interests = interests,
        .options = {{"mode", AV_OPTION_CHOICE, "idle always never", "idle"},
                    {"limit", AV_OPTION_NUMBER, nullptr, nullptr},
                    {"window", AV_OPTION_DURATION, nullptr, nullptr},

@@ -79,6 +79,10 @@ def refusal(node, text):
     ("expect: {cuda: '12,4'}", 2, "a CUDA release such as 12.4"),
     ("expect: {driver: newest}", 2, "a driver version or range"),
     ("expect: {cupti: [cupti]}", 2, "sonames such as libcupti.so.12"),
+    ("expect: {gpus: 65536}", 2, "from 0 to 65535"),
+    ("expect: {rdma_rate_gbps: -1}", 2, "a number, 0 or more"),
+    ("driver_root: run/driver", 2, "an absolute path"),
+    ("driver_library_dirs: /a:/b", 2, "with no ':' in them"),
     ("expect: [gpus]", 2, "'key: value' entries, not a list"),
     ("probes:\n  ecko: {interval: 1m}", 3, "did you mean 'echo'?"),
     ("probes:\n  echo:\n    intervall: 1m", 4, "did you mean 'interval'?"),
@@ -103,6 +107,40 @@ def refusal(node, text):
 def test_mistake_is_named_with_its_line(node, text, line, words):
     said = refusal(node, with_plugins(node, text))
     assert f"{node.config}:{line}: " in said and words in said
+
+
+def test_a_plugin_folder_must_exist(node):
+    assert "a folder that exists" in refusal(node, "plugin_dir: /no/such/folder")
+
+
+def test_every_run_gets_the_drivers_folders(node):
+    plugin = Scripted(node, "echo", ("echo", "driver_root"), ("echo", "driver_library_dirs"))
+    report = check_plugins(node, plugin, config="driver_root: /opt/driver\ndriver_library_dirs: [/a b, /c]")
+    assert settings(report) == {"driver_root": "/opt/driver", "driver_library_dirs": "/a b:/c"}
+
+
+def test_a_plugin_declares_an_expect_key_and_its_range(node):
+    plugin = Scripted(node, "fpga", ("echo", "expect.fpgas"), expects="fpgas")
+    assert settings(check_plugins(node, plugin, config="expect: {fpgas: 04}")) == {"expect.fpgas": "4"}
+    assert ":2: 'fpgas' takes a whole number from 0 to 16" in refusal(node, with_plugins(node, "expect: {fpgas: 17}"))
+    assert ":2: unknown key 'fpgaz'; did you mean 'fpgas'?" in refusal(node, with_plugins(node, "expect: {fpgaz: 1}"))
+
+
+def test_expect_keys_outlast_a_disabled_or_replaced_probe(node):
+    Scripted(node, "cupti", PASS)
+    probes = "probes: {cuda: {enabled: no}, fpga: {plugin: /not/there.so, enabled: no}}\n"
+    plugin = Scripted(node, "other", ("echo", "expect.cuda"), ("echo", "expect.cupti"))
+    report = check_plugins(node, plugin, config=probes + "expect: {cuda: 12, cupti: libcupti.so.12, fpgas: 2}")
+    assert settings(report) == {"expect.cuda": "12.0", "expect.cupti": "libcupti.so.12"}
+    assert ":3: unknown key 'gpu_count'" in refusal(node, with_plugins(node, probes + "expect: {gpu_count: 8}"))
+
+
+def test_variables_that_plugins_declare_reach_no_run(node):
+    Scripted(node, "fpga", PASS, unsafe_variables="FPGA_PRELOAD*")
+    names = ["FPGA_PRELOAD64", "CUDA_INJECTION64_PATH", "IBV_DRIVERS", "CUDA_HOME", "FPGA_MODE"]
+    shown = " ".join(f"${name}" for name in names)
+    config = with_plugins(node, f"probes: {{site: {{command: [/bin/sh, -c, 'echo {shown}']}}}}")
+    check(node, "site", config=config, env={name: name for name in names}).one(probe="site", message="FPGA_MODE")
 
 
 ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 50}]\n" for n in range(1, 12))

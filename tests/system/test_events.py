@@ -35,6 +35,26 @@ def test_software_changes_wake_only_those_who_asked(node):
         assert plugin.runs() == runs and len(deaf.runs()) == 1
 
 
+def test_folders_that_a_plugin_declares_wake_it(node):
+    (node.root / "srv/fpga-2").mkdir(parents=True)
+    plugin = Scripted(node, "one", PASS, wake_on=SOFTWARE, folders="/srv/fpga-*", names="*.bit")
+    with serve_plugins(node, plugin) as daemon:
+        daemon.wait_until_ready()
+        node.write("srv/fpga-2/notes.txt", "")
+        time.sleep(0.5)
+        assert len(plugin.runs()) == 1
+        wakes(plugin, lambda: node.write("srv/fpga-2/image.bit", ""))
+
+
+def test_the_configs_driver_folders_are_watched_from_before_they_exist(node):
+    plugin = Scripted(node, "one", PASS, wake_on=SOFTWARE)
+    with serve_plugins(node, plugin, config="driver_root: /srv/driver\ndriver_library_dirs: [/gpu/lib]") as daemon:
+        daemon.wait_until_ready()
+        for folder in ("gpu/lib", f"srv/driver/{LIB}", "srv/driver/gpu/lib"):
+            for name in ("libcuda.so.1", "libnvidia-ml.so.1"):
+                wakes(plugin, lambda: node.write(f"{folder}/{name}", ""))
+
+
 def test_device_nodes_and_a_log_file_wake_probes(node):
     devices, log = Scripted(node, "devices", PASS, wake_on=DEVICE), Scripted(node, "log", PASS, wake_on=KERNEL_LOG)
     with serve_plugins(node, devices, log) as daemon:
@@ -71,6 +91,8 @@ def test_dead_mounts_stop_no_event(node, mounts):
     node.link("usr/local/cuda-11.4", "/net/apps/cuda")
     for point in ("net/apps", "usr/local/cuda-11.8", "opt/conda"):
         mounts.dead(point)
+    # Made now, so that the mount does not land in the middle of the walk that a new folder starts.
+    (node.root / "usr/local/cuda-12.0").mkdir()
     files, log = Scripted(node, "files", PASS, wake_on=SOFTWARE), Scripted(node, "log", PASS, wake_on=KERNEL_LOG)
     with serve_plugins(node, files, log, prefix=mounts.prefix) as daemon:
         daemon.wait_until_ready()

@@ -97,6 +97,24 @@ enum av_option_kind {
   AV_OPTION_DURATION /* the config says 1h30m, and the run gets a number of seconds */
 };
 
+/* Where an event comes from. Links need no watch, and the kernel log has `log_words`. */
+enum av_watch_kind {
+  AV_WATCH_FOLDERS,   /* `places` are absolute paths of folders, with shell wildcards */
+  AV_WATCH_LIBRARIES, /* the folders in ld.so.conf, LD_LIBRARY_PATH and driver_library_dirs; `places` is unused */
+  AV_WATCH_ROOTS,     /* `places` are trees in which the folders of AV_EVENT_SOFTWARE are watched as well */
+  AV_WATCH_UEVENTS    /* `places` are kernel subsystems, whose uevents give AV_EVENT_DEVICE */
+};
+
+enum av_expectation_kind {
+  AV_EXPECT_TEXT,
+  AV_EXPECT_NUMBER,        /* from `least` to `most` */
+  AV_EXPECT_COUNT,         /* the same, and whole */
+  AV_EXPECT_DEVICES,       /* a count; above 0, it says that the node is meant to have hardware */
+  AV_EXPECT_RELEASE,       /* the run gets MAJOR.MINOR, with MAJOR from `least` to `most` */
+  AV_EXPECT_VERSION_RANGE, /* such as "550" or ">=550, <580" */
+  AV_EXPECT_SONAMES        /* a list; each is `stem` and then a version */
+};
+
 typedef struct av_pair {
   const char* name;
   const char* value;
@@ -118,6 +136,24 @@ typedef struct av_option {
   const char* choices;  /* for AV_OPTION_CHOICE, separated by spaces */
   const char* fallback; /* the value when the config gives none, or NULL */
 } av_option;
+
+/* Each list is separated by spaces, and may be NULL. */
+typedef struct av_watch {
+  int32_t kind;
+  uint32_t event; /* the av_event that a change of a watched folder gives */
+  const char* places;
+  const char* names; /* patterns for the entries of a folder that count; with none, all do */
+} av_watch;
+
+/* A key under `expect` in the config. Begin its name with the probe's: such a key stays valid while the plugin is not
+ * loaded. Where two plugins declare one key, the first declaration holds. */
+typedef struct av_expectation {
+  const char* name;
+  int32_t kind;
+  double least, most;
+  const char* stem;
+  const char* form; /* what it takes, for the error message: "a release such as 12.4". May be NULL. */
+} av_expectation;
 
 /* With the probe's name, a finding's unique key. `device` and `subject` may be NULL. */
 typedef struct av_key {
@@ -180,6 +216,7 @@ struct av_run {
   const char* part;  /* "" in the main run, else what the main run passed to add_part */
 
   /* Value `index` of an option, of "expect.KEY", or of "PROBE.OPTION" for a probe in `follows`. NULL past the last.
+   * "driver_root" and "driver_library_dirs" (one value, joined by ':') are there if the config has them.
    * For plugins from before the fields below: "deep.budget" is deep_budget_ms in seconds, "clear" has the devices of
    * `clears`, and "passed.PROBE.CHECK" has "DEVICE MS" for each pass in `outcomes`. */
   const char* (*setting)(const av_run*, const char* name, size_t index);
@@ -254,6 +291,15 @@ typedef struct av_probe {
    * returns NULL. May itself be NULL. */
   const char* (*find_job)(const av_run*);
   int32_t can_replay; /* not 0: its runs follow `replayed_facts` */
+
+  /* The rest is pooled: what any plugin declares, even a disabled one, holds for all probes. */
+  const av_watch* watches;
+  size_t watch_count;
+  const av_expectation* expectations;
+  size_t expectation_count;
+  /* Patterns of environment variables, separated by spaces; may be NULL. */
+  const char* unsafe_variables;  /* they make a library load other code, so no run gets them */
+  const char* machine_variables; /* they describe this machine, so no run under --root gets them */
 } av_probe;
 
 __attribute__((visibility("default"))) const av_probe* accelvitals_probe(void);

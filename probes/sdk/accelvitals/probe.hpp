@@ -180,6 +180,14 @@ class Run {
   const av_run* run_;
 };
 
+/// What a plugin wants watched, configured and kept from its runs. The fields are those of av_probe.
+struct Interests {
+  std::vector<av_watch> watches{};
+  std::vector<av_expectation> expectations{};
+  const char* unsafe_variables = nullptr;
+  const char* machine_variables = nullptr;
+};
+
 /// What a plugin declares. The fields are those of av_probe.
 struct Probe {
   const char* name = nullptr;
@@ -188,6 +196,7 @@ struct Probe {
   const char* driver = nullptr;
   const char* builds_on = nullptr;
   std::uint32_t wake_on = 0;
+  Interests interests{};
   std::vector<av_option> options{};
   void (*run)(const Run&) = nullptr;
   std::string (*explain)(std::string_view code) = nullptr;  ///< Empty for a code that it does not know.
@@ -213,6 +222,7 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
     return all;
   }();
   const auto run = [](const av_run* raw) -> const char* {
+    if (raw->size < offsetof(av_run, boot_id)) return "the host does not fill in the av_run of this plugin ABI";
     try {
       probe.run(Run(*raw));
       return nullptr;
@@ -226,6 +236,7 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
     return answer.empty() ? nullptr : answer.c_str();
   };
   const auto find_job = [](const av_run* raw) noexcept -> const char* {
+    if (raw->size < offsetof(av_run, boot_id)) return nullptr;
     answer = probe.find_job(Run(*raw));
     return answer.empty() ? nullptr : answer.c_str();
   };
@@ -248,7 +259,13 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
                             probe.log_words,
                             courses.data(),
                             probe.find_job != nullptr ? +find_job : nullptr,
-                            probe.can_replay ? 1 : 0};
+                            probe.can_replay ? 1 : 0,
+                            probe.interests.watches.data(),
+                            probe.interests.watches.size(),
+                            probe.interests.expectations.data(),
+                            probe.interests.expectations.size(),
+                            probe.interests.unsafe_variables,
+                            probe.interests.machine_variables};
   return &raw;
 }
 

@@ -4,6 +4,7 @@
 #include "daemon/capture/capture.hpp"
 #include "daemon/capture/captured_config.hpp"
 #include "daemon/config/config.hpp"
+#include "daemon/config/expectation.hpp"
 #include "daemon/state/state_file.hpp"
 #include "daemon/verdict/verdict.hpp"
 #include "exporters/json.hpp"
@@ -157,6 +158,12 @@ TEST(StateFile, RebootKeepsOnlyWhatItDoesNotEnd) {
   EXPECT_EQ(state.history->size(), 1U);
 }
 
+TEST(ConfigText, NeedsNoneOfThePathsThatItNames) {
+  const Config config = parse_config("plugin_dir: /not/here\nprobes: {site: {command: /not here/check}}", "file");
+  EXPECT_EQ(config.plugin_dir, "/not/here");
+  EXPECT_EQ(config.probes.at(0).command, Strings{"/not here/check"});
+}
+
 TEST(Fuzz, Config) {
   const std::string valid = R"(listen: 127.0.0.1:19405
 expect: {gpus: 8, driver: ">=550, <580", cuda: 12.10, cupti: [libcupti.so.12], rdma_rate_gbps: 400}
@@ -173,7 +180,17 @@ overrides:
   EXPECT_EQ(parse_config(valid, "file").probes.at(1).interval, std::chrono::minutes(90));
   for_each_mutation(valid, [](const std::string& input) {
     try {
-      parse_config(input, "file");
+      const Config config = parse_config(input, "file");
+      for (const Yaml& value : config.expect) {
+        for (const auto kind :
+             {AV_EXPECT_NUMBER, AV_EXPECT_COUNT, AV_EXPECT_RELEASE, AV_EXPECT_VERSION_RANGE, AV_EXPECT_SONAMES}) {
+          try {
+            read_expectation(value, {"key", kind, 1, 99, "libcupti.so.", ""});
+          } catch (const YamlError& error) {
+            EXPECT_EQ(printable(error.what()), error.what());
+          }
+        }
+      }
     } catch (const UsageError& error) {
       EXPECT_TRUE(parse_integer(before(after(error.what(), "file:"), ": "))) << error.what();
       EXPECT_EQ(printable(error.what()), error.what());
