@@ -10,11 +10,6 @@ struct Debounce {
   Duration patience;  ///< How long a stream of them may put the run off.
 };
 
-struct Rate {
-  int burst;
-  Duration period;
-};
-
 Debounce debounce_of(std::uint32_t event, bool is_active) {
   if (event == AV_EVENT_SOFTWARE) return is_active ? Debounce{400ms, 15s} : Debounce{250ms, 5s};
   if (is_active) return {400ms, 5s};
@@ -22,13 +17,15 @@ Debounce debounce_of(std::uint32_t event, bool is_active) {
 }
 
 /// A probe that only reads files stays within a second of a fault even in a storm.
-Rate rate_of(bool is_active) { return is_active ? Rate{6, 15s} : Rate{10, 700ms}; }
+TokenBucket bucket_for(bool is_active) { return is_active ? TokenBucket(6, 15s) : TokenBucket(10, 700ms); }
 
 }  // namespace
 
 // No wait is so long that the last result would go stale.
 WakeGate::WakeGate(const ProbePlan& plan)
-    : is_active_(!plan.driver.empty()), longest_wait_((plan.interval + plan.timeout) / 2) {}
+    : is_active_(!plan.driver.empty()),
+      longest_wait_((plan.interval + plan.timeout) / 2),
+      wakes_(bucket_for(is_active_)) {}
 
 void WakeGate::note(std::uint32_t events, Instant at) {
   for (std::uint32_t event = 1; event <= other_result; event <<= 1U) {
@@ -43,15 +40,12 @@ Instant WakeGate::next_run(Instant timer) const {
     const auto [quiet, patience] = debounce_of(event, is_active_);
     settled = std::min({settled, burst.last + quiet, burst.first + std::min(patience, longest_wait_)});
   }
-  const auto [burst, period] = rate_of(is_active_);
   // The timer waits too: half way through a package install is no time to look.
-  return std::max(settled, std::min(timer, paid_until_ - (burst - 1) * period));
+  return std::max(settled, std::min(timer, wakes_.next_token()));
 }
 
 void WakeGate::note_run(Instant at) {
-  if (std::exchange(bursts_, {}).empty()) return;
-  const auto [burst, period] = rate_of(is_active_);
-  paid_until_ = std::min(std::max(paid_until_, at) + period, at + burst * period);
+  if (!std::exchange(bursts_, {}).empty()) wakes_.take(at);
 }
 
 }  // namespace accelvitals

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "daemon/events/token_bucket.hpp"
 #include "daemon/scheduling/plan.hpp"
 
 namespace accelvitals {
@@ -29,7 +30,7 @@ class WakeGate {
   bool is_active_;
   Duration longest_wait_;
   std::map<std::uint32_t, Burst> bursts_;
-  Instant paid_until_;  ///< Each wake moves this on by one period.
+  TokenBucket wakes_;
 };
 
 }  // namespace accelvitals
