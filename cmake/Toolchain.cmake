@@ -1,6 +1,6 @@
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -D_FORTIFY_SOURCE=2" CACHE STRING "" FORCE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "" FORCE)
   set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each target as one file: a quicker first build, and slower rebuilds")
 endif()
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
@@ -17,6 +17,15 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -fstack-protector-strong -ffunction-sections -fdata-sections
                     "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
 add_link_options(LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
+# Fortify whatever is optimised, unless the packager's flags choose a level. Sanitizers do not see into fortified calls.
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+set(given_flags "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}")
+string(REGEX MATCHALL " -O[^ ]*" levels " -O0 ${given_flags}")
+list(POP_BACK levels level)
+if(NOT level STREQUAL " -O0" AND NOT given_flags MATCHES _FORTIFY_SOURCE AND NOT ACCELVITALS_SANITIZE)
+  # As one word, so that CMake does not take a later -U_FORTIFY_SOURCE for a repeat.
+  add_compile_options("SHELL:-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2")
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 reports a false overlap in every `"text" + std::string` (GCC bug 105329).
   add_compile_options(-Wno-restrict)
