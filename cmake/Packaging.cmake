@@ -18,6 +18,9 @@ install(DIRECTORY deploy/grafana deploy/helm deploy/kubernetes deploy/prometheus
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(accelvitals-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(DIRECTORY probes/sdk/accelvitals DESTINATION include)
+install(FILES base/descriptor.hpp base/mount_guard.hpp base/mounts.hpp base/node_files.hpp base/strings.hpp
+        DESTINATION include/accelvitals/detail/base)
+install(TARGETS base base_values ARCHIVE DESTINATION ${private_dir}/sdk)
 install(FILES cmake/accelvitals-config.cmake ${PROJECT_BINARY_DIR}/accelvitals-config-version.cmake
               probes/sdk/exports.map
         DESTINATION lib/cmake/accelvitals)

@@ -2,7 +2,11 @@
 if(NOT TARGET accelvitals::sdk)
   get_filename_component(accelvitals_PREFIX "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
   add_library(accelvitals::sdk INTERFACE IMPORTED)
-  target_include_directories(accelvitals::sdk INTERFACE "${accelvitals_PREFIX}/include")
+  target_include_directories(accelvitals::sdk INTERFACE "${accelvitals_PREFIX}/include"
+                             "${accelvitals_PREFIX}/include/accelvitals/detail")
+  # For node_files.hpp. A plugin that does not use it takes nothing from them.
+  target_link_libraries(accelvitals::sdk INTERFACE "${accelvitals_PREFIX}/lib/accelvitals/sdk/libbase.a"
+                        "${accelvitals_PREFIX}/lib/accelvitals/sdk/libbase_values.a")
   target_compile_features(accelvitals::sdk INTERFACE $<$<BOOL:${CMAKE_CXX_COMPILER_LOADED}>:cxx_std_20>)
 endif()
 

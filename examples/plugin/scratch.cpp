@@ -1,6 +1,7 @@
 // An example probe: is there room for jobs on the scratch disk?
 #include <sys/statvfs.h>
 
+#include <accelvitals/node_files.hpp>
 #include <accelvitals/probe.hpp>
 
 namespace {
@@ -23,7 +24,8 @@ void check_scratch(const Run& run) {
 
   // As a step, a call that hangs on a dead file server is named in the report.
   struct statvfs disk{};
-  if (run.step("statvfs", key, [&] { return ::statvfs((run.root() + folder).c_str(), &disk); }, StepKind::own) != 0) {
+  const auto ask = [&] { return ::statvfs(files_of(run).host_path(folder).c_str(), &disk); };
+  if (run.step("statvfs", key, ask, StepKind::own) != 0) {
     return run.report(found(scratch_missing, key, folder + " cannot be reached.", "Mount it."));
   }
 

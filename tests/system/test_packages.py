@@ -44,13 +44,22 @@ def test_the_example_plugin_builds_against_the_installed_sdk(prefix, scratch):
     output_of("cmake", "-S", source, "-B", scratch / "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     output_of("cmake", "--build", scratch / "build")
 
-    def verdict(options):
+    def verdict(options, *more):
         (scratch / "config").write_text(f"probes: {{scratch: {{plugin: {scratch}/build/scratch.so, {options}}}}}")
-        return report_from(prefix / "bin/accelvitals", "check", "--probe=scratch", "--config", scratch / "config")
+        return report_from(prefix / "bin/accelvitals", "check", "--probe=scratch", "--config", scratch / "config",
+                           *more)
 
     verdict(f"folder: {scratch}, free_gib: 0.001").is_clean()
     verdict(f"folder: {scratch}, free_gib: 99999999").blames("scratch_full")
     verdict(f"folder: {scratch}/gone").blames("scratch_missing")
+
+    root = scratch / "root"
+    (root / "only/inside").mkdir(parents=True)
+    (root / "inward").symlink_to("/only/inside")
+    (root / "outward").symlink_to(source)
+    verdict("folder: /inward, free_gib: 0.001", "--root", root).is_clean()
+    for folder in ("/outward", "/../source"):
+        verdict(f"folder: {folder}, free_gib: 0.001", "--root", root).blames("scratch_missing")
 
 
 def test_the_sdk_is_plain_c_too(prefix):
