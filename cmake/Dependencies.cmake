@@ -9,12 +9,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/PrometheusCore.cmake)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 
 # Static where there is a choice: see self_contained.
-find_library(ELF_LIBRARY NAMES libelf.a elf REQUIRED)
 find_library(Z_LIBRARY NAMES libz.a z REQUIRED)
-# Later releases of libelf.a call into it.
-find_library(ZSTD_LIBRARY NAMES libzstd.a)
-add_library(elf_library INTERFACE)
-target_link_libraries(elf_library INTERFACE ${ELF_LIBRARY} ${Z_LIBRARY} $<$<BOOL:${ZSTD_LIBRARY}>:${ZSTD_LIBRARY}>)
 
 # Headers only: the RDMA probe opens the node's own libraries when it runs.
 find_path(VERBS_INCLUDE_DIR infiniband/verbs.h REQUIRED)

@@ -42,8 +42,9 @@ ElfFile::~ElfFile() = default;
 
 std::string ElfFile::section_bytes(std::string_view name, std::uint64_t offset, std::uint64_t size) const {
   const auto sections = reader_->sections();
-  std::size_t table = 0;
-  if (elf_getshdrstrndx(reader_->elf(), &table) != 0 || table >= sections.size()) return "";
+  std::size_t table = reader_->identity().e_shstrndx;
+  if (table == SHN_XINDEX && !sections.empty()) table = sections.front().sh_link;
+  if (table >= sections.size()) return "";
   const std::string names = reader_->bytes_at_offset(sections[table].sh_offset, sections[table].sh_size);
   for (const auto& section : sections) {
     if (section.sh_name >= names.size() || names.c_str() + section.sh_name != name || offset >= section.sh_size)

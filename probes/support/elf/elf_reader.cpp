@@ -1,5 +1,6 @@
 #include "support/elf/elf_reader.hpp"
 
+#include <endian.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -25,10 +26,7 @@ ElfReader::ElfReader(const NodeFiles& files, std::string_view path) : file_(file
   }
   size_ = static_cast<std::uint64_t>(status.st_size);
   check_magic();
-  elf_version(EV_CURRENT);
-  // Not mapped: a package manager may cut the file short while it is being read.
-  elf_.reset(elf_begin(file_.get(), ELF_C_READ, nullptr));
-  if (!elf_ || gelf_getehdr(elf(), &identity_) == nullptr) malformed("its header is invalid");
+  read_header();
   if (is_native_class()) read_segments();
 }
 
@@ -39,10 +37,22 @@ void ElfReader::check_magic() const {
   require_size(0, sizeof(Elf64_Ehdr));
 }
 
+void ElfReader::read_header() {
+  read_into(&identity_, 0, sizeof identity_);
+  const auto& ident = identity_.e_ident;
+  if ((ident[EI_CLASS] != ELFCLASS32 && ident[EI_CLASS] != ELFCLASS64) ||
+      (ident[EI_DATA] != ELFDATA2LSB && ident[EI_DATA] != ELFDATA2MSB) || ident[EI_VERSION] != EV_CURRENT)
+    malformed("its header is invalid");
+  if (ident[EI_DATA] == ELFDATA2MSB) {
+    identity_.e_type = be16toh(identity_.e_type);
+    identity_.e_machine = be16toh(identity_.e_machine);
+  }
+}
+
 void ElfReader::read_segments() {
   if (identity_.e_type == ET_REL)
     require_size(identity_.e_shoff, std::uint64_t{identity_.e_shnum} * sizeof(Elf64_Shdr));
-  segments_ = records_at_offset<GElf_Phdr>(identity_.e_phoff, identity_.e_phnum);
+  segments_ = records_at_offset<Elf64_Phdr>(identity_.e_phoff, identity_.e_phnum);
   std::uint64_t end = 0;
   for (const auto& segment : segments_) {
     if (segment.p_type == PT_LOAD) end = std::max(end, segment.p_offset + segment.p_filesz);
@@ -122,20 +132,18 @@ std::string ElfReader::name_at(std::uint64_t index) const {
   return std::string(name);
 }
 
-std::vector<GElf_Shdr> ElfReader::sections() const {
-  std::size_t count = 0;
-  if (!is_native_class() || elf_getshdrnum(elf(), &count) != 0) malformed("its sections cannot be counted");
-  std::vector<GElf_Shdr> headers(count);
-  for (std::size_t index = 0; index < count; ++index) {
-    if (gelf_getshdr(elf_getscn(elf(), index), &headers[index]) == nullptr) malformed("a section's header is invalid");
-  }
-  return headers;
+std::vector<Elf64_Shdr> ElfReader::sections() const {
+  if (!is_native_class()) malformed("its sections cannot be counted");
+  // They come last in a file, which still loads if they are cut off.
+  const std::uint64_t start = identity_.e_shoff;
+  const std::uint64_t room = start != 0 && start < size_ ? (size_ - start) / sizeof(Elf64_Shdr) : 0;
+  std::uint64_t count = identity_.e_shnum;
+  // A number that is too large for the file's header is in the first section's.
+  if (count == 0 && room > 0) count = records_at_offset<Elf64_Shdr>(start, 1).front().sh_size;
+  if (count == 0 || count > room) return {};
+  return records_at_offset<Elf64_Shdr>(start, count);
 }
 
 void ElfReader::malformed(const std::string& detail) { throw ElfError(ElfDefect::malformed, detail); }
 
 }  // namespace accelvitals
-
-// Debian's libelf.a keeps its last error in a thread-local variable that only a program may hold, so that one member
-// of it cannot be linked into a plugin. Defining the member's one entry point leaves it out; no error number is read.
-extern "C" void __libelf_seterrno(int /*error*/) {}

@@ -1,20 +1,21 @@
 #pragma once
 
-#include <gelf.h>
+#include <elf.h>
 
 #include "support/elf/elf_file.hpp"
 
 namespace accelvitals {
 
-/// Bounds-checked access to an ELF file's segments and dynamic entries.
+/// Bounds-checked access to an ELF file's segments and dynamic entries. The file is read and not mapped, since a
+/// package manager may cut it short meanwhile.
 class ElfReader {
  public:
   ElfReader(const NodeFiles& files, std::string_view path);
 
-  [[nodiscard]] Elf* elf() const { return elf_.get(); }
-  [[nodiscard]] const GElf_Ehdr& identity() const { return identity_; }
+  /// Outside the native class, only e_ident, e_type and e_machine hold.
+  [[nodiscard]] const Elf64_Ehdr& identity() const { return identity_; }
   [[nodiscard]] bool is_native_class() const;
-  [[nodiscard]] const std::vector<GElf_Phdr>& segments() const { return segments_; }
+  [[nodiscard]] const std::vector<Elf64_Phdr>& segments() const { return segments_; }
   [[nodiscard]] const std::vector<Elf64_Dyn>& entries() const { return entries_; }
   [[nodiscard]] std::optional<std::uint64_t> entry(std::int64_t tag) const;
 
@@ -25,7 +26,7 @@ class ElfReader {
   /// The same, for the name of a file or a version, which is never long.
   [[nodiscard]] std::string name_at(std::uint64_t index) const;
   /// The section headers. The loader never reads them, so a library may lack them.
-  [[nodiscard]] std::vector<GElf_Shdr> sections() const;
+  [[nodiscard]] std::vector<Elf64_Shdr> sections() const;
 
   template <class Record>
   [[nodiscard]] std::vector<Record> records_at_offset(std::uint64_t offset, std::uint64_t count) const {
@@ -43,11 +44,8 @@ class ElfReader {
   [[noreturn]] static void malformed(const std::string& detail);
 
  private:
-  struct EndElf {
-    void operator()(Elf* elf) const { elf_end(elf); }
-  };
-
   void check_magic() const;
+  void read_header();
   void read_segments();
   void require_size(std::uint64_t offset, std::uint64_t size) const;
   void require_table(std::uint64_t offset, std::uint64_t size) const;
@@ -55,9 +53,8 @@ class ElfReader {
 
   Descriptor file_;
   std::uint64_t size_ = 0;
-  std::unique_ptr<Elf, EndElf> elf_;
-  GElf_Ehdr identity_{};
-  std::vector<GElf_Phdr> segments_;
+  Elf64_Ehdr identity_{};
+  std::vector<Elf64_Phdr> segments_;
   std::vector<Elf64_Dyn> entries_;
   mutable std::uint64_t window_offset_ = 0;
   mutable std::string window_;  ///< The part of the string table that was read last.

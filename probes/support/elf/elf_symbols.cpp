@@ -139,7 +139,7 @@ void ElfFile::visit_dynamic_symbols(const SymbolVisitor& visit) const {
 
 void ElfFile::visit_object_symbols(const SymbolVisitor& visit) const {
   const auto sections = reader_->sections();
-  const auto table = std::ranges::find(sections, Elf64_Word{SHT_SYMTAB}, &GElf_Shdr::sh_type);
+  const auto table = std::ranges::find(sections, Elf64_Word{SHT_SYMTAB}, &Elf64_Shdr::sh_type);
   if (table == sections.end()) return;
   if (table->sh_link >= sections.size()) ElfReader::malformed("it has no string table");
   const std::string names =
