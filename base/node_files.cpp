@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <filesystem>
 #include <memory>
 
 #include "base/format.hpp"
@@ -18,6 +19,7 @@ namespace {
 constexpr int link_limit = 40;  // the kernel's own
 constexpr std::size_t entry_limit = 100'000;
 
+// Links and folders are read on every step of a walk, where std::filesystem takes twice as long.
 std::optional<std::string> read_link(const std::string& host_path) {
   std::array<char, PATH_MAX> buffer;
   const ssize_t length = ::readlink(host_path.c_str(), buffer.data(), buffer.size());
@@ -31,8 +33,8 @@ void push_components(Strings& stack, std::string_view path) {
 }
 
 std::string working_folder() {
-  std::array<char, PATH_MAX> buffer{};
-  return ::getcwd(buffer.data(), buffer.size()) != nullptr ? buffer.data() : "";
+  std::error_code gone;
+  return std::filesystem::current_path(gone);
 }
 
 struct CloseFolder {
