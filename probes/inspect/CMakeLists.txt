@@ -1,4 +1,10 @@
+# inspector.cpp walks the inputs, and load.cpp models the loading of each. files/ and symbols/ read and know things,
+# checks/ find the faults of one load, process/ does so for a running program, and report/ turns faults into findings.
 add_probe(inspect
-  causes.cpp context.cpp dependency_tree.cpp driver_fit.cpp driver_symbols.cpp fatbin.cpp folder_index.cpp inspector.cpp
-  link_line.cpp load.cpp missing_libraries.cpp missing_symbols.cpp older_copies.cpp process.cpp process_checks.cpp
-  python.cpp stray_symbols.cpp symbol_names.cpp verbs_providers.cpp wheels.cpp)
+  inspection.cpp inspector.cpp load.cpp
+  checks/driver_fit.cpp checks/link_line.cpp checks/missing_libraries.cpp checks/missing_symbols.cpp
+  checks/older_copies.cpp checks/stray_symbols.cpp checks/verbs_providers.cpp
+  files/fatbin.cpp files/folder_index.cpp files/python.cpp files/wheels.cpp
+  process/process.cpp process/process_checks.cpp
+  report/causes.cpp report/dependency_tree.cpp
+  symbols/driver_symbols.cpp symbols/symbol_names.cpp)

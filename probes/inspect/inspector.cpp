@@ -5,11 +5,11 @@
 #include <cerrno>
 
 #include "base/format.hpp"
-#include "inspect/checks.hpp"
-#include "inspect/dependency_tree.hpp"
-#include "inspect/link_line.hpp"
-#include "inspect/python.hpp"
+#include "inspect/checks/checks.hpp"
+#include "inspect/checks/link_line.hpp"
+#include "inspect/files/python.hpp"
 #include "inspect/reasons.hpp"
+#include "inspect/report/dependency_tree.hpp"
 
 namespace accelvitals::inspect {
 namespace {
@@ -42,13 +42,13 @@ std::string advice_on(const NodeFiles& files, const std::string& path) {
 
 class Inspector {
  public:
-  Inspector(Context& context, const Request& request) : context_(context), request_(request) {}
+  Inspector(Inspection& inspection, const Request& request) : inspection_(inspection), request_(request) {}
 
   Findings run() && {
     for (const auto& path : request_.paths) inspect(path);
-    check_stray_symbols(context_);
+    check_stray_symbols(inspection_);
     if (!object_files_.empty()) link(object_files_);
-    Findings findings = context_.causes.findings();
+    Findings findings = inspection_.causes.findings();
     for (const auto& target : targets_) {
       if (auto finding = pass_of(target)) findings.push_back(std::move(*finding));
     }
@@ -65,7 +65,7 @@ class Inspector {
     bool is_folder = false;
   };
 
-  void note(Finding finding) { context_.causes.note(std::move(finding)); }
+  void note(Finding finding) { inspection_.causes.note(std::move(finding)); }
 
   void refuse(const std::string& path, const std::string& words, const std::string& fix) {
     note(found(reasons::not_inspectable, {"file", "", path}, text("{} {}.", path, words), fix));
@@ -77,27 +77,27 @@ class Inspector {
   }
 
   [[nodiscard]] bool is_native(const ElfHeader& header) const {
-    return header.native_class && header.machine == context_.loader.platform().machine;
+    return header.native_class && header.machine == inspection_.loader.platform().machine;
   }
 
   void inspect(const std::string& path) {
-    const NodeFiles::Trace trace = context_.files.trace(path);
+    const NodeFiles::Trace trace = inspection_.files.trace(path);
     if (trace.error == 0)
-      return context_.files.is_folder(path) ? inspect_folder(path, trace.path) : inspect_named(path);
+      return inspection_.files.is_folder(path) ? inspect_folder(path, trace.path) : inspect_named(path);
     if (trace.error == EACCES)
       return blind(path, text("{} is in a folder that this user cannot enter.", path), request_.status_when_blind);
     std::string words = text("cannot be reached ({})", error_text(trace.error));
     if (trace.error == ELOOP) words = "is a link in a loop of links";
     if (trace.error == ENOENT)
-      words = context_.files.link_target(path) ? text("is a link to {}, which does not exist", trace.path)
-                                               : "does not exist";
+      words = inspection_.files.link_target(path) ? text("is a link to {}, which does not exist", trace.path)
+                                                  : "does not exist";
     refuse(path, words, text("`namei -l {}` shows where the path breaks.", shell_word(path)));
   }
 
   void unreadable(const std::string& path, const ElfError& error) {
     if (error.defect == ElfDefect::unreadable)
       return blind(path, text("{} {}.", path, error.what()), request_.status_when_blind);
-    if (error.defect == ElfDefect::not_elf) return refuse(path, error.what(), advice_on(context_.files, path));
+    if (error.defect == ElfDefect::not_elf) return refuse(path, error.what(), advice_on(inspection_.files, path));
     note(corrupt(path, error));
   }
 
@@ -108,11 +108,12 @@ class Inspector {
 
   void inspect_named(const std::string& path) {
     try {
-      const Library file = read_file(context_.files, path);
+      const Library file = read_file(inspection_.files, path);
       const ElfHeader& header = file.header;
       if (!is_native(header)) {
         return refuse(
-            path, text("is built for {}, and this node is {}", machine_name(header), context_.loader.platform().name),
+            path,
+            text("is built for {}, and this node is {}", machine_name(header), inspection_.loader.platform().name),
             "Use the build for this node's processor.");
       }
       if (header.type == ET_REL) return object_files_.push_back(path);
@@ -129,7 +130,7 @@ class Inspector {
   }
 
   void inspect_file(const Library& file) {
-    const Load load(context_, file, "");
+    const Load load(inspection_, file, "");
     check_load(load);
     Strings stand_ins;
     for (const auto& object : load.map().objects()) {
@@ -148,17 +149,17 @@ class Inspector {
   }
 
   void check_wheels(Causes::FileId file, const std::string& site_folder, const std::string& library) {
-    if (const auto conflict = conflict_over(context_.files, context_.wheels_in(site_folder), library))
-      context_.causes.blame(file, {conflict->key}, [&] { return *conflict; });
+    if (const auto conflict = conflict_over(inspection_.files, inspection_.wheels_in(site_folder), library))
+      inspection_.causes.blame(file, {conflict->key}, [&] { return *conflict; });
   }
 
   void check_wheels_within(const std::string& folder) {
-    Strings sites = context_.index_of(folder).site_folders();
+    Strings sites = inspection_.index_of(folder).site_folders();
     add_unique(sites, site_folder_of(folder + "/"));
     for (const auto& site : sites) {
-      const WheelFiles& claims = context_.wheels_in(site);
+      const WheelFiles& claims = inspection_.wheels_in(site);
       for (const auto& [path, wheels] : claims) {
-        if (auto conflict = is_within(path, folder) ? conflict_over(context_.files, claims, path) : std::nullopt)
+        if (auto conflict = is_within(path, folder) ? conflict_over(inspection_.files, claims, path) : std::nullopt)
           note(std::move(*conflict));
       }
     }
@@ -173,54 +174,54 @@ class Inspector {
 
   void inspect_member(const std::string& path, const std::string& folder, Tally& tally) {
     try {
-      const Library file = read_file(context_.files, path);
+      const Library file = read_file(inspection_.files, path);
       if (!is_native(file.header)) return tally.foreign.push_back(path);
       if (!file.header.has_dynamic_section) return;
-      const Load load(context_, file, folder);
+      const Load load(inspection_, file, folder);
       check_load(load);
       if (request_.shows_tree) add_outside_libraries(load, folder, tally.outside_libraries);
     } catch (const ElfError& error) {
       if (error.defect == ElfDefect::unreadable) return tally.unreadable.push_back(path);
       const bool is_empty = error.defect == ElfDefect::empty;
       if (error.defect == ElfDefect::not_elf || (is_empty && !is_library_name(path))) return;
-      context_.causes.blame(context_.causes.add_file(path, folder),
-                            {{"libraries", "", path}, is_empty ? Gravity::doubtful : Gravity::certain},
-                            [&] { return corrupt(path, error); });
+      inspection_.causes.blame(inspection_.causes.add_file(path, folder),
+                               {{"libraries", "", path}, is_empty ? Severity::doubtful : Severity::certain},
+                               [&] { return corrupt(path, error); });
     }
   }
 
   void inspect_folder(const std::string& path, const std::string& folder) {
-    const FolderIndex& index = context_.index_of(folder);
+    const FolderIndex& index = inspection_.index_of(folder);
     if (index.is_over_limit()) {
       return refuse(path,
                     text("has over {} entries, {} programs and libraries, or {} levels", FolderIndex::entry_limit,
                          FolderIndex::file_limit, FolderIndex::depth_limit),
                     "Name the environments in it one by one.");
     }
-    const Causes::FileId first = context_.causes.file_count();
+    const Causes::FileId first = inspection_.causes.file_count();
     Tally tally{index.unreadable(), {}, {}};
     for (std::size_t done = 0; const auto& file : index.files()) {
-      context_.progress(text("file {} of {}", ++done, index.files().size()));
+      inspection_.progress(text("file {} of {}", ++done, index.files().size()));
       if (std::ranges::none_of(request_.ignored, [&](const auto& pattern) {
             return matches(pattern, file) || matches(pattern, base_name(file));
           }))
         inspect_member(file, folder, tally);
     }
     check_wheels_within(folder);
-    const bool is_empty = context_.causes.file_count() == first;
+    const bool is_empty = inspection_.causes.file_count() == first;
     if (!tally.unreadable.empty()) {
       blind(path, text("{} cannot be read by this user.", list_in_prose(tally.unreadable, 3)),
             is_empty ? request_.status_when_blind : Status::warn);
     } else if (is_empty && !index.object_files().empty()) {
       append(object_files_, index.object_files());
     } else if (is_empty) {
-      refuse(path, text("holds no program or library for {}", context_.loader.platform().name),
+      refuse(path, text("holds no program or library for {}", inspection_.loader.platform().name),
              "Name the folder that they are installed in.");
     }
     targets_.push_back({passed({"load", "", path}, "")
                             .with("for_other_processors", list_in_prose(tally.foreign, 3))
                             .with("broken_links", list_in_prose(index.broken_links(), 3)),
-                        first, context_.causes.file_count(), true});
+                        first, inspection_.causes.file_count(), true});
     append(trees_, tree_findings(path, text("What {} gets from outside, and why:", path),
                                  {tally.outside_libraries.begin(), tally.outside_libraries.end()}));
   }
@@ -229,19 +230,19 @@ class Inspector {
     // One by one first, so that a damaged one is named.
     std::erase_if(paths, [&](const std::string& path) {
       try {
-        ElfFile(context_.files, path).visit_object_symbols([](const ElfSymbol&) {});
+        ElfFile(inspection_.files, path).visit_object_symbols([](const ElfSymbol&) {});
         return false;
       } catch (const ElfError& error) {
         unreadable(path, error);
         return true;
       }
     });
-    for (auto& finding : paths.empty() ? Findings{} : judge_object_files(context_, paths)) note(std::move(finding));
+    for (auto& finding : paths.empty() ? Findings{} : judge_object_files(inspection_, paths)) note(std::move(finding));
   }
 
   [[nodiscard]] std::optional<Finding> pass_of(const Target& target) const {
     std::size_t sound = 0;
-    for (auto file = target.first; file < target.end; ++file) sound += context_.causes.is_faulty(file) ? 0U : 1U;
+    for (auto file = target.first; file < target.end; ++file) sound += inspection_.causes.is_faulty(file) ? 0U : 1U;
     if (sound == 0) return std::nullopt;
     Finding finding = target.pass;
     if (target.is_folder)
@@ -250,7 +251,7 @@ class Inspector {
     return finding;
   }
 
-  Context& context_;
+  Inspection& inspection_;
   const Request& request_;
   std::vector<Target> targets_;
   Strings object_files_;
@@ -264,6 +265,6 @@ void check_load(const Load& load) {
     check(load);
 }
 
-Findings inspect_paths(Context& context, const Request& request) { return Inspector(context, request).run(); }
+Findings inspect_paths(Inspection& inspection, const Request& request) { return Inspector(inspection, request).run(); }
 
 }  // namespace accelvitals::inspect

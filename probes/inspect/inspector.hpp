@@ -13,7 +13,7 @@ struct Request {
 };
 
 /// Judges files and folders, by reading them.
-Findings inspect_paths(Context& context, const Request& request);
+Findings inspect_paths(Inspection& inspection, const Request& request);
 /// Runs every check of one loaded file.
 void check_load(const Load& load);
 

@@ -3,21 +3,21 @@
 #include <elf.h>
 
 #include "base/format.hpp"
-#include "inspect/python.hpp"
+#include "inspect/files/python.hpp"
 #include "inspect/reasons.hpp"
-#include "inspect/symbol_names.hpp"
+#include "inspect/symbols/symbol_names.hpp"
 
 namespace accelvitals::inspect {
 namespace {
 
 /// The interpreter matters since its own RPATH and libraries come first: conda's brings conda's libstdc++.
-Library first_object(const Context& context, const Library& file) {
+Library first_object(const Inspection& inspection, const Library& file) {
   if (is_program(file)) return file;
-  std::string host = interpreter_of(context.files, file.path);
-  if (host.empty() && (is_extension(file.path) || !sibling_folder_of(context.files, file.path).empty()))
-    host = active_interpreter(context.node);
+  std::string host = interpreter_of(inspection.files, file.path);
+  if (host.empty() && (is_extension(file.path) || !sibling_folder_of(inspection.files, file.path).empty()))
+    host = active_interpreter(inspection.node);
   try {
-    Library program = host.empty() ? file : read_file(context.files, host);
+    Library program = host.empty() ? file : read_file(inspection.files, host);
     return program.header.machine == file.header.machine && program.header.has_dynamic_section ? program : file;
   } catch (const ElfError&) {
     return file;  // a wrapper script, which says nothing of the program behind it
@@ -49,30 +49,31 @@ std::string tidy_path(const NodeFiles& files, const Library& library) {
   return folder ? text("{}/{}", *folder, base_name(library.path)) : library.path;
 }
 
-Load::Load(Context& its_context, const Library& file, const std::string& folder)
-    : context(its_context),
-      id_(context.causes.add_file(file.path, folder)),
+Load::Load(Inspection& its_inspection, const Library& file, const std::string& folder)
+    : inspection(its_inspection),
+      id_(inspection.causes.add_file(file.path, folder)),
       path_(file.path),
-      sibling_folder_(siblings_for(context.files, file, folder)),
-      map_(context.loader, first_object(context, file), context.preloads, std::bind_front(&Load::stand_in, this)),
+      sibling_folder_(siblings_for(inspection.files, file, folder)),
+      map_(inspection.loader, first_object(inspection, file), inspection.preloads,
+           std::bind_front(&Load::stand_in, this)),
       file_(&map_.objects().front()) {
   if (file_->library.path == file.path) return;
   if (const Object* opened = map_.open(file.path)) file_ = opened;
 }
 
-Load::Load(Context& its_context, const Library& program, const Strings& mapped)
-    : context(its_context),
-      id_(context.causes.add_file(program.path, "")),
+Load::Load(Inspection& its_inspection, const Library& program, const Strings& mapped)
+    : inspection(its_inspection),
+      id_(inspection.causes.add_file(program.path, "")),
       path_(program.path),
       is_running_(true),
       mapped_(mapped),
-      map_(context.loader, program, context.preloads, std::bind_front(&Load::stand_in, this)),
+      map_(inspection.loader, program, inspection.preloads, std::bind_front(&Load::stand_in, this)),
       file_(&map_.objects().front()) {
   for (const auto& path : mapped_) {
-    const auto library = context.loader.find(path).library;
+    const auto library = inspection.loader.find(path).library;
     if (!library || !library->is_sound()) continue;
     // By its name where that leads to it, so that the report can say what made the loader pick it.
-    const auto by_name = context.loader.find(library->header.soname, map_.scope_of(*file_)).library;
+    const auto by_name = inspection.loader.find(library->header.soname, map_.scope_of(*file_)).library;
     const bool is_found = by_name && by_name->real_path == library->real_path;
     map_.open(is_found ? library->header.soname : path);
   }
@@ -83,7 +84,7 @@ std::string Load::stand_in(const std::string& name, const Lookup& searched) cons
   if (is_running_) {
     if (searched.library && is_among(searched.library->real_path, mapped_)) return "";
     const auto copy = std::ranges::find_if(mapped_, [&](const std::string& path) {
-      const auto library = context.loader.find(path).library;
+      const auto library = inspection.loader.find(path).library;
       return library && (library->header.soname == name || base_name(path) == name);
     });
     return copy == mapped_.end() ? "" : *copy;
@@ -92,12 +93,12 @@ std::string Load::stand_in(const std::string& name, const Lookup& searched) cons
   if (is_made_by(Family::Maker::nvidia_driver, name)) {
     // The GPU Operator keeps the driver apart, and hands it to each container.
     const auto kept_apart =
-        context.driver.folder.empty() ? std::nullopt : context.node.driver_loader().find(name).library;
-    return kept_apart ? context.driver.folder + kept_apart->real_path : "";
+        inspection.driver.folder.empty() ? std::nullopt : inspection.node.driver_loader().find(name).library;
+    return kept_apart ? inspection.driver.folder + kept_apart->real_path : "";
   }
   if (sibling_folder_.empty()) return "";
-  for (const auto& path : context.index_of(sibling_folder_).named(name, path_)) {
-    if (context.loader.find(path).library) return path;
+  for (const auto& path : inspection.index_of(sibling_folder_).named(name, path_)) {
+    if (inspection.loader.find(path).library) return path;
   }
   return "";
 }
@@ -112,10 +113,10 @@ const Load::Object* Load::loaded(std::string_view name) const {
 
 std::vector<Library> Load::other_copies(const Object& asker, const Object& picked) const {
   const std::string name = picked.library.header.soname.empty() ? name_of(picked) : picked.library.header.soname;
-  std::vector<Library> copies = context.loader.find_all(name, map_.scope_of(asker));
+  std::vector<Library> copies = inspection.loader.find_all(name, map_.scope_of(asker));
   const std::string folder = is_running_ ? site_folder_of(asker.library.real_path) : sibling_folder_;
-  for (const auto& path : folder.empty() ? Strings{} : context.index_of(folder).named(name, asker.library.path)) {
-    auto copy = context.loader.find(path).library;
+  for (const auto& path : folder.empty() ? Strings{} : inspection.index_of(folder).named(name, asker.library.path)) {
+    auto copy = inspection.loader.find(path).library;
     if (copy && copy->is_sound() && std::ranges::count(copies, copy->real_path, &Library::real_path) == 0)
       copies.push_back(std::move(*copy));
   }
@@ -125,7 +126,7 @@ std::vector<Library> Load::other_copies(const Object& asker, const Object& picke
 
 std::string Load::why(const Object& picked) const {
   if (picked.preloaded) {
-    const bool by_variable = contains(context.node.variable("LD_PRELOAD").value_or(""), name_of(picked));
+    const bool by_variable = contains(inspection.node.variable("LD_PRELOAD").value_or(""), name_of(picked));
     return text("{} names it", by_variable ? "LD_PRELOAD" : "/etc/ld.so.preload");
   }
   if (is_running_ && picked.library.origin == Origin::direct) return "the process has loaded it";
@@ -135,12 +136,12 @@ std::string Load::why(const Object& picked) const {
   }
   Library library = picked.library;
   if (contains(library.folder, "/.."))
-    library.folder = context.files.real_path(library.folder).value_or(library.folder);
-  return context.loader.why(library);
+    library.folder = inspection.files.real_path(library.folder).value_or(library.folder);
+  return inspection.loader.why(library);
 }
 
 std::string Load::fix_by_preferring(const Object& picked, const Library& better) const {
-  const std::string path = tidy_path(context.files, better);
+  const std::string path = tidy_path(inspection.files, better);
   if (picked.preloaded) return text("Stop preloading {}: {}.", picked.library.path, why(picked));
   // An RPATH outranks LD_LIBRARY_PATH, and a system folder at its head would shadow much else.
   const bool needs_preload = picked.library.origin == Origin::rpath || better.origin >= Origin::cache;
@@ -155,8 +156,8 @@ std::string Load::fix_by_preferring(const Object& picked, const Library& better)
 
 Finding Load::shadowed(const Object& asker, const Object& picked, const Library& better,
                        const std::string& shortcoming) const {
-  const std::string path = tidy_path(context.files, picked.library);
-  const std::string better_path = tidy_path(context.files, better);
+  const std::string path = tidy_path(inspection.files, picked.library);
+  const std::string better_path = tidy_path(inspection.files, better);
   // Only the package's own code can tell whether it loads its copy before the loader turns to the system's.
   const bool may_be_preloaded = better.origin == Origin::direct && picked.library.origin >= Origin::cache &&
                                 !picked.preloaded && !is_running_ && !site_folder_of(better_path).empty();
@@ -168,7 +169,7 @@ Finding Load::shadowed(const Object& asker, const Object& picked, const Library&
       .with("picked", path)
       .with("picked_because", why(picked))
       .with("fitting_copy", better_path)
-      .with("needed_by", tidy_path(context.files, asker.library));
+      .with("needed_by", tidy_path(inspection.files, asker.library));
 }
 
 }  // namespace accelvitals::inspect

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "inspect/context.hpp"
+#include "inspect/inspection.hpp"
 
 namespace accelvitals::inspect {
 
@@ -10,9 +10,9 @@ class Load {
   using Object = LinkMap::Object;
 
   /// `folder` is the inspected folder that the file was found in, if any.
-  Load(Context& its_context, const Library& file, const std::string& folder);
+  Load(Inspection& its_inspection, const Library& file, const std::string& folder);
   /// A running program, with the paths of the libraries that it has mapped.
-  Load(Context& its_context, const Library& program, const Strings& mapped);
+  Load(Inspection& its_inspection, const Library& program, const Strings& mapped);
 
   [[nodiscard]] const LinkMap& map() const { return map_; }
   [[nodiscard]] const Object& file() const { return *file_; }
@@ -34,10 +34,10 @@ class Load {
                                  const std::string& shortcoming) const;
 
   void blame(const Fault& fault, const std::function<Finding()>& describe) const {
-    context.causes.blame(id_, fault, describe);
+    inspection.causes.blame(id_, fault, describe);
   }
 
-  Context& context;
+  Inspection& inspection;
 
  private:
   [[nodiscard]] std::string stand_in(const std::string& name, const Lookup& searched) const;

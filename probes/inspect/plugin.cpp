@@ -1,6 +1,6 @@
 // The inspect probe: why a program, an environment or a process cannot use this node's libraries. It only reads files.
 #include "base/time.hpp"
-#include "inspect/process_checks.hpp"
+#include "inspect/process/process_checks.hpp"
 #include "inspect/reasons.hpp"
 #include "model/interests.hpp"
 
@@ -29,8 +29,8 @@ Findings inspect_as_set(const Run& run) {
     const bool is_set = std::string_view(name) == "LD_LIBRARY_PATH" && !library_path.empty();
     return is_set ? join(library_path, ":") : run.job_variable(name);
   });
-  Context context(node, progress);
-  return inspect_paths(context, request);
+  Inspection inspection(node, progress);
+  return inspect_paths(inspection, request);
 }
 
 void run_inspect(const Run& run) {

@@ -1,10 +1,10 @@
 // Each parser reads a sound sample rightly, and survives seeded damage to it.
 #include <gtest/gtest.h>
 
-#include "inspect/fatbin.hpp"
+#include "inspect/files/fatbin.hpp"
 #include "inspect/inspector.hpp"
-#include "inspect/process.hpp"
-#include "inspect/symbol_names.hpp"
+#include "inspect/process/process.hpp"
+#include "inspect/symbols/symbol_names.hpp"
 #include "tests/unit/mutations.hpp"
 #include "tests/unit/scratch_tree.hpp"
 
@@ -34,8 +34,8 @@ TEST(InspectParsers, ADamagedElfFileAlwaysGetsAFinding) {
   const auto judged = [&](const std::string& content) {
     tree.write("/libsample.so", content);
     const Node node(tree.files());
-    Context context(node, [](const std::string&) {});
-    return inspect_paths(context, {.paths = {"/libsample.so"}, .ignored = {}, .shows_tree = true});
+    Inspection inspection(node, [](const std::string&) {});
+    return inspect_paths(inspection, {.paths = {"/libsample.so"}, .ignored = {}, .shows_tree = true});
   };
   const std::string sample = NodeFiles().read(SAMPLE_LIBRARY).value();
   EXPECT_EQ(judged(sample).front().reason, "library_missing");  // the tree has no libc

@@ -7,10 +7,11 @@ namespace accelvitals::inspect {
 
 /// Libraries that the loader does not find, or cannot load.
 void check_libraries(const Load& load);
-/// Symbols and versions that the libraries lack. Those that no library is meant to have are left in `Context::strays`.
+/// Symbols and versions that the libraries lack. Those that no library is meant to have are left in
+/// `Inspection::strays`.
 void check_symbols(const Load& load);
 /// Once every file is loaded: the stray symbols that no sibling supplies either.
-void check_stray_symbols(Context& context);
+void check_stray_symbols(Inspection& inspection);
 /// A package's CUDA library that loses to an older copy, though every symbol binds.
 void check_older_copies(const Load& load);
 /// Whether the libcuda that it gets is a real one that fits the kernel module and the CUDA runtime.

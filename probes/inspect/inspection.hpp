@@ -1,8 +1,8 @@
 #pragma once
 
-#include "inspect/causes.hpp"
-#include "inspect/folder_index.hpp"
-#include "inspect/wheels.hpp"
+#include "inspect/files/folder_index.hpp"
+#include "inspect/files/wheels.hpp"
+#include "inspect/report/causes.hpp"
 #include "support/elf/binder.hpp"
 #include "support/node.hpp"
 #include "support/nvidia/driver_library.hpp"
@@ -14,13 +14,13 @@ namespace accelvitals::inspect {
 struct StraySymbols {
   std::string sibling_folder;
   std::vector<Import> symbols;
-  std::map<Causes::FileId, Gravity> files;  ///< Those that load the object.
+  std::map<Causes::FileId, Severity> files;  ///< Those that load the object.
 };
 
 /// What the checks of one run share: the node, what has been read of it, and what has been found.
-class Context {
+class Inspection {
  public:
-  Context(const Node& its_node, Progress its_progress);
+  Inspection(const Node& its_node, Progress its_progress);
 
   const FolderIndex& index_of(const std::string& folder);
   const WheelFiles& wheels_in(const std::string& site_folder);

@@ -1,8 +1,8 @@
-#include "inspect/wheels.hpp"
+#include "inspect/files/wheels.hpp"
 
 #include "base/format.hpp"
 #include "inspect/reasons.hpp"
-#include "inspect/symbol_names.hpp"
+#include "inspect/symbols/symbol_names.hpp"
 
 namespace accelvitals::inspect {
 namespace {

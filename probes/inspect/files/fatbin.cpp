@@ -1,4 +1,4 @@
-#include "inspect/fatbin.hpp"
+#include "inspect/files/fatbin.hpp"
 
 #include "support/elf/elf_file.hpp"
 

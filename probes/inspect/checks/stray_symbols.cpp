@@ -1,23 +1,23 @@
 #include "base/format.hpp"
-#include "inspect/checks.hpp"
-#include "inspect/link_line.hpp"
-#include "inspect/python.hpp"
+#include "inspect/checks/checks.hpp"
+#include "inspect/checks/link_line.hpp"
+#include "inspect/files/python.hpp"
 #include "inspect/reasons.hpp"
-#include "inspect/symbol_names.hpp"
+#include "inspect/symbols/symbol_names.hpp"
 
 namespace accelvitals::inspect {
 namespace {
 
 /// Drops the symbols that a sibling or a host program in the same folder exports. Each file is read once for all.
-void excuse_by_siblings(Context& context, const std::string& folder) {
-  for (const auto& path : context.index_of(folder).files()) {
-    context.progress("looking for symbols in " + folder);
+void excuse_by_siblings(Inspection& inspection, const std::string& folder) {
+  for (const auto& path : inspection.index_of(folder).files()) {
+    inspection.progress("looking for symbols in " + folder);
     std::shared_ptr<const SymbolTable> table;
     // A wheel's libraries get loaded for all to use, but a mere copy of libibverbs nearby does not.
     const bool is_preloaded = family_of_library(path) == nullptr || !site_folder_of(path).empty();
-    for (auto& [object, stray] : context.strays) {
+    for (auto& [object, stray] : inspection.strays) {
       if (stray.sibling_folder != folder || stray.symbols.empty() || !is_preloaded) continue;
-      if (!table) table = context.binder.table(path);
+      if (!table) table = inspection.binder.table(path);
       if (!table) break;
       std::erase_if(stray.symbols, [&](const Import& symbol) { return table->provides(symbol); });
     }
@@ -25,25 +25,25 @@ void excuse_by_siblings(Context& context, const std::string& folder) {
 }
 
 /// Every host program has libc, whether a library asks for it or not.
-void excuse_by_libc(Context& context) {
-  const auto libc = context.strays.empty() ? std::nullopt : context.loader.find("libc.so.6").library;
-  const auto table = libc ? context.binder.table(libc->real_path) : nullptr;
-  for (auto& [object, stray] : context.strays)
+void excuse_by_libc(Inspection& inspection) {
+  const auto libc = inspection.strays.empty() ? std::nullopt : inspection.loader.find("libc.so.6").library;
+  const auto table = libc ? inspection.binder.table(libc->real_path) : nullptr;
+  for (auto& [object, stray] : inspection.strays)
     std::erase_if(stray.symbols, [&](const Import& symbol) { return table && table->provides(symbol); });
 }
 
 /// A library that the object needs, and that has the same function in the other C++ ABI.
-std::string library_in_other_abi(Context& context, const std::string& object, const StraySymbols& stray,
+std::string library_in_other_abi(Inspection& inspection, const std::string& object, const StraySymbols& stray,
                                  const std::string& symbol) {
-  const LinkMap map(context.loader, read_file(context.files, object));
+  const LinkMap map(inspection.loader, read_file(inspection.files, object));
   for (const auto& edge : map.edges()) {
     if (edge.from != &map.objects().front()) continue;
     Strings paths{edge.to != nullptr ? edge.to->library.real_path : ""};
     if (edge.to == nullptr && !stray.sibling_folder.empty())
-      paths = context.index_of(stray.sibling_folder).named(edge.name, object);
-    if (paths.empty() || !context.binder.table(paths.front())) continue;
+      paths = inspection.index_of(stray.sibling_folder).named(edge.name, object);
+    if (paths.empty() || !inspection.binder.table(paths.front())) continue;
     bool has_twin = false;
-    ElfFile(context.files, paths.front()).visit_dynamic_symbols([&](const ElfSymbol& other) {
+    ElfFile(inspection.files, paths.front()).visit_dynamic_symbols([&](const ElfSymbol& other) {
       has_twin = has_twin || (other.exported && differ_in_cxx_abi(symbol, other.name));
     });
     if (has_twin) return paths.front();
@@ -51,12 +51,12 @@ std::string library_in_other_abi(Context& context, const std::string& object, co
   return "";
 }
 
-std::optional<Finding> other_cxx_abi(Context& context, const std::string& object, const StraySymbols& stray) {
+std::optional<Finding> other_cxx_abi(Inspection& inspection, const std::string& object, const StraySymbols& stray) {
   const auto symbol = std::ranges::find_if(stray.symbols, [](const Import& each) {
     return each.name.starts_with("_Z") && (uses_new_cxx_abi(each.name) || contains(each.name, "Ss"));
   });
   if (symbol == stray.symbols.end()) return std::nullopt;
-  const std::string library = library_in_other_abi(context, object, stray, symbol->name);
+  const std::string library = library_in_other_abi(inspection, object, stray, symbol->name);
   if (library.empty()) return std::nullopt;
   const int theirs = uses_new_cxx_abi(symbol->name) ? 0 : 1;
   return found(reasons::cxx_abi_mismatch, {"symbols", "", library + " (C++ ABI)"},
@@ -68,14 +68,14 @@ std::optional<Finding> other_cxx_abi(Context& context, const std::string& object
       .with("symbol", printable(symbol->name, 512));
 }
 
-Finding unlinked(const Context& context, const std::string& object, const LinkPlan& plan) {
+Finding unlinked(const Inspection& inspection, const std::string& object, const LinkPlan& plan) {
   Strings symbols;
   Strings libraries;
   for (const auto& library : plan.libraries) {
     append(symbols, library.symbols);
     libraries.push_back("lib" + library.name);
   }
-  const std::string installs = plan.fix_by_installing(context);
+  const std::string installs = plan.fix_by_installing(inspection);
   return found(reasons::not_linked, {"symbols", "", list_in_prose(libraries) + " (not linked)"},
                text("{} calls {}, but is not linked with {}.", base_name(object), symbols_in_prose(symbols, 2),
                     list_in_prose(libraries)),
@@ -94,25 +94,25 @@ Finding unknown_symbols(const std::string& object, const Strings& symbols) {
 
 }  // namespace
 
-void check_stray_symbols(Context& context) {
+void check_stray_symbols(Inspection& inspection) {
   std::set<std::string> folders;
-  for (const auto& [object, stray] : context.strays) folders.insert(stray.sibling_folder);
+  for (const auto& [object, stray] : inspection.strays) folders.insert(stray.sibling_folder);
   folders.erase("");
-  for (const auto& folder : folders) excuse_by_siblings(context, folder);
+  for (const auto& folder : folders) excuse_by_siblings(inspection, folder);
 
-  excuse_by_libc(context);
-  std::erase_if(context.strays, [](const auto& entry) { return entry.second.symbols.empty(); });
-  if (context.strays.empty()) return;
-  Linker linker(context);
-  for (const auto& [object, stray] : context.strays) {
-    context.progress("looking for the libraries that " + base_name(object) + " calls");
-    const auto blame = [&, &path = object, &files = stray.files](const Finding& finding, Gravity least) {
-      for (const auto& [file, gravity] : files)
-        context.causes.blame(file, {finding.key, std::max(gravity, least)},
-                             [&] { return Finding(finding).with("needed_by", path); });
+  excuse_by_libc(inspection);
+  std::erase_if(inspection.strays, [](const auto& entry) { return entry.second.symbols.empty(); });
+  if (inspection.strays.empty()) return;
+  Linker linker(inspection);
+  for (const auto& [object, stray] : inspection.strays) {
+    inspection.progress("looking for the libraries that " + base_name(object) + " calls");
+    const auto blame = [&, &path = object, &files = stray.files](const Finding& finding, Severity least) {
+      for (const auto& [file, severity] : files)
+        inspection.causes.blame(file, {finding.key, std::max(severity, least)},
+                                [&] { return Finding(finding).with("needed_by", path); });
     };
-    if (const auto finding = other_cxx_abi(context, object, stray)) {
-      blame(*finding, Gravity::certain);
+    if (const auto finding = other_cxx_abi(inspection, object, stray)) {
+      blame(*finding, Severity::certain);
       continue;
     }
     const LinkPlan plan = linker.plan(stray.symbols);
@@ -120,8 +120,8 @@ void check_stray_symbols(Context& context) {
       return part.family != nullptr && part.family->maker != Family::Maker::compiler;
     });
     if (!plan.libraries.empty())
-      blame(unlinked(context, object, plan), is_of_the_stack ? Gravity::certain : Gravity::usual);
-    if (!plan.unknown.empty()) blame(unknown_symbols(object, plan.unknown), Gravity::usual);
+      blame(unlinked(inspection, object, plan), is_of_the_stack ? Severity::certain : Severity::usual);
+    if (!plan.unknown.empty()) blame(unknown_symbols(object, plan.unknown), Severity::usual);
   }
 }
 

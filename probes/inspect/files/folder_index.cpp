@@ -1,10 +1,10 @@
-#include "inspect/folder_index.hpp"
+#include "inspect/files/folder_index.hpp"
 
 #include <cerrno>
 #include <filesystem>
 
 #include "base/format.hpp"
-#include "inspect/symbol_names.hpp"
+#include "inspect/symbols/symbol_names.hpp"
 
 namespace accelvitals::inspect {
 namespace {

@@ -1,4 +1,4 @@
-#include "inspect/process_checks.hpp"
+#include "inspect/process/process_checks.hpp"
 
 #include <linux/capability.h>
 #include <sys/xattr.h>
@@ -6,10 +6,10 @@
 #include <cerrno>
 
 #include "base/format.hpp"
-#include "inspect/dependency_tree.hpp"
-#include "inspect/process.hpp"
+#include "inspect/process/process.hpp"
 #include "inspect/reasons.hpp"
-#include "inspect/symbol_names.hpp"
+#include "inspect/report/dependency_tree.hpp"
+#include "inspect/symbols/symbol_names.hpp"
 #include "support/hardware.hpp"
 
 namespace accelvitals::inspect {
@@ -120,7 +120,7 @@ bool is_denied(const Process& process, const std::string& path) {
 std::optional<Finding> judge_device_nodes(const Process& process, const NodeFiles& node, const DeviceNodes& stack,
                                           const std::string& subject) {
   const Key key{stack.check, "", subject};
-  const Status gravity = uses(process, stack.is_of_stack) ? Status::fail : Status::warn;
+  const Status severity = uses(process, stack.is_of_stack) ? Status::fail : Status::warn;
   Strings usable;
   for (const auto& pattern : stack.patterns) {
     const Strings seen = process.files.glob(pattern);
@@ -130,7 +130,7 @@ std::optional<Finding> judge_device_nodes(const Process& process, const NodeFile
       return found(reasons::device_node_missing, key,
                    text("The node has {}, but {} does not see it in its mount namespace.", on_node.front(), subject),
                    stack.fix_in_container)
-          .as(gravity);
+          .as(severity);
     }
     const std::size_t before_these = usable.size();
     std::ranges::copy_if(seen, std::back_inserter(usable), [&](const auto& path) { return !is_denied(process, path); });
@@ -142,7 +142,7 @@ std::optional<Finding> judge_device_nodes(const Process& process, const NodeFile
                  text("Give the user the node's group (`--group-add {}` for a container), or run `chmod 666 {}` and "
                       "make that last with a udev rule.",
                       status->st_gid, shell_word(seen.front())))
-        .as(gravity);
+        .as(severity);
   }
   if (usable.empty()) return std::nullopt;
   return passed(key, text("The modes of {} let it in. Its device cgroup was not checked.", list_in_prose(usable, 4)));
@@ -175,7 +175,7 @@ Findings judge_libraries(const Process& process, const std::string& subject, con
     const auto entry = process.variables.find(name);
     return entry == process.variables.end() ? std::nullopt : std::optional(entry->second);
   });
-  Context context(inside, progress);
+  Inspection inspection(inside, progress);
   Strings mapped;
   for (const auto& library : process.libraries) {
     if (!library.is_deleted) mapped.push_back(library.path);
@@ -185,18 +185,18 @@ Findings judge_libraries(const Process& process, const std::string& subject, con
     program = read_file(process.files, process.program);
   } catch (const ElfError&) {  // NOLINT(bugprone-empty-catch): its libraries can be judged without it
   }
-  const Load load(context, program, mapped);
+  const Load load(inspection, program, mapped);
   check_load(load);
-  Findings findings = context.causes.findings();
-  if (!context.causes.is_faulty(load.id()))
+  Findings findings = inspection.causes.findings();
+  if (!inspection.causes.is_faulty(load.id()))
     findings.push_back(
         passed({"load", "", subject}, text("The {} libraries that it has loaded fit each other.", mapped.size())));
 
   if (!uses(process, is_of_gpu_driver)) {
     const auto libcuda = nvidia::describe_driver_library(
-        context.loader, nvidia::libcuda, context.loader.find(nvidia::libcuda, load.map().scope_of(load.file())));
+        inspection.loader, nvidia::libcuda, inspection.loader.find(nvidia::libcuda, load.map().scope_of(load.file())));
     auto fault = libcuda.lookup.library
-                     ? nvidia::fault_of(libcuda, {"libraries", "", libcuda.real_path()}, context.node.layout())
+                     ? nvidia::fault_of(libcuda, {"libraries", "", libcuda.real_path()}, inspection.node.layout())
                      : std::nullopt;
     if (fault) findings.push_back(std::move(*fault).as(Status::warn).with("loaded", "not yet"));
   }

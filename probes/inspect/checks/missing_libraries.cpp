@@ -1,8 +1,8 @@
 #include "base/format.hpp"
-#include "inspect/checks.hpp"
-#include "inspect/python.hpp"
+#include "inspect/checks/checks.hpp"
+#include "inspect/files/python.hpp"
 #include "inspect/reasons.hpp"
-#include "inspect/symbol_names.hpp"
+#include "inspect/symbols/symbol_names.hpp"
 #include "support/nvidia/cupti_copies.hpp"
 
 namespace accelvitals::inspect {
@@ -22,25 +22,25 @@ Strings prefixes_around(const NodeFiles& files, const std::string& path) {
 
 /// The installed releases of a library, on the loader's path or off it.
 Strings releases_of(const Load& load, const Edge& edge) {
-  const Context& context = load.context;
+  const Inspection& inspection = load.inspection;
   const std::string pattern = text("{}.so*", before(edge.name, ".so"));
   const SearchScope scope = load.map().scope_of(*edge.from);
   Strings paths;
-  for (const Strings& folders : {scope.rpath, scope.runpath, context.loader.folders()}) {
-    for (const auto& folder : folders) append(paths, context.files.glob(folder, pattern));
+  for (const Strings& folders : {scope.rpath, scope.runpath, inspection.loader.folders()}) {
+    for (const auto& folder : folders) append(paths, inspection.files.glob(folder, pattern));
   }
-  Strings prefixes = prefixes_around(context.files, edge.from->library.real_path);
-  append(prefixes, context.files.glob("/usr/local/cuda*"));
-  append(prefixes, nvidia::shared_environments(context.node));
+  Strings prefixes = prefixes_around(inspection.files, edge.from->library.real_path);
+  append(prefixes, inspection.files.glob("/usr/local/cuda*"));
+  append(prefixes, nvidia::shared_environments(inspection.node));
   for (const auto& prefix : prefixes) {
     for (const char* layout : {"", "lib", "lib64", "nvidia/*/lib", "lib/python3*/site-packages/nvidia/*/lib"})
-      append(paths, context.files.glob(prefix, text("{}/{}", layout, pattern)));
+      append(paths, inspection.files.glob(prefix, text("{}/{}", layout, pattern)));
   }
   Strings copies;
   for (const auto& path : paths) {
-    const auto library = context.loader.find(path).library;
+    const auto library = inspection.loader.find(path).library;
     if (!library || !library->is_sound()) continue;
-    const std::string folder = context.files.real_path(parent_folder(path)).value_or(parent_folder(path));
+    const std::string folder = inspection.files.real_path(parent_folder(path)).value_or(parent_folder(path));
     if (base_name(path) == edge.name || base_name(path) == library->header.soname)
       add_unique(copies, text("{}/{}", folder, base_name(path)));
   }
@@ -48,7 +48,7 @@ Strings releases_of(const Load& load, const Edge& edge) {
 }
 
 std::string fix_by_installing(const Load& load, const std::string& name) {
-  const Packages& packages = load.context.packages;
+  const Packages& packages = load.inspection.packages;
   const Family* family = family_of_library(name);
   if (family == nullptr) {
     const std::string finder = packages.uses_apt() ? "apt-file search" : "dnf provides";
@@ -71,8 +71,8 @@ std::string fix_by_installing(const Load& load, const std::string& name) {
 
 /// Uninstalling one of two wheels that share files takes the other's with it.
 std::optional<Finding> lost_from_wheel(const Load& load, const Edge& edge) {
-  for (const auto& [path, claims] : load.context.wheels_in(site_folder_of(edge.from->library.real_path))) {
-    if (base_name(path) != edge.name || load.context.files.exists(path)) continue;
+  for (const auto& [path, claims] : load.inspection.wheels_in(site_folder_of(edge.from->library.real_path))) {
+    if (base_name(path) != edge.name || load.inspection.files.exists(path)) continue;
     return found(edge.name.starts_with("libcupti.so") ? reasons::cupti_missing : reasons::library_missing, {},
                  text("{} needs {}. The wheel {} installed it as {}, but it is gone.", name_of(*edge.from), edge.name,
                       claims.front().wheel, path),
@@ -88,7 +88,7 @@ Finding missing_library(const Load& load, const Edge& edge) {
     const PassedOver& near = edge.passed_over.front();
     return found(reasons::library_missing, {}, text("{}, but {} {}.", need, near.path, near.detail),
                  near.why == PassedOver::Why::foreign
-                     ? text("Install the build of {} for {}.", edge.name, load.context.loader.platform().name)
+                     ? text("Install the build of {} for {}.", edge.name, load.inspection.loader.platform().name)
                      : text("`namei -l {}` shows where the path breaks. Repair it, or install the library again.",
                             shell_word(near.path)));
   }
@@ -107,35 +107,36 @@ Finding missing_library(const Load& load, const Edge& edge) {
 }
 
 Finding not_found(const Load& load, const Edge& edge) {
-  const Context& context = load.context;
+  const Inspection& inspection = load.inspection;
   if (auto finding = lost_from_wheel(load, edge)) return *finding;
   if (edge.name.starts_with("libcupti.so.")) {
-    Strings folders = prefixes_around(context.files, edge.from->library.real_path);
+    Strings folders = prefixes_around(inspection.files, edge.from->library.real_path);
     const SearchScope scope = load.map().scope_of(*edge.from);
     append(folders, scope.rpath);
     append(folders, scope.runpath);
-    return nvidia::cupti_not_found({}, edge.name, nvidia::find_cupti_copies(context.node, folders), context.packages);
+    return nvidia::cupti_not_found({}, edge.name, nvidia::find_cupti_copies(inspection.node, folders),
+                                   inspection.packages);
   }
   if (edge.name == nvidia::libcuda || edge.name == nvidia::libnvml) {
-    const auto absent = nvidia::describe_driver_library(context.loader, edge.name, {std::nullopt, edge.passed_over});
-    Finding finding = nvidia::fault_of(absent, {}, context.node.layout()).value();
-    if (!context.has_gpu) finding.message += " It comes with NVIDIA's driver, and this node has no GPU.";
+    const auto absent = nvidia::describe_driver_library(inspection.loader, edge.name, {std::nullopt, edge.passed_over});
+    Finding finding = nvidia::fault_of(absent, {}, inspection.node.layout()).value();
+    if (!inspection.has_gpu) finding.message += " It comes with NVIDIA's driver, and this node has no GPU.";
     return finding;
   }
   return missing_library(load, edge);
 }
 
-Gravity gravity_of_missing(const Load& load, const Edge& edge) {
-  if (is_made_by(Maker::nvidia_driver, edge.name)) return load.context.has_gpu ? Gravity::certain : Gravity::usual;
+Severity severity_of_missing(const Load& load, const Edge& edge) {
+  if (is_made_by(Maker::nvidia_driver, edge.name)) return load.inspection.has_gpu ? Severity::certain : Severity::usual;
   const bool is_needed = is_made_by(Maker::cuda_toolkit, edge.name) ||
                          (is_made_by(Maker::rdma_core, edge.name) && is_extension(load.file().library.path));
-  return is_needed ? Gravity::certain : Gravity::doubtful;
+  return is_needed ? Severity::certain : Severity::doubtful;
 }
 
 Finding damaged(const Load& load, const Load::Object& object) {
   const Library& library = object.library;
   if (is_made_by(Maker::nvidia_driver, library.path))
-    return nvidia::fault_of(load.context.driver_library(library), {}, load.context.node.layout()).value();
+    return nvidia::fault_of(load.inspection.driver_library(library), {}, load.inspection.node.layout()).value();
   return found(reasons::library_corrupt, {},
                text("{} {}, and the loader stops at it.", library.real_path, library.defect_words()),
                text("Install {} again, or delete it if it is a stray copy; check first that the disk is not full.",
@@ -145,8 +146,8 @@ Finding damaged(const Load& load, const Load::Object& object) {
 
 Finding posing(const Load& load, const Edge& edge) {
   const Library& library = edge.to->library;
-  const auto table = load.context.binder.table(library.real_path);
-  const auto asker = load.context.binder.table(edge.from->library.real_path);
+  const auto table = load.inspection.binder.table(library.real_path);
+  const auto asker = load.inspection.binder.table(edge.from->library.real_path);
   const bool is_refused = table && asker && std::ranges::any_of(asker->needed_versions(), [&](const VersionNeed& need) {
                             return need.file == edge.name && !table->accepts(need.version);
                           });
@@ -155,7 +156,7 @@ Finding posing(const Load& load, const Edge& edge) {
                text("{} needs {}, but {} is really {}, of another release.", name_of(*edge.from), edge.name,
                     library.path, library.header.soname),
                text("Remove {}. {}", shell_word(library.path),
-                    is_cupti ? nvidia::fix_by_installing_cupti(edge.name, load.context.packages)
+                    is_cupti ? nvidia::fix_by_installing_cupti(edge.name, load.inspection.packages)
                              : fix_by_installing(load, edge.name)))
       .as(is_refused ? Status::fail : Status::warn);
 }
@@ -163,8 +164,8 @@ Finding posing(const Load& load, const Edge& edge) {
 void check_interpreter(const Load& load) {
   const Library& program = load.map().objects().front().library;
   const std::string& interpreter = program.header.interpreter;
-  if (!is_program(program) || interpreter.empty() || load.context.files.exists(interpreter)) return;
-  load.blame({{"libraries", "", interpreter}, Gravity::doubtful}, [&] {
+  if (!is_program(program) || interpreter.empty() || load.inspection.files.exists(interpreter)) return;
+  load.blame({{"libraries", "", interpreter}, Severity::doubtful}, [&] {
     return found(reasons::library_missing, {},
                  text("{} is started by the loader {}, which this node lacks. The shell reports that as \"not found\".",
                       base_name(program.path), interpreter),
@@ -187,14 +188,14 @@ void check_libraries(const Load& load) {
   check_interpreter(load);
   for (const auto& edge : load.map().edges()) {
     if (edge.to == nullptr && edge.is_preload) {
-      load.context.causes.note(
+      load.inspection.causes.note(
           found(reasons::library_missing, {"preload", "", edge.name},
                 text("{} is to be preloaded, but cannot be. The loader complains and goes on.", edge.name),
                 "Correct LD_PRELOAD or /etc/ld.so.preload.")
               .as(Status::warn));
     } else if (edge.to == nullptr) {
-      load.blame({{"libraries", "", edge.name}, gravity_of_missing(load, edge)}, [&] {
-        return not_found(load, edge).with("needed_by", tidy_path(load.context.files, edge.from->library));
+      load.blame({{"libraries", "", edge.name}, severity_of_missing(load, edge)}, [&] {
+        return not_found(load, edge).with("needed_by", tidy_path(load.inspection.files, edge.from->library));
       });
     } else if (!edge.to->library.is_sound()) {
       load.blame({{"libraries", "", edge.to->library.real_path}}, [&] { return damaged(load, *edge.to); });

@@ -1,4 +1,4 @@
-#include "inspect/symbol_names.hpp"
+#include "inspect/symbols/symbol_names.hpp"
 
 #include <cxxabi.h>
 

@@ -1,10 +1,10 @@
-#include "inspect/causes.hpp"
+#include "inspect/report/causes.hpp"
 
 #include <tuple>
 
 #include "base/format.hpp"
-#include "inspect/folder_index.hpp"
-#include "inspect/python.hpp"
+#include "inspect/files/folder_index.hpp"
+#include "inspect/files/python.hpp"
 #include "inspect/reasons.hpp"
 
 namespace accelvitals::inspect {
@@ -51,13 +51,13 @@ void Causes::blame(FileId file, const Fault& fault, const std::function<Finding(
   const auto [entry, is_new] = causes_.try_emplace(fault.key);
   Cause& cause = entry->second;
   // A graver fault is told before a newer need, so that an optional part does not speak for the rest.
-  const bool outranks = std::tie(fault.gravity, fault.need) > std::tie(cause.told.gravity, cause.told.need);
+  const bool outranks = std::tie(fault.severity, fault.need) > std::tie(cause.told.severity, cause.told.need);
   if (is_new || outranks) {
     cause.finding = describe();
     cause.finding.key = fault.key;
     cause.told = fault;
   }
-  cause.files[file] = std::max(cause.files[file], fault.gravity);
+  cause.files[file] = std::max(cause.files[file], fault.severity);
   files_[file].is_faulty = true;
 }
 
@@ -69,13 +69,13 @@ void Causes::note(Finding finding) {
 Status Causes::status_of(const Cause& cause, const std::set<std::string>& working_builds) const {
   Status status = Status::skip;
   std::map<std::string, std::size_t> broken;
-  for (const auto& [id, gravity] : cause.files) {
+  for (const auto& [id, severity] : cause.files) {
     const File& file = files_[id];
     if (file.folder.empty()) return Status::fail;
     if (working_builds.contains(build_family(file.path))) continue;
-    const std::string& group = gravity == Gravity::usual ? file.folder : file.package;
-    if (gravity == Gravity::certain || ++broken[group] * 2 > sizes_.at(group)) return Status::fail;
-    if (gravity == Gravity::doubtful) status = Status::warn;
+    const std::string& group = severity == Severity::usual ? file.folder : file.package;
+    if (severity == Severity::certain || ++broken[group] * 2 > sizes_.at(group)) return Status::fail;
+    if (severity == Severity::doubtful) status = Status::warn;
   }
   return status;
 }
@@ -83,7 +83,7 @@ Status Causes::status_of(const Cause& cause, const std::set<std::string>& workin
 Finding Causes::finding_for(const Cause& cause, const std::set<std::string>& working_builds) const {
   Finding finding = cause.finding;
   Strings paths;
-  for (const auto& [id, gravity] : cause.files) paths.push_back(files_[id].path);
+  for (const auto& [id, severity] : cause.files) paths.push_back(files_[id].path);
   if (paths.size() > 1) finding.message += text(" This affects {} files.", paths.size());
   if (files_.size() > 1) finding.add("affects", list_in_prose(paths, 5));
   const Status status = status_of(cause, working_builds);

@@ -1,4 +1,4 @@
-#include "inspect/python.hpp"
+#include "inspect/files/python.hpp"
 
 #include "base/format.hpp"
 

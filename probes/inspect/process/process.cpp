@@ -1,4 +1,4 @@
-#include "inspect/process.hpp"
+#include "inspect/process/process.hpp"
 
 #include <linux/capability.h>
 #include <linux/magic.h>
@@ -11,7 +11,7 @@
 #include <set>
 
 #include "base/format.hpp"
-#include "inspect/symbol_names.hpp"
+#include "inspect/symbols/symbol_names.hpp"
 
 namespace accelvitals::inspect {
 namespace {

@@ -1,4 +1,4 @@
-#include "inspect/driver_symbols.hpp"
+#include "inspect/symbols/driver_symbols.hpp"
 
 #include <array>
 
@@ -15,7 +15,7 @@ struct Addition {
 };
 
 constexpr auto additions = std::to_array<Addition>({
-#include "inspect/driver_symbols.inc"
+#include "inspect/symbols/driver_symbols.inc"
 });
 
 /// Releases and their driver branches, from before any driver that can still be installed.

@@ -1,8 +1,8 @@
 // Which libraries a set of symbols has to be linked with.
 #pragma once
 
-#include "inspect/context.hpp"
-#include "inspect/symbol_names.hpp"
+#include "inspect/inspection.hpp"
+#include "inspect/symbols/symbol_names.hpp"
 #include "support/nvidia/toolkits.hpp"
 
 namespace accelvitals::inspect {
@@ -23,12 +23,12 @@ struct LinkPlan {
   /// "-lrdmacm -libverbs"
   [[nodiscard]] std::string flags() const;
   /// A sentence on how to get the development files that are missing; empty if none are.
-  [[nodiscard]] std::string fix_by_installing(const Context& context) const;
+  [[nodiscard]] std::string fix_by_installing(const Inspection& inspection) const;
 };
 
 class Linker {
  public:
-  explicit Linker(Context& context);
+  explicit Linker(Inspection& inspection);
 
   LinkPlan plan(std::vector<Import> symbols);
 
@@ -36,13 +36,13 @@ class Linker {
   [[nodiscard]] LinkPlan::Part locate(const std::string& name) const;
   void search_installed(LinkPlan& plan, std::vector<Import>& symbols);
 
-  Context* context_;
+  Inspection* inspection_;
   Strings default_folders_;
   Strings other_folders_;
   std::optional<std::vector<LinkPlan::Part>> installed_;  ///< Every library that the linker finds unaided.
 };
 
 /// The `link_line` of object files that are linked together. Throws ElfError.
-Findings judge_object_files(Context& context, const Strings& paths);
+Findings judge_object_files(Inspection& inspection, const Strings& paths);
 
 }  // namespace accelvitals::inspect

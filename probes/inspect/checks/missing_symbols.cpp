@@ -1,8 +1,8 @@
 #include "base/format.hpp"
-#include "inspect/checks.hpp"
-#include "inspect/python.hpp"
+#include "inspect/checks/checks.hpp"
+#include "inspect/files/python.hpp"
 #include "inspect/reasons.hpp"
-#include "inspect/symbol_names.hpp"
+#include "inspect/symbols/symbol_names.hpp"
 
 namespace accelvitals::inspect {
 namespace {
@@ -36,11 +36,11 @@ struct Case {
   const Shortfall& shortfall;
   std::optional<Library> better;
 
-  [[nodiscard]] std::string path() const { return tidy_path(load.context.files, picked.library); }
+  [[nodiscard]] std::string path() const { return tidy_path(load.inspection.files, picked.library); }
 
   /// "X needs V, which PATH lacks (it goes up to W)"
   [[nodiscard]] std::string statement() const {
-    const auto table = load.context.binder.table(picked.library.real_path);
+    const auto table = load.inspection.binder.table(picked.library.real_path);
     const std::string highest =
         table ? highest_version(table->defined_versions(), needed_version(shortfall.versions)) : "";
     return text("{} needs {}, which {} lacks{}", name_of(asker), shortfall.in_prose(), path(),
@@ -49,8 +49,8 @@ struct Case {
 };
 
 Finding old_cxx_runtime(const Case& fault) {
-  const Context& context = fault.load.context;
-  const std::string conda = conda_prefix_of(context.files, fault.path());
+  const Inspection& inspection = fault.load.inspection;
+  const std::string conda = conda_prefix_of(inspection.files, fault.path());
   Strings fixes;
   if (!conda.empty()) {
     fixes.push_back(
@@ -113,8 +113,8 @@ Finding describe(const Case& fault) {
       .with("symbol", symbols.empty() ? "" : printable(symbols.front(), 512))
       .with("picked", fault.path())
       .with("picked_because", fault.load.why(fault.picked))
-      .with("fitting_copy", fault.better ? tidy_path(fault.load.context.files, *fault.better) : "")
-      .with("needed_by", tidy_path(fault.load.context.files, fault.asker.library));
+      .with("fitting_copy", fault.better ? tidy_path(fault.load.inspection.files, *fault.better) : "")
+      .with("needed_by", tidy_path(fault.load.inspection.files, fault.asker.library));
 }
 
 void judge(const Load& load, const Object& asker, const Object& picked, const Shortfall& shortfall) {
@@ -122,7 +122,7 @@ void judge(const Load& load, const Object& asker, const Object& picked, const Sh
     return blame_driver(load, asker, picked, shortfall);
   if (poses_as_another(picked.library)) return;  // check_libraries names that
   const std::string& path = picked.library.real_path;
-  if (const auto conflict = conflict_over(load.context.files, load.context.wheels_in(site_folder_of(path)), path))
+  if (const auto conflict = conflict_over(load.inspection.files, load.inspection.wheels_in(site_folder_of(path)), path))
     return load.blame({conflict->key},
                       [&] { return Finding(*conflict).as(Status::fail).with("lacks", shortfall.in_prose()); });
   const Case fault{load, asker, picked, shortfall, fitting_copy(load, asker, picked, shortfall)};
@@ -130,7 +130,7 @@ void judge(const Load& load, const Object& asker, const Object& picked, const Sh
   const bool is_certain =
       fault.better || family_of_library(picked.library.path) != nullptr || version.starts_with("GLIBC_");
   load.blame({{"symbols", "", picked.library.real_path},
-              is_certain ? Gravity::certain : Gravity::doubtful,
+              is_certain ? Severity::certain : Severity::doubtful,
               Version::parse(version.substr(version.rfind('_') + 1))},
              [&] { return describe(fault).with("shows", shortfall.when_it_shows(load)); });
 }
@@ -147,7 +147,7 @@ const Object* meant_to_provide(const Load& load, const Object& asker, const Impo
     if (object == nullptr) continue;
     if (!copies.contains(object)) copies[object] = load.other_copies(asker, *object);
     for (const auto& copy : copies[object]) {
-      const auto table = load.context.binder.table(copy.real_path);
+      const auto table = load.inspection.binder.table(copy.real_path);
       if (table && table->provides(symbol)) return object;
     }
   }
@@ -176,12 +176,12 @@ void check_object(const Load& load, const Unbound& unbound, bool has_all_librari
     if (shortfalls.contains(&object) && object.library.is_sound()) judge(load, asker, object, shortfalls[&object]);
   }
   if (strays.empty() || !has_all_libraries || load.is_running()) return;
-  StraySymbols& noted = load.context.strays[tidy_path(load.context.files, asker.library)];
+  StraySymbols& noted = load.inspection.strays[tidy_path(load.inspection.files, asker.library)];
   if (strays.size() > noted.symbols.size()) noted.symbols = std::move(strays);
   noted.sibling_folder = load.sibling_folder();
   // Only a plain library can have a host that is unknown.
   const Library& file = load.file().library;
-  noted.files[load.id()] = is_program(file) || is_extension(file.path) ? Gravity::doubtful : Gravity::usual;
+  noted.files[load.id()] = is_program(file) || is_extension(file.path) ? Severity::doubtful : Severity::usual;
 }
 
 }  // namespace
@@ -213,7 +213,7 @@ std::string Shortfall::in_prose() const {
 std::optional<Library> fitting_copy(const Load& load, const Object& asker, const Object& picked,
                                     const Shortfall& shortfall) {
   for (auto& copy : load.other_copies(asker, picked)) {
-    const auto table = load.context.binder.table(copy.real_path);
+    const auto table = load.inspection.binder.table(copy.real_path);
     if (table && shortfall.is_met_by(*table)) return std::move(copy);
   }
   return std::nullopt;
@@ -223,7 +223,7 @@ void check_symbols(const Load& load) {
   const bool has_all_libraries = std::ranges::all_of(load.map().edges(), [](const LinkMap::Edge& edge) {
     return edge.to != nullptr ? edge.to->library.is_sound() : edge.is_preload;
   });
-  for (const auto& unbound : load.context.binder.bind(load.map())) {
+  for (const auto& unbound : load.inspection.binder.bind(load.map())) {
     const std::string& path = unbound.object->library.real_path;
     if (unbound.defect.empty()) {
       check_object(load, unbound, has_all_libraries);

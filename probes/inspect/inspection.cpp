@@ -1,10 +1,10 @@
-#include "inspect/context.hpp"
+#include "inspect/inspection.hpp"
 
 #include "support/hardware.hpp"
 
 namespace accelvitals::inspect {
 
-Context::Context(const Node& its_node, Progress its_progress)
+Inspection::Inspection(const Node& its_node, Progress its_progress)
     : node(its_node),
       files(node.files()),
       loader(node.loader()),
@@ -16,17 +16,17 @@ Context::Context(const Node& its_node, Progress its_progress)
       progress(std::move(its_progress)),
       binder(files) {}
 
-const FolderIndex& Context::index_of(const std::string& folder) {
+const FolderIndex& Inspection::index_of(const std::string& folder) {
   return indexes_.try_emplace(folder, files, folder, progress).first->second;
 }
 
-const WheelFiles& Context::wheels_in(const std::string& site_folder) {
+const WheelFiles& Inspection::wheels_in(const std::string& site_folder) {
   const auto [entry, is_new] = wheels_.try_emplace(site_folder);
   if (is_new && !site_folder.empty()) entry->second = read_wheels(files, site_folder);
   return entry->second;
 }
 
-const nvidia::DriverLibrary& Context::driver_library(const Library& library) {
+const nvidia::DriverLibrary& Inspection::driver_library(const Library& library) {
   const auto [entry, is_new] = driver_libraries_.try_emplace(library.path);
   const std::string name = library.header.soname.empty() ? base_name(library.path) : library.header.soname;
   if (is_new) entry->second = nvidia::describe_driver_library(loader, name, {library, {}});

@@ -1,4 +1,4 @@
-#include "inspect/dependency_tree.hpp"
+#include "inspect/report/dependency_tree.hpp"
 
 #include "base/format.hpp"
 
@@ -15,7 +15,7 @@ std::string outcome(const Load& load, const Edge& edge) {
   std::string words = "not found";
   if (edge.to != nullptr) {
     const Library& library = edge.to->library;
-    words = text("{} ({})", tidy_path(load.context.files, library), load.why(*edge.to));
+    words = text("{} ({})", tidy_path(load.inspection.files, library), load.why(*edge.to));
     if (!library.is_sound()) words += ", which " + library.defect_words();
   }
   for (const auto& passed : edge.passed_over) words += text("; {} {}", passed.path, passed.detail);
@@ -46,7 +46,7 @@ void add_outside_libraries(const Load& load, const std::string& folder, std::map
   for (const auto& object : load.map().objects()) {
     if (object.parent == nullptr || is_within(object.library.real_path, folder) || libraries.size() >= row_limit)
       continue;
-    const std::string path = tidy_path(load.context.files, object.library);
+    const std::string path = tidy_path(load.inspection.files, object.library);
     if (!libraries.contains(path)) libraries[path] = load.why(object);
   }
 }

@@ -1,9 +1,9 @@
 #include <array>
 
 #include "base/format.hpp"
-#include "inspect/checks.hpp"
-#include "inspect/python.hpp"
-#include "inspect/symbol_names.hpp"
+#include "inspect/checks/checks.hpp"
+#include "inspect/files/python.hpp"
+#include "inspect/symbols/symbol_names.hpp"
 
 namespace accelvitals::inspect {
 namespace {
@@ -34,15 +34,15 @@ std::optional<Version> version_in_header(const NodeFiles& files, const Library& 
 }
 
 /// Every version that something beside a copy gives it. CUPTI has two: its year's, and its CUDA release's.
-std::vector<Version> versions_of(Context& context, const Library& library, std::string_view family) {
+std::vector<Version> versions_of(Inspection& inspection, const Library& library, std::string_view family) {
   std::vector<std::optional<Version>> told;
   // A soname's own number says nothing, since both copies have it.
   if (base_name(library.real_path) != library.header.soname)
     told.push_back(Version::parse(after(base_name(library.real_path), ".so.")));
   const WheelFile* wheel =
-      owner_of(context.files, context.wheels_in(site_folder_of(library.real_path)), library.real_path);
+      owner_of(inspection.files, inspection.wheels_in(site_folder_of(library.real_path)), library.real_path);
   if (wheel != nullptr && wheel->wheel.starts_with("nvidia-")) told.push_back(Version::find_in(wheel->version));
-  told.push_back(version_in_header(context.files, library, family));
+  told.push_back(version_in_header(inspection.files, library, family));
   if (is_among(family, std::array{"cupti", "nvJitLink", "nvrtc", "cudart"})) {
     // NVIDIA's installers put the release in the toolkit's name.
     told.push_back(Version::parse(before(after(library.real_path, "/cuda-"), "/")));
@@ -55,24 +55,24 @@ std::vector<Version> versions_of(Context& context, const Library& library, std::
 }
 
 /// In words that complete "the picked copy ...", how it is older than the package's own; empty if it is not.
-std::string lag_of(Context& context, const Library& picked, const Library& own, std::string_view family) {
-  for (const auto& theirs : versions_of(context, picked, family)) {
-    for (const auto& ours : versions_of(context, own, family)) {
+std::string lag_of(Inspection& inspection, const Library& picked, const Library& own, std::string_view family) {
+  for (const auto& theirs : versions_of(inspection, picked, family)) {
+    for (const auto& ours : versions_of(inspection, own, family)) {
       if ((theirs.part(0) > first_year) != (ours.part(0) > first_year)) continue;
       // Patch releases are interchangeable.
       const bool is_older = std::pair(theirs.part(0), theirs.part(1)) < std::pair(ours.part(0), ours.part(1));
       return is_older ? text("is release {} and not {}", theirs.str(), ours.str()) : "";
     }
   }
-  const auto theirs = context.binder.table(picked.real_path);
-  const auto ours = context.binder.table(own.real_path);
+  const auto theirs = inspection.binder.table(picked.real_path);
+  const auto ours = inspection.binder.table(own.real_path);
   return theirs && ours && theirs->exports_less_than(*ours) ? "is an older release with fewer calls" : "";
 }
 
 void compare_with_own_copy(const Load& load, const Object& asker, const Object& picked, const Family& family) {
   for (const auto& own : load.other_copies(asker, picked)) {
     if (own.origin == Origin::library_path || own.origin >= Origin::cache) continue;
-    const std::string lag = lag_of(load.context, picked.library, own, family.name);
+    const std::string lag = lag_of(load.inspection, picked.library, own, family.name);
     if (lag.empty()) return;
     // Frameworks refuse these when they are too old, or look up their newer calls by name.
     const bool is_fatal = is_among(std::string_view(family.name), std::array{"cudnn", "nccl", "cupti", "nvJitLink"});

@@ -1,8 +1,8 @@
 #include "base/format.hpp"
-#include "inspect/checks.hpp"
-#include "inspect/python.hpp"
+#include "inspect/checks/checks.hpp"
+#include "inspect/files/python.hpp"
 #include "inspect/reasons.hpp"
-#include "inspect/symbol_names.hpp"
+#include "inspect/symbols/symbol_names.hpp"
 
 namespace accelvitals::inspect {
 namespace {
@@ -23,17 +23,17 @@ std::string provider_folder(const NodeFiles& files, const Library& verbs) {
 
 /// Every provider that is installed, those that this libibverbs looks at coming first.
 Strings providers_around(const Load& load, const Object& verbs, std::size_t& reachable) {
-  const Context& context = load.context;
+  const Inspection& inspection = load.inspection;
   const SearchScope scope = load.map().scope_of(verbs);
-  Strings folders{provider_folder(context.files, verbs.library)};
-  for (const Strings& more : {scope.rpath, scope.runpath, context.loader.folders()}) append(folders, more);
+  Strings folders{provider_folder(inspection.files, verbs.library)};
+  for (const Strings& more : {scope.rpath, scope.runpath, inspection.loader.folders()}) append(folders, more);
   Strings providers;
   for (const auto& folder : folders) {
-    if (!folder.empty()) append(providers, context.files.glob(folder, "lib*-rdmav*.so"));
+    if (!folder.empty()) append(providers, inspection.files.glob(folder, "lib*-rdmav*.so"));
   }
   reachable = providers.size();
-  for (const auto& folder : context.loader.folders())
-    append(providers, context.files.glob(folder, "libibverbs/lib*-rdmav*.so"));
+  for (const auto& folder : inspection.loader.folders())
+    append(providers, inspection.files.glob(folder, "libibverbs/lib*-rdmav*.so"));
   return providers;
 }
 
@@ -54,8 +54,8 @@ Shortfall shortfall_of(const SymbolTable& provider, const std::string& path, con
 }
 
 std::optional<Finding> provider_fault(const Load& load, const Object& verbs) {
-  Context& context = load.context;
-  const auto table = context.binder.table(verbs.library.real_path);
+  Inspection& inspection = load.inspection;
+  const auto table = inspection.binder.table(verbs.library.real_path);
   const auto is_private = [](const std::string& name) { return name.starts_with(private_series); };
   if (!table || std::ranges::none_of(table->defined_versions(), is_private)) return std::nullopt;
 
@@ -63,7 +63,7 @@ std::optional<Finding> provider_fault(const Load& load, const Object& verbs) {
   const Strings providers = providers_around(load, verbs, reachable);
   std::optional<Finding> fault;
   for (std::size_t index = 0; index < providers.size(); ++index) {
-    const auto provider = context.binder.table(providers[index]);
+    const auto provider = inspection.binder.table(providers[index]);
     if (!provider) continue;
     const Shortfall shortfall = shortfall_of(*provider, providers[index], *table);
     const bool fits = shortfall.versions.empty() && shortfall.symbols.empty();
@@ -72,23 +72,23 @@ std::optional<Finding> provider_fault(const Load& load, const Object& verbs) {
     fault = mismatched_provider(load, verbs, providers[index], shortfall.in_prose(),
                                 fitting_copy(load, verbs.parent != nullptr ? *verbs.parent : verbs, verbs, shortfall));
   }
-  if (fault || !context.has_rdma) return fault;
+  if (fault || !inspection.has_rdma) return fault;
   return found(reasons::provider_missing, {},
                text("{} finds no provider, so it lists no RDMA device. The loader picks that copy since {}.",
-                    tidy_path(context.files, verbs.library), load.why(verbs)),
+                    tidy_path(inspection.files, verbs.library), load.why(verbs)),
                text("Use the node's own libibverbs, with its providers from {}.",
-                    context.packages.install({"ibverbs-providers"}, {"libibverbs"})));
+                    inspection.packages.install({"ibverbs-providers"}, {"libibverbs"})));
 }
 
 }  // namespace
 
 Finding mismatched_provider(const Load& load, const Object& verbs, const std::string& provider, const std::string& need,
                             const std::optional<Library>& better) {
-  const Context& context = load.context;
-  const std::string path = tidy_path(context.files, verbs.library);
-  const std::string conda = conda_prefix_of(context.files, path);
+  const Inspection& inspection = load.inspection;
+  const std::string path = tidy_path(inspection.files, verbs.library);
+  const std::string conda = conda_prefix_of(inspection.files, path);
   const std::string reinstall =
-      conda.empty() ? context.packages.install({"libibverbs1", "ibverbs-providers"}, {"libibverbs", "rdma-core"})
+      conda.empty() ? inspection.packages.install({"libibverbs1", "ibverbs-providers"}, {"libibverbs", "rdma-core"})
                     : text("`conda install -p {} --force-reinstall rdma-core`", shell_word(conda));
   return found(reasons::provider_mismatch, {},
                text("{} and the provider {} are from different builds: the provider needs {}. The loader picks that "
@@ -100,25 +100,25 @@ Finding mismatched_provider(const Load& load, const Object& verbs, const std::st
                           reinstall))
       .with("picked", path)
       .with("provider", provider)
-      .with("fitting_copy", better ? tidy_path(context.files, *better) : "");
+      .with("fitting_copy", better ? tidy_path(inspection.files, *better) : "");
 }
 
 void check_verbs_providers(const Load& load) {
-  Context& context = load.context;
+  Inspection& inspection = load.inspection;
   const Object* verbs = load.loaded("ibverbs");
   // NCCL opens libibverbs by name, and falls back to TCP without a word if that lists no device.
   std::optional<Object> opened;
-  if (const Object* nccl = verbs == nullptr && context.has_rdma ? load.loaded("nccl") : nullptr) {
-    if (auto library = context.loader.find("libibverbs.so.1", load.map().scope_of(*nccl)).library)
+  if (const Object* nccl = verbs == nullptr && inspection.has_rdma ? load.loaded("nccl") : nullptr) {
+    if (auto library = inspection.loader.find("libibverbs.so.1", load.map().scope_of(*nccl)).library)
       verbs = &opened.emplace(Object{std::move(*library), nccl});
   }
   if (verbs == nullptr || !verbs->library.is_sound()) return;
-  const auto [entry, is_new] = context.provider_faults.try_emplace(verbs->library.real_path);
+  const auto [entry, is_new] = inspection.provider_faults.try_emplace(verbs->library.real_path);
   if (is_new) entry->second = provider_fault(load, *verbs);
   if (!entry->second) return;
   // With no RDMA device the providers are never used.
-  const Gravity gravity = context.has_rdma && verbs != &load.file() ? Gravity::certain : Gravity::doubtful;
-  load.blame({{"symbols", "", verbs->library.real_path}, gravity}, [&, &fault = entry->second] { return *fault; });
+  const Severity severity = inspection.has_rdma && verbs != &load.file() ? Severity::certain : Severity::doubtful;
+  load.blame({{"symbols", "", verbs->library.real_path}, severity}, [&, &fault = entry->second] { return *fault; });
 }
 
 }  // namespace accelvitals::inspect

@@ -13,7 +13,7 @@ namespace accelvitals::inspect {
 
 /// What a fault means for a folder, since working environments have parts that load only if they can.
 /// For a file that was named, every fault is certain.
-enum class Gravity : std::uint8_t {
+enum class Severity : std::uint8_t {
   usual,     ///< Plugins are like that. It is only listed, unless it breaks most of the folder.
   doubtful,  ///< It warns, unless it breaks most of a package.
   certain
@@ -21,7 +21,7 @@ enum class Gravity : std::uint8_t {
 
 struct Fault {
   Key key;
-  Gravity gravity = Gravity::certain;
+  Severity severity = Severity::certain;
   /// Of the faults with one key, the one that needs the newest release is told, since its fix cures them all.
   std::optional<Version> need{};
 };
@@ -52,7 +52,7 @@ class Causes {
   struct Cause {
     Finding finding;
     Fault told;
-    std::map<FileId, Gravity> files;
+    std::map<FileId, Severity> files;
   };
 
   [[nodiscard]] Status status_of(const Cause& cause, const std::set<std::string>& working_builds) const;

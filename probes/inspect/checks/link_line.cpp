@@ -1,4 +1,4 @@
-#include "inspect/link_line.hpp"
+#include "inspect/checks/link_line.hpp"
 
 #include "base/format.hpp"
 #include "inspect/reasons.hpp"
@@ -41,10 +41,10 @@ std::vector<Part> in_link_order(std::vector<Part> remaining) {
 }
 
 /// NVIDIA ends its packages' names in the release: cuda-cudart-dev-12-4, but libcudnn9-dev-cuda-12 and libnccl-dev.
-std::string package_name(const Context& context, const Family& family, const std::string& stem) {
+std::string package_name(const Inspection& inspection, const Family& family, const std::string& stem) {
   const bool is_numbered = family.maker == Family::Maker::cuda_toolkit || family.maker == Family::Maker::nvidia_driver;
   if (!is_numbered || stem.starts_with("libnccl") || stem.starts_with("libcusparselt")) return stem;
-  const auto toolkits = nvidia::find_toolkits(context.node);
+  const auto toolkits = nvidia::find_toolkits(inspection.node);
   if (toolkits.empty()) return "cuda-toolkit";
   const nvidia::CudaRelease release = toolkits.front().release;
   return stem.ends_with("-cuda") ? text("{}-{}", stem, release.major_number)
@@ -56,11 +56,11 @@ struct ObjectSymbols {
   bool has_main = false;
 };
 
-ObjectSymbols read_objects(Context& context, const Strings& paths) {
+ObjectSymbols read_objects(Inspection& inspection, const Strings& paths) {
   std::set<std::string, std::less<>> defined;
   std::set<std::string, std::less<>> wanted;
   for (const auto& path : paths) {
-    ElfFile(context.files, path).visit_object_symbols([&](const ElfSymbol& symbol) {
+    ElfFile(inspection.files, path).visit_object_symbols([&](const ElfSymbol& symbol) {
       (symbol.imported ? wanted : defined).emplace(symbol.name);
     });
   }
@@ -71,9 +71,9 @@ ObjectSymbols read_objects(Context& context, const Strings& paths) {
   }
   // The compiler links these unasked.
   for (const std::string& name :
-       {std::string("libc.so.6"), std::string("libgcc_s.so.1"), context.loader.platform().loader}) {
-    Part implicit{"", nullptr, context.loader.find(name).library};
-    take_symbols(context.binder, implicit, symbols.imports);
+       {std::string("libc.so.6"), std::string("libgcc_s.so.1"), inspection.loader.platform().loader}) {
+    Part implicit{"", nullptr, inspection.loader.find(name).library};
+    take_symbols(inspection.binder, implicit, symbols.imports);
   }
   return symbols;
 }
@@ -100,41 +100,41 @@ std::string LinkPlan::flags() const {
   return join(all, " ");
 }
 
-std::string LinkPlan::fix_by_installing(const Context& context) const {
+std::string LinkPlan::fix_by_installing(const Inspection& inspection) const {
   Strings debs;
   Strings rpms;
   for (const auto& part : libraries) {
     if (!part.dev_file.empty()) continue;
     const Family* family = part.family;
     add_unique(debs,
-               family != nullptr ? package_name(context, *family, family->dev_deb) : text("lib{}-dev", part.name));
+               family != nullptr ? package_name(inspection, *family, family->dev_deb) : text("lib{}-dev", part.name));
     add_unique(rpms,
-               family != nullptr ? package_name(context, *family, family->dev_rpm) : text("lib{}-devel", part.name));
+               family != nullptr ? package_name(inspection, *family, family->dev_rpm) : text("lib{}-devel", part.name));
   }
-  return debs.empty() ? "" : text("Install the development files with {}.", context.packages.install(debs, rpms));
+  return debs.empty() ? "" : text("Install the development files with {}.", inspection.packages.install(debs, rpms));
 }
 
-Linker::Linker(Context& context) : context_(&context) {
-  const NodeFiles& files = context.files;
-  default_folders_ = words(replace_all(context.node.variable("LIBRARY_PATH").value_or(""), ":", " "));
-  append(default_folders_, context.loader.platform().system_folders);
+Linker::Linker(Inspection& inspection) : inspection_(&inspection) {
+  const NodeFiles& files = inspection.files;
+  default_folders_ = words(replace_all(inspection.node.variable("LIBRARY_PATH").value_or(""), ":", " "));
+  append(default_folders_, inspection.loader.platform().system_folders);
   append(default_folders_, {"/usr/local/lib", "/usr/local/lib64"});
-  append(default_folders_, files.glob(text("/usr/lib/gcc/{}-*/*", context.loader.platform().name)));
-  for (const auto& toolkit : nvidia::find_toolkits(context.node)) {
+  append(default_folders_, files.glob(text("/usr/lib/gcc/{}-*/*", inspection.loader.platform().name)));
+  for (const auto& toolkit : nvidia::find_toolkits(inspection.node)) {
     for (const char* layout :
          {"lib64", "lib", "targets/*/lib", "extras/CUPTI/lib64", "lib64/stubs", "lib/stubs", "targets/*/lib/stubs"})
       append(other_folders_, files.glob(toolkit.folder, layout));
   }
-  append(other_folders_, context.loader.folders());
+  append(other_folders_, inspection.loader.folders());
 }
 
 Part Linker::locate(const std::string& name) const {
-  const Context& context = *context_;
+  const Inspection& inspection = *inspection_;
   Part part{name, family_of_library(text("lib{}.so", name))};
   const auto look_in = [&](const std::string& folder) {
     for (const char* ending : {"so", "a"}) {
       const std::string path = text("{}/lib{}.{}", folder, name, ending);
-      if (part.dev_file.empty() && context.files.is_file(path)) part.dev_file = path;
+      if (part.dev_file.empty() && inspection.files.is_file(path)) part.dev_file = path;
     }
     return !part.dev_file.empty();
   };
@@ -143,10 +143,12 @@ Part Linker::locate(const std::string& name) const {
 
   // The development file may be a linker script or an archive, and then the run-time library tells the symbols.
   Strings paths{part.dev_file};
-  if (!part.dev_file.empty()) append(paths, context.files.glob(parent_folder(part.dev_file), text("lib{}.so.*", name)));
-  for (const auto& entry : context.loader.cache().starting_with(text("lib{}.so.", name))) paths.push_back(entry.path);
+  if (!part.dev_file.empty())
+    append(paths, inspection.files.glob(parent_folder(part.dev_file), text("lib{}.so.*", name)));
+  for (const auto& entry : inspection.loader.cache().starting_with(text("lib{}.so.", name)))
+    paths.push_back(entry.path);
   for (const auto& path : paths) {
-    part.library = path.empty() ? std::nullopt : context.loader.find(path).library;
+    part.library = path.empty() ? std::nullopt : inspection.loader.find(path).library;
     if (part.library && part.library->is_sound()) return part;
   }
   part.library.reset();
@@ -157,7 +159,7 @@ void Linker::search_installed(LinkPlan& plan, std::vector<Import>& symbols) {
   if (!installed_) {
     Strings names{"m", "stdc++", "pthread", "dl", "rt", "gomp"};
     for (const auto& folder : default_folders_) {
-      for (const auto& path : context_->files.glob(folder, "lib*.so")) add_unique(names, link_name(path));
+      for (const auto& path : inspection_->files.glob(folder, "lib*.so")) add_unique(names, link_name(path));
     }
     installed_.emplace();
     // A sanitizer's runtime has its own copy of many a library's functions.
@@ -169,7 +171,7 @@ void Linker::search_installed(LinkPlan& plan, std::vector<Import>& symbols) {
     if (!candidate->library) continue;
     const auto planned = std::ranges::find(plan.libraries, candidate->name, &Part::name);
     Part part = *candidate;
-    take_symbols(context_->binder, planned != plan.libraries.end() ? *planned : part, symbols);
+    take_symbols(inspection_->binder, planned != plan.libraries.end() ? *planned : part, symbols);
     if (!part.symbols.empty()) plan.libraries.push_back(std::move(part));
   }
 }
@@ -182,7 +184,7 @@ LinkPlan Linker::plan(std::vector<Import> symbols) {
   LinkPlan plan;
   for (const auto& name : names) {
     Part part = locate(name);
-    take_symbols(context_->binder, part, symbols);
+    take_symbols(inspection_->binder, part, symbols);
     if (!part.symbols.empty()) plan.libraries.push_back(std::move(part));
   }
   if (!symbols.empty()) search_installed(plan, symbols);
@@ -191,9 +193,9 @@ LinkPlan Linker::plan(std::vector<Import> symbols) {
   return plan;
 }
 
-Findings judge_object_files(Context& context, const Strings& paths) {
-  const ObjectSymbols symbols = read_objects(context, paths);
-  const LinkPlan plan = Linker(context).plan(symbols.imports);
+Findings judge_object_files(Inspection& inspection, const Strings& paths) {
+  const ObjectSymbols symbols = read_objects(inspection, paths);
+  const LinkPlan plan = Linker(inspection).plan(symbols.imports);
   const std::string command = link_command(paths, symbols.has_main, plan);
   const Key key{"link_line", "", paths.front()};
 
@@ -209,7 +211,7 @@ Findings judge_object_files(Context& context, const Strings& paths) {
                         : found(reasons::dev_files_missing, key,
                                 text("{} cannot be linked, since the linker finds no {}.", base_name(paths.front()),
                                      list_in_prose(absent)),
-                                text("{} Then link it with `{}`.", plan.fix_by_installing(context), command))};
+                                text("{} Then link it with `{}`.", plan.fix_by_installing(inspection), command))};
   findings.front().add("command", command);
   constexpr std::size_t most_shown = 60;
   for (std::size_t index = 0; index < std::min(plan.libraries.size(), most_shown); ++index) {
