@@ -22,6 +22,7 @@ using Settings = std::map<std::string, Strings>;
 
 enum class LogFormat : std::uint8_t { text, json };
 
+/// One entry under `probes`.
 struct ProbeConfig {
   std::string name;
   int line = 0;
@@ -37,12 +38,14 @@ struct ProbeConfig {
   static Strings common_keys() { return {"enabled", "required", "interval", "timeout", "command", "plugin"}; }
 };
 
+/// The site's own status for a reason.
 struct Override {
   std::string reason;
   Status status = Status::warn;
   int line = 0;
 };
 
+/// The config file, checked as far as it can be without the plugins. make_plan checks the rest.
 struct Config {
   std::string file;
   Yaml document;

@@ -14,6 +14,7 @@ namespace accelvitals {
 /// The worker's descriptor for records. Vendor libraries print to 1 and 2.
 constexpr int record_descriptor = 3;
 
+/// All that one worker is told. It reads no config and no state file itself.
 struct WorkerRequest {
   enum class Task : std::uint8_t { run, describe, find_job };
 
@@ -34,12 +35,14 @@ struct WorkerRequest {
   std::string replayed_facts{};
 };
 
+/// A call that a worker has announced, and that a hang or crash is blamed on.
 struct Step {
   std::string call;
   Key key;
   StepKind kind = StepKind::own;
 };
 
+/// A further run that a main run asked for.
 struct Part {
   std::string name;
   std::string driver;  ///< Empty for the probe's own.
@@ -60,6 +63,7 @@ struct DeclaredReason {
   Recovery recovery = Recovery::next_pass;
 };
 
+/// A plugin's av_probe, as a worker read it. The daemon never loads a plugin.
 struct PluginDescription {
   std::string name;
   Duration interval = std::chrono::minutes(1);

@@ -46,6 +46,12 @@ def test_folders_that_a_plugin_declares_wake_it(node):
         wakes(plugin, lambda: node.write("srv/fpga-2/image.bit", ""))
 
 
+def test_a_declared_folder_must_be_absolute(node):
+    plugin = Scripted(node, "one", PASS, wake_on=SOFTWARE, folders="srv/fpga")
+    check_plugins(node, plugin).one("a watched folder is not an absolute path", status="unknown")
+    assert not plugin.runs()
+
+
 def test_the_configs_driver_folders_are_watched_from_before_they_exist(node):
     plugin = Scripted(node, "one", PASS, wake_on=SOFTWARE)
     with serve_plugins(node, plugin, config="driver_root: /srv/driver\ndriver_library_dirs: [/gpu/lib]") as daemon:
