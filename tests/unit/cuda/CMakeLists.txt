@@ -1,0 +1,1 @@
+add_unit_test(cuda SOURCES judge_test.cpp LINK cuda_judge base nlohmann_json::nlohmann_json)
