@@ -6,6 +6,8 @@
 #include <cerrno>
 #include <thread>
 
+#include "base/time.hpp"
+
 namespace accelvitals::nvidia {
 namespace {
 
