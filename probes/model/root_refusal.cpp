@@ -1,6 +1,7 @@
 #include "model/root_refusal.hpp"
 
 #include "base/format.hpp"
+#include "base/strings.hpp"
 #include "model/reasons.hpp"
 
 namespace accelvitals {

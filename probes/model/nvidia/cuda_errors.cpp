@@ -1,6 +1,7 @@
 #include "model/nvidia/cuda_errors.hpp"
 
 #include "base/format.hpp"
+#include "base/strings.hpp"
 
 namespace accelvitals::nvidia {
 namespace {
