@@ -1,6 +1,7 @@
 #include "model/mounts.hpp"
 
 #include "base/format.hpp"
+#include "base/strings.hpp"
 #include "model/reasons.hpp"
 
 namespace accelvitals {
