@@ -86,7 +86,7 @@ def loops_back(report, *ports, words=()):
 
 
 def test_both_loopbacks_move_data_on_two_devices(vm):
-    """H2 too: there is no issm or umad node."""
+    """It works though there is no issm or umad node."""
     packets = "cat /sys/class/infiniband/rxe1/ports/1/hw_counters/{rdma_recvs,rcvd_rnr_err}"
     received, not_ready = map(int, vm.run(packets).split())
     report = loops_back(vm.check("rdma", "rdma_link", config="expect: {rdma_ports: 2}").is_clean(), "rxe0/1", "rxe1/1")
@@ -135,12 +135,12 @@ def test_the_first_gap_is_named(vm, prefix, reason, words):
     assert len(report.problems) == 1
 
 
-def test_h11_a_provider_of_absent_hardware_does_not_load(vm):
+def test_a_provider_of_absent_hardware_does_not_load(vm):
     with changed(vm, "echo driver absent >/etc/libibverbs.d/absent.driver", "rm /etc/libibverbs.d/absent.driver"):
         vm.check("rdma", config=ONE).is_clean()
 
 
-def test_h9_a_pod_owns_one_device_of_two_but_a_host_needs_both(vm):
+def test_a_pod_owns_one_device_of_two_but_a_host_needs_both(vm):
     pod = in_namespace("cp -a /dev/infiniband /run; mount -t tmpfs none /dev/infiniband; "
                        "cp -a /run/infiniband/{uverbs1,rdma_cm} /dev/infiniband")
     loops_back(vm.check("rdma", prefix=pod).is_clean(), "rxe1/1").one(device="rxe0", reason="not_assigned")

@@ -55,7 +55,7 @@ TEST_F(PathChoice, InfinibandTakesTheFullMemberKeyWhereverItIs) {
   EXPECT_EQ(std::get<LocalAddress>(paths.cm).address.str(), "192.0.2.3");
 }
 
-TEST_F(PathChoice, H8InfinibandWithoutIpoibSkipsOnlyTheConnectionManager) {
+TEST_F(PathChoice, InfinibandWithoutIpoibSkipsOnlyTheConnectionManager) {
   set_infiniband();
   const Paths paths = choose({{"eth0", "192.0.2.1"}});
   EXPECT_TRUE(std::holds_alternative<QueuePairPath>(paths.queue_pair));
