@@ -23,34 +23,40 @@ Transport transport_of(std::string_view link_layer, int node_type) {
   return link_layer == "Ethernet" ? Transport::roce : Transport::other;
 }
 
-Strings interfaces_of(const NodeFiles& files, const NodeFiles& port_files, const Adapter& adapter, const Port& port) {
+/// An adapter's folders, each resolved once. A software device has no parent.
+struct Folders {
+  NodeFiles own;
+  std::optional<NodeFiles> parent;
+};
+
+Strings interfaces_of(const NodeFiles& files, const Folders& folders, const NodeFiles& port_files, const Port& port) {
   Strings names;
   if (port.transport != Transport::infiniband) {
     std::string own = port_files.value("/gid_attrs/ndevs/0");
-    if (own.empty()) own = files.value(adapter.folder() + "/parent");
+    if (own.empty()) own = folders.own.value("/parent");
     if (!own.empty() && is_hardware_address_of(files, port, files.value(interface_folder(own) + "/address")))
       names.push_back(std::move(own));
   }
-  const std::string folder = adapter.folder() + "/device/net";
-  for (auto& name : files.list(folder)) {
-    if (parse_integer(files.value(text("{}/{}/dev_port", folder, name))).value_or(0) == port.number - 1)
+  if (!folders.parent) return names;
+  for (auto& name : folders.parent->list("/net")) {
+    if (parse_integer(folders.parent->value(text("/net/{}/dev_port", name))).value_or(0) == port.number - 1)
       add_unique(names, std::move(name));
   }
   return names;
 }
 
-Port read_port(const NodeFiles& files, const Adapter& adapter, int number, int node_type) {
+Port read_port(const NodeFiles& files, const Folders& folders, const Adapter& adapter, int number, int node_type) {
   Port port;
   port.device = adapter.name;
   port.number = number;
-  const NodeFiles own = files.subtree(port.folder());
+  const NodeFiles own = folders.own.subtree(text("/ports/{}", number));
   port.transport = transport_of(own.value("/link_layer"), node_type);
   port.state_text = own.value("/state");
   port.physical_text = own.value("/phys_state");
   port.state = numbered(port.state_text, PortState::active_deferred);
   port.physical = numbered(port.physical_text, PhysicalState::test);
   if (const auto rate = parse_decimal(before(own.value("/rate"), " ")); rate > 0.0) port.gbps = rate;
-  port.interfaces = interfaces_of(files, own, adapter, port);
+  port.interfaces = interfaces_of(files, folders, own, port);
   return port;
 }
 
@@ -77,13 +83,16 @@ Adapter read_adapter(const NodeFiles& files, const std::string& name) {
   adapter.firmware = own.value("/fw_ver");
   const std::string parent = base_name(own.link_target("/device").value_or(""));
   if (parse_pci_address(parent) == parent) adapter.pci_address = parent;
-  const std::string physical = adapter.folder() + "/device/physfn";
-  adapter.is_virtual_function = contains(parent, ".sf.") || files.link_target(physical) || files.exists(physical);
+  Folders folders{own, std::nullopt};
+  if (const auto path = files.real_path(adapter.folder() + "/device")) folders.parent = files.subtree(*path);
+  adapter.is_virtual_function =
+      contains(parent, ".sf.") ||
+      (folders.parent && (folders.parent->link_target("/physfn") || folders.parent->exists("/physfn")));
 
   const int node_type = parse_integer(before(own.value("/node_type"), ":")).value_or(0);
   for (const auto& entry : own.list("/ports")) {
     if (const auto number = parse_integer(entry))
-      adapter.ports.push_back(read_port(files, adapter, *number, node_type));
+      adapter.ports.push_back(read_port(files, folders, adapter, *number, node_type));
   }
   return adapter;
 }
