@@ -1,1 +1,3 @@
-add_probe(cupti layout.cpp load.cpp trace.cpp)
+add_staged_probe(cupti
+  GATHER gather/gather.cpp gather/load.cpp gather/trace.cpp
+  JUDGE judge/judge.cpp judge/load.cpp judge/plan.cpp judge/trace.cpp)

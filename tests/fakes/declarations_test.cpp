@@ -7,7 +7,7 @@
 
 #include <fstream>
 
-#include "cupti/cupti_api.hpp"
+#include "cupti/gather/cupti_api.hpp"
 #include "model/nvidia/cuda_errors.hpp"
 #include "support/nvidia/cuda_api.hpp"
 #include "support/nvidia/nvml_api.hpp"

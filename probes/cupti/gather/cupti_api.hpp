@@ -4,20 +4,10 @@
 #include <array>
 #include <cstdint>
 
+#include "cupti/facts.hpp"
 #include "support/vendor_library.hpp"
 
 namespace accelvitals::cupti {
-
-using Result = int;
-
-constexpr Result invalid_device = 2;
-constexpr Result out_of_memory = 8;
-constexpr Result not_initialized = 15;
-constexpr Result hardware_busy = 26;
-constexpr Result insufficient_privileges = 35;
-constexpr Result multiple_subscribers = 39;
-/// Virtualisation, confidential computing, mining cards, MIG, SLI and WSL.
-inline constexpr std::array not_applicable{33, 40, 41, 42, 43, 44, 45};
 
 constexpr int concurrent_kernel = 10;
 constexpr std::uint32_t flush_forced = 1;

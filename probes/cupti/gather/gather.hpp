@@ -1,0 +1,18 @@
+// The three kinds of worker. Each may change this process's root.
+#pragma once
+
+#include <functional>
+
+#include "cupti/facts.hpp"
+#include "support/gathering.hpp"
+
+namespace accelvitals::cupti {
+
+/// Finds the copies, and loads none of them.
+void gather(const Gathering& gathering, const Options& options, const std::function<void(const Part&)>& add_part,
+            Facts& facts);
+LoadFacts try_loading(const Run& run, const Part& part, StepKind kind);
+/// Traces the probe's kernel on the first idle GPU, and looks for its record.
+TraceFacts try_tracing(const Run& run, const Part& part, StepKind kind);
+
+}  // namespace accelvitals::cupti
