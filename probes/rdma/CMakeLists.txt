@@ -16,3 +16,6 @@ add_probe(rdma
   stack/providers.cpp)
 target_link_libraries(rdma_checks PUBLIC rdma_support kernel_messages)
 target_include_directories(rdma_checks SYSTEM PUBLIC ${VERBS_INCLUDE_DIR} ${RDMACM_INCLUDE_DIR})
+# For libmnl. DT_RUNPATH, unlike the DT_RPATH of use_private_runtime, does not reach the vendor libraries that it loads.
+set_target_properties(rdma_probe PROPERTIES INSTALL_RPATH "$ORIGIN/../runtime")
+target_link_options(rdma_probe PRIVATE LINKER:--enable-new-dtags)

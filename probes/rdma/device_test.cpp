@@ -137,7 +137,7 @@ class DeviceTest {
     if (fault.error == EOPNOTSUPP && fault.call.ends_with("_create_qp"))
       return found(reasons::not_supported, key, "The device has no reliable connections.");
     if (!own.interface.empty()) {
-      if (const auto vrf = vrf_of(files_, own.interface); !vrf.empty())
+      if (const auto vrf = vrf_of(own.interface); !vrf.empty())
         return inconclusive(text("{} is in VRF {}, where many kernels cannot loop back", own.interface, vrf));
       if (own.address.is_link_local()) return inconclusive("the port has only a link-local address");
       if (fault.error == EADDRNOTAVAIL)

@@ -80,7 +80,8 @@ def test_the_tarball_runs_on_an_older_distribution_with_none_of_the_builds_libra
     node.ldconfig()
     unpacked = unpack_tarball(scratch, node.root / "srv/any where")
     assert [name for name in SHIPPED if not (unpacked / name).is_file()] == []
-    assert "== libc6 ==" in (unpacked / "share/doc/accelvitals/third-party-licences").read_text()
+    licences = (unpacked / "share/doc/accelvitals/third-party-licences").read_text()
+    assert "== libc6 ==" in licences and "== libmnl0 ==" in licences
     assert not [*unpacked.rglob("libibverbs*"), *unpacked.rglob("librdmacm*")]
 
     report = report_from(*inside(node.root, {}), "/srv/any where/bin/accelvitals", "check")

@@ -1,7 +1,6 @@
 #include "support/rdma/network.hpp"
 
 #include <arpa/inet.h>
-#include <net/if.h>
 #include <net/route.h>
 
 #include <bit>
@@ -64,14 +63,6 @@ Strings management_interfaces(const NodeFiles& files) {
     }
   }
   return stack;
-}
-
-std::string vrf_of(const NodeFiles& files, const std::string& interface) {
-  const std::string master = base_name(files.link_target(interface_folder(interface) + "/master").value_or(""));
-  if (master.empty()) return "";
-  // Only netlink gives a link's kind, but of the masters, a VRF alone does no ARP.
-  constexpr std::uint32_t vrf_flags = IFF_MASTER | IFF_NOARP;
-  return (hexadecimal(files.value(interface_folder(master) + "/flags")) & vrf_flags) == vrf_flags ? master : "";
 }
 
 bool is_guest(const NodeFiles& files) {
