@@ -1,11 +1,12 @@
 pkg_check_modules(kmod REQUIRED IMPORTED_TARGET libkmod)
 
-add_probe(driver
-  chips.cpp memory.cpp
-  facts/builds.cpp facts/cdi.cpp facts/device_nodes.cpp facts/fabric.cpp facts/gather.cpp facts/inventory.cpp
-  facts/kernels.cpp facts/loading.cpp facts/module_info.cpp facts/package_records.cpp
-  judge/advice.cpp judge/device_nodes.cpp judge/fabric.cpp judge/inventory.cpp judge/judge.cpp judge/libraries.cpp
-  judge/library_set.cpp judge/module.cpp judge/versions.cpp)
-target_link_libraries(driver_checks
-  PRIVATE kernel_messages yaml_reader PkgConfig::kmod nlohmann_json::nlohmann_json ${Z_LIBRARY})
+add_staged_probe(driver
+  GATHER gather/builds.cpp gather/cdi.cpp gather/device_nodes.cpp gather/fabric.cpp gather/gather.cpp
+         gather/inventory.cpp gather/kernels.cpp gather/loading.cpp gather/module_info.cpp gather/package_records.cpp
+         gather/reading_cache.cpp
+  JUDGE chips.cpp facts.cpp migrate.cpp
+        judge/advice.cpp judge/device_nodes.cpp judge/fabric.cpp judge/inventory.cpp judge/judge.cpp
+        judge/libraries.cpp judge/library_set.cpp judge/module.cpp judge/versions.cpp
+  LINK kernel_messages yaml_reader PkgConfig::kmod ${Z_LIBRARY})
+target_link_libraries(driver_judge PRIVATE nlohmann_json::nlohmann_json)
 use_private_runtime(driver_probe ../runtime)

@@ -1,34 +1,20 @@
 // The driver probe: reads files only, so it still answers when the NVIDIA driver is hung or gone.
-#include "driver/facts/gather.hpp"
-#include "driver/judge/advice.hpp"
+#include "driver/gather/gather.hpp"
+#include "driver/json.hpp"
 #include "driver/judge/judge.hpp"
 #include "model/interests.hpp"
-#include "support/hardware.hpp"
-#include "support/mounts.hpp"
+#include "support/stages.hpp"
 
 namespace accelvitals::driver {
 namespace {
 
 void run_driver(const Run& run) {
-  const Node node(run);
-  Memory memory = Memory::decode(run.state());
-  std::erase_if(memory.gpus, [&](const auto& address) { return run.clears(address); });
-  Expectations expect{parse_integer<std::size_t>(run.setting("expect.gpus").value_or("")),
-                      run.setting("expect.driver").value_or("")};
-
-  const Facts facts = gather(node, std::move(expect), memory);
-  if (facts.has_gpus()) {
-    run.hardware(true);
-  } else {
-    report_hardware(run, node.files());
-  }
-  if (facts.loaded() || facts.is_unloaded()) {
-    if (memory.note_module(run.boot_id(), facts.is_unloaded() ? "" : spelling(facts.loaded()))) run.started(now());
-  }
-  run.report(judge(facts));
-  run.report(judge_mounts(unresponsive_mounts(node.files())));
-  for (const auto& metric : measurements(facts)) run.measure(metric);
-  run.set_state(memory.encode());
+  const Options options{parse_integer<std::size_t>(run.setting("expect.gpus").value_or("")),
+                        run.setting("expect.driver").value_or("")};
+  const auto judge_with_options = [&](const Facts& facts, State& state, const Context& context) {
+    return judge(facts, options, state, context);
+  };
+  run_stages<Facts, State>(run, {.gather = gather, .judge = judge_with_options, .migrate = migrate});
 }
 
 }  // namespace
@@ -42,5 +28,6 @@ const av_probe* accelvitals_probe() {
                        .timeout = std::chrono::seconds(30),
                        .wake_on = AV_EVENT_SOFTWARE | AV_EVENT_DEVICE,
                        .interests = interests::of_driver(),
-                       .run = driver::run_driver});
+                       .run = driver::run_driver,
+                       .can_replay = true});
 }

@@ -17,9 +17,9 @@ std::string series_of(const std::string& release) {
 std::string install_headers(const Facts& facts, const std::string& release) {
   Strings debs{"linux-headers-" + release};
   if (const std::string series = series_of(release); !series.empty()) debs.push_back("linux-headers-" + series);
-  if (facts.packages.family() == Packages::Family::suse)
-    return facts.packages.install({}, {text("kernel-{}-devel", series_of(release))});
-  return facts.packages.install(debs, {"kernel-devel-" + release});
+  if (facts.layout.packages.family() == Packages::Family::suse)
+    return facts.layout.packages.install({}, {text("kernel-{}-devel", series_of(release))});
+  return facts.layout.packages.install(debs, {"kernel-devel-" + release});
 }
 
 /// Ubuntu's signed modules come in one package a kernel: linux-modules-nvidia-535-server-6.8.0-45-generic.
@@ -73,17 +73,17 @@ std::string install_module(const Facts& facts, Flavour flavour, const std::optio
   const bool is_open = flavour == Flavour::open;
   if (facts.installers.has_runfile)
     return text("NVIDIA's .run installer and `--kernel-module-type={}`", is_open ? "open" : "proprietary");
-  if (facts.packages.family() == Packages::Family::suse)
-    return facts.packages.install(
+  if (facts.layout.packages.family() == Packages::Family::suse)
+    return facts.layout.packages.install(
         {}, {is_open ? "nvidia-open-driver-G06-signed-kmp-default" : "nvidia-driver-G06-kmp-default"});
   std::string deb = is_open ? "nvidia-open-kernel-dkms" : "nvidia-kernel-dkms";
-  if (facts.packages.family() == Packages::Family::ubuntu) {
+  if (facts.layout.packages.family() == Packages::Family::ubuntu) {
     if (!version) return "`ubuntu-drivers install --gpgpu`";
     const bool is_server =
         std::ranges::any_of(facts.installed, [](const Package& each) { return contains(each.name, "-server"); });
     deb = text("nvidia-dkms-{}{}{}", version->part(0), is_server ? "-server" : "", is_open ? "-open" : "");
   }
-  return facts.packages.install({deb}, {is_open ? "kmod-nvidia-open-dkms" : "kmod-nvidia-latest-dkms"});
+  return facts.layout.packages.install({deb}, {is_open ? "kmod-nvidia-open-dkms" : "kmod-nvidia-latest-dkms"});
 }
 
 Advice advice_on_building(const Facts& facts, const Kernel& kernel, const std::optional<Version>& version) {
@@ -95,7 +95,7 @@ Advice advice_on_building(const Facts& facts, const Kernel& kernel, const std::o
   const std::string command = build_command(facts, release);
   if (const std::string package = prebuilt_package(facts, release); command.empty() && !package.empty()) {
     return {" Its package of prebuilt modules is not installed, or not up to date.",
-            text("Install it with {}.", facts.packages.install({package}, {}))};
+            text("Install it with {}.", facts.layout.packages.install({package}, {}))};
   }
   if (command.empty()) {
     const std::string headers =
@@ -113,7 +113,7 @@ Advice advice_on_building(const Facts& facts, const Kernel& kernel, const std::o
             text("Install them with {}, and run {}.", install_headers(facts, release), command)};
   if (!installers.dkms_module.empty() && !installers.has_dkms)
     return {" DKMS is not installed.",
-            text("Install it with {}, and run {}.", facts.packages.install({"dkms"}, {"dkms"}), command)};
+            text("Install it with {}, and run {}.", facts.layout.packages.install({"dkms"}, {"dkms"}), command)};
   return {"", text("Run {}.", command)};
 }
 

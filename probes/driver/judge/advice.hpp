@@ -1,7 +1,7 @@
 // The sentences that several findings share.
 #pragma once
 
-#include "driver/facts/facts.hpp"
+#include "driver/facts.hpp"
 
 namespace accelvitals::driver {
 

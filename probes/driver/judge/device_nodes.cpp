@@ -28,7 +28,7 @@ Finding wrong_nodes(const Facts& facts, const DeviceNode& first) {
                                                   number_text(*first.number), number_text(*first.expected))
                                            : text("{} is no character device.", first.path);
   const Strings paths = paths_where(facts.nodes, is_wrong);
-  const std::string fix = facts.place == Place::guest
+  const std::string fix = facts.layout.place == Place::guest
                               ? "On the host, mend the node or regenerate the CDI spec (`nvidia-ctk cdi generate`), "
                                 "then start the container again."
                               : text(
@@ -55,13 +55,13 @@ Finding judge_presence(const Facts& facts) {
 /// A scheduler denies a job the GPUs of others, so one that is allowed is enough.
 std::optional<Finding> denied_by_cgroup(const Facts& facts) {
   const auto& nodes = facts.nodes.present;
-  const Strings denied = paths_where(facts.nodes, [](const DeviceNode& node) { return node.is_denied; });
-  const bool has_gpu = std::ranges::any_of(nodes, [](const auto& node) { return node.is_gpu && !node.is_denied; });
+  const Strings denied = paths_where(facts.nodes, [](const DeviceNode& node) { return node.is_denied(); });
+  const bool has_gpu = std::ranges::any_of(nodes, [](const auto& node) { return node.is_gpu && !node.is_denied(); });
   const bool has_rest = std::ranges::none_of(
-      nodes, [](const auto& node) { return !node.is_gpu && node.is_denied && !is_for_tools(node); });
+      nodes, [](const auto& node) { return !node.is_gpu && node.is_denied() && !is_for_tools(node); });
   if (!facts.is_own_view || denied.empty() || (has_gpu && has_rest)) return std::nullopt;
   const std::string message = text("This process's device cgroup forbids {}.", list_in_prose(denied, 4));
-  if (facts.place != Place::guest) {
+  if (facts.layout.place != Place::guest) {
     return found(reasons::device_cgroup_denied, {"device_access"}, message,
                  "Ask the scheduler for a GPU, or allow the devices in the unit's DeviceAllow.")
         .as(Status::warn);
@@ -81,8 +81,9 @@ Finding judge_access(const Facts& facts) {
   const auto closed = std::ranges::find_if(facts.nodes.present, is_closed);
   if (closed == facts.nodes.present.end()) return passed({"device_access"}, "Every user may open the device nodes.");
   const Strings paths = paths_where(facts.nodes, is_closed);
+  const unsigned modules_mode = parse_integer<unsigned>(facts.parameter("DeviceFileMode")).value_or(0666);
   std::string fix =
-      facts.nodes.module_restricts_them
+      (modules_mode & 06U) != 06U
           ? "Take NVreg_DeviceFileMode out of /etc/modprobe.d and reboot."
           : text("Run `chmod 666 {}`, and look in /etc/udev/rules.d for what changed them.", join(paths, " "));
   if ((closed->mode & 060U) == 060U && closed->group != 0)
@@ -91,6 +92,11 @@ Finding judge_access(const Facts& facts) {
                text("Ordinary users may not open {}: the mode is {:04o}, with group {}.", list_in_prose(paths, 4),
                     closed->mode, closed->group),
                fix);
+}
+
+std::string in_words(const StaleReference& stale) {
+  if (!stale.actual_major) return stale.path + ", which does not exist";
+  return text("major {} for {}, which now has {}", stale.listed_major, stale.path, *stale.actual_major);
 }
 
 }  // namespace
@@ -121,7 +127,7 @@ Findings judge_cdi(const Facts& facts) {
     const bool is_kubernetes = contains(spec.path, "k8s.") || contains(spec.path, "management.");
     findings.push_back(
         found(reasons::cdi_spec_stale, key,
-              text("{} names {}{}. Containers that use it will fail.", spec.path, spec.stale.front(), more),
+              text("{} names {}{}. Containers that use it will fail.", spec.path, in_words(spec.stale.front()), more),
               is_kubernetes ? "Restart this node's NVIDIA device plugin and container toolkit pods, which write it."
                             : text("Run `nvidia-ctk cdi generate --output={}`, now and after each driver upgrade.",
                                    shell_word(spec.path))));

@@ -10,14 +10,14 @@ constexpr const char* restart = "`systemctl restart nvidia-fabricmanager`";
 
 /// The same branch is not enough.
 std::string install_exactly(const Facts& facts, const std::optional<Version>& driver) {
-  if (!driver) return facts.packages.install({"nvidia-fabricmanager"}, {"nvidia-fabric-manager"});
+  if (!driver) return facts.layout.packages.install({"nvidia-fabricmanager"}, {"nvidia-fabric-manager"});
   // From 580 on, NVIDIA's packages have one name for all branches.
   const bool is_recent = driver->part(0) >= 580;
   const std::string suffix = text("-{}", driver->part(0));
-  const bool has_suffix =
-      facts.fabric.package.ends_with(suffix) || (facts.packages.family() == Packages::Family::ubuntu && !is_recent);
-  return facts.packages.install({text("nvidia-fabricmanager{}={}-*", has_suffix ? suffix : "", driver->str())},
-                                {text("nvidia-fabric{}manager-{}", is_recent ? "" : "-", driver->str())});
+  const bool has_suffix = facts.fabric.package.ends_with(suffix) ||
+                          (facts.layout.packages.family() == Packages::Family::ubuntu && !is_recent);
+  return facts.layout.packages.install({text("nvidia-fabricmanager{}={}-*", has_suffix ? suffix : "", driver->str())},
+                                       {text("nvidia-fabric{}manager-{}", is_recent ? "" : "-", driver->str())});
 }
 
 Finding judge_manager(const Facts& facts, const Key& key) {
@@ -46,7 +46,7 @@ Finding judge_manager(const Facts& facts, const Key& key) {
       "Run `systemctl enable --now nvidia-fabricmanager`; `journalctl -u nvidia-fabricmanager` says why if it stops "
       "again.";
   if (fabric.lacks_subnet_manager)
-    fix = text("It needs NVLSM: install that with {}. {}", facts.packages.install({"nvlsm"}, {"nvlsm"}), fix);
+    fix = text("It needs NVLSM: install that with {}. {}", facts.layout.packages.install({"nvlsm"}, {"nvlsm"}), fix);
   if (!fabric.is_installed) fix = text("Install it with {}. {}", install_exactly(facts, driver), fix);
   return found(reasons::fabric_manager_down, key,
                text("This node has NVSwitches, but the fabric manager is not {}.",
@@ -62,7 +62,7 @@ Finding judge_fabric(const Facts& facts) {
   if (facts.fabric.kind == Fabric::Kind::none)
     return found(reasons::not_supported, key, "No NVSwitch was found, so no fabric manager is needed.");
   Finding finding = judge_manager(facts, key);
-  if (finding.is_problem() && facts.place == Place::operator_host && !finding.is(reasons::ib_umad_missing))
+  if (finding.is_problem() && facts.layout.place == Place::operator_host && !finding.is(reasons::ib_umad_missing))
     finding.fix = restart_operator_driver();
   return finding;
 }

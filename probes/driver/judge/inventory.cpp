@@ -6,15 +6,15 @@
 namespace accelvitals::driver {
 namespace {
 
-Finding missing_gpus(const Facts& facts, std::size_t wanted) {
+Finding missing_gpus(const Facts& facts, const WantedGpus& wanted, std::size_t count) {
   const Inventory& inventory = facts.inventory;
-  Strings gone = inventory.seen_before;
+  Strings gone = wanted.seen_before;
   std::erase_if(gone,
                 [&](const auto& address) { return std::ranges::count(inventory.gpus, address, &Gpu::address) != 0; });
-  std::string message = text("The node has {} of the {} that {}.", inventory.gpus.size(), counted(wanted, "GPU"),
-                             facts.expect.gpus ? "expect.gpus asks for" : "it had");
+  std::string message = text("The node has {} of the {} that {}.", inventory.gpus.size(), counted(count, "GPU"),
+                             wanted.count ? "expect.gpus asks for" : "it had");
   if (!gone.empty()) message += text(" Gone from the PCI bus: {}.", list_in_prose(gone));
-  if (facts.expect.gpus && inventory.gpus.size() + inventory.passed_through.size() >= wanted) {
+  if (wanted.count && inventory.gpus.size() + inventory.passed_through.size() >= count) {
     return found(reasons::gpu_missing, {"gpus"},
                  text("{} Kept for virtual machines: {}.", message, list_in_prose(inventory.passed_through)),
                  "Give them back with `driverctl unset-override ADDRESS`, or lower expect.gpus.")
@@ -27,19 +27,19 @@ Finding missing_gpus(const Facts& facts, std::size_t wanted) {
   return found(reasons::gpu_missing, {"gpus"}, message,
                text("Drain the node and power-cycle it. If `lspci -d 10de:` still lacks a GPU, have it serviced. If it "
                     "was taken out on purpose, {}.",
-                    facts.expect.gpus ? "lower expect.gpus" : "run `accelvitals clear`"));
+                    wanted.count ? "lower expect.gpus" : "run `accelvitals clear`"));
 }
 
-Finding judge_count(const Facts& facts) {
+Finding judge_count(const Facts& facts, const WantedGpus& wanted) {
   const Inventory& inventory = facts.inventory;
-  if (facts.place == Place::wsl && facts.has_gpus())
+  if (facts.layout.place == Place::wsl && facts.has_gpus())
     return found(reasons::not_supported, {"gpus"}, "Under WSL the GPUs and their kernel driver are those of Windows.");
   Strings addresses;
   for (const auto& gpu : inventory.gpus) addresses.push_back(gpu.address);
-  const std::size_t wanted = facts.expect.gpus.value_or(inventory.seen_before.size());
+  const std::size_t count = wanted.count.value_or(wanted.seen_before.size());
   Finding finding = passed({"gpus"}, text("{} found.", counted(addresses.size(), "GPU")));
-  if (addresses.size() < wanted) {
-    finding = missing_gpus(facts, wanted);
+  if (addresses.size() < count) {
+    finding = missing_gpus(facts, wanted, count);
   } else if (addresses.empty()) {
     finding = found(reasons::no_gpu, {"gpus"},
                     inventory.passed_through.empty() ? "There is no NVIDIA GPU."
@@ -50,8 +50,8 @@ Finding judge_count(const Facts& facts) {
 
 }  // namespace
 
-Findings judge_inventory(const Facts& facts) {
-  Findings findings{judge_count(facts)};
+Findings judge_inventory(const Facts& facts, const WantedGpus& wanted) {
+  Findings findings{judge_count(facts, wanted)};
   for (const auto& gpu : facts.inventory.gpus) {
     if (gpu.answers) continue;
     findings.push_back(
@@ -62,9 +62,8 @@ Findings judge_inventory(const Facts& facts) {
   return findings;
 }
 
-Finding judge_expected_driver(const Facts& facts, const LibrarySet& set) {
+Finding judge_expected_driver(const Facts& facts, const LibrarySet& set, const std::string& wanted) {
   const Key key{"expected_version"};
-  const std::string& wanted = facts.expect.driver;
   const auto range = VersionRange::parse(wanted);
   const auto& version = facts.loaded() ? facts.loaded() : set.version;
   if (!range || (!version && (facts.has_gpus() || !facts.libraries.empty())))
@@ -75,7 +74,7 @@ Finding judge_expected_driver(const Facts& facts, const LibrarySet& set) {
                text("{}, but expect.driver is {}.",
                     version ? "The driver is " + version->str() : "No driver is installed", wanted),
                text("Install a driver that is {}{} and reboot, or change expect.driver.", wanted,
-                    facts.place == Place::guest ? " on the host" : ""));
+                    facts.layout.place == Place::guest ? " on the host" : ""));
 }
 
 }  // namespace accelvitals::driver

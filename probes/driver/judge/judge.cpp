@@ -1,11 +1,16 @@
 #include "driver/judge/judge.hpp"
 
+#include <stdexcept>
+#include <utility>
+
 #include "base/format.hpp"
 #include "driver/judge/advice.hpp"
 #include "driver/reasons.hpp"
 
 namespace accelvitals::driver {
 namespace {
+
+constexpr std::size_t list_limit = 2048;
 
 bool fails(const Finding& finding) { return finding.status == Status::fail; }
 
@@ -19,12 +24,12 @@ Findings judge_kernel_side(const Facts& facts, const LibrarySet& set) {
   return {judge_module(facts), std::move(versions)};
 }
 
-void judge_running_driver(const Facts& facts, Findings& findings) {
+void judge_running_driver(const Facts& facts, const WantedGpus& wanted, Findings& findings) {
   Finding firmware = judge_firmware(facts);
   const bool gpus_start = !fails(firmware);
   findings.push_back(std::move(firmware));
   if (!facts.is_unloaded()) {
-    append(findings, judge_binding(facts));
+    append(findings, judge_binding(facts, wanted));
     if (auto uvm = judge_uvm(facts)) findings.push_back(std::move(*uvm));
     if (gpus_start) append(findings, judge_device_nodes(facts));
     append(findings, judge_cdi(facts));
@@ -53,13 +58,11 @@ void allow_for_operator(Findings& findings) {
   }
 }
 
-}  // namespace
-
-Findings judge(const Facts& facts) {
+Findings judge_driver(const Facts& facts, const Options& options, const WantedGpus& wanted) {
   const LibrarySet set = library_set(facts);
-  Findings findings = judge_inventory(facts);
+  Findings findings = judge_inventory(facts, wanted);
   bool is_broken = false;
-  if (facts.has_gpus() && facts.place != Place::wsl) {
+  if (facts.has_gpus() && facts.layout.place != Place::wsl) {
     Findings kernel_side = judge_kernel_side(facts, set);
     const auto fault = std::ranges::find_if(kernel_side, fails);
     is_broken = fault != kernel_side.end();
@@ -69,18 +72,18 @@ Findings judge(const Facts& facts) {
       for (const char* check : {"firmware", "device_nodes", "fabric_manager"})
         findings.push_back(found(reasons::not_run, {check}, "Not checked, since the kernel module is not right."));
     } else {
-      judge_running_driver(facts, findings);
+      judge_running_driver(facts, wanted, findings);
     }
   }
   if (!is_broken || !is_driver_absent(facts)) append(findings, judge_libraries(facts, set));
-  if (!facts.expect.driver.empty() && !is_broken) findings.push_back(judge_expected_driver(facts, set));
-  if (facts.place == Place::operator_host || facts.installers.awaits_operator) allow_for_operator(findings);
+  if (!options.driver.empty() && !is_broken) findings.push_back(judge_expected_driver(facts, set, options.driver));
+  if (facts.layout.place == Place::operator_host || facts.installers.awaits_operator) allow_for_operator(findings);
   return findings;
 }
 
 std::vector<Metric> measurements(const Facts& facts) {
   std::vector<Metric> metrics;
-  if (facts.place != Place::wsl) {
+  if (facts.layout.place != Place::wsl) {
     metrics.push_back({"gpus", "NVIDIA GPUs that answer, without those kept for virtual machines.",
                        static_cast<double>(std::ranges::count(facts.inventory.gpus, true, &Gpu::answers))});
   }
@@ -95,6 +98,46 @@ std::vector<Metric> measurements(const Facts& facts) {
                         {"kernel", printable(facts.running.release, 64)}}});
   }
   return metrics;
+}
+
+/// A GPU that went to a virtual machine has not been lost, and one that only moved to another address is not either.
+void remember_gpus(const Inventory& inventory, State& state) {
+  std::erase_if(state.gpus, [&](const auto& address) { return is_among(address, inventory.passed_through); });
+  Strings working;
+  for (const auto& gpu : inventory.gpus) {
+    if (gpu.is_driven() && gpu.answers) working.push_back(gpu.address);
+  }
+  if (working.size() >= state.gpus.size()) state.gpus = std::move(working);
+}
+
+/// Whether the module was loaded since the last run of this boot.
+bool note_module(const Facts& facts, const std::string& boot_id, State& state) {
+  if (!facts.loaded() && !facts.is_unloaded()) return false;
+  const std::string module = facts.is_unloaded() ? "" : spelling(facts.loaded());
+  const bool is_same_boot = std::exchange(state.boot_id, boot_id) == boot_id;
+  const bool has_changed = std::exchange(state.module, module) != module;
+  return is_same_boot && has_changed && !module.empty();
+}
+
+}  // namespace
+
+Judgement judge(const Facts& facts, const Options& options, State& state, const Context& context) {
+  const Inventory& inventory = facts.inventory;
+  // The rules compare these lists with each other, so a forged capture could keep them busy.
+  if (std::max({inventory.gpus.size(), inventory.passed_through.size(), facts.libraries.size(), facts.installed.size(),
+                facts.firmware.absent.size(), state.gpus.size()}) > list_limit)
+    throw std::length_error(text("the driver's facts list more than {} GPUs, libraries or packages", list_limit));
+
+  std::erase_if(state.gpus, [&](const auto& address) { return context.is_cleared(address); });
+  if (inventory.is_from_bus) remember_gpus(inventory, state);
+  if (facts.fabric.kind != Fabric::Kind::none) state.fabric_manager_pid = facts.fabric.pid;
+  state.readings = facts.readings;
+
+  Judgement judgement{.metrics = measurements(facts), .hardware = facts.has_hardware};
+  if (note_module(facts, context.boot_id, state)) judgement.started = context.at;
+  judgement.add(judge_driver(facts, options, {options.gpus, inventory.is_from_bus ? state.gpus : Strings{}}));
+  judgement.add(judge_mounts(facts.mounts));
+  return judgement;
 }
 
 }  // namespace accelvitals::driver

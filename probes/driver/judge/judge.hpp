@@ -1,21 +1,28 @@
 // From facts to findings. One fault gives one finding: the checks that it makes pointless do not run.
 #pragma once
 
-#include "driver/facts/facts.hpp"
+#include "driver/facts.hpp"
 #include "driver/judge/library_set.hpp"
+#include "model/judgement.hpp"
 
 namespace accelvitals::driver {
 
-Findings judge(const Facts& facts);
-std::vector<Metric> measurements(const Facts& facts);
+/// Throws std::length_error for facts with more devices, libraries or packages than any node has.
+Judgement judge(const Facts& facts, const Options& options, State& state, const Context& context);
 
-Findings judge_inventory(const Facts& facts);
-Finding judge_expected_driver(const Facts& facts, const LibrarySet& set);
+/// The GPUs that the node should have.
+struct WantedGpus {
+  std::optional<std::size_t> count;  ///< From expect.gpus.
+  Strings seen_before;
+};
+
+Findings judge_inventory(const Facts& facts, const WantedGpus& wanted);
+Finding judge_expected_driver(const Facts& facts, const LibrarySet& set, const std::string& wanted);
 
 /// Why the module is not loaded and could not be, or cannot drive the GPUs; nothing if neither is so.
 std::optional<Finding> obstacle_to_module(const Facts& facts, const LibrarySet& set);
 Finding judge_module(const Facts& facts);
-Findings judge_binding(const Facts& facts);
+Findings judge_binding(const Facts& facts, const WantedGpus& wanted);
 std::optional<Finding> judge_uvm(const Facts& facts);
 Finding judge_firmware(const Facts& facts);
 

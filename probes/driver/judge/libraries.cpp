@@ -1,4 +1,6 @@
 // Which file does the loader pick for each of the driver's libraries, and is it the right one?
+#include <map>
+
 #include "base/format.hpp"
 #include "driver/judge/advice.hpp"
 #include "driver/judge/judge.hpp"
@@ -67,7 +69,7 @@ Finding from_another_driver(const Facts& facts, const PickedLibrary& library, co
   return found(reasons::driver_install_inconsistent, key_of(library),
                text("{}. It should be version {}.", picks, wanted.str()),
                text("Install its version {}, with {} if an upgrade was cut short. If no job needs it: {}", wanted.str(),
-                    facts.packages.repair(), removal(file, nullptr)));
+                    facts.layout.packages.repair(), removal(file, nullptr)));
 }
 
 /// Compiled kernels run without the compilers, so this only warns.
@@ -83,18 +85,20 @@ Finding compiler_not_of_compat(const PickedLibrary& library, const DriverLibrary
 std::optional<Finding> linux_driver_in_wsl(const Facts& facts, const PickedLibrary& library) {
   const std::string path = library.file.real_path();
   const bool opens_gpu = library.file.soname.starts_with("libcuda.so") || library.file.soname == nvidia::libnvml;
-  if (!opens_gpu || !library.file.version || path.starts_with("/usr/lib/wsl/") || contains(path, "/compat/"))
+  if (!opens_gpu || !library.file.version || path.starts_with(text("{}/", wsl_driver_dir)) ||
+      contains(path, "/compat/"))
     return std::nullopt;
-  return found(reasons::library_shadowed, key_of(library),
-               text("The loader picks the Linux driver's {} as {}, but under WSL only the one in /usr/lib/wsl/lib "
-                    "reaches the GPU.",
-                    path, library.file.soname),
-               text("Remove the Linux driver with {}, and run `ldconfig`.", facts.packages.remove_owner_of(path)));
+  return found(
+      reasons::library_shadowed, key_of(library),
+      text("The loader picks the Linux driver's {} as {}, but under WSL only the one in /usr/lib/wsl/lib "
+           "reaches the GPU.",
+           path, library.file.soname),
+      text("Remove the Linux driver with {}, and run `ldconfig`.", facts.layout.packages.remove_owner_of(path)));
 }
 
 Finding judge_sound_library(const Facts& facts, const LibrarySet& set, const PickedLibrary& library) {
   const DriverLibrary& file = library.file;
-  if (facts.place == Place::wsl) {
+  if (facts.layout.place == Place::wsl) {
     if (auto finding = linux_driver_in_wsl(facts, library)) return *finding;
   }
   // Versions that fit no module are one fault, which module_version reports. Without a GPU that check does not run.
@@ -113,12 +117,13 @@ Finding judge_sound_library(const Facts& facts, const LibrarySet& set, const Pic
 }
 
 Finding judge_library(const Facts& facts, const LibrarySet& set, const PickedLibrary& library) {
-  Finding finding = library.fault ? *library.fault
-                                  : judge_sound_library(facts, set, library)
-                                        .with("library", library.file.real_path())
-                                        .with("picked_because", library.file.why);
-  if (library.fault && facts.place == Place::operator_host) finding.fix = restart_operator_driver();
-  if (library.fault && facts.place == Place::wsl && finding.is(reasons::library_missing))
+  const auto fault = nvidia::fault_of(library.file, key_of(library), facts.layout);
+  Finding finding = fault ? *fault
+                          : judge_sound_library(facts, set, library)
+                                .with("library", library.file.real_path())
+                                .with("picked_because", library.file.why);
+  if (fault && facts.layout.place == Place::operator_host) finding.fix = restart_operator_driver();
+  if (fault && facts.layout.place == Place::wsl && finding.is(reasons::library_missing))
     finding.fix = "Install NVIDIA's driver in Windows, never in Linux, and run `wsl --shutdown` there.";
   if (finding.is_problem()) finding.add("driver_root", facts.stack.folder);
   const bool breaks_jobs = facts.has_gpus() ? library.need != Need::other : library.file.soname == nvidia::libcuda;

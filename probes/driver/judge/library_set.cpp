@@ -13,9 +13,9 @@ bool is_compat(const Facts& facts) {
   const auto& driver = nvml != nullptr ? nvml->file.version : std::nullopt;
   if (!driver || cuda->file.version <= driver) return false;
   const bool hides_own = cuda->copy_of(*driver) != nullptr;
-  if (!cuda->file.compat) return facts.place == Place::guest && hides_own;
+  if (!cuda->file.compat) return facts.layout.place == Place::guest && hides_own;
   if (cuda->file.version == facts.running.module.version) return false;
-  return hides_own || facts.place == Place::guest || is_among(driver->part(0), cuda->file.compat->branches);
+  return hides_own || facts.layout.place == Place::guest || is_among(driver->part(0), cuda->file.compat->branches);
 }
 
 std::vector<Version> module_versions(const Facts& facts) {
@@ -30,14 +30,15 @@ std::vector<Version> module_versions(const Facts& facts) {
 bool is_upgrade_over(const Facts& facts, const PickedLibrary& library, const Version& old) {
   const nvidia::DriverLibrary* left = library.copy_of(old);
   if (left == nullptr || library.file.version < old) return false;
-  return facts.upgrade || parent_folder(left->real_path()) == parent_folder(library.file.real_path());
+  return facts.pending_upgrade() != nullptr ||
+         parent_folder(left->real_path()) == parent_folder(library.file.real_path());
 }
 
 }  // namespace
 
 LibrarySet library_set(const Facts& facts) {
   using enum LibrarySet::State;
-  if (facts.place == Place::wsl) return {};
+  if (facts.layout.place == Place::wsl) return {};
   const bool uses_compat = is_compat(facts);
   std::vector<const PickedLibrary*> voters;
   for (const auto& library : facts.libraries) {

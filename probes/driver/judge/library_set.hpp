@@ -1,6 +1,6 @@
 #pragma once
 
-#include "driver/facts/facts.hpp"
+#include "driver/facts.hpp"
 
 namespace accelvitals::driver {
 

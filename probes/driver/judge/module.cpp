@@ -13,9 +13,9 @@ bool is_held_by_nouveau(const Gpu& gpu) { return gpu.driver == "nouveau" || lowe
 
 Finding nouveau(const Facts& facts, const Gpu& gpu) {
   const std::string module = gpu.driver == "nouveau" ? "nouveau" : "nova_core";
-  std::string fix =
-      text("Run `echo 'blacklist {0}' > /etc/modprobe.d/blacklist-{0}.conf` and {1}{2}, then reboot.", module,
-           facts.packages.rebuild_initramfs(facts.next.release), facts.place == Place::guest ? " on the host" : "");
+  std::string fix = text("Run `echo 'blacklist {0}' > /etc/modprobe.d/blacklist-{0}.conf` and {1}{2}, then reboot.",
+                         module, facts.layout.packages.rebuild_initramfs(facts.next.release),
+                         facts.layout.place == Place::guest ? " on the host" : "");
   if (facts.is_unloaded() && facts.running.module.is_missing())
     fix = text("There is no NVIDIA module either. {} {}",
                advice_on_building(facts, facts.running, facts.library_version()).fix, fix);
@@ -26,14 +26,14 @@ Finding nouveau(const Facts& facts, const Gpu& gpu) {
 Finding wrong_flavour(const Facts& facts, const Gpu& gpu) {
   const Flavour needed = gpu.chip.required_flavour();
   const bool is_mended = !facts.is_unloaded() && facts.next.module.flavour == needed;
-  std::string fix =
-      text("Install the {} module{} with {}, and reboot.", name_of(needed),
-           facts.place == Place::guest ? " on the host" : "", install_module(facts, needed, facts.module_version()));
-  if (facts.place == Place::operator_host)
+  std::string fix = text("Install the {} module{} with {}, and reboot.", name_of(needed),
+                         facts.layout.place == Place::guest ? " on the host" : "",
+                         install_module(facts, needed, facts.module_version()));
+  if (facts.layout.place == Place::operator_host)
     fix = text("Set the GPU Operator's driver.kernelModuleType to {}.", name_of(needed));
   if (is_mended)
     fix = text("The {} module is on disk by now. Run {}, and reboot.", name_of(needed),
-               facts.packages.rebuild_initramfs(facts.next.release));
+               facts.layout.packages.rebuild_initramfs(facts.next.release));
   return found(reasons::module_wrong_flavour, module_key(),
                text("GPU {} (10de:{:04x}) needs the {} kernel module, but the {} one is {}.", gpu.address, gpu.chip.id,
                     name_of(needed), name_of(facts.flavour()), facts.is_unloaded() ? "installed" : "loaded"),
@@ -75,15 +75,16 @@ Finding not_built(const Facts& facts, const LibrarySet& set) {
 std::optional<Finding> rejected(const Facts& facts) {
   const Loading& loading = facts.loading;
   const ModuleFile& module = facts.running.module;
-  if (loading.enforcement.empty() || module.state != ModuleFile::State::present) return std::nullopt;
+  const auto enforcement = loading.signatures.enforcement();
+  if (!enforcement || module.state != ModuleFile::State::present) return std::nullopt;
   // The kernel's complaint does not name the module, so a key that is known to be trusted outweighs it.
   if (module.signer && loading.signer_is_trusted.value_or(loading.logged_rejection.empty())) return std::nullopt;
-  const char* key = facts.packages.family() == Packages::Family::ubuntu ? "/var/lib/shim-signed/mok/MOK.der"
-                                                                        : "/var/lib/dkms/mok.pub";
+  const char* key = facts.layout.packages.family() == Packages::Family::ubuntu ? "/var/lib/shim-signed/mok/MOK.der"
+                                                                               : "/var/lib/dkms/mok.pub";
   if (facts.installers.has_akmods) key = "/etc/pki/akmods/certs/public_key.der";
   return found(
              reasons::secure_boot_rejected, module_key(),
-             text("The kernel refuses {}: {}, and it is {}.", module.path, loading.enforcement,
+             text("The kernel refuses {}: {}, and it is {}.", module.path, *enforcement,
                   module.signer ? "signed by a key that is not enrolled" : "not signed"),
              text("{} with `mokutil --import {}`, reboot, and confirm at the console. Or install your distribution's "
                   "signed module, or turn Secure Boot off.",
@@ -96,13 +97,14 @@ std::optional<Finding> rejected(const Facts& facts) {
 Finding not_loaded(const Facts& facts) {
   const ModuleFile& module = facts.running.module;
   const Loading& loading = facts.loading;
-  if (facts.place == Place::operator_host)
+  if (facts.layout.place == Place::operator_host)
     return found(reasons::module_not_loaded, module_key(), "The GPU Operator has not loaded kernel module nvidia.",
                  restart_operator_driver());
-  if (!loading.blocked_by.empty()) {
+  if (const auto& block = loading.block) {
     return found(reasons::module_not_loaded, module_key(),
-                 text("Kernel module nvidia is not loaded: {} forbids it.", loading.blocked_by),
-                 text("Remove that, run {}, and reboot.", facts.packages.rebuild_initramfs(facts.next.release)));
+                 text("Kernel module nvidia is not loaded: `{}` {} forbids it.", block->line,
+                      block->file.empty() ? "on the kernel's command line" : "in " + block->file),
+                 text("Remove that, run {}, and reboot.", facts.layout.packages.rebuild_initramfs(facts.next.release)));
   }
   if (module.state == ModuleFile::State::unreadable) {
     return found(reasons::module_not_loaded, module_key(),
@@ -111,7 +113,7 @@ Finding not_loaded(const Facts& facts) {
                       advice_on_building(facts, facts.running, facts.library_version()).fix));
   }
   Finding finding = facts.stack.unloaded(module_key(), "nvidia");
-  if (!loading.enforcement.empty()) {
+  if (loading.signatures.enforcement()) {
     finding.fix +=
         " Only signed modules load here: if modprobe says \"Key was rejected by service\", enrol the module's key with "
         "`mokutil --import`.";
@@ -131,8 +133,14 @@ std::string firmware_package(const Facts& facts, const Version& version) {
   for (const auto& package : facts.installed) {
     if (contains(package.name, "firmware") && package.version == version) return package.name;
   }
-  if (facts.packages.family() != Packages::Family::ubuntu) return "firmware-nvidia-gsp";
+  if (facts.layout.packages.family() != Packages::Family::ubuntu) return "firmware-nvidia-gsp";
   return text("nvidia-firmware-{}-{}", version.part(0), version.str());
+}
+
+bool works_without_firmware(const Facts& facts, const Gpu& gpu) {
+  constexpr unsigned fallback_bit = 0x10;
+  const unsigned setting = parse_integer<unsigned>(facts.parameter("EnableGpuFirmware")).value_or(fallback_bit);
+  return facts.flavour() != Flavour::open && !gpu.chip.is_hopper_or_newer() && (setting & fallback_bit) != 0;
 }
 
 Finding unbound(const Gpu& gpu) {
@@ -151,7 +159,7 @@ std::optional<Finding> obstacle_to_module(const Facts& facts, const LibrarySet& 
   if (std::ranges::all_of(gpus, [&](const Gpu& gpu) { return misfit(facts, gpu).has_value(); }))
     return misfit(facts, gpus.front());
   if (!facts.is_unloaded()) {
-    const bool took_none = facts.loaded() && facts.place != Place::guest && gpus.size() > 1 &&
+    const bool took_none = facts.loaded() && facts.layout.place != Place::guest && gpus.size() > 1 &&
                            std::ranges::all_of(gpus, [](const Gpu& gpu) { return gpu.driver.empty() && gpu.answers; });
     return took_none ? std::optional(none_bound(facts)) : std::nullopt;
   }
@@ -169,22 +177,21 @@ Finding judge_module(const Facts& facts) {
       .with("driver_root", facts.stack.folder);
 }
 
-Findings judge_binding(const Facts& facts) {
+Findings judge_binding(const Facts& facts, const WantedGpus& wanted) {
   Findings findings;
   if (facts.stack.module.state != nvidia::LoadedModule::State::loaded) return findings;
   const auto& gpus = facts.inventory.gpus;
   const auto works = [&](const Gpu& gpu) { return gpu.is_driven() && gpu.answers && !misfit(facts, gpu); };
   const auto working = static_cast<std::size_t>(std::ranges::count_if(gpus, works));
   // A sandbox may show the devices and not their drivers.
-  if (facts.place == Place::guest && working == 0) return findings;
+  if (facts.layout.place == Place::guest && working == 0) return findings;
   for (const auto& gpu : gpus) {
     if (works(gpu) || !gpu.answers) continue;
     Finding finding = misfit(facts, gpu).value_or(unbound(gpu));
     finding.key = {"binding", gpu.address};
-    const bool is_spare = facts.expect.gpus
-                              ? working >= *facts.expect.gpus
-                              : facts.place == Place::guest ||
-                                    (gpu.is_display_card && !is_among(gpu.address, facts.inventory.seen_before));
+    const bool is_spare = wanted.count ? working >= *wanted.count
+                                       : facts.layout.place == Place::guest ||
+                                             (gpu.is_display_card && !is_among(gpu.address, wanted.seen_before));
     if (working > 0 && is_spare) finding.status = Status::warn;
     findings.push_back(std::move(finding));
   }
@@ -208,25 +215,29 @@ std::optional<Finding> judge_uvm(const Facts& facts) {
 Finding judge_firmware(const Facts& facts) {
   const Key key{"firmware"};
   const Firmware& firmware = facts.firmware;
-  if (facts.place == Place::guest)
+  if (facts.layout.place == Place::guest)
     return found(reasons::not_supported, key, "The host's firmware files cannot be seen from here.");
-  if (!firmware.is_used) return found(reasons::not_supported, key, "No GPU here is known to use GSP firmware.");
-  if (firmware.missing.empty()) return passed(key, "The GSP firmware is installed.");
+  const auto& gpus = facts.inventory.gpus;
+  if (std::ranges::all_of(gpus, [&](const Gpu& gpu) { return facts.firmware_of(gpu).empty(); }))
+    return found(reasons::not_supported, key, "No GPU here is known to use GSP firmware.");
+  const auto lacking =
+      std::ranges::find_if(gpus, [&](const Gpu& gpu) { return is_among(facts.firmware_of(gpu), firmware.absent); });
+  if (lacking == gpus.end()) return passed(key, "The GSP firmware is installed.");
+  const std::string missing = "/lib/firmware/" + facts.firmware_of(*lacking);
   const auto& version = facts.module_version();
   if (facts.flavour() != Flavour::open && firmware.logged_failure.empty())
     return found(reasons::not_supported, key,
-                 text("{} is not installed, but the proprietary module has not asked for it.", firmware.missing));
+                 text("{} is not installed, but the proprietary module has not asked for it.", missing));
 
   const std::string fix =
-      facts.place == Place::operator_host
+      facts.layout.place == Place::operator_host
           ? restart_operator_driver()
           : text("Install the firmware of version {} with {}, run {}, and reboot.", version->str(),
-                 facts.packages.reinstall({firmware_package(facts, *version)}, {"nvidia-kmod-common"}),
-                 facts.packages.rebuild_initramfs(facts.running.release));
-  return found(reasons::gsp_firmware_missing, key, text("The GPUs' firmware {} is not installed.", firmware.missing),
-               fix)
+                 facts.layout.packages.reinstall({firmware_package(facts, *version)}, {"nvidia-kmod-common"}),
+                 facts.layout.packages.rebuild_initramfs(facts.running.release));
+  return found(reasons::gsp_firmware_missing, key, text("The GPUs' firmware {} is not installed.", missing), fix)
       .with("kernel_log", firmware.logged_failure)
-      .as(firmware.is_optional && !firmware.logged_init_failure ? Status::warn : Status::fail);
+      .as(works_without_firmware(facts, *lacking) && !firmware.logged_init_failure ? Status::warn : Status::fail);
 }
 
 }  // namespace accelvitals::driver

@@ -10,11 +10,11 @@ namespace {
 Key version_key() { return {"module_version"}; }
 
 std::string upgrade_sentence(const Facts& facts) {
-  if (!facts.upgrade) return "";
-  const Upgrade& upgrade = *facts.upgrade;
-  return upgrade.command.empty()
-             ? text(" They were installed at {}.", time_text(upgrade.time))
-             : text(" They were installed by `{}` at {}.", upgrade.command, time_text(upgrade.time));
+  const Upgrade* upgrade = facts.pending_upgrade();
+  if (upgrade == nullptr) return "";
+  return upgrade->command.empty()
+             ? text(" They were installed at {}.", time_text(upgrade->time))
+             : text(" They were installed by `{}` at {}.", upgrade->command, time_text(upgrade->time));
 }
 
 /// What will be wrong with the module after a reboot; nothing if all is well or nothing is known.
@@ -25,7 +25,7 @@ std::optional<Advice> trouble_after_reboot(const Facts& facts, const std::option
   if (module.is_missing() || !module.is_indexed || is_other) {
     Advice advice = advice_on_building(facts, kernel, version);
     if (is_other && module.version > version)
-      advice = {"", text("Finish the upgrade with {}.", facts.packages.repair())};
+      advice = {"", text("Finish the upgrade with {}.", facts.layout.packages.repair())};
     advice.cause.insert(
         0, is_other ? text("has NVIDIA module {}, but the libraries are {}.", module.version->str(), version->str())
                     : "has no NVIDIA module.");
@@ -39,8 +39,9 @@ std::optional<Advice> trouble_after_reboot(const Facts& facts, const std::option
           text("Install the other one with {}.", install_module(facts, gpu.chip.required_flavour(), version))};
     }
   }
-  if (!facts.loading.enforcement.empty() && facts.running.module.signer && module.version && !module.signer) {
-    return Advice{text("has an unsigned NVIDIA module, and {}.", facts.loading.enforcement),
+  const auto enforcement = facts.loading.signatures.enforcement();
+  if (enforcement && facts.running.module.signer && module.version && !module.signer) {
+    return Advice{text("has an unsigned NVIDIA module, and {}.", *enforcement),
                   text("Sign {} with the key of the running kernel's module.", module.path)};
   }
   return std::nullopt;
@@ -54,7 +55,7 @@ Finding reboot_pending(const Facts& facts, const Version& version) {
                             : text("The NVIDIA libraries are {}, and the running kernel {} has no such module.",
                                    version.str(), facts.running.release);
   message += upgrade_sentence(facts);
-  if (facts.place == Place::operator_host)
+  if (facts.layout.place == Place::operator_host)
     return found(reasons::reboot_pending, version_key(), message, restart_operator_driver());
   if (const auto trouble = trouble_after_reboot(facts, version)) {
     return found(reasons::reboot_pending, version_key(), message,
@@ -69,8 +70,9 @@ Finding reboot_pending(const Facts& facts, const Version& version) {
     fix += " The last boot passed that kernel over, so check the boot loader's default.";
   if (!needs_new_kernel && facts.next.initramfs_written && facts.next.initramfs_written < facts.next.module.written)
     fix += text(" If the old module comes back, run {} and reboot again.",
-                facts.packages.rebuild_initramfs(facts.next.release));
-  if (facts.upgrade && contains(facts.upgrade->command, "unattended-upgrade")) {
+                facts.layout.packages.rebuild_initramfs(facts.next.release));
+  if (const Upgrade* upgrade = facts.pending_upgrade();
+      upgrade != nullptr && contains(upgrade->command, "unattended-upgrade")) {
     fix +=
         " To keep this from recurring, add \".*nvidia\" and \"libcuda\" to Package-Blacklist in "
         "/etc/apt/apt.conf.d/50unattended-upgrades.";
@@ -78,24 +80,26 @@ Finding reboot_pending(const Facts& facts, const Version& version) {
     fix += " Keep the NVIDIA packages out of automatic upgrades.";
   }
   return found(reasons::reboot_pending, version_key(), message, fix)
-      .with("module_held_by", list_in_prose(facts.holders));
+      .with("module_held_by", facts.awaits_reload() ? list_in_prose(facts.holders) : "");
 }
 
 /// A package keeps its files' old dates, so the logs and the boot image have a say too.
 bool is_from_initramfs(const Facts& facts) {
   const Kernel& kernel = facts.running;
+  const Upgrade* upgrade = facts.pending_upgrade();
   const auto is_after_boot = [&](const std::optional<WallTime>& time) { return time > facts.booted; };
-  return facts.place == Place::host && facts.booted && kernel.module.written && !is_after_boot(kernel.module.written) &&
-         !is_after_boot(kernel.initramfs_written) && !(facts.upgrade && is_after_boot(facts.upgrade->time));
+  return facts.layout.place == Place::host && facts.booted && kernel.module.written &&
+         !is_after_boot(kernel.module.written) && !is_after_boot(kernel.initramfs_written) &&
+         (upgrade == nullptr || !is_after_boot(upgrade->time));
 }
 
 Finding stale_initramfs(const Facts& facts, const Version& version) {
   const Kernel& kernel = facts.running;
   std::string fix = text("Run {}, then drain the node and reboot it. A reboot alone loads the old module again",
-                         facts.packages.rebuild_initramfs(kernel.release));
-  if (!facts.upgrade && !kernel.initramfs.empty()) {
+                         facts.layout.packages.rebuild_initramfs(kernel.release));
+  if (facts.pending_upgrade() == nullptr && !kernel.initramfs.empty()) {
     fix += text(", unless `{} {} | grep nvidia` finds none: then the module came later than its date says",
-                facts.packages.uses_apt() ? "lsinitramfs" : "lsinitrd", shell_word(kernel.initramfs));
+                facts.layout.packages.uses_apt() ? "lsinitramfs" : "lsinitrd", shell_word(kernel.initramfs));
   }
   return found(
              reasons::initramfs_stale, version_key(),
@@ -110,11 +114,11 @@ Finding stale_initramfs(const Facts& facts, const Version& version) {
 }
 
 std::string repair_advice(const Facts& facts) {
-  if (facts.place == Place::operator_host) return restart_operator_driver();
-  if (facts.place == Place::guest)
+  if (facts.layout.place == Place::operator_host) return restart_operator_driver();
+  if (facts.layout.place == Place::guest)
     return "Remove the driver's packages from the image, and let the runtime bring the host's. If the image has none, "
            "check the host.";
-  if (!facts.installers.has_runfile) return text("Finish the upgrade with {}.", facts.packages.repair());
+  if (!facts.installers.has_runfile) return text("Finish the upgrade with {}.", facts.layout.packages.repair());
   return "NVIDIA's .run installer has been used here. Run `nvidia-uninstall`, and install one driver in one way.";
 }
 
@@ -134,7 +138,7 @@ Finding inconsistent(const Facts& facts, const LibrarySet& set) {
     message = text("The NVIDIA libraries are {}, but kernel {} has {} on disk.{}", spelling(set.version),
                    facts.running.release, module.loadable() ? "module " + module.version->str() : "no module",
                    upgrade_sentence(facts));
-    if (facts.place == Place::host && !facts.installers.has_runfile && module.version < set.version) {
+    if (facts.layout.place == Place::host && !facts.installers.has_runfile && module.version < set.version) {
       build = advice_on_building(facts, facts.running, set.version);
       message += build.cause;
       fix = build.cause.empty() ? text("{} If that leaves the module as it is: {}", fix, build.fix)
@@ -155,13 +159,14 @@ Finding mismatch_of_unknown_cause(const Facts& facts, const Version& version) {
       reasons::driver_version_mismatch, version_key(),
       text("The NVIDIA libraries are {}, but kernel module {} is loaded.{}", version.str(), spelling(facts.loaded()),
            upgrade_sentence(facts)),
-      facts.place == Place::operator_host
+      facts.layout.place == Place::operator_host
           ? restart_operator_driver()
           : text("Run `modinfo -F version nvidia` on the host. If it says {}, the host was upgraded and needs a "
                  "reboot. If not, {}.",
                  version.str(),
-                 facts.place == Place::guest ? "this image brings driver libraries of its own: remove them from it"
-                                             : "the upgrade is half done: finish it with " + facts.packages.repair()));
+                 facts.layout.place == Place::guest
+                     ? "this image brings driver libraries of its own: remove them from it"
+                     : "the upgrade is half done: finish it with " + facts.layout.packages.repair()));
 }
 
 Finding compare(const Facts& facts, const LibrarySet& set) {
@@ -201,15 +206,15 @@ Finding judge_versions(const Facts& facts, const LibrarySet& set) {
       .with("on_disk", spelling(facts.running.module.version))
       .with("module", facts.running.module.path)
       .with("library", library != nullptr ? library->file.real_path() : "")
-      .with("package_log", facts.upgrade ? facts.upgrade->log : "");
+      .with("package_log", facts.pending_upgrade() != nullptr ? facts.pending_upgrade()->log : "");
 }
 
 Finding judge_next_boot(const Facts& facts, const LibrarySet& set) {
   const Key key{"next_boot"};
   const Kernel& kernel = facts.next;
-  if (facts.place == Place::guest)
+  if (facts.layout.place == Place::guest)
     return found(reasons::not_supported, key, "The host's kernels cannot be seen from here.");
-  if (facts.place == Place::operator_host || is_installed_apart(facts))
+  if (facts.layout.place == Place::operator_host || is_installed_apart(facts))
     return found(reasons::not_supported, key,
                  "The driver is set up anew at each boot, outside the kernel's module folders.");
   if (const auto trouble = trouble_after_reboot(facts, set.version)) {

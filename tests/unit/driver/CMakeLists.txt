@@ -1,1 +1,1 @@
-add_unit_test(driver SOURCES driver_test.cpp LINK driver_checks)
+add_unit_test(driver SOURCES driver_test.cpp layout_test.cpp LINK driver_gather)

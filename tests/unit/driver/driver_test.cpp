@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "driver/facts/gather.hpp"
+#include "driver/gather/gather.hpp"
+#include "driver/json.hpp"
+#include "driver/judge/judge.hpp"
 #include "tests/unit/mutations.hpp"
 #include "tests/unit/scratch_tree.hpp"
 
@@ -27,33 +29,74 @@ TEST(Chip, OfUnknownIdRejectsNothing) {
   EXPECT_FALSE(Chip{}.last_branch());
 }
 
-TEST(Memory, KeepsAReadingWhileItsStampHoldsAndItIsAskedFor) {
+TEST(ReadingCache, KeepsAReadingWhileItsStampHoldsAndItIsAskedFor) {
   int readings = 0;
   const auto read = [&] { return Strings{std::to_string(++readings)}; };
-  const auto next_run = [](const Memory& memory) { return Memory::decode(memory.encode()); };
-  Memory memory;
-  EXPECT_EQ(memory.recall("file", "first", read), Strings{"1"});
-  memory = next_run(memory);
-  EXPECT_EQ(memory.recall("file", "first", read), Strings{"1"});
-  EXPECT_EQ(memory.recall("file", "second", read), Strings{"2"});
-  EXPECT_EQ(next_run(next_run(memory)).recall("file", "second", read), Strings{"3"});
+  const auto next_run = [](const ReadingCache& cache) { return ReadingCache(cache.worth_keeping()); };
+  ReadingCache cache;
+  EXPECT_EQ(cache.recall("file", "first", read), Strings{"1"});
+  cache = next_run(cache);
+  EXPECT_EQ(cache.recall("file", "first", read), Strings{"1"});
+  EXPECT_EQ(cache.recall("file", "second", read), Strings{"2"});
+  EXPECT_EQ(next_run(next_run(cache)).recall("file", "second", read), Strings{"3"});
 }
 
-TEST(Memory, DropsItsReadingsRatherThanOutgrowTheState) {
-  Memory memory;
-  memory.gpus = {"0000:19:00.0"};
-  memory.recall("file", "stamp", [] { return Strings{std::string(1 << 20, 'x')}; });
-  EXPECT_LT(memory.encode().size(), 1000U);
-  EXPECT_EQ(Memory::decode(memory.encode()).gpus, memory.gpus);
+TEST(ReadingCache, DropsItsReadingsRatherThanOutgrowTheState) {
+  for (const auto& value : {std::string(1 << 20, 'x'), std::string(64 << 10, '\x01')}) {
+    ReadingCache cache;
+    cache.recall("file", "stamp", [&] { return Strings{value}; });
+    EXPECT_TRUE(cache.worth_keeping().empty());
+  }
 }
 
-TEST(DriverFuzz, DamagedStateReadsAsOneThatCanBeWrittenAgain) {
-  Memory memory;
-  memory.gpus = {"0000:19:00.0"};
-  memory.recall("file", "stamp", [] { return Strings{"version=550.90.07"}; });
-  for_each_mutation(memory.encode(), [](const std::string& state) {
-    const std::string written = Memory::decode(state).encode();
-    EXPECT_EQ(Memory::decode(written).encode(), written);
+constexpr const char* released_state =
+    R"({"fabric_manager_pid":71,"gpus":["0000:19:00.0"],"layout":1,"readings":{"bridges":["boot","0000:05:00.0"]}})";
+
+TEST(DriverState, OfTheFirstReleaseMigratesWhole) {
+  EXPECT_EQ(nlohmann::json(migrate(released_state)), nlohmann::json::parse(R"({
+    "gpus": ["0000:19:00.0"], "boot_id": null, "module": "", "fabric_manager_pid": 71,
+    "readings": [{"name": "bridges", "stamp": "boot", "values": ["0000:05:00.0"]}]})"));
+}
+
+Facts loaded_driver(const Strings& addresses) {
+  Facts facts;
+  facts.stack.module = {.state = nvidia::LoadedModule::State::loaded, .version = Version::parse("550.90.07")};
+  facts.inventory.is_from_bus = true;
+  for (const auto& address : addresses) facts.inventory.gpus.push_back({address, {0x2330}});
+  return facts;
+}
+
+TEST(DriverJudge, MissesAGpuThatItSawUntilThatIsCleared) {
+  State state;
+  const auto count_of = [&](const Strings& addresses, const Context& context = {}) {
+    return judge(loaded_driver(addresses), {}, state, context).findings.at(0);
+  };
+  EXPECT_EQ(count_of({"0000:19:00.0", "0000:1a:00.0"}).status, Status::pass);
+  EXPECT_EQ(count_of({"0000:19:00.0"}).reason, "gpu_missing");
+  EXPECT_EQ(count_of({"0000:19:00.0"}, {.clears = {{"0000:1a:00.0"}}}).status, Status::pass);
+}
+
+TEST(DriverJudge, TellsOfAStartOnlyWhenTheModuleIsLoadedWithinABoot) {
+  const Facts loaded = loaded_driver({"0000:19:00.0"});
+  Facts unloaded = loaded;
+  unloaded.stack.module = {.state = nvidia::LoadedModule::State::absent, .version = std::nullopt};
+  State state;
+  const Context context{.at = Instant(std::chrono::seconds(90)), .boot_id = "first"};
+  EXPECT_FALSE(judge(loaded, {}, state, context).started);
+  EXPECT_FALSE(judge(unloaded, {}, state, context).started);
+  EXPECT_EQ(judge(loaded, {}, state, context).started, context.at);
+  EXPECT_FALSE(judge(loaded, {}, state, context).started);
+}
+
+TEST(DriverJudge, RefusesMoreGpusThanAnyNodeHas) {
+  State state;
+  EXPECT_THROW(judge(loaded_driver(Strings(5000, "0000:19:00.0")), {}, state, {}), std::length_error);
+}
+
+TEST(DriverFuzz, DamagedReleasedStateMigratesToOneThatCanBeStored) {
+  for_each_mutation(released_state, [](const std::string& stored) {
+    const std::string written = json_text(migrate(stored));
+    EXPECT_EQ(json_text(nlohmann::json::parse(written).get<State>()), written);
   });
 }
 
@@ -83,8 +126,9 @@ TEST(DriverFuzz, DamagedIndexNamesOnlyAModuleThatExists) {
       "kernel/nvidiafb.ko: a.ko\nupdates/dkms/nvidia.ko:\nupdates/dkms/nvidia-uvm.ko: updates/dkms/nvidia.ko\n",
       [&](const std::string& index) {
         write_anew(tree, "/lib/modules/6.8/modules.dep", index);
-        Memory memory;
-        EXPECT_EQ(tree.files().real_path(read_kernel(tree.files(), "6.8", memory).module.path), module) << index;
+        ReadingCache cache;
+        EXPECT_EQ(tree.files().real_path(read_kernel(tree.files(), "/lib/modules", "6.8", cache).module.path), module)
+            << index;
       });
 }
 

@@ -1,6 +1,6 @@
 // NVSwitches, and the fabric manager that sets them up.
 #include "base/format.hpp"
-#include "driver/facts/gather.hpp"
+#include "driver/gather/gather.hpp"
 #include "support/pci.hpp"
 
 namespace accelvitals::driver {
@@ -13,8 +13,8 @@ constexpr const char* log_file = "/var/log/fabricmanager.log";
 
 /// From B200 on, the switches hide behind a ConnectX-7 that only its product data tells from a network card.
 /// Those are slow to read, so the answer is kept for the boot.
-bool has_switch_bridge(const NodeFiles& files, Memory& memory) {
-  const auto bridges = memory.recall("bridges", files.value("/proc/sys/kernel/random/boot_id"), [&] {
+bool has_switch_bridge(const NodeFiles& files, ReadingCache& cache) {
+  const auto bridges = cache.recall("bridges", files.value("/proc/sys/kernel/random/boot_id"), [&] {
     for (const auto& device : pci_devices(files, {PciDevice::mellanox})) {
       if (device.device != connectx7 || device.is_virtual_function || device.is_passed_through()) continue;
       if (contains(files.read(device.folder() + "/vpd", 1024).value_or(""), "SW_MNG")) return Strings{device.address};
@@ -24,15 +24,15 @@ bool has_switch_bridge(const NodeFiles& files, Memory& memory) {
   return bridges && !bridges->empty();
 }
 
-bool is_running(const NodeFiles& files, Memory& memory) {
+bool is_running(const NodeFiles& files, int& pid) {
   const auto has_id = [&](int id) {
     return files.value(text("/proc/{}/comm", id)) == std::string_view(program).substr(0, 15) &&
            !contains(files.value(text("/proc/{}/stat", id)), ") Z ");
   };
   // Both only save a search through all processes.
-  if (has_id(memory.fabric_manager_pid) || has_id(parse_integer(files.value(pid_file)).value_or(0))) return true;
+  if (has_id(pid) || has_id(parse_integer(files.value(pid_file)).value_or(0))) return true;
   const auto ids = processes_named(files, program);
-  memory.fabric_manager_pid = ids.empty() ? 0 : ids.front();
+  pid = ids.empty() ? 0 : ids.front();
   return !ids.empty();
 }
 
@@ -53,25 +53,26 @@ void read_log(const NodeFiles& files, const std::optional<Version>& driver, Fabr
 
 }  // namespace
 
-Fabric read_fabric(const Facts& facts, Memory& memory) {
-  const NodeFiles& files = facts.node.files();
+Fabric read_fabric(const Node& node, const Facts& facts, int pid, ReadingCache& cache) {
+  const NodeFiles& files = node.files();
   Fabric fabric;
+  fabric.pid = pid;
   if (facts.inventory.has_nvswitch) {
     fabric.kind = Fabric::Kind::on_pci;
-  } else if (facts.place != Place::guest && has_switch_bridge(files, memory)) {
+  } else if (facts.layout.place != Place::guest && has_switch_bridge(files, cache)) {
     fabric.kind = Fabric::Kind::behind_bridge;
   }
-  if (fabric.kind == Fabric::Kind::none || facts.place == Place::guest) return fabric;
+  if (fabric.kind == Fabric::Kind::none || facts.layout.place == Place::guest) return fabric;
 
-  const NodeFiles& driver_files = facts.node.driver_loader().files();
+  const NodeFiles& driver_files = node.driver_loader().files();
   if (fabric.kind == Fabric::Kind::behind_bridge) {
     fabric.lacks_umad = !files.exists("/sys/class/infiniband_mad") && !files.exists("/sys/module/ib_umad") &&
                         !contains(files.read("/proc/modules").value_or(""), "ib_umad ");
     fabric.lacks_subnet_manager = !driver_files.exists("/opt/nvidia/nvlsm/sbin/nvlsm");
   }
-  if (!files.value("/proc/1/comm").empty()) fabric.is_running = is_running(files, memory);
+  if (!files.value("/proc/1/comm").empty()) fabric.is_running = is_running(files, fabric.pid);
   fabric.is_installed = driver_files.exists(text("/usr/bin/{}", program));
-  for (const auto& package : facts.place == Place::host ? read_packages(files, memory) : std::vector<Package>{}) {
+  for (const auto& package : facts.layout.place == Place::host ? read_packages(files, cache) : std::vector<Package>{}) {
     if (!package.name.starts_with("nvidia-fabricmanager") || contains(package.name, "-dev")) continue;
     // A transitional package of another branch can stay installed beside the real one.
     if (fabric.version && fabric.version == facts.loaded()) break;

@@ -3,7 +3,7 @@
 #include <ctime>
 
 #include "base/format.hpp"
-#include "driver/facts/gather.hpp"
+#include "driver/gather/gather.hpp"
 
 namespace accelvitals::driver {
 namespace {
@@ -109,9 +109,9 @@ std::optional<Upgrade> in_installer_log(const NodeFiles& files, const Version& v
 
 }  // namespace
 
-std::vector<Package> read_packages(const NodeFiles& files, Memory& memory) {
+std::vector<Package> read_packages(const NodeFiles& files, ReadingCache& cache) {
   const std::string path = "/var/lib/dpkg/status";
-  const auto rows = memory.recall_file(files, path, [&]() -> std::optional<Strings> {
+  const auto rows = cache.recall_file(files, path, [&]() -> std::optional<Strings> {
     const auto database = files.read(path, database_limit);
     return database ? std::optional(packages_in(*database)) : std::nullopt;
   });

@@ -1,13 +1,14 @@
-// What the node's files say about its NVIDIA driver. Evidence that only explains a fault is read only when there is
-// one.
+// What the node's files say about its NVIDIA driver, as plain values. What only explains a fault is read when there
+// may be one, and for a capture.
 #pragma once
 
-#include <map>
+#include <cerrno>
 
 #include "base/time.hpp"
 #include "driver/chips.hpp"
-#include "support/nvidia/driver_library.hpp"
-#include "support/nvidia/driver_stack.hpp"
+#include "model/mounts.hpp"
+#include "model/nvidia/driver_library.hpp"
+#include "model/nvidia/driver_stack.hpp"
 
 namespace accelvitals::driver {
 
@@ -26,7 +27,6 @@ struct Inventory {
   Strings passed_through;
   bool is_from_bus = false;
   bool has_nvswitch = false;
-  Strings seen_before;
 };
 
 struct ModuleFile {
@@ -85,18 +85,34 @@ struct Upgrade {
   WallTime time{};
 };
 
+/// The kernel's settings that can make it refuse an unsigned module.
+struct SignatureSettings {
+  enum class Lockdown : std::uint8_t { unknown, off, on };
+
+  bool secure_boot = false;
+  bool sig_enforce = false;
+  Lockdown lockdown = Lockdown::unknown;
+
+  /// Why only signed modules load, in words; nothing if any module does.
+  [[nodiscard]] std::optional<std::string> enforcement() const;
+};
+
+/// A line that forbids loading the module.
+struct Block {
+  std::string line;
+  std::string file;  ///< Empty for the kernel's command line.
+};
+
 /// What stands between a module on disk and the kernel.
 struct Loading {
-  std::string enforcement;  ///< Why only signed modules load; empty if any does.
+  SignatureSettings signatures;
   std::optional<bool> signer_is_trusted;
   std::string logged_rejection;
-  std::string blocked_by;  ///< The file that forbids loading it, and its line.
+  std::optional<Block> block;
 };
 
 struct Firmware {
-  std::string missing;  ///< The first file that a GPU would ask for in vain.
-  bool is_used = false;
-  bool is_optional = false;  ///< The module can drive these GPUs without it.
+  Strings absent;  ///< Of the names that Facts::firmware_of gives.
   std::string logged_failure;
   bool logged_init_failure = false;
 };
@@ -107,7 +123,6 @@ struct PickedLibrary {
   nvidia::DriverLibrary file;
   Need need = Need::other;
   bool comes_with_compat = false;
-  std::optional<Finding> fault;
   std::vector<nvidia::DriverLibrary> copies;  ///< Read only if the picked one is not of the module's version.
 
   [[nodiscard]] const nvidia::DriverLibrary* copy_of(const Version& version) const;
@@ -127,19 +142,28 @@ struct DeviceNode {
   unsigned mode = 0;
   unsigned group = 0;
   bool is_gpu = false;
-  bool is_denied = false;  ///< By this process's device cgroup.
+  int access_error = 0;  ///< The errno with which opening it would be refused.
+
+  /// By the gatherer's device cgroup.
+  [[nodiscard]] bool is_denied() const { return access_error == EPERM; }
 };
 
 struct DeviceNodes {
   std::vector<DeviceNode> present;
   Strings missing;
-  bool module_restricts_them = false;  ///< Through its NVreg_DeviceFileMode option.
-  std::string unlinked_runtime;        ///< The config of a runtime that needs /dev/char links, which are not there.
+  std::string unlinked_runtime;  ///< The config of a runtime that needs /dev/char links, which are not there.
+};
+
+/// A file that a CDI spec names, and that is gone or has another number.
+struct StaleReference {
+  std::string path;
+  unsigned listed_major = 0;
+  std::optional<unsigned> actual_major{};  ///< Nothing if the file does not exist.
 };
 
 struct CdiSpec {
   std::string path;
-  Strings stale;  ///< Each completes "It names ...".
+  std::vector<StaleReference> stale;
 };
 
 struct Fabric {
@@ -147,6 +171,7 @@ struct Fabric {
 
   Kind kind = Kind::none;
   std::optional<bool> is_running;  ///< Nothing where the host's processes are hidden.
+  int pid = 0;                     ///< Where a search through all processes last found it.
   bool is_installed = false;
   std::optional<Version> version;
   std::string package;  ///< Empty if the version is from its log.
@@ -155,23 +180,21 @@ struct Fabric {
   bool lacks_subnet_manager = false;
 };
 
-struct Expectations {
-  std::optional<std::size_t> gpus;
-  std::string driver;
+/// The result of a costly read, which holds for as long as its stamp does.
+struct Reading {
+  std::string name;
+  std::string stamp;
+  Strings values;
 };
 
 struct Facts {
-  explicit Facts(const Node& its_node)
-      : node(its_node), stack(nvidia::read_driver_stack(node)), packages(node.layout().packages) {}
-
-  Node node;
+  NodeLayout layout;
   nvidia::DriverStack stack;
-  Packages packages;
-  Expectations expect;
-  Place place = Place::host;
-  bool is_own_view = false;  ///< This process is under the same limits as a job would be.
+  bool has_hardware = false;
+  bool is_own_view = false;  ///< The gatherer was under the same limits as a job would be.
   std::optional<WallTime> booted;
   Flavour loaded_flavour = Flavour::unknown;
+  std::string parameters;  ///< The text of /proc/driver/nvidia/params.
 
   Inventory inventory;
   Kernel running;
@@ -181,12 +204,15 @@ struct Facts {
   DeviceNodes nodes;
   std::vector<CdiSpec> cdi;
   Fabric fabric;
+  std::vector<UnresponsiveMount> mounts;
 
   Installers installers;
   Loading loading;
   std::vector<Package> installed;
   std::optional<Upgrade> upgrade;  ///< What brought the libraries' version.
   Strings holders;                 ///< The programs that keep the loaded module in use.
+
+  std::vector<Reading> readings;  ///< Only on their way into the State. A capture leaves them out.
 
   [[nodiscard]] const std::optional<Version>& loaded() const { return stack.module.version; }
   [[nodiscard]] bool is_unloaded() const { return stack.module.state == nvidia::LoadedModule::State::absent; }
@@ -201,6 +227,38 @@ struct Facts {
   [[nodiscard]] const PickedLibrary* library(std::string_view soname) const;
   /// The version of NVML, which cuda-compat never replaces, or else of libcuda.
   [[nodiscard]] std::optional<Version> library_version() const;
+  /// The libraries are not of the loaded module's version.
+  [[nodiscard]] bool has_other_libraries() const { return library_version() && library_version() != loaded(); }
+  /// The upgrade that brought those; null if they are of that version, or no log tells.
+  [[nodiscard]] const Upgrade* pending_upgrade() const {
+    return upgrade && has_other_libraries() ? &*upgrade : nullptr;
+  }
+  /// Only the programs that use the loaded module keep the libraries' own from being loaded.
+  [[nodiscard]] bool awaits_reload() const {
+    return loaded() && has_other_libraries() && library_version() == running.module.version;
+  }
+  /// One of the loaded module's parameters, without its quotes.
+  [[nodiscard]] std::string parameter(std::string_view name) const;
+  /// A shell pattern, within a firmware folder, for what the module loads into a GPU; empty if it loads nothing.
+  [[nodiscard]] std::string firmware_of(const Gpu& gpu) const;
 };
+
+/// What the config expects.
+struct Options {
+  std::optional<std::size_t> gpus{};
+  std::string driver{};
+};
+
+/// What one run leaves for the next.
+struct State {
+  Strings gpus;                        ///< The addresses of the most GPUs that were seen working at once.
+  std::optional<std::string> boot_id;  ///< In which `module` was seen.
+  std::string module;                  ///< The loaded version; empty while none is loaded.
+  int fabric_manager_pid = 0;
+  std::vector<Reading> readings;
+};
+
+/// What release 0.1.0 stored. Anything else gives an empty state.
+State migrate(std::string_view stored);
 
 }  // namespace accelvitals::driver

@@ -1,4 +1,4 @@
-#include "driver/facts/gather.hpp"
+#include "driver/gather/gather.hpp"
 #include "support/hardware.hpp"
 #include "support/pci.hpp"
 
@@ -30,33 +30,21 @@ void read_bus(const NodeFiles& files, Inventory& inventory) {
 }
 
 void read_without_bus(const NodeFiles& files, Inventory& inventory) {
-  inventory.is_from_bus = !has_gpu(files) && !files.list("/sys/bus/pci/devices").empty();
-  if (!has_gpu(files)) return;
+  if (!has_gpu(files)) {
+    inventory.is_from_bus = !files.list("/sys/bus/pci/devices").empty();
+    return;
+  }
   Strings names = is_wsl(files) ? Strings{"/dev/dxg"} : files.list("/proc/driver/nvidia/gpus");
   if (names.empty()) names = files.glob("/dev/nvidia[0-9]*");
   for (auto& name : names) inventory.gpus.push_back({std::move(name)});
 }
 
-/// A GPU that went to a virtual machine has not been lost, and one that only moved to another address is not either.
-void remember(const Inventory& inventory, Memory& memory) {
-  std::erase_if(memory.gpus, [&](const auto& address) { return is_among(address, inventory.passed_through); });
-  Strings working;
-  for (const auto& gpu : inventory.gpus) {
-    if (gpu.is_driven() && gpu.answers) working.push_back(gpu.address);
-  }
-  if (working.size() >= memory.gpus.size()) memory.gpus = std::move(working);
-}
-
 }  // namespace
 
-Inventory read_inventory(const NodeFiles& files, Memory& memory) {
+Inventory read_inventory(const NodeFiles& files) {
   Inventory inventory;
   read_bus(files, inventory);
   if (!inventory.is_from_bus) read_without_bus(files, inventory);
-  if (inventory.is_from_bus) {
-    remember(inventory, memory);
-    inventory.seen_before = memory.gpus;
-  }
   return inventory;
 }
 

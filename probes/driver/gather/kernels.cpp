@@ -1,7 +1,7 @@
 // The installed kernels, and the NVIDIA module that modprobe would find for each.
 #include "base/format.hpp"
-#include "driver/facts/gather.hpp"
-#include "driver/facts/module_info.hpp"
+#include "driver/gather/gather.hpp"
+#include "driver/gather/module_info.hpp"
 
 namespace accelvitals::driver {
 namespace {
@@ -79,10 +79,11 @@ void describe(ModuleFile& module, const Strings& info, const std::string& releas
   module.state = module.version ? ModuleFile::State::present : ModuleFile::State::unreadable;
 }
 
-ModuleFile read_module(const NodeFiles& files, const std::string& release, Memory& memory) {
-  const std::string folder = (files.is_folder("/lib/modules") ? "/lib/modules/" : "/usr/lib/modules/") + release;
+ModuleFile read_module(const NodeFiles& files, const std::string& module_dir, const std::string& release,
+                       ReadingCache& cache) {
+  const std::string folder = text("{}/{}", module_dir, release);
   const std::string index_file = folder + "/modules.dep";
-  const auto indexed = memory.recall_file(files, index_file, [&]() -> std::optional<Strings> {
+  const auto indexed = cache.recall_file(files, index_file, [&]() -> std::optional<Strings> {
     const auto index = files.read(index_file, index_limit);
     if (!index || (!index->empty() && !contains(*index, ".ko"))) return std::nullopt;
     return indexed_files(folder, *index);
@@ -97,7 +98,7 @@ ModuleFile read_module(const NodeFiles& files, const std::string& release, Memor
     module.is_indexed = !indexed || files.value(index_file).empty();
   }
   module.written = time_written(files, module.path);
-  const auto info = memory.recall_file(files, module.path, [&] { return read_module_info(files, module.path); });
+  const auto info = cache.recall_file(files, module.path, [&] { return read_module_info(files, module.path); });
   describe(module, info.value_or(Strings{}), release);
   return module;
 }
@@ -108,9 +109,9 @@ std::string first_existing(const NodeFiles& files, const Strings& paths) {
 }
 
 /// A removed kernel often leaves its module folder behind, so only an image counts.
-std::string image_of(const NodeFiles& files, const std::string& release) {
+std::string image_of(const NodeFiles& files, const std::string& module_dir, const std::string& release) {
   return first_existing(files, {"/boot/vmlinuz-" + release, "/boot/Image-" + release, "/boot/vmlinux-" + release,
-                                text("/lib/modules/{}/vmlinuz", release)});
+                                text("{}/{}/vmlinuz", module_dir, release)});
 }
 
 std::string last_assignment(const NodeFiles& files, const Strings& paths, std::string_view prefix) {
@@ -147,7 +148,7 @@ bool are_builds_of_one_release(const std::string& one, const std::string& other)
 std::vector<ModprobeRule> modprobe_rules(const NodeFiles& files) {
   std::vector<ModprobeRule> rules;
   Strings seen;
-  for (const std::string folder : {"/etc/modprobe.d", "/run/modprobe.d", "/lib/modprobe.d"}) {
+  for (const std::string folder : modprobe_dirs) {
     for (const auto& path : files.glob(folder, "*.conf")) {
       if (is_among(base_name(path), seen)) continue;
       seen.push_back(base_name(path));
@@ -160,20 +161,22 @@ std::vector<ModprobeRule> modprobe_rules(const NodeFiles& files) {
   return rules;
 }
 
-Kernel read_kernel(const NodeFiles& files, const std::string& release, Memory& memory) {
+Kernel read_kernel(const NodeFiles& files, const std::string& module_dir, const std::string& release,
+                   ReadingCache& cache) {
   Kernel kernel;
   kernel.release = release;
-  kernel.module = read_module(files, release, memory);
+  kernel.module = read_module(files, module_dir, release, cache);
   kernel.initramfs = first_existing(
       files, {"/boot/initrd.img-" + release, text("/boot/initramfs-{}.img", release), "/boot/initrd-" + release});
   kernel.initramfs_written = time_written(files, kernel.initramfs);
   return kernel;
 }
 
-std::string next_kernel_release(const NodeFiles& files, const std::string& running) {
-  Strings releases = files.list("/lib/modules");
+std::string next_kernel_release(const NodeFiles& files, const NodeLayout& layout) {
+  const std::string& running = layout.kernel_release;
+  Strings releases = files.list(layout.module_dir);
   std::erase_if(releases, [&](const auto& release) {
-    return release != running && (contains(release, "debug") || image_of(files, release).empty());
+    return release != running && (contains(release, "debug") || image_of(files, layout.module_dir, release).empty());
   });
   if (releases.empty()) return running;
   const std::string entry = releases.size() > 1 ? default_boot_entry(files) : "";

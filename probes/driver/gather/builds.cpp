@@ -1,6 +1,6 @@
 // How the node builds its modules, and what the last build left behind.
 #include "base/format.hpp"
-#include "driver/facts/gather.hpp"
+#include "driver/gather/gather.hpp"
 
 namespace accelvitals::driver {
 namespace {
@@ -44,13 +44,14 @@ Installers read_installers(const NodeFiles& files, const std::optional<Version>&
   installers.has_dkms = has_program(files, "dkms");
   installers.has_akmods = has_program(files, "akmods");
   installers.has_runfile = has_program(files, "nvidia-uninstall");
-  installers.awaits_operator = files.is_folder("/run/nvidia/driver") && files.real_path("/run/nvidia/driver") != "/";
+  installers.awaits_operator = files.is_folder(operator_driver_root) && files.real_path(operator_driver_root) != "/";
   return installers;
 }
 
-Build read_build(const NodeFiles& files, const std::string& release) {
+Build read_build(const Node& node, const std::string& release) {
+  const NodeFiles& files = node.files();
   Build build;
-  build.has_headers = files.is_folder(text("/lib/modules/{}/build", release));
+  build.has_headers = files.is_folder(text("{}/{}/build", node.layout().module_dir, release));
   for (const auto& tree : dkms_trees(files)) {
     // DKMS moves the log away after a build that worked.
     const std::string path = tree + "/build/make.log";

@@ -1,14 +1,19 @@
-#include "driver/facts/gather.hpp"
+#include "driver/gather/gather.hpp"
 
 #include <array>
 
 #include "base/format.hpp"
 #include "support/hardware.hpp"
+#include "support/mounts.hpp"
+#include "support/nvidia/driver_library.hpp"
+#include "support/nvidia/driver_stack.hpp"
 
 namespace accelvitals::driver {
 namespace {
 
 using Need = PickedLibrary::Need;
+
+constexpr std::size_t parameters_limit = 16 << 10;
 
 struct KnownLibrary {
   const char* soname;
@@ -61,17 +66,16 @@ void add_library(Facts& facts, const Loader& loader, const std::string& soname, 
   library.comes_with_compat = comes_with_compat;
   // WSL's libcuda finds its compiler among the Windows driver's files.
   const bool must_exist =
-      need == Need::required && facts.has_gpus() && (facts.place != Place::wsl || soname != nvidia::libjit);
+      need == Need::required && facts.has_gpus() && (facts.layout.place != Place::wsl || soname != nvidia::libjit);
   if (!must_exist && !is_on_disk(lookup, loader.files())) return;
   library.file = nvidia::describe_driver_library(loader, soname, std::move(lookup));
-  library.fault = nvidia::fault_of(library.file, {"library", "", soname}, facts.node.layout());
-  if (facts.place == Place::wsl && library.file.version)
-    note_owner(facts.node.files(), facts.packages, library.file.real_path());
+  if (facts.layout.place == Place::wsl && library.file.version)
+    note_owner(loader.files(), facts.layout.packages, library.file.real_path());
   facts.libraries.push_back(std::move(library));
 }
 
-void read_libraries(Facts& facts) {
-  const Loader& patient = facts.node.driver_loader();
+void read_libraries(const Node& node, Facts& facts) {
+  const Loader& patient = node.driver_loader();
   const Loader guarded = patient.guarded();
   for (const auto& [soname, need, comes_with_compat] : known_libraries)
     add_library(facts, need == Need::other ? guarded : patient, soname, need, comes_with_compat);
@@ -82,20 +86,22 @@ void read_libraries(Facts& facts) {
   for (auto& library : facts.libraries) {
     const auto& own = library.file.version;
     if (own && std::ranges::any_of(versions, [&](const auto& other) { return other && other != own; }))
-      library.copies = nvidia::installed_copies(facts.node.driver_loader(), library.file.soname);
+      library.copies = nvidia::installed_copies(patient, library.file.soname);
   }
 }
 
-void read_kernels(Facts& facts, const std::string& release, Memory& memory) {
+void read_kernels(const Node& node, Facts& facts, ReadingCache& cache) {
+  const NodeLayout& layout = facts.layout;
+  const std::string& release = layout.kernel_release;
   facts.running.release = release;
-  if (!release.empty() && facts.place != Place::wsl) {
-    facts.running = read_kernel(facts.node.driver_loader().files(), release, memory);
+  if (!release.empty() && facts.layout.place != Place::wsl) {
+    facts.running = read_kernel(node.driver_loader().files(), layout.driver_module_dir, release, cache);
     // Elsewhere the module need not lie among the kernel's own.
-    if (facts.place != Place::host && facts.running.module.is_missing()) facts.running.module = {};
+    if (facts.layout.place != Place::host && facts.running.module.is_missing()) facts.running.module = {};
   }
   const std::string next =
-      facts.place == Place::host && !release.empty() ? next_kernel_release(facts.node.files(), release) : release;
-  facts.next = next == release ? facts.running : read_kernel(facts.node.files(), next, memory);
+      facts.layout.place == Place::host && !release.empty() ? next_kernel_release(node.files(), layout) : release;
+  facts.next = next == release ? facts.running : read_kernel(node.files(), layout.module_dir, next, cache);
 }
 
 bool is_plainly_sound(const Facts& facts) {
@@ -108,43 +114,40 @@ bool is_plainly_sound(const Facts& facts) {
   const auto fits = [&](const PickedLibrary& library) {
     return library.need != Need::required || library.file.version == loaded;
   };
-  return loaded && agrees(facts.running.module) && agrees(facts.next.module) && facts.firmware.missing.empty() &&
+  return loaded && agrees(facts.running.module) && agrees(facts.next.module) && facts.firmware.absent.empty() &&
          facts.stack.module.uvm != nvidia::LoadedModule::State::absent &&
          std::ranges::all_of(facts.inventory.gpus, works) && std::ranges::all_of(facts.libraries, fits);
 }
 
-void read_explanations(Facts& facts, Memory& memory) {
-  const NodeFiles& files = facts.node.files();
+void read_explanations(const Node& node, bool wants_everything, Facts& facts, ReadingCache& cache) {
+  const NodeFiles& files = node.files();
   facts.booted = boot_time(files);
   const auto version = facts.library_version();
   facts.installers = read_installers(files, version);
-  facts.running.build = read_build(files, facts.running.release);
-  facts.next.build = facts.has_newer_kernel() ? read_build(files, facts.next.release) : facts.running.build;
-  facts.installed = read_packages(files, memory);
-  if (facts.is_unloaded()) facts.loading = read_loading(files, facts.running.module);
-  if (!version || version == facts.loaded()) return;
-  facts.upgrade = read_upgrade(files, *version);
-  if (facts.loaded() && version == facts.running.module.version) facts.holders = read_holders(files);
+  facts.running.build = read_build(node, facts.running.release);
+  facts.next.build = facts.has_newer_kernel() ? read_build(node, facts.next.release) : facts.running.build;
+  facts.installed = read_packages(files, cache);
+  if (wants_everything || facts.is_unloaded()) facts.loading = read_loading(files, facts.running.module);
+  if (version && (wants_everything || facts.has_other_libraries())) facts.upgrade = read_upgrade(files, *version);
+  if (wants_everything || facts.awaits_reload()) facts.holders = read_holders(files);
+}
+
+/// What only a node with GPUs and a kernel driver of its own has.
+void read_kernel_side(const Node& node, bool wants_everything, const State& earlier, Facts& facts,
+                      ReadingCache& cache) {
+  const bool sees_host = facts.layout.place != Place::guest;
+  if (sees_host) {
+    facts.firmware = read_firmware(node, facts);
+    if (wants_everything || !is_plainly_sound(facts)) read_explanations(node, wants_everything, facts, cache);
+  }
+  if (facts.has_newer_kernel()) facts.loading.signatures = read_signature_settings(node.files());
+  facts.fabric = read_fabric(node, facts, earlier.fabric_manager_pid, cache);
+  if (facts.is_unloaded()) return;
+  facts.nodes = read_device_nodes(node, facts);
+  if (sees_host) facts.cdi = read_cdi_specs(node.files(), cache);
 }
 
 }  // namespace
-
-const nvidia::DriverLibrary* PickedLibrary::copy_of(const Version& version) const {
-  const auto copy = std::ranges::find(copies, version, &nvidia::DriverLibrary::version);
-  return copy == copies.end() ? nullptr : &*copy;
-}
-
-const PickedLibrary* Facts::library(std::string_view soname) const {
-  const auto picked = std::ranges::find_if(libraries, [&](const auto& each) { return each.file.soname == soname; });
-  return picked == libraries.end() ? nullptr : &*picked;
-}
-
-std::optional<Version> Facts::library_version() const {
-  for (const char* soname : {nvidia::libnvml, nvidia::libcuda}) {
-    if (const auto* picked = library(soname); picked != nullptr && picked->file.version) return picked->file.version;
-  }
-  return std::nullopt;
-}
 
 std::optional<WallTime> time_written(const NodeFiles& files, const std::string& path) {
   const auto status = files.status(path);
@@ -152,34 +155,23 @@ std::optional<WallTime> time_written(const NodeFiles& files, const std::string& 
   return WallTime(std::chrono::seconds(status->st_mtime));
 }
 
-std::string module_parameter(const NodeFiles& files, std::string_view name) {
-  const std::string all = "\n" + files.read("/proc/driver/nvidia/params").value_or("");
-  return replace_all(std::string(trim(before(after(all, text("\n{}:", name)), "\n"))), "\"", "");
-}
-
-Facts gather(const Node& node, Expectations expect, Memory& memory) {
+void gather(const Gathering& gathering, const State& earlier, Facts& facts) {
+  const Node node(gathering.run);
   const NodeFiles& files = node.files();
-  const std::string release = files.value("/proc/sys/kernel/osrelease");
-  Facts facts(node);
-  facts.expect = std::move(expect);
-  facts.place = node.layout().place;
+  ReadingCache cache(earlier.readings);
+  facts.layout = node.layout();
+  facts.stack = nvidia::read_driver_stack(node);
   facts.is_own_view = files.root().empty();
   facts.loaded_flavour = flavour_in(files.value("/proc/driver/nvidia/version"));
-  facts.inventory = read_inventory(files, memory);
-  if (facts.has_gpus()) read_kernels(facts, release, memory);
-  read_libraries(facts);
-  if (!facts.has_gpus() || facts.place == Place::wsl) return facts;
-
-  if (facts.place != Place::guest) {
-    facts.firmware = read_firmware(facts);
-    if (!is_plainly_sound(facts)) read_explanations(facts, memory);
-  }
-  if (facts.has_newer_kernel()) facts.loading.enforcement = signature_enforcement(files);
-  facts.fabric = read_fabric(facts, memory);
-  if (facts.is_unloaded()) return facts;
-  facts.nodes = read_device_nodes(facts);
-  if (facts.place != Place::guest) facts.cdi = read_cdi_specs(files, memory);
-  return facts;
+  facts.parameters = files.read("/proc/driver/nvidia/params", parameters_limit).value_or("");
+  facts.inventory = read_inventory(files);
+  facts.has_hardware = facts.has_gpus() || has_hardware(files);
+  if (facts.has_gpus()) read_kernels(node, facts, cache);
+  read_libraries(node, facts);
+  if (facts.has_gpus() && !facts.layout.is_wsl())
+    read_kernel_side(node, gathering.wants_everything(), earlier, facts, cache);
+  facts.mounts = unresponsive_mounts(files);
+  facts.readings = cache.worth_keeping();
 }
 
 }  // namespace accelvitals::driver

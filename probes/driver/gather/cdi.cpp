@@ -5,7 +5,7 @@
 
 #include "base/format.hpp"
 #include "base/yaml.hpp"
-#include "driver/facts/gather.hpp"
+#include "driver/gather/gather.hpp"
 
 namespace accelvitals::driver {
 namespace {
@@ -41,21 +41,20 @@ Strings summary_of(std::string source) {
   }
 }
 
-std::optional<std::string> staleness(const NodeFiles& files, std::string_view reference) {
+std::optional<StaleReference> staleness(const NodeFiles& files, std::string_view reference) {
   const std::string path(after(reference, " "));
   if (!path.starts_with('/')) return std::nullopt;
   const auto major_number = parse_integer<unsigned>(before(reference, " ")).value_or(0);
   const auto status = files.guarded().status(path);
   // Given its numbers, a runtime makes the node without looking at the host's.
-  if (!status)
-    return errno == ENOENT && major_number == 0 ? std::optional(path + ", which does not exist") : std::nullopt;
+  if (!status) return errno == ENOENT && major_number == 0 ? std::optional(StaleReference{path}) : std::nullopt;
   if (major_number == 0 || !S_ISCHR(status->st_mode) || major(status->st_rdev) == major_number) return std::nullopt;
-  return text("major {} for {}, which now has {}", major_number, path, major(status->st_rdev));
+  return StaleReference{path, major_number, major(status->st_rdev)};
 }
 
 }  // namespace
 
-std::vector<CdiSpec> read_cdi_specs(const NodeFiles& files, Memory& memory) {
+std::vector<CdiSpec> read_cdi_specs(const NodeFiles& files, ReadingCache& cache) {
   std::vector<CdiSpec> specs;
   Strings overridden;  // a kind in /run/cdi wins over the same kind in /etc/cdi
   for (const std::string folder : {files.is_folder("/run/cdi") ? "/run/cdi" : "/var/run/cdi", "/etc/cdi"}) {
@@ -64,7 +63,7 @@ std::vector<CdiSpec> read_cdi_specs(const NodeFiles& files, Memory& memory) {
     paths.resize(std::min(paths.size(), file_limit));
     Strings kinds;
     for (const auto& path : paths) {
-      const auto summary = memory.recall_file(files, path, [&]() -> std::optional<Strings> {
+      const auto summary = cache.recall_file(files, path, [&]() -> std::optional<Strings> {
         auto source = files.read(path, spec_limit);
         if (!source) return std::nullopt;
         return source->size() < spec_limit ? summary_of(std::move(*source)) : Strings{};

@@ -1,4 +1,4 @@
-#include "driver/facts/module_info.hpp"
+#include "driver/gather/module_info.hpp"
 
 #include <elf.h>
 #include <libkmod.h>

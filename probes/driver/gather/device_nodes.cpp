@@ -1,9 +1,10 @@
 #include <sys/sysmacros.h>
 
-#include <cerrno>
+#include <map>
 
 #include "base/format.hpp"
-#include "driver/facts/gather.hpp"
+#include "driver/gather/gather.hpp"
+#include "support/nvidia/driver_stack.hpp"
 
 namespace accelvitals::driver {
 namespace {
@@ -19,22 +20,22 @@ std::map<std::string, unsigned> character_majors(const NodeFiles& files) {
   return majors;
 }
 
-std::optional<DeviceNode> read_node(const Facts& facts, const std::string& name, std::optional<unsigned> major_number,
-                                    std::optional<unsigned> minor_number) {
-  DeviceNode node;
-  node.path = facts.stack.device_node(name);
-  const auto status = facts.node.files().status(node.path);
+std::optional<DeviceNode> read_device_node(const Node& node, const std::string& name,
+                                           std::optional<unsigned> major_number, std::optional<unsigned> minor_number) {
+  DeviceNode device;
+  device.path = text("{}/{}", node.layout().device_dir, name);
+  const auto status = node.files().status(device.path);
   if (!status) return std::nullopt;
-  if (S_ISCHR(status->st_mode)) node.number = DeviceNumber{major(status->st_rdev), minor(status->st_rdev)};
+  if (S_ISCHR(status->st_mode)) device.number = DeviceNumber{major(status->st_rdev), minor(status->st_rdev)};
   // A container may get any GPU under the name nvidia0, so any minor will do for those.
   if (major_number)
-    node.expected =
-        DeviceNumber{*major_number, minor_number.value_or(node.number.value_or(DeviceNumber{}).minor_number)};
-  node.mode = status->st_mode & 0777U;
-  node.group = status->st_gid;
-  node.is_gpu = !minor_number;
-  node.is_denied = nvidia::device_access_error(facts.node, name) == EPERM;
-  return node;
+    device.expected =
+        DeviceNumber{*major_number, minor_number.value_or(device.number.value_or(DeviceNumber{}).minor_number)};
+  device.mode = status->st_mode & 0777U;
+  device.group = status->st_gid;
+  device.is_gpu = !minor_number;
+  device.access_error = nvidia::device_access_error(node, name);
+  return device;
 }
 
 /// runc hands systemd the devices by their /dev/char names, and the NVIDIA module makes no such links.
@@ -55,21 +56,20 @@ std::string runtime_without_links(const NodeFiles& files, const DeviceNumber& co
   return contains(settings("/etc/docker/daemon.json"), "cgroupdriver=systemd") ? "/etc/docker/daemon.json" : "";
 }
 
-std::size_t gpu_nodes_needed(const Facts& facts) {
-  if (facts.place == Place::guest) return 1;
-  const NodeFiles& files = facts.node.files();
+std::size_t gpu_nodes_needed(const NodeFiles& files, const Facts& facts) {
+  if (facts.layout.place == Place::guest) return 1;
   auto count = static_cast<std::size_t>(
       std::ranges::count_if(facts.inventory.gpus, [](const Gpu& gpu) { return gpu.is_driven() && gpu.answers; }));
   if (const Strings shown = files.list("/proc/driver/nvidia/gpus"); !shown.empty())
     count = std::min(count, shown.size());
-  return count - std::min(count, words(replace_all(module_parameter(files, "ExcludedGpus"), ",", " ")).size());
+  return count - std::min(count, words(replace_all(facts.parameter("ExcludedGpus"), ",", " ")).size());
 }
 
 }  // namespace
 
-DeviceNodes read_device_nodes(const Facts& facts) {
+DeviceNodes read_device_nodes(const Node& node, const Facts& facts) {
   const nvidia::DriverStack& stack = facts.stack;
-  const NodeFiles& files = facts.node.files();
+  const NodeFiles& files = node.files();
   const auto majors = character_majors(files);
   const auto major_of = [&](const Strings& names) -> std::optional<unsigned> {
     const auto name = std::ranges::find_if(names, [&](const auto& each) { return majors.contains(each); });
@@ -80,16 +80,16 @@ DeviceNodes read_device_nodes(const Facts& facts) {
 
   DeviceNodes nodes;
   const auto add = [&](const std::string& name, auto major_number, std::optional<unsigned> minor_number) {
-    auto node = read_node(facts, name, major_number, minor_number);
-    if (node) nodes.present.push_back(std::move(*node));
-    return node.has_value();
+    auto device = read_device_node(node, name, major_number, minor_number);
+    if (device) nodes.present.push_back(std::move(*device));
+    return device.has_value();
   };
   if (!add("nvidiactl", main_major, control_minor)) nodes.missing.push_back(stack.device_node("nvidiactl"));
   std::size_t gpu_nodes = 0;
-  for (const auto& path : files.glob(parent_folder(stack.device_node("nvidiactl")), "nvidia[0-9]*")) {
+  for (const auto& path : files.glob(stack.device_dir, "nvidia[0-9]*")) {
     if (parse_integer(after(base_name(path), "nvidia")) && add(base_name(path), main_major, std::nullopt)) ++gpu_nodes;
   }
-  const std::size_t needed = gpu_nodes_needed(facts);
+  const std::size_t needed = gpu_nodes_needed(files, facts);
   for (std::size_t index = 0; gpu_nodes < needed; ++index) {
     const std::string path = stack.device_node(text("nvidia{}", index));
     if (files.exists(path)) continue;
@@ -100,9 +100,7 @@ DeviceNodes read_device_nodes(const Facts& facts) {
     nodes.missing.push_back(stack.device_node("nvidia-uvm"));
   add("nvidia-uvm-tools", uvm_major, 1);
 
-  nodes.module_restricts_them =
-      (parse_integer<unsigned>(module_parameter(files, "DeviceFileMode")).value_or(0666) & 06U) != 06U;
-  if (facts.place == Place::host && main_major)
+  if (facts.layout.place == Place::host && main_major)
     nodes.unlinked_runtime = runtime_without_links(files, {*main_major, control_minor});
   return nodes;
 }

@@ -1,0 +1,45 @@
+// Reads the facts. Nothing here opens a device node, or a file that calls into the NVIDIA driver.
+#pragma once
+
+#include "driver/facts.hpp"
+#include "driver/gather/reading_cache.hpp"
+#include "support/gathering.hpp"
+#include "support/node.hpp"
+
+namespace accelvitals::driver {
+
+void gather(const Gathering& gathering, const State& earlier, Facts& facts);
+
+Inventory read_inventory(const NodeFiles& files);
+
+Kernel read_kernel(const NodeFiles& files, const std::string& module_dir, const std::string& release,
+                   ReadingCache& cache);
+std::string next_kernel_release(const NodeFiles& files, const NodeLayout& layout);
+
+struct ModprobeRule {
+  std::string file;
+  Strings words;
+};
+/// The lines of modprobe.d that are about the module "nvidia".
+std::vector<ModprobeRule> modprobe_rules(const NodeFiles& files);
+Loading read_loading(const NodeFiles& files, const ModuleFile& module);
+SignatureSettings read_signature_settings(const NodeFiles& files);
+Firmware read_firmware(const Node& node, const Facts& facts);
+
+Installers read_installers(const NodeFiles& files, const std::optional<Version>& version);
+Build read_build(const Node& node, const std::string& release);
+
+/// The packages of the driver, where dpkg keeps the record.
+std::vector<Package> read_packages(const NodeFiles& files, ReadingCache& cache);
+/// The last time that a package log shows this version of the driver being installed.
+std::optional<Upgrade> read_upgrade(const NodeFiles& files, const Version& version);
+
+DeviceNodes read_device_nodes(const Node& node, const Facts& facts);
+Strings read_holders(const NodeFiles& files);
+std::vector<CdiSpec> read_cdi_specs(const NodeFiles& files, ReadingCache& cache);
+/// `pid` is where the fabric manager was last found.
+Fabric read_fabric(const Node& node, const Facts& facts, int pid, ReadingCache& cache);
+
+std::optional<WallTime> time_written(const NodeFiles& files, const std::string& path);
+
+}  // namespace accelvitals::driver

@@ -1,0 +1,97 @@
+// What can keep a module that is on disk from loading, or from starting a GPU.
+#include "base/format.hpp"
+#include "driver/gather/gather.hpp"
+#include "support/kmsg/kernel_messages.hpp"
+
+namespace accelvitals::driver {
+namespace {
+
+/// For each sign, the kernel's last message that has it.
+Strings last_logged(const NodeFiles& files, const Strings& signs) {
+  Strings messages(signs.size());
+  read_kernel_log(files, 0, [&](const KernelMessage& message) {
+    for (std::size_t index = 0; index < signs.size(); ++index) {
+      if (message.from_kernel && contains(message.text, signs[index])) messages[index] = printable(message.text, 300);
+    }
+  });
+  return messages;
+}
+
+std::optional<Block> block_on_loading(const NodeFiles& files) {
+  for (const auto& rule : modprobe_rules(files)) {
+    // A `blacklist` line stops only loading by alias, and nvidia-modprobe asks by name.
+    const std::string target = rule.words.size() > 2 ? base_name(rule.words[2]) : "";
+    if (is_among(target, Strings{"false", "true", "off", "null"})) return Block{join(rule.words, " "), rule.file};
+  }
+  for (const auto& word : words(files.value("/proc/cmdline"))) {
+    if (word.starts_with("module_blacklist=") && is_among("nvidia", split(after(word, "="), ',')))
+      return Block{word, ""};
+  }
+  return std::nullopt;
+}
+
+bool has_firmware(const Node& node, const std::string& name) {
+  const NodeFiles& files = node.files();
+  Strings folders{files.value("/sys/module/firmware_class/parameters/path")};
+  append(folders, node.layout().firmware_dirs);
+  for (const auto& folder : folders) {
+    if (folder.empty()) continue;
+    for (const auto& path : files.glob(folder, name + "*")) {
+      const auto status = files.status(path);
+      const bool is_loaded_by_kernel =
+          path.ends_with(".bin") || path.ends_with(".bin.xz") || path.ends_with(".bin.zst");
+      if (is_loaded_by_kernel && status && status->st_size > 0) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+SignatureSettings read_signature_settings(const NodeFiles& files) {
+  SignatureSettings settings;
+  const std::string variable =
+      files.read("/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c", 16).value_or("");
+  settings.secure_boot = variable.size() == 5 && variable.back() == 1;
+  settings.sig_enforce = files.value("/sys/module/module/parameters/sig_enforce") == "Y" ||
+                         is_among("module.sig_enforce=1", words(files.value("/proc/cmdline")));
+  const std::string lockdown = files.value("/sys/kernel/security/lockdown");
+  if (contains(lockdown, "[none]")) settings.lockdown = SignatureSettings::Lockdown::off;
+  if (contains(lockdown, "[integrity]") || contains(lockdown, "[confidentiality]"))
+    settings.lockdown = SignatureSettings::Lockdown::on;
+  return settings;
+}
+
+Loading read_loading(const NodeFiles& files, const ModuleFile& module) {
+  Loading loading;
+  loading.block = block_on_loading(files);
+  loading.signatures = read_signature_settings(files);
+  if (!loading.signatures.enforcement()) return loading;
+  const std::string keys = files.read("/proc/keys").value_or("");
+  if (module.signer && !module.signer->empty() && contains(keys, "asymmetri"))
+    loading.signer_is_trusted = contains(keys, *module.signer);
+  for (auto& message :
+       last_logged(files, {"unsigned module loading is restricted", "Loading of unsigned module is rejected",
+                           "Loading of module with unavailable key is rejected",
+                           "PKCS#7 signature not signed with a trusted key"})) {
+    if (!message.empty()) loading.logged_rejection = std::move(message);
+  }
+  return loading;
+}
+
+Firmware read_firmware(const Node& node, const Facts& facts) {
+  Firmware firmware;
+  for (const auto& gpu : facts.inventory.gpus) {
+    if (std::string name = facts.firmware_of(gpu); !name.empty()) add_unique(firmware.absent, std::move(name));
+  }
+  std::erase_if(firmware.absent, [&](const std::string& name) { return has_firmware(node, name); });
+  if (firmware.absent.empty()) return firmware;
+  const Strings logged = last_logged(
+      node.files(),
+      {text("Direct firmware load for {}/gsp", parent_folder(firmware.absent.front())), "RmInitAdapter failed"});
+  firmware.logged_failure = logged[0];
+  firmware.logged_init_failure = !logged[1].empty();
+  return firmware;
+}
+
+}  // namespace accelvitals::driver
