@@ -6,7 +6,7 @@ import pytest
 from harness.node import LIB
 from harness.nvidia import add_libraries, add_toolkit, gpu_address
 from harness.parts import cc, part, toolkit_files
-from harness.program import check, measure
+from harness.program import capture, check, measure, report_of
 from harness.simulated import Simulation
 
 EXPECT_12 = "expect: {cupti: [libcupti.so.12]}"
@@ -122,3 +122,13 @@ def test_expected_copy_must_trace(node):
     Simulation(node, trace="nothing").add_cupti()
     check(node, "cupti", config=EXPECT_12).blames("cupti_trace_failed")
     check(node, "cupti", config=EXPECT_12 + "\nprobes: {cupti: {trace: never}}").is_clean()
+
+
+def test_a_replay_can_expect_what_the_capture_did_not(node):
+    Simulation(node, trace="nothing").add_cupti()
+    file, config = capture(node, "cupti"), node.folder / "other.yaml"
+    report_of("replay", file).one(reason="cupti_trace_failed", status="warn")
+    config.write_text(EXPECT_12)
+    report_of("replay", file, "--config", config).blames("cupti_trace_failed")
+    config.write_text("expect: {cupti: [libcupti.so.13]}")
+    report_of("replay", file, "--config", config).blames("cupti_missing")

@@ -108,7 +108,8 @@ void gather(const Gathering& gathering, const Options& options, const State& ear
   for (const Link& link : roster.links) {
     const bool is_counted = link.use == Use::jobs || link.use == Use::management;
     const bool is_an_adapter = link.use != Use::nvswitch_bridge && !link.adapter->is_virtual_function;
-    if (!is_counted && !(is_an_adapter && (wants_everything || !roster.gone.empty()))) continue;
+    const bool is_wanted = is_counted || (is_an_adapter && (wants_everything || !roster.gone.empty()));
+    if (!is_wanted) continue;
     links.push_back(&link);
     facts.ports.push_back(read_port_facts(files, *link.port, wants_everything));
   }
