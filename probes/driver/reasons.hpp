@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/kmsg/reasons.hpp"
 #include "model/nvidia/reasons.hpp"
-#include "support/kmsg/reasons.hpp"
 
 namespace accelvitals::reasons {
 

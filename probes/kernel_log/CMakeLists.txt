@@ -1,2 +1,5 @@
-add_probe(kernel_log adapters.cpp catalogue.cpp event.cpp judge.cpp ledger.cpp log_clock.cpp policy.cpp recovery.cpp)
-target_link_libraries(kernel_log_checks PUBLIC kernel_messages rdma_support)
+add_staged_probe(kernel_log
+  GATHER gather/excerpt.cpp gather/gather.cpp
+  JUDGE migrate.cpp judge/adapters.cpp judge/catalogue.cpp judge/event.cpp judge/judge.cpp judge/ledger.cpp
+        judge/log_clock.cpp judge/recovery.cpp
+  LINK kernel_messages rdma_support)

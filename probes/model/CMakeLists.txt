@@ -6,6 +6,7 @@ add_judge(probe_model
   packages.cpp
   pci.cpp
   root_refusal.cpp
+  kmsg/record.cpp
   nvidia/access.cpp
   nvidia/advice.cpp
   nvidia/cuda_errors.cpp

@@ -13,17 +13,6 @@ namespace {
 constexpr std::size_t line_limit = 16384;  // twice the kernel's longest record
 constexpr std::uint64_t flood_limit = 1'000'000;
 
-std::string unescaped(std::string_view value) {
-  std::string plain;
-  for (std::size_t at = value.find("\\x"); at != std::string_view::npos; at = value.find("\\x")) {
-    const auto byte = at + 4 <= value.size() ? parse_integer<unsigned char>(value.substr(at + 2, 2), 16) : std::nullopt;
-    plain += value.substr(0, byte ? at : at + 2);
-    if (byte) plain += static_cast<char>(*byte);
-    value.remove_prefix(at + (byte ? 4 : 2));
-  }
-  return plain += value;
-}
-
 Descriptor open_log(const NodeFiles& files) {
   const auto status = files.status("/dev/kmsg");
   if (!status) return {};
@@ -84,23 +73,6 @@ class RecordStream {
 };
 
 }  // namespace
-
-std::optional<KernelMessage> parse_kernel_message(std::string_view line) {
-  if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
-  if (line.ends_with('\r')) line.remove_suffix(1);
-  std::string_view header = before(line, ";");
-  if (header.size() == line.size()) return std::nullopt;
-  std::array<std::int64_t, 3> fields{};  // priority, sequence, time
-  for (auto& field : fields) {
-    field = parse_integer<std::int64_t>(before(header, ",")).value_or(-1);
-    if (field < 0) return std::nullopt;
-    header = after(header, ",");
-  }
-  return KernelMessage{.sequence = static_cast<std::uint64_t>(fields[1]),
-                       .since_boot = std::chrono::microseconds(fields[2]),
-                       .from_kernel = fields[0] < 8,
-                       .text = unescaped(after(line, ";"))};
-}
 
 KernelLogReading read_kernel_log(const NodeFiles& files, std::uint64_t cursor,
                                  const std::function<void(const KernelMessage&)>& visit) {

@@ -3,8 +3,9 @@
 
 #include <set>
 
-#include "kernel_log/judge.hpp"
-#include "kernel_log/recovery.hpp"
+#include "kernel_log/gather/excerpt.hpp"
+#include "kernel_log/json.hpp"
+#include "kernel_log/judge/judge.hpp"
 #include "tests/unit/mutations.hpp"
 
 namespace accelvitals::kernel_log {
@@ -19,44 +20,60 @@ constexpr const char* real_log = R"(3,1,100,-;NVRM: Xid (PCI:0000:3b:00): 119, p
 3,7,700,-;nvidia-nvswitch3: SXid (PCI:0000:04:00.0): 20034, Fatal, Link 30 LTSSM Fault Up
 3,8,800,-;mlx5_core 0000:5c:00.0: poll_health:819:(pid 0): Fatal error 1 detected)";
 
-Ledger ledger_of(const std::string& log) {
-  Ledger ledger;
-  EventParser parser;
+Facts facts_of(const std::string& log) {
+  const Ledger none;
+  Excerpt excerpt(none, true);
+  Facts facts;
   for (const auto& line : split(log, '\n')) {
     const auto message = parse_kernel_message(line);
-    const auto event = message ? parser.parse(message->text) : std::nullopt;
-    if (!event) continue;
-    if (is_fault(event->kind) && !event->lifted) {
-      ledger.record({.event = *event, .line = printable(message->text, Ledger::line_limit)});
-    } else {
-      note_recovery(ledger, *event, Instant());
-    }
+    if (!message) continue;
+    excerpt.add(*message);
+    facts.reading.next = std::max(facts.reading.next, message->sequence + 1);
   }
+  facts.lines = std::move(excerpt).finish();
+  return facts;
+}
+
+Ledger ledger_of(const std::string& log) {
+  Ledger ledger;
+  judge(facts_of(log), {}, ledger, {});
   return ledger;
 }
 
-Findings findings_of(const Ledger& ledger) {
-  Facts facts;
-  facts.ledger = ledger;
-  return judge(facts, {});
+void expect_fixes(const Facts& facts, Ledger ledger) {
+  for (const Finding& finding : judge(facts, {}, ledger, {}).findings)
+    EXPECT_TRUE(!finding.is_problem() || !finding.fix.empty()) << finding.message;
 }
 
-TEST(KernelLogFuzz, AnyLogGivesDistinctFindingsAndAStateThatReadsBack) {
+TEST(KernelLogFuzz, AnyLogGivesDistinctFindingsAndTheSameOnesFromItsSavedState) {
   ASSERT_EQ(ledger_of(real_log).entries.size(), 6U);
   for_each_mutation(real_log, [](const std::string& log) {
-    const Ledger ledger = ledger_of(log);
-    ASSERT_EQ(Ledger::decode(ledger.encode()).encode(), ledger.encode());
+    const Facts facts = facts_of(log);
+    Ledger ledger;
+    const Findings findings = judge(facts, {}, ledger, {}).findings;
     std::set<Key> keys;
-    for (const Finding& finding : findings_of(ledger)) ASSERT_TRUE(keys.insert(finding.key).second) << log;
+    for (const Finding& finding : findings) ASSERT_TRUE(keys.insert(finding.key).second) << log;
+    Ledger saved = nlohmann::json(ledger);
+    ASSERT_EQ(judge(facts, {}, saved, {}).findings, findings) << log;
   });
 }
 
-TEST(KernelLogFuzz, WhatIsKeptOfDamagedStateCanBeJudged) {
-  for_each_mutation(ledger_of(real_log).encode(), [](const std::string& state) {
-    for (const Finding& finding : findings_of(Ledger::decode(state))) {
-      ASSERT_TRUE(!finding.is_problem() || !finding.fix.empty()) << state;
+TEST(KernelLogFuzz, WhatOpensOfDamagedFactsAndStateCanBeJudged) {
+  int opened = 0;
+  for_each_mutation(json_text({facts_of(real_log), ledger_of(real_log)}), [&](const std::string& stored) {
+    std::pair<Facts, Ledger> both;
+    try {
+      nlohmann::json::parse(stored).get_to(both);
+    } catch (const nlohmann::json::exception&) {
+      return;
     }
+    ++opened;
+    expect_fixes(both.first, {});
+    expect_fixes({}, both.second);
   });
+  EXPECT_GT(opened, 0);
+  for_each_mutation("1\t42\t7\t\n0\t119\t3\t2\t0\t500\t561000\t0\t0000:3b:00.0\t\tNVRM: Xid",
+                    [](const std::string& stored) { expect_fixes({}, migrate(stored)); });
 }
 
 }  // namespace

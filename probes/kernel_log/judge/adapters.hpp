@@ -1,11 +1,7 @@
 // What the adapters that have logged faults are to this node.
 #pragma once
 
-#include <map>
-
-#include "accelvitals/probe.hpp"
-#include "base/node_files.hpp"
-#include "kernel_log/ledger.hpp"
+#include "kernel_log/facts.hpp"
 
 namespace accelvitals::kernel_log {
 
@@ -18,6 +14,10 @@ enum class AdapterUse : std::uint8_t {
 
 /// By PCI address, for each adapter with an open fatal fault.
 using AdapterUses = std::map<std::string, AdapterUse>;
-AdapterUses read_adapter_uses(const Run& run, const NodeFiles& files, const Ledger& ledger);
+AdapterUses adapter_uses(const Facts& facts, const Options& options, const Ledger& ledger);
+
+inline bool is_fatal_to_adapter(const Entry& entry) {
+  return is_of_nic(entry.event.kind) && is_fatal(entry.event.severity) && entry.phase != Phase::over;
+}
 
 }  // namespace accelvitals::kernel_log

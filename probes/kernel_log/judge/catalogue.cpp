@@ -1,4 +1,4 @@
-#include "kernel_log/catalogue.hpp"
+#include "kernel_log/judge/catalogue.hpp"
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
@@ -13,7 +13,7 @@ struct CatalogueRow {
 };
 
 const std::vector<CatalogueRow>& catalogue() {
-  using enum Gravity;
+  using enum Severity;
   static const std::vector<CatalogueRow> rows{
       {{8}, {"a job's channel stalled", harmless}},
       {{11, 25, 32, 69, 80}, {"a job sent bad commands or data", harmless}},
@@ -81,15 +81,15 @@ const std::vector<CatalogueRow>& catalogue() {
 
 std::string handling_of(const XidEntry& entry) {
   if (entry.line_decides)
-    return "The line itself says how grave it is, and the node passes, warns or fails accordingly.";
-  switch (entry.gravity) {
-    case Gravity::harmless:
+    return "The line itself says how severe it is, and the node passes, warns or fails accordingly.";
+  switch (entry.severity) {
+    case Severity::harmless:
       return "It is counted and does not fail the node. Restart the job if it died; suspect the GPU only if many "
              "different jobs raise it there.";
-    case Gravity::watch: return "The node warns. Have the GPU looked at if it recurs.";
-    case Gravity::reset: return "The node fails. " + nvidia::fix_by_reset("");
-    case Gravity::reboot: return "The node fails. Drain it and reboot; have it serviced if this recurs.";
-    case Gravity::service: return "The node fails. Drain it and check the GPU's power cables.";
+    case Severity::watch: return "The node warns. Have the GPU looked at if it recurs.";
+    case Severity::reset: return "The node fails. " + nvidia::fix_by_reset("");
+    case Severity::reboot: return "The node fails. Drain it and reboot; have it serviced if this recurs.";
+    case Severity::service: return "The node fails. Drain it and check the GPU's power cables.";
     default: return "No class is known for it, so the node warns. Give it one under probes.kernel_log in the config.";
   }
 }

@@ -1,6 +1,9 @@
-#include "kernel_log/judge.hpp"
+#include "kernel_log/judge/judge.hpp"
 
 #include "base/format.hpp"
+#include "kernel_log/judge/event.hpp"
+#include "kernel_log/judge/ledger.hpp"
+#include "kernel_log/judge/recovery.hpp"
 #include "kernel_log/reasons.hpp"
 #include "model/nvidia/gpu_reset.hpp"
 
@@ -36,8 +39,8 @@ std::string noun_of(const Entry& entry) {
 std::string sentence_of(const Entry& entry) {
   const Event& event = entry.event;
   std::string_view meaning = event.kind == Kind::xid ? xid_entry(event.code).meaning : "";
-  if (event.is_xid(xid_recovery_action) && is_fatal(event.gravity)) {
-    meaning = event.gravity == Gravity::reboot ? "the driver asks for a reboot" : "the driver asks for a reset";
+  if (event.is_xid(xid_recovery_action) && is_fatal(event.severity)) {
+    meaning = event.severity == Severity::reboot ? "the driver asks for a reboot" : "the driver asks for a reset";
   }
   return text("{} logged {}{}{}.", noun_of(entry), title_of(event), meaning.empty() ? "" : ": ", meaning);
 }
@@ -54,7 +57,7 @@ std::string clear_command(const Entry& entry) { return text("`accelvitals clear 
 
 Finding with_origin(Finding finding, const Entry& entry, const Facts& facts) {
   finding.add("line", entry.line);
-  if (facts.booted && entry.logged <= facts.uptime + std::chrono::hours(24)) {
+  if (facts.booted && entry.logged <= std::chrono::floor<std::chrono::seconds>(facts.uptime) + std::chrono::hours(24)) {
     finding.add("last_logged", time_text(*facts.booted + entry.logged));
   }
   finding.add("count", std::to_string(entry.count));
@@ -62,13 +65,13 @@ Finding with_origin(Finding finding, const Entry& entry, const Facts& facts) {
   return finding;
 }
 
-Finding xid_failure(const Entry& root, Gravity worst, const Key& key) {
-  if (worst == Gravity::service) {
+Finding xid_failure(const Entry& root, Severity worst, const Key& key) {
+  if (worst == Severity::service) {
     return found(reasons::xid_fatal, key, sentence_of(root),
                  "Drain the node, power it off and check the GPU's power cables.")
         .as(Action::service_hardware);
   }
-  if (worst == Gravity::reboot) {
+  if (worst == Severity::reboot) {
     return found(reasons::xid_fatal, key, sentence_of(root),
                  "Drain the node and reboot it. Have the GPU serviced if this recurs.")
         .as(Action::reboot);
@@ -87,7 +90,7 @@ const Entry& root_of(const Entries& fatal) {
   return root == fatal.end() ? *fatal.front() : **root;
 }
 
-Finding failure_of(const Entry& root, Gravity worst) {
+Finding failure_of(const Entry& root, Severity worst) {
   const Key key{check_of(root), root.device()};
   if (root.event.is_off_bus()) {
     return found(
@@ -116,18 +119,18 @@ Finding failure_of(const Entry& root, Gravity worst) {
   }
 }
 
-Finding warning_of(const Entry& entry, Gravity gravity, const Policy& policy) {
+Finding warning_of(const Entry& entry, Severity severity, const Options& options) {
   const Key key{check_of(entry), entry.device(), title_of(entry.event)};
   const std::string ending = text("The warning ends {} after the last such line, or with {}.",
-                                  duration_text(policy.warn_for), clear_command(entry));
+                                  duration_text(options.warn_for), clear_command(entry));
   const auto warning = [&](const Reason& reason, std::string_view advice) {
     return found(reason, key, sentence_of(entry), text("{} {}", advice, ending));
   };
-  if (is_fatal(gravity)) {
+  if (is_fatal(severity)) {
     return found(reasons::reset_unproven, key, sentence_of(entry) + " It has been started afresh since.",
                  text("Run `accelvitals recheck` while the GPU is idle. {}", ending));
   }
-  if (gravity == Gravity::unknown) {
+  if (severity == Severity::unknown) {
     return warning(
         reasons::xid_unknown,
         "Look it up in NVIDIA's Xid catalogue, and list it under probes.kernel_log as fail, warn or ignore.");
@@ -148,11 +151,13 @@ Finding warning_of(const Entry& entry, Gravity gravity, const Policy& policy) {
 }
 
 bool is_older(const Entry& entry, Duration age, const Facts& facts) {
-  return facts.uptime - entry.logged >= std::chrono::ceil<std::chrono::seconds>(age);
+  return std::chrono::floor<std::chrono::seconds>(facts.uptime) - entry.logged >=
+         std::chrono::ceil<std::chrono::seconds>(age);
 }
 
 /// A device's open fatal faults, as one finding. It only warns where none of them is known to stop a job.
-std::optional<Finding> judge_fatal(Entries fatal, Gravity worst, const Facts& facts, const Policy& policy) {
+std::optional<Finding> judge_fatal(Entries fatal, Severity worst, const Facts& facts, const AdapterUses& uses,
+                                   const Options& options) {
   const auto all = [&](auto predicate) { return std::ranges::all_of(fatal, predicate); };
   const auto is_quiet_for = [&](Duration time) {
     return all([&](const Entry* each) { return is_older(*each, time, facts); });
@@ -164,12 +169,12 @@ std::optional<Finding> judge_fatal(Entries fatal, Gravity worst, const Facts& fa
         found(reasons::xid_old, finding.key, sentence_of(root) + " That was long ago, and the GPU has run a job since.",
               text("Run `accelvitals recheck` while the GPU is idle, or {} if you know that it was reset.",
                    clear_command(root)));
-  } else if (const auto use = facts.adapters.find(root.event.address); use != facts.adapters.end()) {
+  } else if (const auto use = uses.find(root.event.address); use != uses.end()) {
     // No test would ever end these failures. Where jobs do need such an adapter, the RDMA probes fail it.
     if (use->second == AdapterUse::left_alone) {
-      if (is_quiet_for(policy.warn_for)) return std::nullopt;
+      if (is_quiet_for(options.warn_for)) return std::nullopt;
       finding = std::move(finding).as(Status::warn).with("lowered_because", "the node's jobs do not use this adapter");
-    } else if (use->second == AdapterUse::unknown && is_quiet_for(policy.old_after)) {
+    } else if (use->second == AdapterUse::unknown && is_quiet_for(options.old_after)) {
       finding = std::move(finding)
                     .as(Status::warn)
                     .with("lowered_because", "it is old, and no loopback has tested this adapter");
@@ -180,23 +185,23 @@ std::optional<Finding> judge_fatal(Entries fatal, Gravity worst, const Facts& fa
   return with_origin(std::move(finding), root, facts).with("also", tally_of(fatal));
 }
 
-Findings judge_device(const Entries& entries, const Facts& facts, const Policy& policy) {
+Findings judge_device(const Entries& entries, const Facts& facts, const AdapterUses& uses, const Options& options) {
   Findings findings;
   Entries fatal;
   Entries harmless;
-  Gravity worst = Gravity::reset;
+  Severity worst = Severity::reset;
   for (const Entry* entry : entries) {
-    const Gravity gravity = policy.gravity_of(entry->event);
-    if (is_fatal(gravity) && entry->phase == Phase::open) {
+    const Severity severity = severity_of(entry->event, options);
+    if (is_fatal(severity) && entry->phase == Phase::open) {
       fatal.push_back(entry);
-      worst = std::max(worst, gravity);
-    } else if (gravity == Gravity::harmless) {
+      worst = std::max(worst, severity);
+    } else if (severity == Severity::harmless) {
       harmless.push_back(entry);
-    } else if (!is_older(*entry, policy.warn_for, facts)) {
-      findings.push_back(with_origin(warning_of(*entry, gravity, policy), *entry, facts));
+    } else if (!is_older(*entry, options.warn_for, facts)) {
+      findings.push_back(with_origin(warning_of(*entry, severity, options), *entry, facts));
     }
   }
-  if (auto finding = fatal.empty() ? std::nullopt : judge_fatal(fatal, worst, facts, policy))
+  if (auto finding = fatal.empty() ? std::nullopt : judge_fatal(fatal, worst, facts, uses, options))
     findings.insert(findings.begin(), std::move(*finding));
   if (!harmless.empty()) {
     const Entry& first = *harmless.front();
@@ -207,7 +212,7 @@ Findings judge_device(const Entries& entries, const Facts& facts, const Policy& 
   return findings;
 }
 
-Finding judge_reading(const Facts& facts) {
+Finding judge_reading(const Facts& facts, const Ledger& ledger) {
   const Key key{"read"};
   const KernelLogReading& reading = facts.reading;
   if (reading.is_forbidden() && facts.has_hardware) {
@@ -219,28 +224,26 @@ Finding judge_reading(const Facts& facts) {
   if (reading.is_garbled)
     return found(reasons::kernel_log_absent, key, "/dev/kmsg holds no records of the kernel's form.");
   return passed(key, "The kernel log was read to its end.")
-      .with("records_overwritten_unread", facts.ledger.lost > 0 ? std::to_string(facts.ledger.lost) : "");
+      .with("records_overwritten_unread", ledger.lost > 0 ? std::to_string(ledger.lost) : "");
 }
 
-}  // namespace
-
-Findings judge(const Facts& facts, const Policy& policy) {
-  Findings findings{judge_reading(facts)};
-  if (!policy.mistakes.empty()) {
+Findings findings_of(const Ledger& ledger, const Facts& facts, const AdapterUses& uses, const Options& options) {
+  Findings findings{judge_reading(facts, ledger)};
+  if (!options.mistakes.empty()) {
     findings.push_back(found(reasons::option_ignored, {"options"},
-                             text("In the config, {}.", list_in_prose(policy.mistakes, 3)),
+                             text("In the config, {}.", list_in_prose(options.mistakes, 3)),
                              "Correct it under probes.kernel_log, and run `systemctl reload accelvitals`."));
   }
   // In the order of their first fault: where one GPU takes the others down, it is the cause.
   Strings addresses;
   std::map<std::string, Entries> by_address;
-  for (const Entry& entry : facts.ledger.entries) {
+  for (const Entry& entry : ledger.entries) {
     if (entry.phase == Phase::over) continue;
-    if (is_fatal(policy.gravity_of(entry.event))) add_unique(addresses, entry.event.address);
+    if (is_fatal(severity_of(entry.event, options))) add_unique(addresses, entry.event.address);
     by_address[entry.event.address].push_back(&entry);
   }
   for (const auto& [address, entries] : by_address) add_unique(addresses, address);
-  for (const auto& address : addresses) append(findings, judge_device(by_address[address], facts, policy));
+  for (const auto& address : addresses) append(findings, judge_device(by_address[address], facts, uses, options));
   return findings;
 }
 
@@ -266,6 +269,29 @@ std::vector<Metric> measurements(const Ledger& ledger) {
                        MetricKind::counter});
   }
   return metrics;
+}
+
+}  // namespace
+
+Judgement judge(const Facts& facts, const Options& options, Ledger& ledger, const Context& context) {
+  Judgement judgement{.hardware = facts.has_hardware};
+  if (update(ledger, facts, options, context)) {
+    if (!context.is_complete) return judgement;
+    for (const nvidia::Job& job : facts.jobs) {
+      for (const auto& gpu : job.gpus) note_job(ledger, gpu, job.started);
+    }
+  }
+  for (const Outcome& outcome : context.outcomes) {
+    if (outcome.is_busy && outcome.check == "cuda.kernel") note_job(ledger, outcome.device, std::nullopt);
+  }
+  note_passes(ledger, context.outcomes);
+  const AdapterUses uses = adapter_uses(facts, options, ledger);
+  note_removals(ledger, uses);
+
+  if (ledger.started != Instant()) judgement.started = ledger.started;
+  judgement.findings = findings_of(ledger, facts, uses, options);
+  judgement.metrics = measurements(ledger);
+  return judgement;
 }
 
 }  // namespace accelvitals::kernel_log

@@ -1,4 +1,4 @@
-#include "kernel_log/log_clock.hpp"
+#include "kernel_log/judge/log_clock.hpp"
 
 #include <algorithm>
 

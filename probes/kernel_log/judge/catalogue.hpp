@@ -1,20 +1,9 @@
-// What each Xid means, and how grave it is. The classes follow NVIDIA's catalogue.
+// What each Xid means, and how severe it is. The classes follow NVIDIA's catalogue.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
+#include "kernel_log/facts.hpp"
 
 namespace accelvitals::kernel_log {
-
-/// Ordered from the mildest. From `reset` on, the node fails.
-enum class Gravity : std::uint8_t { harmless, unknown, watch, reset, reboot, service };
-
-constexpr bool is_fatal(Gravity gravity) { return gravity >= Gravity::reset; }
-
-constexpr int xid_off_bus = 79;
-constexpr int xid_recovery_action = 154;
 
 /// What shows that the GPU is over a fatal Xid.
 enum class Proof : std::uint8_t {
@@ -24,20 +13,13 @@ enum class Proof : std::uint8_t {
 
 struct XidEntry {
   std::string_view meaning;
-  Gravity gravity = Gravity::unknown;
+  Severity severity = Severity::unknown;
   Proof proof = Proof::kernel_and_reset;
-  bool line_decides = false;  ///< The line itself says how grave it is.
+  bool line_decides = false;  ///< The line itself says how severe it is.
 };
 
 /// The meaning is empty for a code that is not in the catalogue.
 XidEntry xid_entry(int code);
-
-struct Code {
-  bool of_switch = false;
-  int number = 0;
-
-  auto operator<=>(const Code&) const = default;
-};
 
 /// "79", "xid79", "Xid 79", "xid-79" or "SXid 20034".
 std::optional<Code> parse_code(std::string_view spelling);

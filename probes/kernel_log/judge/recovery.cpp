@@ -1,24 +1,43 @@
-#include "kernel_log/recovery.hpp"
+#include "kernel_log/judge/recovery.hpp"
 
 #include "base/strings.hpp"
-#include "support/pci.hpp"
+#include "kernel_log/judge/catalogue.hpp"
+#include "model/pci.hpp"
 
 namespace accelvitals::kernel_log {
 namespace {
 
 constexpr int xid_uncorrectable = 48;
 
+/// When the other probes' latest passing tests began, by device.
+struct Passes {
+  using ByDevice = std::map<std::string, Instant>;
+
+  ByDevice kernel;
+  ByDevice no_recovery_action;
+  ByDevice no_memory_errors;
+  ByDevice loopback;
+};
+
+Passes::ByDevice passes_of(const std::vector<Outcome>& outcomes, std::string_view check) {
+  Passes::ByDevice passes;
+  for (const Outcome& outcome : outcomes) {
+    if (outcome.check == check && !outcome.is_busy) passes[outcome.device] = outcome.began;
+  }
+  return passes;
+}
+
 bool is_ended_by(const Event& fault, const Event& event) {
   if (fault.address != event.address) return false;
-  if (event.kind == Kind::nic_recovered) return is_of_nic(fault.kind) && is_fatal(fault.gravity);
+  if (event.kind == Kind::nic_recovered) return is_of_nic(fault.kind) && is_fatal(fault.severity);
   if (event.kind == Kind::nic_command_answered) return fault.kind == Kind::nic_command_timeout;
   if (!event.lifted || is_of_nic(fault.kind)) return false;
   if (fault.is_xid(xid_recovery_action)) return true;
-  return is_fatal(*event.lifted) && fault.gravity <= *event.lifted;
+  return is_fatal(*event.lifted) && fault.severity <= *event.lifted;
 }
 
 bool is_restarted_by(const Event& fault, const Event& event) {
-  if (is_of_nic(fault.kind) || fault.gravity == Gravity::service) return false;
+  if (is_of_nic(fault.kind) || fault.severity == Severity::service) return false;
   if (event.kind == Kind::gpu_enumerated) return fault.address == event.address;
   // The driver announces itself after it has probed the GPUs, and whether or not they answered.
   return event.kind == Kind::driver_loaded && !fault.is_off_bus() && fault.kind != Kind::sxid;
@@ -35,7 +54,7 @@ bool works_again(const Entry& entry, const Passes& passes) {
   if (is_of_nic(fault.kind)) return passed_since(passes.loopback, entry);
   // NVML answers only for a GPU that has started.
   if (fault.kind == Kind::init_failed && passed_since(passes.no_recovery_action, entry)) return true;
-  if (fault.gravity == Gravity::service || !passed_since(passes.kernel, entry)) return false;
+  if (fault.severity == Severity::service || !passed_since(passes.kernel, entry)) return false;
   if (fault.kind != Kind::xid || entry.phase == Phase::restarted || entry.age == Age::old_and_in_use ||
       xid_entry(fault.code).proof == Proof::kernel)
     return true;
@@ -57,11 +76,13 @@ void note_recovery(Ledger& ledger, const Event& event, Instant settled) {
   }
 }
 
-void note_passes(Ledger& ledger, const Passes& passes) {
+void note_passes(Ledger& ledger, const std::vector<Outcome>& outcomes) {
+  const Passes passes{passes_of(outcomes, "cuda.kernel"), passes_of(outcomes, "gpu.recovery_action"),
+                      passes_of(outcomes, "gpu.ecc"), passes_of(outcomes, "rdma.qp_loopback")};
   for (Entry& entry : ledger.entries) {
     // A working GPU does not answer a warning, nor an Xid that only the site holds to be fatal, until it is reset.
     const bool is_provable =
-        is_fatal(entry.event.gravity) || entry.phase == Phase::restarted || entry.age == Age::old_and_in_use;
+        is_fatal(entry.event.severity) || entry.phase == Phase::restarted || entry.age == Age::old_and_in_use;
     if (entry.phase != Phase::over && is_provable && works_again(entry, passes)) entry.phase = Phase::over;
   }
 }

@@ -1,0 +1,150 @@
+// What the kernel_log probe gathers, is told by the config, and keeps from run to run. All are plain values.
+#pragma once
+
+#include <map>
+
+#include "base/time.hpp"
+#include "model/kmsg/record.hpp"
+#include "model/nvidia/job.hpp"
+#include "model/rdma/selection.hpp"
+
+namespace accelvitals::kernel_log {
+
+/// A message that the kernel itself logged.
+struct Line {
+  std::uint64_t sequence = 0;
+  std::chrono::microseconds since_boot{};
+  std::string text{};         ///< It may hold any bytes.
+  std::string gpu_named{};    ///< By an earlier record, if this one goes on with its message.
+  std::uint64_t repeats = 0;  ///< Earlier lines of the same sort that a flood left no room for.
+};
+
+/// A PCI function that a line or the ledger names, and that is on the bus.
+struct Function {
+  std::string address{};
+  bool is_virtual = false;
+  Strings rdma_devices{};
+  Strings interfaces{};
+};
+
+struct Facts {
+  bool has_hardware = false;
+  Instant read_at{};  ///< When the reading began.
+  Duration uptime{};  ///< At that moment; zero if it is not known.
+  std::optional<WallTime> booted{};
+
+  std::uint64_t cursor = 0;  ///< Where the last reading of this boot ended.
+  bool began_anew = false;   ///< The log ended before the cursor, so it was read from its start.
+  KernelLogReading reading{};
+  /// Oldest first. A capture also has lines that no rule knows, and lines from before the cursor.
+  std::vector<Line> lines{};
+  std::vector<Function> functions{};
+
+  // Outside a capture, these are read only for a fault that they may explain.
+  bool has_pci_bus = false;
+  rdma::Inventory rdma{};
+  std::vector<nvidia::Job> jobs{};
+};
+
+/// Ordered from the mildest. From `reset` on, the node fails.
+enum class Severity : std::uint8_t { harmless, unknown, watch, reset, reboot, service };
+
+constexpr bool is_fatal(Severity severity) { return severity >= Severity::reset; }
+
+/// An Xid or SXid.
+struct Code {
+  bool of_switch = false;
+  int number = 0;
+
+  auto operator<=>(const Code&) const = default;
+};
+
+struct Options {
+  std::map<Code, Severity> classes{};  ///< The site's own.
+  Duration warn_for = std::chrono::hours(24);
+  Duration old_after = std::chrono::hours(24);
+  /// A fault makes the other probes run at once, and a device that passes then has not been reset.
+  Duration quiet_time = std::chrono::seconds(60);
+  Strings mistakes{};  ///< In the config, as words.
+  rdma::PortFilter rdma_ports{};
+  rdma::PortFilter rdma_link_ports{};
+};
+
+/// Release 0.1.0 stored the numbers of these, as of Severity and Phase.
+enum class Kind : std::uint8_t {
+  xid,
+  sxid,
+  off_bus,
+  init_failed,
+  nic_failed,
+  nic_command_timeout,
+  nic_hot,
+  nic_short_of_power,
+  nic_queue_timeout,
+  // These are no faults: they end earlier ones.
+  driver_loaded,
+  gpu_enumerated,
+  nic_recovered,
+  nic_command_answered,
+};
+
+constexpr bool is_fault(Kind kind) { return kind < Kind::driver_loaded; }
+constexpr bool is_of_nic(Kind kind) { return kind >= Kind::nic_failed && is_fault(kind); }
+
+constexpr int xid_off_bus = 79;
+constexpr int xid_recovery_action = 154;
+
+/// What a line tells of. Lines of one sort give equal events.
+struct Event {
+  Kind kind = Kind::xid;
+  std::string address{};  ///< On the PCI bus. Empty for `driver_loaded`.
+  int code = 0;
+  Severity severity = Severity::harmless;  ///< Before the site's own classes.
+  /// For an Xid 154 back to "None": how severe the action was that is no longer needed.
+  std::optional<Severity> lifted{};
+
+  [[nodiscard]] bool is_xid(int number) const { return kind == Kind::xid && code == number; }
+  [[nodiscard]] bool is_off_bus() const { return kind == Kind::off_bus || is_xid(xid_off_bus); }
+  [[nodiscard]] bool is_recovery() const { return !is_fault(kind) || lifted; }
+  auto operator<=>(const Event&) const = default;
+};
+
+enum class Phase : std::uint8_t { open, restarted, over };
+
+/// An Xid that was old when the log was first read may have been cured by a reset, of which the log says nothing.
+enum class Age : std::uint8_t { fresh, old, old_and_in_use };
+
+/// All faults of one sort on one device. Classes are applied when judging, so that a new config covers old events.
+struct Entry {
+  Event event{};
+  std::uint64_t count = 1;
+  Phase phase = Phase::open;
+  std::chrono::seconds logged{};  ///< Since boot, of the last one.
+  Instant settled{};              ///< Only a test that began after this shows that the device works again.
+  std::string name{};             ///< An adapter's RDMA device, noted early since a fatal error removes it.
+  bool is_virtual = false;        ///< A virtual function, seen from its host.
+  std::string line{};
+  Instant dated{};  ///< Of the last one. A `clear` that was given after this ends it.
+  Age age = Age::fresh;
+
+  [[nodiscard]] const std::string& device() const { return name.empty() ? event.address : name; }
+};
+
+/// The probe's state: the faults that the kernel has logged in this boot.
+struct Ledger {
+  /// These keep it below the 256 KiB that a probe may save.
+  static constexpr std::size_t entry_limit = 600;
+  static constexpr std::size_t line_limit = 240;
+
+  std::string boot{};
+  std::uint64_t cursor = 0;
+  std::uint64_t lost = 0;
+  std::vector<Entry> entries{};  ///< In the order in which they opened.
+  Instant read_at{};             ///< When the last reading began; zero if there was none.
+  Instant started{};             ///< When the log last showed a driver or device start; zero if it never did.
+};
+
+/// Reads what release 0.1.0 stored. Anything else gives an empty ledger, so the log is read afresh.
+Ledger migrate(std::string_view stored);
+
+}  // namespace accelvitals::kernel_log

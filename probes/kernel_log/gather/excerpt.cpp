@@ -1,0 +1,129 @@
+#include "kernel_log/gather/excerpt.hpp"
+
+#include <array>
+#include <set>
+#include <utility>
+
+#include "kernel_log/judge/event.hpp"
+
+namespace accelvitals::kernel_log {
+namespace {
+
+constexpr std::size_t longest_message = 1024;  // the kernel's own limit
+constexpr std::size_t size_in_a_capture = 300 << 10;
+constexpr std::size_t size_in_memory = 2 << 20;
+
+bool is_on_topic(const KernelMessage& message) {
+  // clang-format off
+  constexpr std::array topics{
+      "nvrm", "nvidia", "nvswitch", "nvlink", "nouveau", "nova", "gpu", "gdrdrv", "nv_peer", "vfio",
+      "mlx", "infiniband", "rdma", "ib_", "ib0", "ipoib", "roce ", "iwarp", "iw_", "efa ", "bnxt", "hfi1", "ionic", "rxe", "siw",
+      "pci", "aer:", "dpc:", "iommu", "dmar", "amd-vi", "hardware error",
+      "module", "symbol", "version magic", "lockdown", "pkcs#7", "firmware"};
+  // clang-format on
+  const std::string lower = lowercase(message.text);
+  return std::ranges::any_of(topics, [&](const char* topic) { return contains(lower, topic); });
+}
+
+Line line_of(const KernelMessage& message) {
+  return {message.sequence, message.since_boot, message.text.substr(0, longest_message)};
+}
+
+std::size_t size_of(const Line& line, bool in_json) {
+  constexpr std::size_t other_fields = 128;
+  std::size_t size = other_fields + line.text.size();
+  if (!in_json) return size;
+  for (const char byte : line.text) size += byte < ' ' || byte > '~' || byte == '\\' || byte == '"' ? 4 : 0;
+  return size;
+}
+
+/// A recovery matters most where it may end a fault.
+int importance_of(const std::optional<Event>& event, const std::set<std::string>& faulty) {
+  if (!event) return 0;
+  if (!event->is_recovery()) return 2 + 2 * static_cast<int>(event->severity);
+  return event->address.empty() || faulty.contains(event->address) ? 1 + 2 * static_cast<int>(Severity::reset) : 1;
+}
+
+}  // namespace
+
+Excerpt::Excerpt(const Ledger& earlier, bool wants_everything)
+    : earlier_(&earlier),
+      wants_everything_(wants_everything),
+      size_limit_(wants_everything ? size_in_a_capture : size_in_memory) {}
+
+void Excerpt::add(const KernelMessage& message) {
+  if (!message.from_kernel) return;
+  Line line = line_of(message);
+  carry_gpu_name(gpu_named_, line);
+  auto event = parse_event(line);
+  if (event || (wants_everything_ && is_on_topic(message))) keep(std::move(line), std::move(event));
+}
+
+void Excerpt::add_judged(const KernelMessage& message) {
+  if (message.from_kernel && is_on_topic(message)) keep(line_of(message), std::nullopt);
+}
+
+std::vector<Line> Excerpt::finish() && {
+  if (size_ > size_limit_) shorten();
+  std::vector<Line> lines;
+  lines.reserve(kept_.size());
+  for (Kept& each : kept_) lines.push_back(std::move(each.line));
+  return lines;
+}
+
+void Excerpt::keep(Line line, std::optional<Event> event) {
+  const std::size_t size = size_of(line, wants_everything_);
+  size_ += size;
+  kept_.push_back({std::move(line), std::move(event), size});
+  if (size_ > 2 * size_limit_) shorten();
+}
+
+void Excerpt::merge_repeats() {
+  std::vector<std::optional<Kept>> merged;
+  std::map<Event, std::size_t> places;
+  std::map<std::string, std::size_t> recoveries;  // the place of the last one, by address
+  for (Kept& each : kept_) {
+    std::size_t place = merged.size();
+    if (const auto& event = each.event) {
+      if (const auto known = places.find(*event); known != places.end()) {
+        if (const auto first = std::exchange(merged[known->second], std::nullopt))
+          each.line.repeats += 1 + first->line.repeats;
+        // A device's first fault is its cause, so a repeat takes the first one's place, unless a recovery lies between.
+        if (!event->is_recovery() && std::max(recoveries[event->address], recoveries[""]) <= known->second)
+          place = known->second;
+      }
+      places[*event] = place;
+      if (event->is_recovery()) recoveries[event->address] = place;
+    }
+    if (place == merged.size()) merged.emplace_back();
+    merged[place] = std::move(each);
+  }
+  kept_.clear();
+  for (auto& each : merged) {
+    if (each) kept_.push_back(std::move(*each));
+  }
+}
+
+void Excerpt::shorten() {
+  merge_repeats();
+  std::set<std::string> faulty;
+  for (const Entry& entry : earlier_->entries) faulty.insert(entry.event.address);
+  for (const Kept& each : kept_) {
+    if (each.event && !each.event->is_recovery()) faulty.insert(each.event->address);
+  }
+  std::set<std::pair<int, std::size_t>, std::greater<>> by_importance;
+  for (std::size_t place = 0; place < kept_.size(); ++place)
+    by_importance.emplace(importance_of(kept_[place].event, faulty), place);
+  std::set<std::size_t> staying;
+  size_ = 0;
+  for (const auto& [importance, place] : by_importance) {
+    const std::size_t size = kept_[place].size;
+    if (size_ + size > size_limit_) break;
+    size_ += size;
+    staying.insert(place);
+  }
+  std::vector<Kept> all = std::exchange(kept_, {});
+  for (const std::size_t place : staying) kept_.push_back(std::move(all[place]));
+}
+
+}  // namespace accelvitals::kernel_log

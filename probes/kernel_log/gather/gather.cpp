@@ -1,0 +1,93 @@
+#include "kernel_log/gather/gather.hpp"
+
+#include <set>
+
+#include "kernel_log/gather/excerpt.hpp"
+#include "kernel_log/judge/adapters.hpp"
+#include "kernel_log/judge/event.hpp"
+#include "kernel_log/judge/ledger.hpp"
+#include "support/hardware.hpp"
+#include "support/kmsg/kernel_messages.hpp"
+#include "support/nvidia/jobs.hpp"
+#include "support/rdma/adapter.hpp"
+
+namespace accelvitals::kernel_log {
+namespace {
+
+void read_clock(const NodeFiles& files, Facts& facts) {
+  facts.read_at = now();
+  const double uptime = parse_decimal(before(files.value("/proc/uptime"), " ")).value_or(0);
+  if (uptime <= 0 || uptime >= UINT32_MAX) return;
+  facts.uptime = std::chrono::round<Duration>(std::chrono::duration<double>(uptime));
+}
+
+/// On a large node the kernel takes long to write this file.
+std::optional<WallTime> read_boot_time(const NodeFiles& files) {
+  const std::string stat = files.read("/proc/stat").value_or("");
+  const auto time = parse_integer<std::uint32_t>(before(after(stat, "btime "), "\n"));
+  return time ? std::optional(WallTime(std::chrono::seconds(*time))) : std::nullopt;
+}
+
+void read_lines(const NodeFiles& files, const Ledger& earlier, bool wants_everything, Facts& facts) {
+  const auto read_from = [&](std::uint64_t cursor) {
+    Excerpt excerpt(earlier, wants_everything);
+    if (wants_everything && cursor > 0) {
+      read_kernel_log(files, 0, [&](const KernelMessage& message) {
+        if (message.sequence < cursor) excerpt.add_judged(message);
+      });
+    }
+    facts.reading = read_kernel_log(files, cursor, [&](const KernelMessage& message) { excerpt.add(message); });
+    facts.lines = std::move(excerpt).finish();
+  };
+  read_from(facts.cursor);
+  facts.began_anew = facts.reading.error == 0 && facts.reading.next < facts.cursor;
+  if (facts.began_anew) read_from(0);
+}
+
+std::vector<Function> read_functions(const NodeFiles& files, const Ledger& earlier, const std::vector<Line>& lines) {
+  std::set<std::string> addresses;
+  for (const Entry& entry : earlier.entries) {
+    if (is_fatal_to_adapter(entry)) addresses.insert(entry.event.address);
+  }
+  for (const Line& line : lines) {
+    if (const auto event = parse_event(line); event && !event->address.empty()) addresses.insert(event->address);
+  }
+  std::vector<Function> functions;
+  for (const auto& address : addresses) {
+    const std::string folder = "/sys/bus/pci/devices/" + address;
+    if (!files.exists(folder)) continue;
+    functions.push_back({address, files.link_target(folder + "/physfn").has_value(), files.list(folder + "/infiniband"),
+                         files.list(folder + "/net")});
+  }
+  return functions;
+}
+
+}  // namespace
+
+void gather(const Gathering& gathering, const Options& options, const Ledger& earlier, Facts& facts) {
+  const NodeFiles files = NodeFiles(gathering.run.root()).strict();
+  const bool wants_everything = gathering.wants_everything();
+  const Context context{.boot_id = gathering.run.boot_id(), .clears = gathering.run.clears()};
+  facts.has_hardware = has_hardware(files);
+  facts.cursor = earlier.boot == context.boot_id ? earlier.cursor : 0;
+  read_clock(files, facts);
+  read_lines(files, earlier, wants_everything, facts);
+  facts.functions = read_functions(files, earlier, facts.lines);
+
+  Ledger ledger = earlier;
+  const bool depends_on_jobs = update(ledger, facts, options, context);
+  if ((wants_everything || !ledger.entries.empty()) && facts.uptime >= std::chrono::seconds(1))
+    facts.booted = read_boot_time(files);
+  if (wants_everything || std::ranges::any_of(ledger.entries, is_fatal_to_adapter)) {
+    facts.has_pci_bus = !files.list("/sys/bus/pci/devices").empty();
+    facts.rdma = rdma::read_inventory(files);
+  }
+  // The cuda probe tells of jobs too, but only after the node would have failed for a moment.
+  if (wants_everything || depends_on_jobs) {
+    // A hung driver can keep this look waiting. With the ledger saved, the next run is no first one and goes without.
+    gathering.checkpoint();
+    facts.jobs = nvidia::find_jobs(files);
+  }
+}
+
+}  // namespace accelvitals::kernel_log

@@ -1,0 +1,11 @@
+// Reads the kernel's log on from the cursor, and what the node says of the devices that it names.
+#pragma once
+
+#include "kernel_log/facts.hpp"
+#include "support/gathering.hpp"
+
+namespace accelvitals::kernel_log {
+
+void gather(const Gathering& gathering, const Options& options, const Ledger& earlier, Facts& facts);
+
+}  // namespace accelvitals::kernel_log

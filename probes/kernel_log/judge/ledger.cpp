@@ -1,0 +1,99 @@
+#include "kernel_log/judge/ledger.hpp"
+
+#include "kernel_log/judge/event.hpp"
+#include "kernel_log/judge/log_clock.hpp"
+#include "kernel_log/judge/recovery.hpp"
+
+namespace accelvitals::kernel_log {
+namespace {
+
+Severity weight_of(const Entry& entry) {
+  return entry.phase == Phase::over ? Severity::harmless : entry.event.severity;
+}
+
+/// Virtual functions start with each pod or guest, and no link trains for that.
+bool tells_of_a_start(const Event& event, const Function* function) {
+  if (event.kind != Kind::gpu_enumerated && event.kind != Kind::nic_recovered) return event.kind == Kind::driver_loaded;
+  return function != nullptr && !function->is_virtual;
+}
+
+bool may_have_been_reset(const Event& event, const Options& options) {
+  const Severity severity = severity_of(event, options);
+  return event.kind == Kind::xid && !event.is_off_bus() && is_fatal(severity) && severity != Severity::service;
+}
+
+void take_lines(Ledger& ledger, const Facts& facts, const Options& options, bool is_first_reading) {
+  const LogClock clock{facts.read_at, facts.uptime};
+  std::map<std::string_view, const Function*> functions;
+  for (const Function& function : facts.functions) functions[function.address] = &function;
+  for (const Line& line : facts.lines) {
+    const auto event = line.sequence >= ledger.cursor ? parse_event(line) : std::nullopt;
+    if (!event) continue;
+    const Function* function = functions.contains(event->address) ? functions.at(event->address) : nullptr;
+    const auto stamp = std::chrono::floor<Duration>(line.since_boot);
+    if (tells_of_a_start(*event, function)) ledger.started = std::max(ledger.started, clock.as_stamped(stamp));
+    if (event->is_recovery()) {
+      note_recovery(ledger, *event, clock.surely_after(stamp));
+      continue;
+    }
+    Entry fault{.event = *event,
+                .count = 1 + line.repeats,
+                .logged = std::chrono::floor<std::chrono::seconds>(stamp),
+                .settled = clock.surely_after(stamp) + options.quiet_time,
+                .line = shortened_for_ledger(line.text),
+                .dated = std::max(clock.for_ordering(stamp), ledger.read_at)};
+    if (is_first_reading && clock.uptime - stamp >= options.old_after && may_have_been_reset(*event, options))
+      fault.age = Age::old;
+    if (is_of_nic(event->kind) && function != nullptr) {
+      if (!function->rdma_devices.empty()) fault.name = printable(function->rdma_devices.front(), 64);
+      fault.is_virtual = function->is_virtual;
+    }
+    record(ledger, std::move(fault));
+  }
+}
+
+}  // namespace
+
+bool update(Ledger& ledger, const Facts& facts, const Options& options, const Context& context) {
+  if (ledger.boot != context.boot_id || ledger.entries.size() > Ledger::entry_limit) ledger = {.boot = context.boot_id};
+  // With no boot id to go by, the times of an earlier boot can lie in the future.
+  if (ledger.read_at > facts.read_at) ledger.read_at = ledger.started = {};
+  const bool is_first_reading = ledger.cursor == 0 && ledger.read_at == Instant();
+  if (facts.began_anew && ledger.cursor == facts.cursor) {
+    // With no boot id to go by, this is the only sign of a reboot.
+    if (ledger.boot.empty()) ledger = {};
+    ledger.cursor = 0;
+  }
+  take_lines(ledger, facts, options, is_first_reading);
+  if (ledger.cursor > 0 && ledger.cursor == facts.cursor) ledger.lost += facts.reading.lost;
+  ledger.cursor = std::max(ledger.cursor, facts.reading.next);
+  if (facts.reading.error == 0) ledger.read_at = facts.read_at;
+  for (const Clear& clear : context.clears) note_clear(ledger, clear);
+  return is_first_reading && std::ranges::any_of(ledger.entries, [](const Entry& each) {
+           return each.age == Age::old && each.phase == Phase::open;
+         });
+}
+
+void record(Ledger& ledger, Entry fault) {
+  auto& entries = ledger.entries;
+  const auto known = std::ranges::find(entries, fault.event, &Entry::event);
+  if (known != entries.end()) {
+    fault.count += known->count;
+    if (fault.name.empty()) fault.name = known->name;
+    if (known->phase == Phase::open) {
+      *known = std::move(fault);
+      return;
+    }
+    entries.erase(known);
+  }
+  entries.push_back(std::move(fault));
+  if (entries.size() > Ledger::entry_limit) entries.erase(std::ranges::min_element(entries, {}, weight_of));
+}
+
+std::string shortened_for_ledger(std::string_view message) {
+  const auto doubled = std::ranges::count_if(message.substr(0, Ledger::line_limit),
+                                             [](char each) { return each == '"' || each == '\\'; });
+  return printable(message, Ledger::line_limit - std::min(static_cast<std::size_t>(doubled), Ledger::line_limit / 2));
+}
+
+}  // namespace accelvitals::kernel_log

@@ -1,0 +1,49 @@
+// Release 0.1.0 stored the ledger as rows of fields with tabs between them.
+#include <array>
+
+#include "kernel_log/judge/ledger.hpp"
+
+namespace accelvitals::kernel_log {
+namespace {
+
+std::optional<Entry> entry_in(std::string_view row) {
+  const Strings fields = split(row, '\t');
+  std::array<std::int64_t, 8> numbers{};
+  if (fields.size() != numbers.size() + 3) return std::nullopt;
+  for (std::size_t index = 0; index < numbers.size(); ++index) {
+    numbers.at(index) = parse_integer<std::int64_t>(fields[index]).value_or(-1);
+    if (numbers.at(index) < 0) return std::nullopt;
+  }
+  const auto [kind, code, severity, count, phase, logged, settled, is_virtual] = numbers;
+  if (kind >= static_cast<int>(Kind::driver_loaded) || severity > static_cast<int>(Severity::service) ||
+      phase > static_cast<int>(Phase::over)) {
+    return std::nullopt;
+  }
+  return Entry{{static_cast<Kind>(kind), fields[8], static_cast<int>(code), static_cast<Severity>(severity)},
+               static_cast<std::uint64_t>(count),
+               static_cast<Phase>(phase),
+               std::chrono::seconds(logged),
+               Instant(Duration(settled)),
+               fields[9],
+               is_virtual != 0,
+               shortened_for_ledger(fields[10])};
+}
+
+}  // namespace
+
+Ledger migrate(std::string_view stored) {
+  const Strings head = split(before(stored, "\n"), '\t');
+  if (head.size() != 4 || head[0] != "1") return {};
+  Ledger ledger{.boot = head[3],
+                .cursor = parse_integer<std::uint64_t>(head[1]).value_or(0),
+                .lost = parse_integer<std::uint64_t>(head[2]).value_or(0)};
+  for (const auto& row : split(after(stored, "\n"), '\n')) {
+    if (row.empty()) continue;
+    auto entry = entry_in(row);
+    if (!entry) return {};
+    ledger.entries.push_back(std::move(*entry));
+  }
+  return ledger;
+}
+
+}  // namespace accelvitals::kernel_log
