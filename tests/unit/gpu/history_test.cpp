@@ -1,10 +1,9 @@
 // The gpu probe's judgements that need minutes to pass.
 #include <gtest/gtest.h>
 
-#include <random>
-
-#include "gpu/condition.hpp"
-#include "gpu/links.hpp"
+#include "gpu/json.hpp"
+#include "gpu/judge/judge.hpp"
+#include "tests/unit/mutations.hpp"
 
 namespace accelvitals::gpu {
 namespace {
@@ -26,22 +25,24 @@ class Runs : public testing::Test {
   /// "reason:status" of a check, in a run this much later; empty for a plain pass. `last` is the finding.
   std::string after_wait(Duration wait, const char* check) {
     at += wait;
-    History history = History::decode(state, boot);
-    GpuHistory& own = history.gpus[gpu.address];
-    own.advance(gpu, at);
-    state = history.encode();
-    Findings findings = judge_condition(gpu, own, at, 2min);
-    append(findings, judge_links(gpu, {gpu}, {}, own, at));
+    History history = nlohmann::json::parse(state);
+    const Findings findings = judge(facts(), {}, history, {.boot_id = boot}).findings;
+    state = json_text(history);
+    // The same facts once more change nothing.
+    EXPECT_EQ(judge(facts(), {}, history, {.boot_id = boot}).findings, findings);
+    EXPECT_EQ(json_text(history), state);
     const auto finding = std::ranges::find(findings, gpu.key(check), &Finding::key);
     last = *finding;
     if (finding->is_deferral()) return finding->reason;
     return finding->reason.empty() ? "" : finding->reason + (finding->status == Status::fail ? ":fail" : ":warn");
   }
 
+  [[nodiscard]] Facts facts() const { return {.read_at = at, .count = 1, .gpus = {gpu}, .has_read_all = true}; }
+
   Readings gpu;
   Finding last;
   std::string boot = "first";
-  std::string state;
+  std::string state = "{}";
   Instant at{1h};
 };
 
@@ -90,7 +91,8 @@ TEST_F(Runs, AnErrorResetsNothing) {
   const Readings read = gpu;
   gpu.slowdown_reasons.reset();
   gpu.errors = {};
-  gpu.unread = {{Topic::slowdown, "999"}, {Topic::pcie, "999"}, {Topic::nvlink_errors, "999"}};
+  const nvidia::NvmlFailure unknown{"nvmlDeviceGetFieldValues", nvidia::ml::unknown};
+  gpu.unread = {{Topic::slowdown, unknown}, {Topic::pcie, unknown}, {Topic::nvlink_errors, unknown}};
   EXPECT_EQ(after_wait(1min, "slowdown"), "not_run");
   gpu = read;
   EXPECT_EQ(after_wait(1min, "slowdown"), "thermal_slowdown:fail");
@@ -98,7 +100,9 @@ TEST_F(Runs, AnErrorResetsNothing) {
 }
 
 TEST_F(Runs, StateOfTheFirstReleaseOpens) {
-  state = "1\tfirst\n0000:19:00.0\t3\t3600000\t3000000\t3000000\t100\t0\t0\t0\t3600000\t100\t0\t0\t0";
+  gpu.uuid = "GPU-1";
+  state = json_text(
+      migrate("1\tfirst\n0000:19:00.0 GPU-1\t3\t3600000\t3000000\t3000000\t100\t0\t0\t0\t3600000\t100\t0\t0\t0"));
   gpu.slowdown_reasons = 0x48;
   gpu.errors.pcie_replays = 9000;
   EXPECT_EQ(after_wait(1s, "slowdown"), "thermal_slowdown:fail");
@@ -143,14 +147,48 @@ TEST_F(Runs, ARebootForgetsAllButTheNumberOfLinks) {
   EXPECT_EQ(after_wait(1s, "nvlink"), "nvlink_down:fail");
 }
 
-TEST_F(Runs, DamagedStateIsRewrittenWhole) {
-  std::mt19937 random(7);
-  for (int round = 0; round < 2000; ++round) {
-    after_wait(1min, "pcie");
-    EXPECT_EQ(History::decode(state, boot).encode(), state);
-    state[random() % state.size()] = "\t\n-9x"[random() % 5];
-    if (round % 10 == 0) state.resize(random() % state.size());
-  }
+TEST_F(Runs, ANewCardInTheSlotStartsAfreshButAnUnreadUuidIsNoNewCard) {
+  gpu.uuid = "GPU-1";
+  after_wait(1min, "nvlink");
+  gpu.nvlinks = {{0}, {1}};
+  gpu.uuid = "";
+  EXPECT_EQ(after_wait(1min, "nvlink"), "nvlink_down:fail");
+  gpu.uuid = "GPU-2";
+  EXPECT_EQ(after_wait(1min, "nvlink"), "");
+}
+
+TEST_F(Runs, WhatIsReportedBeforeAHangStandsAtTheEnd) {
+  Facts all = facts();
+  Facts first = all;
+  first.has_read_all = false;
+  all.count = first.count = 2;
+  gpu.address = "0000:3b:00.0";
+  gpu.pcie_width = 32;
+  all.gpus.push_back(gpu);
+  History history;
+  const Findings early = judge(first, {}, history, {.is_complete = false}).findings;
+  const Findings late = judge(all, {}, history, {}).findings;
+  EXPECT_FALSE(early.empty());
+  for (const Finding& finding : early) EXPECT_TRUE(is_among(finding, late)) << finding.message;
+}
+
+TEST_F(Runs, WhatOpensOfDamagedFactsAndStateCanBeJudged) {
+  gpu.slowdown_reasons = 0x48;
+  after_wait(1min, "pcie");
+  int opened = 0;
+  const nlohmann::json damageable = {{"read_at", at + 5min}, {"count", 1}, {"gpus", {gpu}}, {"has_read_all", true}};
+  for_each_mutation("[" + json_text(damageable) + "," + state + "]", [&](const std::string& stored) {
+    std::pair<Facts, History> both;
+    try {
+      nlohmann::json::parse(stored).get_to(both);
+    } catch (const nlohmann::json::exception&) {
+      return;
+    }
+    ++opened;
+    for (const Finding& finding : judge(both.first, {}, both.second, {.boot_id = boot}).findings)
+      EXPECT_TRUE(!finding.is_problem() || !finding.fix.empty()) << stored;
+  });
+  EXPECT_GT(opened, 0);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "gpu/measurements.hpp"
+#include "gpu/judge/measurements.hpp"
 
 namespace accelvitals::gpu {
 

@@ -1,11 +1,11 @@
-#include "gpu/links.hpp"
+#include "gpu/judge/links.hpp"
 
 #include <cmath>
 
 #include "base/format.hpp"
+#include "gpu/judge/skips.hpp"
 #include "gpu/reasons.hpp"
 #include "model/nvidia/advice.hpp"
-#include "support/pci.hpp"
 
 namespace accelvitals::gpu {
 namespace {
@@ -138,11 +138,11 @@ Finding judge_nvlink(const Readings& gpu, const std::vector<Readings>& all, cons
                      const GpuHistory& history, Instant at) {
   const Key key = gpu.key("nvlink");
   if (const auto error = gpu.unread.find(Topic::nvlink_states); error != gpu.unread.end())
-    return not_judged(key, error->second);
+    return not_judged(key, error->second.describe());
   const Count usual_links = best_of_model(gpu, all, [](const Readings& each) { return each.nvlinks.active.size(); });
   // MIG switches NVLink off.
   const auto link_down = gpu.mig_instances ? std::nullopt : judge_nvlink_count(gpu, usual_links, topology, history);
-  if (link_down && gpu.unread.contains(Topic::mig)) return not_judged(key, gpu.unread.at(Topic::mig));
+  if (link_down && gpu.unread.contains(Topic::mig)) return not_judged(key, gpu.unread.at(Topic::mig).describe());
   if (link_down) return *link_down;
   const auto is_unread = [](const Readings& each) { return each.unread.contains(Topic::nvlink_states); };
   if (!gpu.nvlinks.inactive.empty() && std::ranges::any_of(all, is_unread))
@@ -151,18 +151,6 @@ Finding judge_nvlink(const Readings& gpu, const std::vector<Readings>& all, cons
 }
 
 }  // namespace
-
-Topology Topology::gather(const NodeFiles& files) {
-  Topology topology;
-  for (const auto& device : pci_devices(files, {PciDevice::nvidia})) {
-    topology.has_nvswitch |= device.is_nvswitch();
-    if (!device.is_nvidia_gpu() || device.driver != "nvidia") continue;
-    topology.gpus.push_back(device.address);
-    const Count width = parse_integer<Count>(files.value(device.folder() + "/../max_link_width")).value_or(0);
-    if (width != 0) topology.slot_widths[device.address] = width;
-  }
-  return topology;
-}
 
 Findings judge_links(const Readings& gpu, const std::vector<Readings>& all, const Topology& topology,
                      const GpuHistory& history, Instant at) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/readings.hpp"
+#include "gpu/facts.hpp"
 
 namespace accelvitals::gpu {
 

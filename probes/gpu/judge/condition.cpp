@@ -1,6 +1,7 @@
-#include "gpu/condition.hpp"
+#include "gpu/judge/condition.hpp"
 
 #include "base/format.hpp"
+#include "gpu/judge/skips.hpp"
 #include "gpu/reasons.hpp"
 #include "model/nvidia/advice.hpp"
 
@@ -82,7 +83,8 @@ Finding judge_persistence(const Readings& gpu) {
 
 Finding judge_mig(const Readings& gpu) {
   const Key key = gpu.key("mig");
-  if (const auto error = gpu.unread.find(Topic::mig); error != gpu.unread.end()) return not_judged(key, error->second);
+  if (const auto error = gpu.unread.find(Topic::mig); error != gpu.unread.end())
+    return not_judged(key, error->second.describe());
   const std::size_t instances = gpu.mig_instances.value_or(0);
   return instances == 0 ? no_mig_instances(key)
                         : passed(key, text("MIG is on, with {}.", counted(instances, "instance")));

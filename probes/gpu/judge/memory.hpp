@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/history.hpp"
+#include "gpu/judge/history.hpp"
 
 namespace accelvitals::gpu {
 

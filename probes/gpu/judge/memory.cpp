@@ -1,6 +1,7 @@
-#include "gpu/memory.hpp"
+#include "gpu/judge/memory.hpp"
 
 #include "base/format.hpp"
+#include "gpu/judge/skips.hpp"
 #include "gpu/reasons.hpp"
 #include "model/nvidia/advice.hpp"
 
@@ -40,7 +41,7 @@ Finding judge_repair(const Readings& gpu, const GpuHistory& history) {
   if (rows.uncorrected >= many_remapped_rows)
     return replace(reasons::memory_worn_out, text("has replaced {} bad memory rows", rows.uncorrected))
         .as(Status::warn);
-  if (rows.is_pending || gpu.is_other_repair_pending) {
+  if (rows.is_pending || gpu.is_page_repair_pending || gpu.is_channel_repair_pending || gpu.is_tpc_repair_pending) {
     return found(reasons::memory_repair_pending, key, text("GPU {} has a repair that waits for a reset.", gpu.address),
                  "When it suits: " + nvidia::fix_by_reset(gpu.address));
   }

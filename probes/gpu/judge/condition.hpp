@@ -1,7 +1,7 @@
 // The GPU as a whole: whether it answers, what the driver wants done, its clocks and its modes.
 #pragma once
 
-#include "gpu/history.hpp"
+#include "gpu/judge/history.hpp"
 
 namespace accelvitals::gpu {
 

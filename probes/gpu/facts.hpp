@@ -1,0 +1,170 @@
+// What the gpu probe gathers, is told by the config, and keeps from run to run. All are plain values.
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "base/time.hpp"
+#include "model/nvidia/access.hpp"
+#include "model/nvidia/nvml.hpp"
+
+namespace accelvitals::gpu {
+
+using Count = nvidia::ml::Count;
+using Reading = std::optional<Count>;
+
+struct RowRemapping {
+  Count corrected = 0;
+  Count uncorrected = 0;
+  bool is_pending = false;
+  bool has_failed = false;
+};
+
+struct Fabric {
+  enum class State : std::uint8_t { not_supported, not_started, in_progress, completed };
+
+  State state = State::not_supported;
+  int status = 0;  ///< An NVML result, once the state is `completed`.
+  unsigned health_mask = 0;
+  unsigned health_summary = 0;
+  unsigned clique = 0;
+};
+
+/// The counters that are judged by how they grow.
+struct LinkErrors {
+  Reading pcie_replays;
+  Reading nvlink_replays;
+  Reading nvlink_recoveries;
+  Reading nvlink_crc;
+};
+
+inline constexpr std::array link_counters{&LinkErrors::pcie_replays, &LinkErrors::nvlink_replays,
+                                          &LinkErrors::nvlink_recoveries, &LinkErrors::nvlink_crc};
+
+/// What nvmlDeviceGetFieldValues gave for one field: a value for each scope, which is a link's number or 0.
+struct Field {
+  unsigned number = 0;
+  std::vector<unsigned> scopes{};
+  std::vector<Reading> values{};
+};
+
+/// A check, or one input that several checks have.
+enum class Topic : std::uint8_t {
+  other,
+  recovery_action,
+  slowdown,
+  persistence,
+  mig,
+  ecc,
+  memory_repair,
+  pcie,
+  nvlink_states,
+  nvlink_errors,
+  fabric,
+  utilization
+};
+
+/// All that NVML says of one GPU in one run. What it does not give is left empty, never zero.
+struct Readings {
+  std::string address;
+  std::string uuid;
+  std::string model;
+  std::string serial;
+  std::string vbios;
+  std::optional<nvidia::NvmlFailure> distress;
+  bool was_refused = false;
+  std::map<Topic, nvidia::NvmlFailure> unread;  ///< The first call of each topic that gave an error.
+  /// NVML's code, by the reading's name, for each that is empty because of it. "Not supported" is among them.
+  std::map<std::string, nvidia::ml::Result> results;
+  std::vector<Field> fields;  ///< Those that the sums below are made of.
+
+  Reading recovery_action;
+  Reading slowdown_reasons;
+  Reading persistence_mode;
+  std::optional<std::size_t> mig_instances;  ///< Nothing unless MIG is on.
+
+  Reading ecc_corrected;  ///< Since the last reset, as is the next.
+  Reading ecc_uncorrected;
+  std::optional<RowRemapping> rows;
+  Reading retired_pages;
+  std::optional<bool> sram_threshold_exceeded;
+  bool was_sram_refused = false;
+  std::optional<bool> is_unrepairable;
+  bool is_page_repair_pending = false;
+  bool is_channel_repair_pending = false;
+  bool is_tpc_repair_pending = false;  ///< Of a group of cores.
+
+  Reading pcie_width;
+  Reading pcie_generation;  ///< The best that GPU and host share; the current one drops at idle.
+  nvidia::NvLinks nvlinks;
+  LinkErrors errors;
+  std::optional<Fabric> fabric;
+
+  Reading celsius;
+  Reading milliwatts;
+  Reading utilization;
+  std::optional<nvidia::GpuMemory> memory;
+
+  [[nodiscard]] Key key(const char* check) const { return {check, address}; }
+};
+
+/// A GPU that NVML counts, but gives no address for.
+struct Unreached {
+  unsigned index = 0;
+  nvidia::ml::Result result = 0;
+  std::optional<nvidia::NvmlFailure> failure{};
+};
+
+struct Topology {
+  bool has_nvswitch = false;
+  Strings gpus;                              ///< Those that the NVIDIA driver holds.
+  std::map<std::string, Count> slot_widths;  ///< By the GPU's address, where sysfs tells.
+};
+
+struct Facts {
+  bool has_hardware = false;
+  nvidia::AccessFacts access{};
+  Topology topology{};
+  Strings granted{};  ///< The GPUs that NVML should show this process.
+  Instant read_at{};
+
+  std::optional<nvidia::Obstacle> obstacle{};          ///< Why NVML was not loaded.
+  std::optional<nvidia::NvmlFailure> start_failure{};  ///< Of nvmlInit, or of the count.
+  unsigned count = 0;
+  std::vector<Readings> gpus{};
+  std::vector<Unreached> unreached{};
+  bool has_read_all = false;  ///< False if a GPU hung.
+};
+
+struct Options {
+  Duration slowdown_for = std::chrono::minutes(2);
+};
+
+struct Sample {
+  Instant at;
+  LinkErrors errors;
+};
+
+struct GpuHistory {
+  std::string uuid{};  ///< It outlives a reboot, as do the next two.
+  std::size_t most_nvlinks = 0;
+  bool had_sram_fault = false;  ///< For runs that may not read the flag.
+  std::optional<Instant> last_seen{};
+  std::optional<Instant> slowed_since{};
+  bool was_slowed_under_load = false;  ///< At some time since `slowed_since`.
+  std::optional<Instant> sound_under_load_since{};
+  /// Growth is measured from the older one, which is 10 to 20 minutes old once the probe has run that long.
+  std::optional<Sample> older{};
+  std::optional<Sample> newer{};
+};
+
+/// The probe's state.
+struct History {
+  std::string boot{};
+  std::map<std::string, GpuHistory> gpus{};  ///< By address.
+};
+
+/// Reads what release 0.1.0 stored. Anything else gives no history.
+History migrate(std::string_view stored);
+
+}  // namespace accelvitals::gpu

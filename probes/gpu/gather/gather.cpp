@@ -1,0 +1,83 @@
+#include "gpu/gather/gather.hpp"
+
+#include "gpu/gather/readings.hpp"
+#include "support/hardware.hpp"
+#include "support/nvidia/access.hpp"
+#include "support/nvidia/driver_session.hpp"
+#include "support/nvidia/granted_gpus.hpp"
+#include "support/pci.hpp"
+
+namespace accelvitals::gpu {
+namespace {
+
+using namespace nvidia;
+
+Topology read_topology(const NodeFiles& files, const std::vector<PciDevice>& devices) {
+  Topology topology;
+  for (const auto& device : devices) {
+    topology.has_nvswitch |= device.is_nvswitch();
+    if (!device.is_nvidia_gpu() || device.driver != "nvidia") continue;
+    topology.gpus.push_back(device.address);
+    const Count width = parse_integer<Count>(files.value(device.folder() + "/../max_link_width")).value_or(0);
+    if (width != 0) topology.slot_widths[device.address] = width;
+  }
+  return topology;
+}
+
+void read_index(DriverSession& session, const Nvml& nvml, unsigned index, Facts& facts) {
+  // NVML's order is by address where it shows all, which names the GPU if the very first call hangs.
+  session.work_on({"nvml", facts.count == facts.topology.gpus.size() ? facts.topology.gpus[index] : ""});
+  ml::Device handle = nullptr;
+  if (const ml::Result result = nvml.by_index(index, &handle); result != 0) {
+    // The count includes GPUs that belong to other containers.
+    if (result != ml::no_permission)
+      facts.unreached.push_back({index, result, nvml.failure(nvml.by_index.name(), result)});
+    return;
+  }
+  NvmlDevice device(nvml, handle);
+  const std::string address = device.address();
+  if (address.empty()) {
+    facts.unreached.push_back({index, device.last_result(), device.take_failure()});
+    return;
+  }
+  session.work_on({"nvml", address});
+  facts.gpus.push_back(read_gpu(device, address));
+}
+
+void read_gpus(const Gathering& gathering, DriverSession& session, Facts& facts) {
+  const Nvml& nvml = session.load_nvml();
+  if (nvml.init_result != 0) {
+    facts.start_failure = nvml.failure(nvml.init.name(), nvml.init_result);
+  } else if (const ml::Result result = nvml.count(&facts.count); result != 0) {
+    facts.start_failure = nvml.failure(nvml.count.name(), result);
+  }
+  for (unsigned index = 0; !facts.start_failure && index < facts.count; ++index) {
+    if (index > 0) gathering.checkpoint();
+    read_index(session, nvml, index, facts);
+  }
+  session.work_on({"nvml"});
+  facts.has_read_all = true;
+  gathering.checkpoint();  // nvmlShutdown can hang too
+}
+
+}  // namespace
+
+void gather(const Gathering& gathering, Facts& facts) {
+  const Node node(gathering.run);
+  facts.has_hardware = has_hardware(node.files());
+  gathering.checkpoint();
+  facts.access = read_access(node, Api::nvml);
+  const std::vector<PciDevice> devices = pci_devices(node.files(), {PciDevice::nvidia});
+  facts.topology = read_topology(node.files(), devices);
+  facts.granted = granted_gpus(gathering.run, node, devices, {"nvml"});
+  facts.read_at = now();
+  DriverSession session(gathering.run, facts.access, {"nvml"});
+  try {
+    if (!facts.access.driver_obstacle(Api::nvml)) session.enter_driver_root();
+    read_gpus(gathering, session, facts);
+  } catch (const CannotRun& stop) {
+    facts.obstacle = stop.obstacle;
+  }
+}
+
+}  // namespace accelvitals::gpu

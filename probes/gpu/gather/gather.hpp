@@ -1,0 +1,12 @@
+// Opens NVML, reads each GPU and closes it again. A GPU that hangs hides nothing of those before it.
+#pragma once
+
+#include "gpu/facts.hpp"
+#include "support/gathering.hpp"
+
+namespace accelvitals::gpu {
+
+/// It leaves this process in the driver's root.
+void gather(const Gathering& gathering, Facts& facts);
+
+}  // namespace accelvitals::gpu

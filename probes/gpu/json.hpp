@@ -1,0 +1,45 @@
+// The stored form of the gpu probe's facts and state.
+#pragma once
+
+#include "gpu/facts.hpp"
+#include "model/nvidia/access_json.hpp"
+#include "model/nvidia/nvml_json.hpp"
+
+namespace accelvitals::gpu {
+
+ACCELVITALS_JSON_ENUM(Fabric::State, {{Fabric::State::not_supported, "not_supported"},
+                                      {Fabric::State::not_started, "not_started"},
+                                      {Fabric::State::in_progress, "in_progress"},
+                                      {Fabric::State::completed, "completed"}})
+ACCELVITALS_JSON_ENUM(Topic, {{Topic::other, "other"},
+                              {Topic::recovery_action, "recovery_action"},
+                              {Topic::slowdown, "slowdown"},
+                              {Topic::persistence, "persistence"},
+                              {Topic::mig, "mig"},
+                              {Topic::ecc, "ecc"},
+                              {Topic::memory_repair, "memory_repair"},
+                              {Topic::pcie, "pcie"},
+                              {Topic::nvlink_states, "nvlink_states"},
+                              {Topic::nvlink_errors, "nvlink_errors"},
+                              {Topic::fabric, "fabric"},
+                              {Topic::utilization, "utilization"}})
+ACCELVITALS_JSON(RowRemapping, corrected, uncorrected, is_pending, has_failed)
+ACCELVITALS_JSON(Fabric, state, status, health_mask, health_summary, clique)
+ACCELVITALS_JSON(LinkErrors, pcie_replays, nvlink_replays, nvlink_recoveries, nvlink_crc)
+ACCELVITALS_JSON(Field, number, scopes, values)
+ACCELVITALS_JSON(Readings, address, uuid, model, serial, vbios, distress, was_refused, unread, results, fields,
+                 recovery_action, slowdown_reasons, persistence_mode, mig_instances, ecc_corrected, ecc_uncorrected,
+                 rows, retired_pages, sram_threshold_exceeded, was_sram_refused, is_unrepairable,
+                 is_page_repair_pending, is_channel_repair_pending, is_tpc_repair_pending, pcie_width, pcie_generation,
+                 nvlinks, errors, fabric, celsius, milliwatts, utilization, memory)
+ACCELVITALS_JSON(Unreached, index, result, failure)
+ACCELVITALS_JSON(Topology, has_nvswitch, gpus, slot_widths)
+ACCELVITALS_JSON(Facts, has_hardware, access, topology, granted, read_at, obstacle, start_failure, count, gpus,
+                 unreached, has_read_all)
+
+ACCELVITALS_JSON(Sample, at, errors)
+ACCELVITALS_JSON(GpuHistory, uuid, most_nvlinks, had_sram_fault, last_seen, slowed_since, was_slowed_under_load,
+                 sound_under_load_since, older, newer)
+ACCELVITALS_JSON(History, boot, gpus)
+
+}  // namespace accelvitals::gpu

@@ -1,0 +1,18 @@
+// Follows each GPU from one run to the next.
+#pragma once
+
+#include "gpu/facts.hpp"
+
+namespace accelvitals::gpu {
+
+/// After a reboot, it forgets all but what outlives one.
+void enter_boot(History& history, const std::string& boot);
+/// Takes in this run's readings, before they are judged. What gave an error changes nothing, and a new card in the slot
+/// starts afresh.
+void advance(GpuHistory& history, const Readings& gpu, Instant at);
+
+/// The bits of `slowdown_reasons` that are no part of normal work.
+inline constexpr Count harmful_slowdowns = nvidia::ml::slowdown_hardware | nvidia::ml::slowdown_software_thermal |
+                                           nvidia::ml::slowdown_hardware_thermal | nvidia::ml::slowdown_power_brake;
+
+}  // namespace accelvitals::gpu

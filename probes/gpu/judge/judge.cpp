@@ -1,0 +1,124 @@
+#include "gpu/judge/judge.hpp"
+
+#include <stdexcept>
+
+#include "base/format.hpp"
+#include "gpu/judge/condition.hpp"
+#include "gpu/judge/links.hpp"
+#include "gpu/judge/measurements.hpp"
+#include "gpu/judge/memory.hpp"
+#include "gpu/judge/skips.hpp"
+#include "gpu/reasons.hpp"
+#include "model/nvidia/advice.hpp"
+
+namespace accelvitals::gpu {
+namespace {
+
+using namespace nvidia;
+
+constexpr std::size_t most_gpus = 256;
+
+Finding judge_start(const AccessFacts& access, const NvmlFailure& failure) {
+  const Key key{"nvml"};
+  const std::string error = failure.describe();
+  if (auto refusal = access.refusal(key)) return std::move(*refusal).with("error", error);
+  switch (failure.result) {
+    case ml::version_mismatch: return versions_differ(key, error, access.nvml_library, access.stack.module.version);
+    case ml::no_permission:
+    case ml::blocked_by_system:
+      return found(reasons::not_permitted, key, text("The GPUs were not read, since {}.", error),
+                   "Run as root, with the NVIDIA devices allowed in this process's cgroup.");
+    case ml::out_of_memory:
+    case ml::insufficient_resources:
+    case ml::gpu_is_lost: return judge_distress(key, failure.result, error);
+    default:
+      return found(
+          reasons::nvml_failed, key, error + ".",
+          "`dmesg | grep NVRM` says why the driver does not answer. In a container that worked before, start it "
+          "again: a systemd reload can take its devices away.");
+  }
+}
+
+/// Whether the GPU answers. An answer that is an error cannot show that an earlier distress has ended.
+Finding judge_answers(const Readings& gpu) {
+  const Key key = gpu.key("nvml");
+  if (const auto& distress = gpu.distress) return judge_distress(key, distress->result, distress->describe());
+  return gpu.unread.empty() ? passed(key, "It answers NVML.") : not_judged(key, gpu.unread.begin()->second.describe());
+}
+
+Finding not_listed(const std::string& device, std::string_view which) {
+  return found(reasons::gpu_not_listed, {"listed", device},
+               text("The NVIDIA driver holds {} on the bus, but NVML does not list it.", which),
+               "`dmesg | grep NVRM` says why the driver did not start it. Drain the node and reboot it. If it comes "
+               "back, have the GPU's power and slot checked.");
+}
+
+Strings not_read_among(Strings addresses, const Facts& facts) {
+  std::erase_if(addresses,
+                [&](const auto& address) { return std::ranges::count(facts.gpus, address, &Readings::address) != 0; });
+  return addresses;
+}
+
+/// NVML gives no address for a GPU that it cannot open, but the bus shows which ones are left over.
+Findings judge_unreached(const Facts& facts) {
+  Findings findings;
+  const Strings left_over = not_read_among(facts.topology.gpus, facts);
+  for (std::size_t place = 0; const auto& [index, result, failure] : facts.unreached) {
+    const Key key = left_over.size() == facts.unreached.size() ? Key{"nvml", left_over[place++]}
+                                                               : Key{"nvml", "", text("index {}", index)};
+    findings.push_back(judge_distress(key, result, failure ? failure->describe() : "NVML gives no address"));
+  }
+  return findings;
+}
+
+Findings judge_unlisted(const Facts& facts) {
+  Findings findings;
+  const Strings left_over = not_read_among(facts.granted, facts);
+  const std::size_t nameless = facts.count - facts.gpus.size();
+  if (nameless == 0) {
+    for (const auto& address : left_over) findings.push_back(not_listed(address, "GPU " + address));
+  } else if (left_over.size() > nameless) {
+    findings.push_back(not_listed("", text("a GPU among {}", list_in_prose(left_over))));
+  } else if (!left_over.empty()) {
+    findings.push_back(not_judged({"listed"}, "NVML counts GPUs that it does not name"));
+  }
+  return findings;
+}
+
+}  // namespace
+
+Judgement judge(const Facts& facts, const Options& options, History& history, const Context& context) {
+  if (facts.gpus.size() > most_gpus) throw std::length_error(text("there are more than {} GPUs", most_gpus));
+  Judgement judgement{.hardware = facts.has_hardware};
+  if (facts.obstacle) judgement.add(finding_for(*facts.obstacle, facts.access, {"nvml"}));
+  if (facts.start_failure) judgement.add(judge_start(facts.access, *facts.start_failure));
+  if (!judgement.findings.empty()) {
+    for (const auto& address : facts.granted) judgement.add(not_judged({"listed", address}, "NVML was not started"));
+    return judgement;
+  }
+
+  enter_boot(history, printable(context.boot_id, 64));
+  for (const Readings& gpu : facts.gpus) {
+    GpuHistory& own = history.gpus[gpu.address];
+    if (context.is_cleared(gpu.address)) own = {.uuid = own.uuid};
+    advance(own, gpu, facts.read_at);
+    judgement.cards.push_back({gpu.address, gpu.uuid, gpu.serial});
+    judgement.add(passed(gpu.key("listed"), "NVML lists it."));
+    judgement.add(judge_answers(gpu));
+    judgement.add(judge_condition(gpu, own, facts.read_at, options.slowdown_for));
+    judgement.add(judge_memory(gpu, own));
+    append(judgement.metrics, measurements(gpu));
+  }
+  if (!facts.has_read_all) return judgement;
+
+  judgement.add(judge_unreached(facts));
+  judgement.add(judge_unlisted(facts));
+  for (const Readings& gpu : facts.gpus)
+    judgement.add(judge_links(gpu, facts.gpus, facts.topology, history.gpus[gpu.address], facts.read_at));
+  judgement.add(facts.gpus.empty()
+                    ? found(reasons::not_run, {"nvml"}, "NVML starts, but shows this process no GPU.")
+                    : passed({"nvml"}, text("NVML starts, and reads {}.", counted(facts.gpus.size(), "GPU"))));
+  return judgement;
+}
+
+}  // namespace accelvitals::gpu
