@@ -1,17 +1,43 @@
 // The rdma probe. Its main run walks the stack as far as files show it; a worker for each device then uses the device.
 #include "model/interests.hpp"
-#include "rdma/device_test.hpp"
-#include "rdma/gpudirect.hpp"
-#include "rdma/survey.hpp"
+#include "rdma/gather/gather.hpp"
+#include "rdma/json.hpp"
+#include "rdma/judge/judge.hpp"
+#include "rdma/migrate.hpp"
+#include "support/stages.hpp"
 
 namespace accelvitals::rdma {
 namespace {
 
+Options options_of(const Run& run) {
+  Options options{PortFilter::of(run), expected_ports(run),
+                  parse_decimal(run.setting("min_memlock_mib").value_or("")).value_or(0) * (1 << 20)};
+  if (run.setting("gpudirect") == "detect") options.gpudirect = GpuDirectMode::detect;
+  if (run.setting("gpudirect") == "never") options.gpudirect = GpuDirectMode::never;
+  return options;
+}
+
 void run_rdma(const Run& run) {
-  if (run.part().empty()) return survey(run);
-  const Part part = Part::decode(run.part());
-  if (part.kind == Part::Kind::gpudirect) return test_gpudirect(run, part);
-  test_device(run, part);
+  const Options options = options_of(run);
+  if (run.part().empty()) {
+    const auto add_part = [&](const Part& part) {
+      if (part.kind == Part::Kind::gpudirect) return run.add_part(json_text(part), "nvidia");
+      run.add_part(json_text(part));
+    };
+    return run_stages<Facts, State>(
+        run,
+        {[&](auto& gathering, auto& earlier, auto& facts) { survey(gathering, options, earlier, add_part, facts); },
+         [&](auto& facts, auto& state, auto& context) { return judge(facts, options, state, context); }, migrate});
+  }
+  const auto part = part_of<Part>(run);
+  if (part.kind == Part::Kind::gpudirect) {
+    return run_stages<GpuDirectFacts, NoState>(
+        run, {[&](auto& gathering, auto&, auto& facts) { test_gpudirect(gathering, options, part, facts); },
+              [&](auto& facts, auto&, auto&) { return judge(facts, options); }});
+  }
+  run_stages<DeviceFacts, NoState>(
+      run, {[&](auto& gathering, auto&, auto& facts) { test_device(gathering, options, part, facts); },
+            [&](auto& facts, auto&, auto&) { return judge(facts, part, options); }});
 }
 
 }  // namespace
@@ -30,5 +56,6 @@ const av_probe* accelvitals_probe() {
                                    {"exclude", AV_OPTION_LIST, nullptr, nullptr},
                                    {"min_memlock_mib", AV_OPTION_NUMBER, nullptr, "1024"},
                                    {"gpudirect", AV_OPTION_CHOICE, "register detect never", "register"}},
-                       .run = rdma::run_rdma});
+                       .run = rdma::run_rdma,
+                       .can_replay = true});
 }

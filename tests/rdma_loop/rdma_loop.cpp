@@ -5,8 +5,11 @@
 #include <csignal>
 #include <cstdio>
 
-#include "rdma/loopback/cm_loopback.hpp"
-#include "rdma/loopback/qp_loopback.hpp"
+#include "rdma/gather/loopback/cm_loopback.hpp"
+#include "rdma/gather/loopback/qp_loopback.hpp"
+#include "rdma/gather/port_tables.hpp"
+#include "rdma/judge/path.hpp"
+#include "support/rdma/adapter.hpp"
 
 namespace accelvitals::rdma {
 namespace {
@@ -19,7 +22,8 @@ Run silent_run() {
 
 struct Bench {
   explicit Bench(const std::string& device)
-      : port(read_adapter(NodeFiles(), device).ports.at(0)), paths(choose_paths(NodeFiles(), port, own_addresses())) {}
+      : port(read_adapter(NodeFiles(), device).ports.at(0)),
+        paths(choose_paths(port, read_port_tables(NodeFiles(), port, own_addresses()))) {}
 
   [[nodiscard]] CmLoopback listen() const { return {verbs, manager, port, std::get<LocalAddress>(paths.cm)}; }
 

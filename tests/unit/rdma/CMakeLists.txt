@@ -1,1 +1,1 @@
-add_unit_test(rdma SOURCES path_test.cpp LINK rdma_checks)
+add_unit_test(rdma SOURCES judge_test.cpp path_test.cpp LINK rdma_gather)

@@ -1,7 +1,9 @@
-#include "rdma/loopback/path.hpp"
+#include "rdma/judge/path.hpp"
 
 #include <gtest/gtest.h>
 
+#include "rdma/gather/port_tables.hpp"
+#include "support/rdma/adapter.hpp"
 #include "tests/unit/scratch_tree.hpp"
 
 namespace accelvitals::rdma {
@@ -36,10 +38,11 @@ class PathChoice : public testing::Test {
     tree_.write("/sys/class/net/" + name + "/pkey", pkey);
   }
   Paths choose(const Pairs& addresses) {
-    std::vector<LocalAddress> own;
-    for (const auto& [interface, address] : addresses) own.push_back({Address::parse(address).value(), interface});
+    std::vector<InterfaceAddress> own;
+    for (const auto& [interface, address] : addresses) own.push_back({{Address::parse(address).value(), interface}});
     const NodeFiles files(tree_.root());
-    return choose_paths(files, read_adapter(files, "nic").ports.at(0), own);
+    const Port port = read_adapter(files, "nic").ports.at(0);
+    return choose_paths(port, read_port_tables(files, port, own));
   }
 
   ScratchTree tree_;

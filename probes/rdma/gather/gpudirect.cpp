@@ -1,0 +1,166 @@
+#include "rdma/gather/gather.hpp"
+#include "rdma/gather/loopback/verbs.hpp"
+#include "rdma/gather/readers.hpp"
+#include "support/kmsg/kernel_messages.hpp"
+#include "support/nvidia/access.hpp"
+#include "support/nvidia/cuda_context.hpp"
+#include "support/nvidia/gpu_claims.hpp"
+
+namespace accelvitals::rdma {
+namespace {
+
+namespace cu = nvidia::cu;
+
+/// One whole GPU page, so that the allocation is aligned as dma-buf needs.
+constexpr std::size_t buffer_bytes = 2 << 20;
+constexpr const char* proof = "gpu_registration";
+
+struct Nic {
+  std::string name;
+  Owned<ibv_context> context;
+  Owned<ibv_pd> domain;
+  bool takes_dma_buf = false;
+};
+
+bool was_built_for_other_stack(const NodeFiles& files) {
+  bool complained = false;
+  read_kernel_log(files, 0, [&](const KernelMessage& message) {
+    complained |= message.from_kernel && contains(message.text, "symbol ib_register_peer_memory_client");
+  });
+  return complained;
+}
+
+void read_mechanisms(const Gathering& gathering, const Node& node, GpuDirectFacts& facts) {
+  for (const char* sign : {"/sys/module/nvidia_peermem/version", "/sys/kernel/mm/memory_peers/nv_mem/version",
+                           "/sys/kernel/mm/memory_peers/nv_mem_nc/version"}) {
+    facts.has_peer_memory |= node.files().exists(sign);
+  }
+  facts.gpu_has_dma_buf = facts.access.stack.module.is_open;
+  if (facts.has_peer_memory && !gathering.wants_everything()) return;
+  facts.peer_memory_symbols_differ = was_built_for_other_stack(node.files());
+  read_host(node, {"nvidia_peermem"}, facts.host);
+}
+
+/// A driver that has the call complains of the descriptor, and one that lacks it of the call.
+bool takes_dma_buf(const Verbs& verbs, ibv_pd* domain) {
+  if (!verbs.register_dma_buf) return false;
+  const auto attempt = verbs.register_dma_buf.unannounced();
+  return verbs.library.step("ibv_reg_dmabuf_mr", [&] {
+    return attempt(domain, 0, 0, 0, -1, 0) != nullptr || (errno != EOPNOTSUPP && errno != EPROTONOSUPPORT);
+  });
+}
+
+std::vector<Nic> open_nics(Verbs& verbs, const Strings& names) {
+  std::vector<Nic> nics;
+  const DeviceList list(verbs);
+  for (const auto& name : names) {
+    if (list.find(name) == nullptr) continue;
+    verbs.library.work_on({"gpudirect", name});
+    try {
+      Nic nic{name, verbs.open(list.find(name)), nullptr};
+      nic.domain = verbs.make_domain(nic.context.get());
+      nic.takes_dma_buf = takes_dma_buf(verbs, nic.domain.get());
+      nics.push_back(std::move(nic));
+    } catch (const TestStopped&) {
+      continue;  // the device's own part says why
+    }
+  }
+  return nics;
+}
+
+/// Invalid where the GPU or its driver cannot export memory.
+Descriptor export_dma_buf(const nvidia::CudaContext& context, cu::Address buffer) {
+  const nvidia::Cuda& cuda = context.cuda();
+  int supported = 0;
+  int descriptor = -1;
+  if (!cuda.range_handle || cuda.attribute.attempt(&supported, cu::attribute_dma_buf, context.device()) != 0 ||
+      supported == 0 || cuda.range_handle.attempt(&descriptor, buffer, buffer_bytes, cu::range_handle_dma_buf, 0) != 0)
+    return {};
+  return Descriptor(descriptor);
+}
+
+Registration register_with(Verbs& verbs, const Nic& nic, bool has_peer_memory, cu::Address buffer,
+                           const Descriptor& dma_buf) {
+  verbs.library.work_on({proof, nic.name});
+  Registration registration{nic.name};
+  const auto attempt = [&](bool is_dma_buf, auto call) {
+    registration.attempts.push_back({is_dma_buf});
+    try {
+      call();
+    } catch (const TestStopped& stop) {
+      registration.attempts.back().fault = stop.fault;
+    }
+  };
+  if (dma_buf && nic.takes_dma_buf) {
+    attempt(true, [&] {
+      create(verbs.register_dma_buf, verbs.deregister, nic.domain.get(), 0, buffer_bytes, buffer, dma_buf.get(),
+             IBV_ACCESS_LOCAL_WRITE);
+    });
+  }
+  if (has_peer_memory) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): verbs takes a GPU address as a pointer
+    void* pointer = reinterpret_cast<void*>(buffer);
+    attempt(false, [&] { (void)verbs.make_region(nic.domain.get(), pointer, buffer_bytes); });
+  }
+  return registration;
+}
+
+void prove(const Gathering& gathering, nvidia::DriverSession& session, nvidia::GpuClaims& claims, Verbs& verbs,
+           const std::vector<Nic>& nics, GpuDirectFacts& facts) {
+  facts.obstacle = facts.access.driver_obstacle(nvidia::Api::cuda);
+  if (facts.obstacle) return;
+  session.enter_driver_root();
+  const auto targets = session.list_gpus().targets;
+  facts.gpu_count = targets.size();
+  const auto idle =
+      std::ranges::find_if(targets, [&](const auto& each) { return !(facts.obstacle = claims.plainly_in_use(each)); });
+  if (idle == targets.end()) return;
+  // Only one is waited for, so that the waits cannot add up to the deadline.
+  const nvidia::GpuLock lock = claims.claim(*idle);
+  const nvidia::CudaContext context(session.start_cuda({*idle}), 0);
+  facts.gpu = idle->address;
+  int capable = 1;
+  facts.gpu_offers_rdma =
+      context.cuda().attribute.attempt(&capable, cu::attribute_gpudirect_rdma, context.device()) != 0 || capable != 0;
+  if (!facts.gpu_offers_rdma) return gathering.checkpoint();
+  const cu::Address buffer = context.allocate(buffer_bytes);
+  const Descriptor dma_buf = facts.gpu_has_dma_buf ? export_dma_buf(context, buffer) : Descriptor();
+  for (const Nic& nic : nics) {
+    facts.registrations.push_back(register_with(verbs, nic, facts.has_peer_memory, buffer, dma_buf));
+    gathering.checkpoint();
+  }
+}
+
+}  // namespace
+
+void test_gpudirect(const Gathering& gathering, const Options& options, const Part& part, GpuDirectFacts& facts) {
+  const Run& run = gathering.run;
+  const Node node(run);
+  facts.access = nvidia::read_access(node, nvidia::Api::cuda);
+  if (facts.access.stack.module.state == nvidia::LoadedModule::State::absent) return;
+  nvidia::DriverSession session(run, facts.access, {proof}, StepKind::advisory);
+  nvidia::GpuClaims claims(run, session);
+  read_mechanisms(gathering, node, facts);
+  try {
+    session.enter_node_root();
+    Verbs verbs(run, part.verbs_library, {"gpudirect"}, StepKind::advisory);
+    std::vector<Nic> nics = open_nics(verbs, part.targets);
+    auto& opened = facts.nics.emplace();
+    for (const Nic& nic : nics) opened.push_back({nic.name, nic.takes_dma_buf});
+    gathering.checkpoint();
+    std::erase_if(nics, [&](const Nic& nic) { return !facts.has_mechanism({nic.name, nic.takes_dma_buf}); });
+    if (!nics.empty() && options.gpudirect == GpuDirectMode::register_memory)
+      prove(gathering, session, claims, verbs, nics, facts);
+    gathering.checkpoint();
+  } catch (const nvidia::CannotRun& stop) {
+    facts.obstacle = stop.obstacle;
+  } catch (const nvidia::CudaError& error) {
+    facts.cuda_failure = error.failure;
+  } catch (const TestStopped& stop) {
+    facts.fault = stop.fault;
+  } catch (const LoadError& error) {
+    facts.load_failure = load_failure_of(error);
+  }
+}
+
+}  // namespace accelvitals::rdma

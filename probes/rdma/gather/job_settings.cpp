@@ -1,0 +1,142 @@
+// Limits on locked memory, NCCL's GID index, and access control on the PCIe switches.
+#include <linux/capability.h>
+#include <linux/pci_regs.h>
+#include <sys/resource.h>
+
+#include <cstring>
+#include <map>
+
+#include "base/format.hpp"
+#include "rdma/gather/port_tables.hpp"
+#include "rdma/gather/readers.hpp"
+#include "support/hardware.hpp"
+#include "support/pci.hpp"
+#include "support/rdma/network.hpp"
+
+namespace accelvitals::rdma {
+namespace {
+
+/// Programs that start jobs, and their usual units.
+constexpr auto launchers =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"slurmd", "slurmd.service"},
+                                                                  {"containerd", "containerd.service"},
+                                                                  {"dockerd", "docker.service"},
+                                                                  {"crio", "crio.service"}});
+
+/// The capability counts only in the initial user namespace.
+bool is_exempt() {
+  const NodeFiles own;
+  const std::string status = own.read("/proc/self/status").value_or("");
+  const auto capabilities = parse_integer<std::uint64_t>(trim(before(after(status, "CapEff:"), "\n")), 16).value_or(0);
+  const std::string users = own.value("/proc/self/uid_map");
+  return (capabilities >> CAP_IPC_LOCK & 1U) != 0 && (users.empty() || users.ends_with(" 4294967295"));
+}
+
+std::string unit_of(const NodeFiles& proc, const std::string& pid, std::string_view usual) {
+  for (const auto& line : lines(proc.read(text("/{}/cgroup", pid)).value_or(""))) {
+    if (line.ends_with(".service")) return base_name(line);
+  }
+  return std::string(usual);
+}
+
+std::vector<Launcher> read_launchers(const NodeFiles& files) {
+  std::vector<Launcher> running;
+  const NodeFiles proc = files.subtree("/proc");
+  for (const auto& pid : proc.list("/")) {
+    const std::string name = parse_integer(pid) ? proc.value(text("/{}/comm", pid)) : "";
+    for (const auto& [program, usual_unit] : launchers) {
+      if (name != program) continue;
+      const std::string limits = proc.read(text("/{}/limits", pid)).value_or("");
+      const Strings row = words(before(after(limits, "Max locked memory"), "\n"));
+      if (!row.empty()) running.push_back({name, unit_of(proc, pid, usual_unit), parse_integer<std::uint64_t>(row[0])});
+    }
+  }
+  return running;
+}
+
+void read_pinned_gid(const Node& node, JobSettings& jobs) {
+  const char* name = "NCCL_IB_GID_INDEX";
+  auto value = node.variable(name);
+  jobs.is_pinned_by_variable = value.has_value();
+  for (const auto& line : lines(node.files().read("/etc/nccl.conf").value_or(""))) {
+    if (!value && before(line, "=") == name) value = after(line, "=");
+  }
+  jobs.pinned_gid_index = parse_integer(value.value_or("")).value_or(-1);
+}
+
+/// Only root can read it.
+std::optional<std::uint16_t> read_acs_control(const NodeFiles& files, const std::string& bridge) {
+  const std::string config = files.read(bridge + "/config", PCI_CFG_SPACE_EXP_SIZE).value_or("");
+  if (config.size() < PCI_CFG_SPACE_EXP_SIZE) return std::nullopt;
+  std::size_t offset = PCI_CFG_SPACE_SIZE;
+  for (int seen = 0; seen < 512 && offset >= PCI_CFG_SPACE_SIZE && offset + 8 <= config.size(); ++seen) {
+    std::array<std::uint32_t, 2> capability{};
+    std::memcpy(capability.data(), &config[offset], sizeof capability);
+    if (PCI_EXT_CAP_ID(capability[0]) == PCI_EXT_CAP_ID_ACS) return static_cast<std::uint16_t>(capability[1] >> 16U);
+    offset = PCI_EXT_CAP_NEXT(capability[0]);
+  }
+  return 0;
+}
+
+/// The bridges that traffic between two functions crosses, if it can stay below a switch. Paths are real ones.
+Strings bridges_between(const std::string& one, const std::string& other) {
+  const auto is_function = [](const std::string& path) { return parse_pci_address(base_name(path)).has_value(); };
+  Strings bridges;
+  for (const auto& [from, to] : {std::pair{one, other}, std::pair{other, one}}) {
+    std::string above = parent_folder(from);
+    for (; is_function(above) && !to.starts_with(above + "/"); above = parent_folder(above)) bridges.push_back(above);
+    if (!is_function(above)) return {};
+  }
+  return bridges;
+}
+
+std::vector<PeerBridge> read_peer_bridges(const NodeFiles& files, const std::vector<Adapter>& adapters) {
+  Pairs paths;
+  for (const Adapter& adapter : adapters) {
+    if (!adapter.pci_address.empty()) paths.emplace_back(adapter.name, files.trace(adapter.folder() + "/device").path);
+  }
+  std::vector<PeerBridge> bridges;
+  // Each read of a bridge's config is a thousand bus transactions.
+  std::map<std::string, std::optional<std::uint16_t>> controls;
+  for (const PciDevice& gpu : pci_devices(files, {PciDevice::nvidia})) {
+    if (!gpu.is_nvidia_gpu() || gpu.is_passed_through()) continue;
+    const std::string gpu_path = files.trace(gpu.folder()).path;
+    for (const auto& [adapter, path] : paths) {
+      for (const auto& bridge : bridges_between(gpu_path, path)) {
+        if (!controls.contains(bridge)) controls[bridge] = read_acs_control(files, bridge);
+        bridges.push_back({adapter, base_name(bridge), controls[bridge]});
+      }
+    }
+  }
+  return bridges;
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> own_memlock_limit() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY || is_exempt()) return std::nullopt;
+  return limit.rlim_cur;
+}
+
+JobSettings read_job_settings(const Gathering& gathering, const Node& node, const Options& options,
+                              const std::vector<Adapter>& adapters) {
+  const NodeFiles& files = node.files();
+  const bool everything = gathering.wants_everything();
+  JobSettings jobs{files.root().empty() ? own_memlock_limit() : std::nullopt, read_launchers(files)};
+  read_pinned_gid(node, jobs);
+  for (const Adapter& adapter : adapters) {
+    for (const Port& port : adapter.ports) {
+      if ((everything || jobs.pinned_gid_index >= 0) && port.transport == Transport::roce && port.is_active())
+        jobs.gid_tables.push_back({port.name(), read_gids(files, port)});
+    }
+  }
+  jobs.has_gpu = has_gpu(files);
+  if (!everything && (!jobs.has_gpu || options.gpudirect == GpuDirectMode::never)) return jobs;
+  jobs.is_guest = is_guest(files);
+  jobs.is_arm = contains(files.read("/proc/cpuinfo", 4096).value_or(""), "CPU implementer");
+  if (everything || (!jobs.is_guest && !jobs.is_arm)) jobs.peer_bridges = read_peer_bridges(files, adapters);
+  return jobs;
+}
+
+}  // namespace accelvitals::rdma

@@ -1,0 +1,157 @@
+// libibverbs, its providers and librdmacm, as the loader would pick them.
+#include "base/format.hpp"
+#include "base/trust.hpp"
+#include "rdma/gather/loopback/verbs.hpp"
+#include "rdma/gather/readers.hpp"
+
+namespace accelvitals::rdma {
+namespace {
+
+constexpr const char* libibverbs = "libibverbs.so.1";
+
+/// The kernel drivers whose provider has another name.
+constexpr auto renamed_providers =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"mlx5_core", "mlx5"},
+                                                                  {"mlx4_core", "mlx4"},
+                                                                  {"ice", "irdma"},
+                                                                  {"i40e", "irdma"},
+                                                                  {"idpf", "irdma"},
+                                                                  {"bnxt_en", "bnxt_re"},
+                                                                  {"qede", "qedr"},
+                                                                  {"hfi1", "hfi1verbs"},
+                                                                  {"ib_qib", "ipathverbs"},
+                                                                  {"ib_mthca", "mthca"},
+                                                                  {"hns3", "hns"},
+                                                                  {"be2net", "ocrdma"}});
+
+std::string provider_for(const NodeFiles& files, const Adapter& adapter) {
+  // A software device can sit on any adapter, so it comes first.
+  if (files.exists(adapter.folder() + "/parent")) return "rxe";
+  if (files.value(adapter.folder() + "/node_desc").starts_with("Software iWARP")) return "siw";
+  const std::string driver(before(base_name(files.link_target(adapter.folder() + "/device/driver").value_or("")), "."));
+  for (const auto& [kernel_name, provider] : renamed_providers) {
+    if (driver == kernel_name) return std::string(provider);
+  }
+  return driver.empty() ? std::string(before(adapter.name, "_")) : driver;
+}
+
+Strings configured_providers(const NodeFiles& files, const std::string& config_folder) {
+  Strings names;
+  for (const auto& file : files.list(config_folder)) {
+    // As libibverbs reads it: a carriage return is part of the name.
+    for (const auto& line : split(files.read(text("{}/{}", config_folder, file), 1 << 16).value_or(""), '\n')) {
+      Strings fields = split(replace_all(line, "\t", " "), ' ');
+      std::erase(fields, "");
+      if (fields.size() >= 2 && fields[0] == "driver") add_unique(names, fields[1]);
+    }
+  }
+  return names;
+}
+
+/// libibverbs loads every provider that its config names, so they all count.
+std::string objection_to_verbs(const Loader& loader, const Library& library) {
+  const ProviderLayout layout = read_provider_layout(loader.files(), library.real_path);
+  Strings steering = loader.files().glob(layout.config_folder, "*");
+  append(steering, {layout.config_folder, layout.provider_folder});
+  const Trust trust;
+  for (const auto& path : steering) {
+    if (auto objection = path.empty() ? "" : trust.objection(loader.files(), path); !objection.empty())
+      return objection;
+  }
+  Strings providers;
+  for (const auto& name : layout.configured) append(providers, layout.candidates(name));
+  return objection_to_loading(loader, library, providers);
+}
+
+std::string provider_file(const Loader& loader, const ProviderLayout& layout, const std::string& name) {
+  for (const auto& candidate : layout.candidates(name)) {
+    if (const auto library = loader.find(candidate).library) return library->path;
+  }
+  return "";
+}
+
+std::string other_build_of(const Loader& loader, const Provider& provider) {
+  const NodeFiles files = loader.files().guarded();
+  Strings folders = loader.folders();
+  folders.insert(folders.begin(), parent_folder(provider.layout.provider_folder));
+  for (const auto& folder : folders) {
+    for (const char* below : {"/libibverbs", ""}) {
+      for (const auto& other : files.glob(folder + below, text("lib{}-rdmav*.so", provider.name))) {
+        if (files.is_file(other)) return other;
+      }
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+LibraryChoice choose_verbs_library(const Loader& loader) {
+  LibraryChoice choice{loader.find(libibverbs)};
+  if (const auto& library = choice.lookup.library; library && library->is_sound()) {
+    choice.objection = objection_to_verbs(loader, *library);
+    choice.picked_because = loader.why(*library);
+  }
+  return choice;
+}
+
+LibraryChoice choose_cm_library(const Loader& loader) {
+  LibraryChoice choice{loader.find("librdmacm.so.1")};
+  if (const auto& library = choice.lookup.library; library && library->is_sound())
+    choice.objection = objection_to_loading(loader, *library);
+  return choice;
+}
+
+ProviderLayout read_provider_layout(const NodeFiles& files, const std::string& library) {
+  ProviderLayout layout;
+  std::string constants;
+  try {
+    const ElfFile file(files, library);
+    for (const auto& version : file.defined_versions()) {
+      if (version.starts_with("IBVERBS_PRIVATE_")) layout.suffix = text("-rdmav{}.so", after(version, "PRIVATE_"));
+    }
+    constants = file.section_bytes(".rodata", 0, 1 << 20);
+  } catch (const ElfError&) {
+    constants.clear();  // loading it gives the better message
+  }
+  for (const auto& constant : split(constants, '\0')) {
+    if (!constant.starts_with('/')) continue;
+    if (constant.ends_with("/libibverbs.d")) layout.config_folder = constant;
+    if (contains(constant, "/lib%s-rdmav")) layout.provider_folder = parent_folder(constant);
+  }
+  layout.configured = configured_providers(files, layout.config_folder);
+  return layout;
+}
+
+Provider examine_provider(const Run& run, const Loader& loader, const std::string& library, const Adapter& adapter,
+                          const std::string& printed) {
+  const NodeFiles& files = loader.files();
+  Provider provider{provider_for(files, adapter), printed, files.real_path(library).value_or(library)};
+  provider.layout = read_provider_layout(files, provider.library);
+  if (!provider.abi_complaint(adapter.name).empty()) return provider;
+
+  const std::string entry = provider.layout.entry_for(provider.name);
+  provider.file = provider_file(loader, provider.layout, entry.empty() ? provider.name : entry);
+  if (provider.file.empty()) {
+    provider.other_build = other_build_of(loader, provider);
+  } else if (entry.empty()) {
+    for (const char* prefix : {"", "/usr", "/usr/local"}) {
+      const std::string path = text("{}/etc/libibverbs.d/{}.driver", prefix, provider.name);
+      if (parent_folder(path) != provider.layout.config_folder && files.is_file(path)) provider.misplaced_config = path;
+    }
+  } else {
+    try {
+      // libibverbs prints only the error of its last attempt, which is mostly "No such file".
+      const VendorLibrary loaded(run, provider.file, {"open", adapter.name});
+    } catch (const LoadError& error) {
+      provider.load_failure = load_failure_of(error);
+    }
+  }
+  if (const std::vector<Library> copies = loader.guarded().find_all(libibverbs); !copies.empty()) {
+    provider.last_library = copies.back().real_path;
+    provider.library_picked_because = loader.why(copies.front());
+  }
+  return provider;
+}
+
+}  // namespace accelvitals::rdma

@@ -1,0 +1,99 @@
+// The GPUDirect part. The other probes judge the GPU and its driver, and the devices' own parts judge libibverbs.
+#include "base/format.hpp"
+#include "rdma/judge/judge.hpp"
+#include "rdma/judge/rules.hpp"
+#include "rdma/reasons.hpp"
+
+namespace accelvitals::rdma {
+namespace {
+
+constexpr const char* registration_check = "gpu_registration";
+
+std::string how_to_get_mechanism(const GpuDirectFacts& facts) {
+  return facts.peer_memory_symbols_differ
+             ? "nvidia_peermem was built against another RDMA stack, as the kernel log shows. Rebuild the "
+               "NVIDIA modules now that OFED is installed, then `modprobe nvidia_peermem`."
+             : how_to_load(facts.host, "nvidia_peermem") +
+                   " That module needs OFED; dma-buf needs NVIDIA's open kernel modules and Linux 5.12.";
+}
+
+Finding judge_mechanisms(const GpuDirectFacts& facts, const std::vector<OpenNic>& nics) {
+  Strings lacking;
+  for (const OpenNic& nic : nics) {
+    if (!facts.has_mechanism(nic)) lacking.push_back(nic.name);
+  }
+  if (lacking.empty()) {
+    Strings available;
+    if (facts.has_peer_memory) available.emplace_back("peer memory");
+    if (facts.gpu_has_dma_buf && std::ranges::any_of(nics, &OpenNic::takes_dma_buf)) available.emplace_back("dma-buf");
+    return passed({"gpudirect"}, text("GPUDirect RDMA is available through {}.", list_in_prose(available)));
+  }
+  return found(
+      reasons::gpudirect_unavailable, {"gpudirect"},
+      text("{} cannot reach GPU memory: nvidia_peermem is not loaded, and {} has no dma-buf.", list_in_prose(lacking),
+           facts.gpu_has_dma_buf ? "the RDMA driver" : "the proprietary NVIDIA module"),
+      how_to_get_mechanism(facts));
+}
+
+Finding judge_registration(const GpuDirectFacts& facts, const Registration& registration) {
+  const Key key{registration_check, registration.nic};
+  Strings worked;
+  Strings failed;
+  for (const auto& [is_dma_buf, fault] : registration.attempts) {
+    if (fault) {
+      failed.push_back(describe(*fault));
+    } else {
+      worked.emplace_back(is_dma_buf ? "dma-buf" : "peer memory");
+    }
+  }
+  if (!worked.empty())
+    return passed(key, text("GPU memory registers through {}.", list_in_prose(worked)))
+        .with("failed", join(failed, "; "));
+  if (failed.empty()) {
+    return found(
+        reasons::gpudirect_unavailable, key,
+        text("{} cannot reach GPU memory: the GPU exports no dma-buf, and nvidia_peermem is not loaded.", key.device),
+        how_to_get_mechanism(facts));
+  }
+  return found(reasons::gpudirect_failed, key, text("{} refuses GPU memory: {}.", key.device, join(failed, "; ")),
+               "Look in `dmesg` for why. After a change of OFED or kernel, rebuild the NVIDIA modules and load "
+               "nvidia_peermem anew.");
+}
+
+Finding not_tested(const char* check, const std::string& why) {
+  return found(reasons::not_run, {check}, "Not tested: " + why);
+}
+
+std::optional<Finding> judge_early_end(const GpuDirectFacts& facts, const char* check) {
+  if (facts.obstacle) {
+    Finding finding = finding_for(*facts.obstacle, facts.access, {registration_check});
+    return finding.is_problem() ? not_tested(check, finding.message) : finding;
+  }
+  if (facts.cuda_failure) return not_tested(check, facts.cuda_failure->describe());
+  if (facts.fault) return not_tested(check, describe(*facts.fault));
+  if (facts.load_failure) return not_tested(check, facts.load_failure->message);
+  if (facts.gpu_count == 0U) return found(reasons::not_run, {check}, "Not tested, since NVML shows no GPU.");
+  if (facts.gpu_offers_rdma) return std::nullopt;
+  return found(reasons::not_supported, {check}, text("GPU {} does not offer GPUDirect RDMA.", facts.gpu));
+}
+
+}  // namespace
+
+Judgement judge(const GpuDirectFacts& facts, const Options& options) {
+  if (options.gpudirect == GpuDirectMode::never) return {};
+  if (facts.access.stack.module.state == nvidia::LoadedModule::State::absent)
+    return {{not_tested("gpudirect", "the NVIDIA module is not loaded.")}};
+  if (facts.nics && facts.nics->empty()) return {{not_tested("gpudirect", "no RDMA device opens.")}};
+  Judgement judgement;
+  if (facts.nics) judgement.add(judge_mechanisms(facts, *facts.nics));
+  if (facts.nics && options.gpudirect == GpuDirectMode::detect) {
+    judgement.add(found(reasons::switched_off, {registration_check}, "The config lets no GPU memory be registered."));
+    return judgement;
+  }
+  for (const Registration& each : facts.registrations)
+    judgement.add(judge_registration(facts, each).with("gpu", facts.gpu));
+  judgement.add(judge_early_end(facts, facts.nics ? registration_check : "gpudirect"));
+  return judgement;
+}
+
+}  // namespace accelvitals::rdma
