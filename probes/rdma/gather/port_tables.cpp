@@ -100,6 +100,7 @@ PortTables read_port_tables(const NodeFiles& files, const Port& port, const std:
   PortTables tables;
   if (port.transport == Transport::roce) {
     std::vector<LocalAddress> all;
+    all.reserve(addresses.size());
     for (const InterfaceAddress& each : addresses) all.push_back(each.local);
     tables.gids = read_gids(files, port, [&](const Gid& gid) {
       return !whole && gid.is_v2 && gid.address.is_ipv4() && is_own_gid(gid, all);
