@@ -32,6 +32,7 @@ class Node:
         self.state = folder / "state"
         self.booted = int(time.time()) - UPTIME
         self.logged = 0
+        self.journals = []  # files in which fakes note what was done to them
         self.write_all("etc", {"os-release": "ID=ubuntu\nID_LIKE=debian", "hostname": "gpu-017",
                                "ld.so.conf": "include /etc/ld.so.conf.d/*.conf", "ld.so.conf.d/system.conf": f"/{LIB}"})
         self.write_all("proc", {"sys/kernel/osrelease": KERNEL, "sys/kernel/random/boot_id": "first-boot",

@@ -103,7 +103,11 @@ def unpacked(file):
 
 def require_same_replay(node, probes, config, more, options):
     """A test may change its node with each run, so the replay is compared with the report inside its own capture."""
+    noted = {journal: journal.stat().st_size if journal.exists() else 0 for journal in node.journals}
     file = capture(node, *probes, config=config, more=more, **options)
+    for journal, size in noted.items():
+        if journal.exists():
+            os.truncate(journal, size)  # the test counts only the runs that it asked for
     live, replayed = Report(unpacked(file)["report"]), report_of("replay", file)
     assert (replayed.status, replayed.timeless()) == (live.status, live.timeless())
 

@@ -40,6 +40,7 @@ class Scripted:
         self.name = name
         self.file = node.folder / "plugins" / f"{name}.so"
         self.notes = node.folder / f"{name}.runs"
+        node.journals.append(self.notes)
         self.declared = declared
         self.file.parent.mkdir(exist_ok=True)
         shutil.copy(BUILD / "tests/scripted.so", self.file)

@@ -22,6 +22,7 @@ class Simulation:
         for name in ("libcuda", "libnvidia-ml"):
             shutil.copy(FAKES / generation / f"{name}.so.1", node.vacate(f"{LIB}/{name}.so.{driver_version(branch)}"))
         self.log = node.write(f"{LIB}/simulated.log", "", mode=0o666)
+        node.journals.append(self.log)
         self.settings = {"gpus": count, "cuda_version": 11040 if branch == "r470" else 12020}
         self.set(**settings)
 
