@@ -75,7 +75,11 @@ def main(*names):
         folder, scene = known[name]
         with bare_node() as node:
             node.write("etc/hostname", "simulated-node\n")
-            shutil.copy(capture(node, config=scene(node)), folder / f"{name}.capture")
+            config = scene(node)
+            # A capture names its root, so the tree is shown at a place that says nothing of the machine that made it.
+            bind = ["unshare", "--mount", "sh", "-c", 'mount --rbind "$0" /mnt && exec "$@"', node.root]
+            node.root = Path("/mnt")
+            shutil.copy(capture(node, config=config, prefix=bind), folder / f"{name}.capture")
 
 
 if __name__ == "__main__":
