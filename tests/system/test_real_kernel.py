@@ -53,7 +53,7 @@ class Guest:
 
 @pytest.fixture(scope="module")
 def guest():
-    node = SimpleNamespace(folder=Path(tempfile.mkdtemp(dir=PARTS, prefix="scratch-")))
+    node = SimpleNamespace(folder=Path(tempfile.mkdtemp(dir=PARTS, prefix="scratch-")), journals=[])
     Scripted(node, "writer", step("cuInit", "gpu0"), ("note", f"{DISK}/file"), PASS, driver="gpus")
     Scripted(node, "sibling", PASS, driver="gpus")
     Scripted(node, "neighbour", PASS, ("part_on", "direct", "gpus"), driver="adapters")

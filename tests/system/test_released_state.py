@@ -37,8 +37,9 @@ def build_node(node, gpu_count):
     return gpus, rails, bridge
 
 
-def shift_times(state):
-    """Moves each time of the monotonic clock, so that the last run ended just now."""
+def move_to_this_boot(state):
+    """Gives it this machine's boot id, and moves each time of the monotonic clock so that the last run ended now."""
+    state["boot"] = Path("/proc/sys/kernel/random/boot_id").read_text().strip() + "/" + state["boot"].split("/")[1]
     probes = state["probes"]
     shift = time.monotonic_ns() // 10**6 - max(probe["result"]["finished_at_ms"] for probe in probes.values())
 
@@ -73,7 +74,7 @@ def released(node):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as worker:
         started = int(Path(f"/proc/{worker.pid}/stat").read_text().split()[21])
         state["stuck"][0] |= {"group": worker.pid, "processes": [{"id": worker.pid, "started": started}]}
-        shift_times(state)
+        move_to_this_boot(state)
         node.state.mkdir()
         (node.state / "state.json").write_text(json.dumps(state))
         yield SimpleNamespace(state=state, worker=worker, writer=writer)

@@ -58,7 +58,7 @@ class Cluster:
         # At once: a run that found no file, or half of one, would fail and drain the node.
         draft = self.node.write("draft", f"{['pass', 'warn', 'fail', 'unknown'].index(status)} {message}\n")
         draft.replace(self.node.root / "verdict")
-        eventually(lambda: self.daemon.report().find(probe="site", status=status))
+        self.daemon.control("recheck")
         return self.state()
 
 
@@ -92,7 +92,7 @@ def test_it_drains_and_resumes_only_its_own(cluster):
     assert state == "drained"
     assert reason.startswith("accelvitals: command_failed: ")
     assert "The 'scratch' disk [a@b] is $(gone) State=RESUME" in reason
-    assert cluster.becomes("unknown") == (state, reason)
+    assert cluster.becomes("unknown") == (state, reason)  # no evidence ends no failure
     assert cluster.becomes("pass") == ("idle", "none")
 
     cluster.update("State=DRAIN", "Reason=new cables")
