@@ -153,7 +153,9 @@ std::string shell_word(std::string_view word) {
 }
 
 std::string printable(std::string_view value, std::size_t limit) {
-  std::string clean;
+  const auto plain = std::ranges::find_if(value.substr(0, limit), [](char byte) { return byte < ' ' || byte > '~'; });
+  std::string clean(value.begin(), plain);
+  value.remove_prefix(clean.size());
   while (!value.empty()) {
     if (clean.size() >= limit) return clean + "...";
     const auto [code, length] = decode_utf8(value);

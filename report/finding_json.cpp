@@ -58,6 +58,13 @@ class LimitCheck : public Json::json_sax_t {
   std::vector<std::size_t> widths_;
 };
 
+/// Most documents are a worker's short records, which have too few brackets and commas to reach any limit.
+bool may_pass(JsonLimits limits, std::string_view source) {
+  const auto count = [&](char mark) { return static_cast<std::size_t>(std::ranges::count(source, mark)); };
+  const std::size_t brackets = count('{') + count('[');
+  return brackets > limits.depth || brackets + count(',') >= std::min(limits.values, width_limit);
+}
+
 }  // namespace
 
 std::string dump(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
@@ -130,8 +137,10 @@ Json change_json(const Change& change) {
 }
 
 Json parse_json(std::string_view source, JsonLimits limits) {
-  LimitCheck check(limits);
-  Json::sax_parse(source, &check);
+  if (may_pass(limits, source)) {
+    LimitCheck check(limits);
+    Json::sax_parse(source, &check);
+  }
   return Json::parse(source);
 }
 

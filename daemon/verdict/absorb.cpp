@@ -49,12 +49,18 @@ void take_state(SavedProbe& saved, RunResult& run, const std::vector<Clear>& cle
   if (run.state) saved.state = std::move(*run.state);
 }
 
+/// Most runs only move a probe's baselines and cursors. That can wait, since an older copy gives the same findings.
 bool must_be_saved(const SavedProbe& latest, const SavedProbe& earlier) {
   const auto is_same = [](const Finding& one, const Finding& other) {
     return one.key == other.key && one.reason == other.reason && one.condition == other.condition;
   };
-  return latest.state != earlier.state || latest.clears != earlier.clears || latest.cards != earlier.cards ||
-         !earlier.result || !std::ranges::equal(latest.holds, earlier.holds, is_same);
+  if (!earlier.result || !latest.result) return true;
+  const auto says_the_same = [&](const Finding& one, const Finding& other) {
+    return is_same(one, other) && (latest.state == earlier.state || one.message == other.message);
+  };
+  return latest.clears != earlier.clears || latest.cards != earlier.cards ||
+         !std::ranges::equal(latest.holds, earlier.holds, is_same) ||
+         !std::ranges::equal(latest.result->findings, earlier.result->findings, says_the_same);
 }
 
 bool is_another_card(const Card& known, const Card& card) {

@@ -14,6 +14,7 @@ constexpr std::uint64_t table_limit = 64 << 20;
 constexpr std::uint64_t string_limit = 1 << 20;
 constexpr std::uint64_t name_limit = 4096;
 constexpr std::uint64_t window_size = 16384;
+constexpr std::uint64_t block_size = 2048;
 constexpr std::uint64_t entry_limit = 4096;
 
 }  // namespace
@@ -89,6 +90,17 @@ void ElfReader::require_table(std::uint64_t offset, std::uint64_t size) const {
 
 void ElfReader::read_into(void* destination, std::uint64_t offset, std::uint64_t size) const {
   if (size == 0) return;
+  if (size > block_size) return read_unbuffered(destination, offset, size);
+  if (offset < block_offset_ || offset + size > block_offset_ + block_.size()) {
+    std::string block(std::min(block_size, size_ - offset), '\0');
+    read_unbuffered(block.data(), offset, block.size());
+    block_ = std::move(block);
+    block_offset_ = offset;
+  }
+  block_.copy(static_cast<char*>(destination), size, offset - block_offset_);
+}
+
+void ElfReader::read_unbuffered(void* destination, std::uint64_t offset, std::uint64_t size) const {
   const ssize_t count = ::pread(file_.get(), destination, size, static_cast<off_t>(offset));
   if (count < 0) throw ElfError(ElfDefect::unreadable, error_text(errno));
   if (static_cast<std::uint64_t>(count) != size) throw ElfError(ElfDefect::truncated);

@@ -50,12 +50,15 @@ class ElfReader {
   void require_size(std::uint64_t offset, std::uint64_t size) const;
   void require_table(std::uint64_t offset, std::uint64_t size) const;
   void read_into(void* destination, std::uint64_t offset, std::uint64_t size) const;
+  void read_unbuffered(void* destination, std::uint64_t offset, std::uint64_t size) const;
 
   Descriptor file_;
   std::uint64_t size_ = 0;
   Elf64_Ehdr identity_{};
   std::vector<Elf64_Phdr> segments_;
   std::vector<Elf64_Dyn> entries_;
+  mutable std::uint64_t block_offset_ = 0;
+  mutable std::string block_;  ///< Version tables are chains of small records, which are read from here.
   mutable std::uint64_t window_offset_ = 0;
   mutable std::string window_;  ///< The part of the string table that was read last.
 };
