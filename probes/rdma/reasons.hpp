@@ -27,7 +27,6 @@ inline const Reason uverbs_node_missing{{.code = "uverbs_node_missing",
                                          .action = Action::fix_software,
                                          .layer = Layer::device_nodes,
                                          .role = Role::source,
-                                         .onset = Onset::after_start,
                                          .meaning = "An RDMA device's node under /dev/infiniband is missing or stale, "
                                                     "so libibverbs leaves the device out without a word."}};
 inline const Reason uverbs_node_denied{
@@ -52,7 +51,6 @@ inline const Reason rdma_cm_unavailable{
      .status = Status::fail,
      .action = Action::fix_software,
      .layer = Layer::libraries,
-     .onset = Onset::after_start,
      .meaning = "The connection manager cannot be used: rdma_ucm, /dev/infiniband/rdma_cm or librdmacm is missing. "
                 "Programs that connect by IP address fail; NCCL does not need it."}};
 inline const Reason node_guid_zero{{.code = "node_guid_zero",
