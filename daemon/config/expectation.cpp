@@ -20,6 +20,7 @@ std::string form_of(const DeclaredExpectation& declared) {
     case AV_EXPECT_RELEASE: return "a release as MAJOR.MINOR" + range;
     case AV_EXPECT_VERSION_RANGE: return R"(a version or range, in quotes, such as "2.1" or ">=2, <4")";
     case AV_EXPECT_SONAMES: return text("sonames such as {}1", declared.stem);
+    case AV_EXPECT_TEXTS: return "a value, or a list of values";
     default: return "a single value";
   }
 }
@@ -47,6 +48,9 @@ std::optional<std::string> normal_form(const std::string& word, const DeclaredEx
     case AV_EXPECT_SONAMES:
       if (word.starts_with(declared.stem) && Version::parse(after(word, declared.stem))) return word;
       break;
+    case AV_EXPECT_TEXTS:
+      if (!word.empty()) return word;
+      break;
     default: return word;
   }
   return std::nullopt;
@@ -56,7 +60,8 @@ std::optional<std::string> normal_form(const std::string& word, const DeclaredEx
 
 Strings read_expectation(const Yaml& value, const DeclaredExpectation& declared) {
   const std::string form = form_of(declared);
-  Strings all = declared.kind == AV_EXPECT_SONAMES ? values::list(value) : Strings{values::scalar(value, form)};
+  const bool is_list = declared.kind == AV_EXPECT_SONAMES || declared.kind == AV_EXPECT_TEXTS;
+  Strings all = is_list ? values::list(value) : Strings{values::scalar(value, form)};
   for (auto& word : all) {
     auto normal = normal_form(word, declared);
     if (!normal) throw YamlError(value.line, text("'{}' takes {}, not '{}'", declared.name, form, printable(word, 60)));

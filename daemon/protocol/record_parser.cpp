@@ -42,7 +42,7 @@ DeclaredInterests interests_from(const Json& json) {
     interests.watches.push_back(std::move(watch));
   }
   for (const auto& entry : json.at("expectations")) {
-    interests.expectations.push_back({text_field(entry, "name"), number_field(entry, "kind", AV_EXPECT_SONAMES),
+    interests.expectations.push_back({text_field(entry, "name"), number_field(entry, "kind", AV_EXPECT_TEXTS),
                                       entry.at("least"), entry.at("most"), text_field(entry, "stem"),
                                       text_field(entry, "form")});
     require(is_name(interests.expectations.back().name, "-"), "an expectation has an invalid name");

@@ -104,7 +104,7 @@ DeclaredInterests interests_of(const av_probe& probe) {
         {enumerator(watch.kind, AV_WATCH_UEVENTS), watch.event, words(copy(watch.places)), words(copy(watch.names))});
   }
   for (const av_expectation& each : std::span(probe.expectations, probe.expectation_count)) {
-    interests.expectations.push_back({copy(each.name), enumerator(each.kind, AV_EXPECT_SONAMES), each.least, each.most,
+    interests.expectations.push_back({copy(each.name), enumerator(each.kind, AV_EXPECT_TEXTS), each.least, each.most,
                                       copy(each.stem), copy(each.form)});
   }
   interests.unsafe_variables = words(copy(probe.unsafe_variables));

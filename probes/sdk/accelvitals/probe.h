@@ -112,7 +112,8 @@ enum av_expectation_kind {
   AV_EXPECT_DEVICES,       /* a count; above 0, it says that the node is meant to have hardware */
   AV_EXPECT_RELEASE,       /* the run gets MAJOR.MINOR, with MAJOR from `least` to `most` */
   AV_EXPECT_VERSION_RANGE, /* such as "550" or ">=550, <580" */
-  AV_EXPECT_SONAMES        /* a list; each is `stem` and then a version */
+  AV_EXPECT_SONAMES,       /* a list; each is `stem` and then a version */
+  AV_EXPECT_TEXTS          /* one text, or a list of them; none is empty */
 };
 
 typedef struct av_pair {

@@ -182,8 +182,8 @@ overrides:
     try {
       const Config config = parse_config(input, "file");
       for (const Yaml& value : config.expect) {
-        for (const auto kind :
-             {AV_EXPECT_NUMBER, AV_EXPECT_COUNT, AV_EXPECT_RELEASE, AV_EXPECT_VERSION_RANGE, AV_EXPECT_SONAMES}) {
+        for (const auto kind : {AV_EXPECT_NUMBER, AV_EXPECT_COUNT, AV_EXPECT_RELEASE, AV_EXPECT_VERSION_RANGE,
+                                AV_EXPECT_SONAMES, AV_EXPECT_TEXTS}) {
           try {
             read_expectation(value, {"key", kind, 1, 99, "libcupti.so.", ""});
           } catch (const YamlError& error) {
