@@ -36,6 +36,19 @@ bool is_container(const NodeFiles& files) {
                              [&](const auto& marker) { return files.exists(marker); });
 }
 
+bool is_virtual_machine(const NodeFiles& files) {
+  if (contains(files.read("/proc/cpuinfo", 8192).value_or(""), " hypervisor")) return true;
+  // Arm has no such flag, and a hypervisor can hide it.
+  if (files.exists("/sys/firmware/devicetree/base/hypervisor") || !files.value("/sys/hypervisor/type").empty())
+    return true;
+  const std::string board = files.value("/sys/class/dmi/id/sys_vendor") + " " +  //
+                            files.value("/sys/class/dmi/id/product_name");
+  if (contains(board, ".metal")) return false;  // EC2's bare metal
+  return std::ranges::any_of(Strings{"QEMU", "KVM", "VMware", "Virtual Machine", "Amazon EC2", "Google Compute Engine",
+                                     "OpenStack", "KubeVirt", "Cloud Hypervisor", "Alibaba Cloud ECS"},
+                             [&](const auto& name) { return contains(board, name); });
+}
+
 bool has_hardware(const NodeFiles& files) {
   return !files.list("/sys/class/infiniband").empty() || has_gpu(files) || has_rdma(files);
 }

@@ -13,6 +13,8 @@ bool has_nvswitch(const NodeFiles& files);
 /// Windows Subsystem for Linux, where the GPU driver lives in Windows.
 bool is_wsl(const NodeFiles& files);
 bool is_container(const NodeFiles& files);
+/// A virtual machine's PCI bridges and IOMMU are made up.
+bool is_virtual_machine(const NodeFiles& files);
 /// A hypervisor that shares its GPUs out among virtual machines, and has no CUDA of its own.
 bool is_vgpu_host(const NodeFiles& files);
 

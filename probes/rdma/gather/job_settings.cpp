@@ -133,7 +133,7 @@ JobSettings read_job_settings(const Gathering& gathering, const Node& node, cons
   }
   jobs.has_gpu = has_gpu(files);
   if (!everything && (!jobs.has_gpu || options.gpudirect == GpuDirectMode::never)) return jobs;
-  jobs.is_guest = is_guest(files);
+  jobs.is_guest = is_virtual_machine(files);
   jobs.is_arm = contains(files.read("/proc/cpuinfo", 4096).value_or(""), "CPU implementer");
   if (everything || (!jobs.is_guest && !jobs.is_arm)) jobs.peer_bridges = read_peer_bridges(files, adapters);
   return jobs;

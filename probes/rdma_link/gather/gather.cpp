@@ -129,7 +129,7 @@ void gather(const Gathering& gathering, const Options& options, const State& ear
       read_pcie_links(files, *link.adapter, wants_everything, facts);
   }
   const bool has_slow_link = std::ranges::any_of(facts.pcie_links, is_degraded);
-  facts.is_guest = (wants_everything || has_slow_link) && is_guest(files);
+  facts.is_guest = (wants_everything || has_slow_link) && is_virtual_machine(files);
   read_subnets(files, roster, wants_everything, facts);
 }
 

@@ -65,8 +65,4 @@ Strings management_interfaces(const NodeFiles& files) {
   return stack;
 }
 
-bool is_guest(const NodeFiles& files) {
-  return contains(files.read("/proc/cpuinfo", 8192).value_or(""), " hypervisor");
-}
-
 }  // namespace accelvitals::rdma

@@ -15,7 +15,4 @@ std::string vrf_of(const std::string& interface);
 
 inline std::string interface_folder(const std::string& name) { return "/sys/class/net/" + name; }
 
-/// Whether this is a virtual machine, whose PCI bridges are made up.
-bool is_guest(const NodeFiles& files);
-
 }  // namespace accelvitals::rdma
