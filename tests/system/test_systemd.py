@@ -15,7 +15,8 @@ from harness.servers import output_of
 from harness.vm import boot, tool
 
 # The guest's clock runs on while it waits for the host's files, of which a probe's first run reads many.
-TIMEOUTS = {name: {"timeout": "5m"} for name in ("cuda", "cupti", "driver", "gpu", "kernel_log", "rdma", "rdma_link")}
+TIMEOUTS = {name: {"timeout": "5m"}
+            for name in ("cuda", "cupti", "driver", "gpu", "host", "kernel_log", "rdma", "rdma_link")}
 HOST_PACKAGE = "Package: host\nStatus: install ok installed\nVersion: 1\nArchitecture: all\n"
 HOST_FOLDERS = ["/.", "/etc", "/usr", "/usr/bin", "/usr/include", "/usr/lib", "/usr/lib/systemd/system", "/usr/share",
                 "/usr/share/bash-completion/completions", "/usr/share/doc", "/usr/share/man/man1"]

@@ -1,0 +1,99 @@
+// What the host probe reads of the machine around the GPUs and adapters, and what it remembers.
+#pragma once
+
+#include <map>
+
+#include "base/strings.hpp"
+#include "base/time.hpp"
+
+namespace accelvitals::host {
+
+/// One of the kernel's aer_dev_* files: a count for each kind of error, and their total. Empty if there is no file.
+using AerCounts = std::map<std::string, std::uint64_t>;
+
+struct PciFunction {
+  std::string address{};
+  AerCounts correctable{};
+  AerCounts nonfatal{};
+  AerCounts fatal{};
+};
+
+enum class DeviceKind : std::uint8_t { adapter, gpu, nvswitch };
+
+struct Device {
+  DeviceKind kind = DeviceKind::adapter;
+  std::string name{};        ///< An adapter's RDMA name; otherwise the PCI address.
+  Strings path{};            ///< Its own address, then those of the bridges above it.
+  std::string iommu_type{};  ///< Its group's domain type, such as `identity` or `DMA-FQ`.
+};
+
+/// A memory controller or a DIMM, as EDAC counts its errors since the boot.
+struct MemoryPart {
+  std::string name{};   ///< mc0, or mc0/dimm3.
+  std::string label{};  ///< A DIMM's place on the board.
+  std::uint64_t uncorrectable = 0;
+  std::uint64_t correctable = 0;
+};
+
+struct HostMemory {
+  std::vector<MemoryPart> controllers{};
+  std::vector<MemoryPart> dimms{};               ///< Only of the controllers with uncorrectable errors.
+  std::optional<std::uint64_t> corrupted_kib{};  ///< HardwareCorrupted in /proc/meminfo.
+};
+
+/// The service that lets GPUs of several nodes share memory over NVLink.
+struct Imex {
+  std::string nodes_file{};
+  std::size_t nodes = 0;
+  bool is_running = false;
+  std::size_t channels = 0;
+  bool slurm_makes_channels = false;
+  bool jobs_run_in_pods = false;
+};
+
+struct Facts {
+  bool has_hardware = false;
+  std::vector<Device> devices{};
+  std::vector<PciFunction> functions{};  ///< Those on the devices' paths that have AER counters.
+  Strings iommu_units{};                 ///< Such as dmar0, ivhd0 or smmu3.0x....
+  bool is_virtual_machine = false;
+  HostMemory memory{};
+  std::optional<Imex> imex{};  ///< Nothing where no list of nodes was found.
+};
+
+struct Options {
+  Duration window{};
+  double max_correctable = 0;
+  double max_nonfatal = 0;
+};
+
+/// Numbers of PCIe errors, without the kinds that software causes on a sound link.
+struct ErrorCounts {
+  std::uint64_t correctable = 0;
+  std::uint64_t nonfatal = 0;
+  std::uint64_t fatal = 0;
+
+  bool operator==(const ErrorCounts&) const = default;
+};
+
+struct Rise {
+  Instant at{};
+  ErrorCounts errors{};
+};
+
+struct FunctionHistory {
+  ErrorCounts last{};
+  Instant read_at{};
+  std::vector<Rise> rises{};  ///< Within the window, oldest first.
+  std::uint64_t fatal = 0;    ///< Seen to happen since the boot or the last `clear`.
+};
+
+/// All of it ends with the boot, as the kernel's counters do.
+struct State {
+  std::string boot_id{};
+  std::map<std::string, FunctionHistory> functions{};
+  std::map<std::string, std::uint64_t> cleared_memory_errors{};  ///< By controller or DIMM.
+  std::uint64_t cleared_corrupted_kib = 0;
+};
+
+}  // namespace accelvitals::host

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "host/facts.hpp"
+#include "model/json.hpp"
+
+namespace accelvitals::host {
+
+ACCELVITALS_JSON(PciFunction, address, correctable, nonfatal, fatal)
+ACCELVITALS_JSON_ENUM(DeviceKind,
+                      {{DeviceKind::adapter, "adapter"}, {DeviceKind::gpu, "gpu"}, {DeviceKind::nvswitch, "nvswitch"}})
+ACCELVITALS_JSON(Device, kind, name, path, iommu_type)
+ACCELVITALS_JSON(MemoryPart, name, label, uncorrectable, correctable)
+ACCELVITALS_JSON(HostMemory, controllers, dimms, corrupted_kib)
+ACCELVITALS_JSON(Imex, nodes_file, nodes, is_running, channels, slurm_makes_channels, jobs_run_in_pods)
+ACCELVITALS_JSON(Facts, has_hardware, devices, functions, iommu_units, is_virtual_machine, memory, imex)
+
+ACCELVITALS_JSON(ErrorCounts, correctable, nonfatal, fatal)
+ACCELVITALS_JSON(Rise, at, errors)
+ACCELVITALS_JSON(FunctionHistory, last, read_at, rises, fatal)
+ACCELVITALS_JSON(State, boot_id, functions, cleared_memory_errors, cleared_corrupted_kib)
+
+}  // namespace accelvitals::host

@@ -1,0 +1,30 @@
+#include "host/judge/judge.hpp"
+
+#include "host/reasons.hpp"
+
+namespace accelvitals::host {
+
+std::string title_of(const Device& device) {
+  if (device.kind == DeviceKind::adapter) return "adapter " + device.name;
+  return (device.kind == DeviceKind::gpu ? "GPU " : "NVSwitch ") + device.name;
+}
+
+std::size_t count_of(const Facts& facts, DeviceKind kind) {
+  return static_cast<std::size_t>(std::ranges::count(facts.devices, kind, &Device::kind));
+}
+
+Judgement judge(const Facts& facts, const Options& options, State& state, const Context& context) {
+  if (state.boot_id != context.boot_id) state = {.boot_id = context.boot_id};
+  Judgement judgement{.hardware = facts.has_hardware};
+  if (!facts.has_hardware) {
+    judgement.add(found(reasons::not_supported, {"pcie"}, "The node has no GPU and no RDMA adapter."));
+    return judgement;
+  }
+  judge_pcie(facts, options, state, context, judgement);
+  judge_memory(facts.memory, state, context, judgement);
+  judgement.add(judge_iommu(facts));
+  judgement.add(judge_imex(facts));
+  return judgement;
+}
+
+}  // namespace accelvitals::host

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "host/facts.hpp"
+#include "model/judgement.hpp"
+
+namespace accelvitals::host {
+
+Judgement judge(const Facts& facts, const Options& options, State& state, const Context& context);
+
+void judge_pcie(const Facts& facts, const Options& options, State& state, const Context& context, Judgement& judgement);
+void judge_memory(const HostMemory& memory, State& state, const Context& context, Judgement& judgement);
+Finding judge_iommu(const Facts& facts);
+std::optional<Finding> judge_imex(const Facts& facts);
+
+/// "GPU 0000:18:00.0", "NVSwitch 0000:05:00.0" or "adapter mlx5_0".
+std::string title_of(const Device& device);
+std::size_t count_of(const Facts& facts, DeviceKind kind);
+
+}  // namespace accelvitals::host

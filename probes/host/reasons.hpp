@@ -1,0 +1,48 @@
+#pragma once
+
+#include "model/reasons.hpp"
+
+namespace accelvitals::reasons {
+
+inline const Reason aer_errors{
+    {.code = "aer_errors",
+     .status = Status::warn,
+     .action = Action::service_hardware,
+     .layer = Layer::hardware,
+     .meaning = "The PCIe error counters (AER) of a GPU, an adapter or a bridge above it grow faster than the limit. "
+                "The link still works, but it is slow and often fails later."}};
+inline const Reason aer_fatal{
+    {.code = "aer_fatal",
+     .status = Status::fail,
+     .action = Action::reboot,
+     .layer = Layer::hardware,
+     .meaning = "A fatal PCIe error (AER) was counted on a GPU, an NVSwitch or a bridge above it. NVIDIA's driver does "
+                "not recover from that. For an adapter it only warns, since its driver does."}};
+inline const Reason host_memory_errors{
+    {.code = "host_memory_errors",
+     .status = Status::fail,
+     .action = Action::service_hardware,
+     .layer = Layer::hardware,
+     .meaning = "The host's memory (a DIMM, not a GPU's) has had an uncorrectable ECC error since the boot."}};
+inline const Reason host_pages_retired{
+    {.code = "host_pages_retired",
+     .status = Status::warn,
+     .action = Action::service_hardware,
+     .layer = Layer::hardware,
+     .meaning = "The kernel has taken pages of the host's memory out of use because of errors (HardwareCorrupted)."}};
+inline const Reason iommu_translating{
+    {.code = "iommu_translating",
+     .status = Status::warn,
+     .action = Action::fix_software,
+     .layer = Layer::kernel_module,
+     .meaning = "On bare metal, the IOMMU translates the addresses of GPUs or adapters that talk to each other over "
+                "PCIe. Peer copies and GPUDirect RDMA can then be slow, hang or deliver wrong data."}};
+inline const Reason imex_not_ready{
+    {.code = "imex_not_ready",
+     .status = Status::warn,
+     .action = Action::fix_software,
+     .layer = Layer::device_nodes,
+     .meaning = "The node is listed in an NVLink domain of several nodes, but nvidia-imex is not running or there is "
+                "no IMEX channel. Jobs on one node run; jobs that use NVLink across nodes fail."}};
+
+}  // namespace accelvitals::reasons
