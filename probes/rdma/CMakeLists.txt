@@ -21,6 +21,7 @@ add_staged_probe(rdma
     judge/kernel_drivers.cpp
     judge/libraries.cpp
     judge/memlock.cpp
+    judge/partitions.cpp
     judge/path.cpp
     judge/plan.cpp
     judge/providers.cpp

@@ -9,10 +9,9 @@
 #include "base/time.hpp"
 #include "model/layout.hpp"
 #include "model/library.hpp"
-#include "model/nvidia/access.hpp"
-#include "model/nvidia/cuda.hpp"
 #include "model/pci.hpp"
 #include "model/rdma/selection.hpp"
+#include "model/root_refusal.hpp"
 
 namespace accelvitals::rdma {
 
@@ -45,6 +44,8 @@ struct Part {
   std::string cm_library{};
   /// Ports of one device, such as "mlx5_0/1"; for GPUDirect, devices.
   Strings targets{};
+  JobPlace jobs = JobPlace::host;
+  bool has_own_libraries = false;  ///< The two files lie in this process's root, and not in the node's.
 };
 
 // ---- In every worker
@@ -118,6 +119,18 @@ struct Gid {
   std::string interface{};
 };
 
+/// An entry of an InfiniBand port's partition table. Two limited members of a partition cannot talk to each other.
+struct Pkey {
+  static constexpr std::uint16_t membership_bit = 0x8000;
+  static constexpr std::uint16_t default_partition = 0x7fff;
+
+  std::uint16_t index = 0;
+  std::uint16_t key = 0;
+
+  [[nodiscard]] unsigned partition() const { return key & default_partition; }
+  [[nodiscard]] bool is_full() const { return key > membership_bit; }
+};
+
 // ---- The main run
 
 /// A ConnectX or EFA function on the PCI bus.
@@ -135,6 +148,7 @@ struct Devices {
 struct Libraries {
   LibraryChoice verbs{};
   LibraryChoice cm{};
+  bool are_own = false;  ///< They are those of this process's image, which stands in for the pods' images.
 };
 
 /// A running service from which jobs inherit their limits.
@@ -147,6 +161,11 @@ struct Launcher {
 struct GidTable {
   std::string port{};
   std::vector<Gid> gids{};
+};
+
+struct PkeyTable {
+  std::string port{};
+  std::vector<Pkey> keys{};  ///< Only the entry that NCCL uses, where that is a full member's.
 };
 
 /// A PCIe bridge that traffic crosses between an adapter and a GPU below the same switch.
@@ -163,6 +182,9 @@ struct JobSettings {
   int pinned_gid_index = -1;  ///< NCCL_IB_GID_INDEX
   bool is_pinned_by_variable = false;
   std::vector<GidTable> gid_tables{};
+  std::optional<std::uint16_t> pinned_pkey_index{};  ///< NCCL_IB_PKEY
+  std::optional<std::uint16_t> pinned_pkey{};        ///< NCCL_IB_PKEY_VALUE, which overrules it.
+  std::vector<PkeyTable> pkey_tables{};
   bool has_gpu = false;
   bool is_guest = false;
   bool is_arm = false;
@@ -275,11 +297,6 @@ struct LocalAddress {
   bool is_namesake = false;
 };
 
-struct Pkey {
-  std::uint16_t index = 0;
-  std::uint16_t key = 0;
-};
-
 /// What a port can send from.
 struct PortTables {
   std::vector<Gid> gids{};
@@ -326,46 +343,6 @@ struct DeviceFacts {
   Adapter adapter{};
   std::optional<Opening> opening{};
   std::vector<PortTest> ports{};
-};
-
-// ---- The GPUDirect part
-
-struct OpenNic {
-  std::string name{};
-  bool takes_dma_buf = false;
-};
-
-/// One try to register GPU memory with an adapter.
-struct RegistrationAttempt {
-  bool is_dma_buf = false;  ///< Otherwise through peer memory.
-  std::optional<Fault> fault{};
-};
-
-struct Registration {
-  std::string nic{};
-  std::vector<RegistrationAttempt> attempts{};
-};
-
-struct GpuDirectFacts {
-  Host host{};
-  nvidia::AccessFacts access{};
-  bool has_peer_memory = false;
-  bool gpu_has_dma_buf = false;
-  bool peer_memory_symbols_differ = false;  ///< As the kernel log says.
-  std::optional<std::vector<OpenNic>> nics{};
-  std::optional<std::size_t> gpu_count{};
-  std::string gpu{};  ///< The address of the idle one that was used.
-  bool gpu_offers_rdma = true;
-  std::vector<Registration> registrations{};
-  /// What ended the work early. At most one is set.
-  std::optional<nvidia::Obstacle> obstacle{};
-  std::optional<nvidia::CudaFailure> cuda_failure{};
-  std::optional<Fault> fault{};
-  std::optional<LoadFailure> load_failure{};
-
-  [[nodiscard]] bool has_mechanism(const OpenNic& nic) const {
-    return has_peer_memory || (gpu_has_dma_buf && nic.takes_dma_buf);
-  }
 };
 
 }  // namespace accelvitals::rdma

@@ -9,6 +9,7 @@
 #include "model/rdma/adapter_json.hpp"
 #include "model/root_refusal_json.hpp"
 #include "rdma/facts.hpp"
+#include "rdma/gpudirect_facts.hpp"
 
 namespace accelvitals::rdma {
 
@@ -22,7 +23,7 @@ ACCELVITALS_JSON_ENUM(Need, {{Need::certain, "certain"},
                              {Need::none, "none"}})
 ACCELVITALS_JSON(State, boot_id, bridge_marks)
 ACCELVITALS_JSON_ENUM(Part::Kind, {{Part::Kind::device, "device"}, {Part::Kind::gpudirect, "gpudirect"}})
-ACCELVITALS_JSON(Part, kind, need, verbs_library, cm_library, targets)
+ACCELVITALS_JSON(Part, kind, need, verbs_library, cm_library, targets, jobs, has_own_libraries)
 ACCELVITALS_JSON(KernelModule, name, is_loaded, is_installed, blocked_by)
 ACCELVITALS_JSON(Host, layout, has_private_dev, has_own_network, has_exclusive_namespaces, has_verbs_class,
                  module_loader, are_modules_disabled, modules)
@@ -36,12 +37,14 @@ ACCELVITALS_JSON(LibraryChoice, lookup, picked_because, objection)
 ACCELVITALS_JSON(Gid, index, address, is_v2, interface)
 ACCELVITALS_JSON(NicFunction, pci, has_rdma_entry)
 ACCELVITALS_JSON(Devices, inventory, functions, verbs_devices)
-ACCELVITALS_JSON(Libraries, verbs, cm)
+ACCELVITALS_JSON(Libraries, verbs, cm, are_own)
 ACCELVITALS_JSON(Launcher, program, unit, memlock_bytes)
 ACCELVITALS_JSON(GidTable, port, gids)
+ACCELVITALS_JSON(Pkey, index, key)
+ACCELVITALS_JSON(PkeyTable, port, keys)
 ACCELVITALS_JSON(PeerBridge, adapter, address, acs_control)
 ACCELVITALS_JSON(JobSettings, own_memlock_bytes, launchers, pinned_gid_index, is_pinned_by_variable, gid_tables,
-                 has_gpu, is_guest, is_arm, peer_bridges)
+                 pinned_pkey_index, pinned_pkey, pkey_tables, has_gpu, is_guest, is_arm, peer_bridges)
 ACCELVITALS_JSON(Facts, root, has_hardware, host, devices, nodes, libraries, jobs)
 ACCELVITALS_JSON_ENUM(Fault::Kind, {{Fault::Kind::call, "call"},
                                     {Fault::Kind::node, "node"},
@@ -61,14 +64,13 @@ ACCELVITALS_JSON(Provider, name, printed, library, library_picked_because, last_
                  other_build, misplaced_config)
 ACCELVITALS_JSON(Opening, load_failure, unlisted, fault, went_away)
 ACCELVITALS_JSON(LocalAddress, address, interface, pkey, is_namesake)
-ACCELVITALS_JSON(Pkey, index, key)
 ACCELVITALS_JSON(PortTables, gids, pkeys, addresses)
 ACCELVITALS_JSON(QueuePairPath, gid, pkey_index)
 ACCELVITALS_JSON(CmStack, node, library, load_failure)
 ACCELVITALS_JSON(Loopback, round_trip, fault, vrf, went_away)
 ACCELVITALS_JSON(PortTest, port, tables, queue_pair_path, mtu, queue_pair, cm_address, cm_stack, cm)
 ACCELVITALS_JSON(DeviceFacts, root, root_refusal, own_memlock_bytes, host, adapter, opening, ports)
-ACCELVITALS_JSON(OpenNic, name, takes_dma_buf)
+ACCELVITALS_JSON(OpenNic, name, takes_dma_buf, driver, p2p, gdr)
 ACCELVITALS_JSON(RegistrationAttempt, is_dma_buf, fault)
 ACCELVITALS_JSON(Registration, nic, attempts)
 ACCELVITALS_JSON(GpuDirectFacts, host, access, has_peer_memory, gpu_has_dma_buf, peer_memory_symbols_differ, nics,

@@ -86,7 +86,27 @@ inline const Reason no_usable_pkey{
      .action = Action::check_fabric,
      .layer = Layer::api_calls,
      .onset = Onset::after_start,
-     .meaning = "The InfiniBand port is a full member of no partition, so it cannot talk to nodes like it."}};
+     .meaning = "The InfiniBand port is a full member of no partition, so it cannot talk to nodes like it. A limited "
+                "member only warns, unless it was left out of the jobs' partition and `expect` needs it."}};
+inline const Reason limited_member{
+    {.code = "limited_member",
+     .status = Status::skip,
+     .layer = Layer::api_calls,
+     .meaning = "The InfiniBand port is only a limited member of its partitions, as a storage client may be. It can "
+                "reach full members, but not itself, so no loopback runs."}};
+inline const Reason pkey_index_wrong{
+    {.code = "pkey_index_wrong",
+     .status = Status::warn,
+     .action = Action::fix_software,
+     .layer = Layer::api_calls,
+     .meaning = "The P_Key that NCCL uses, at index 0 unless NCCL_IB_PKEY says otherwise, is empty or a limited "
+                "member's. The port is a full member at another index. Jobs that do not choose that one hang."}};
+inline const Reason left_to_pods{
+    {.code = "left_to_pods",
+     .status = Status::skip,
+     .layer = Layer::libraries,
+     .meaning = "Pods bring their own libibverbs, providers and librdmacm, so a Kubernetes host needs none. "
+                "accelvitals has no copy that works with this device, so it cannot test it."}};
 inline const Reason port_inactive{
     {.code = "port_inactive",
      .status = Status::skip,
@@ -129,13 +149,13 @@ inline const Reason gid_index_wrong{{.code = "gid_index_wrong",
                                      .layer = Layer::api_calls,
                                      .meaning = "NCCL_IB_GID_INDEX names an entry that is empty or cannot be routed, "
                                                 "although the port has a routable RoCE v2 address."}};
-inline const Reason gpudirect_unavailable{
-    {.code = "gpudirect_unavailable",
-     .status = Status::warn,
-     .action = Action::fix_software,
-     .layer = Layer::api_calls,
-     .meaning = "Neither nvidia_peermem nor dma-buf lets an adapter reach GPU memory. NCCL then copies through the "
-                "host, slowly; other libraries fail."}};
+inline const Reason gpudirect_unavailable{{.code = "gpudirect_unavailable",
+                                           .status = Status::warn,
+                                           .action = Action::fix_software,
+                                           .layer = Layer::api_calls,
+                                           .meaning = "An adapter cannot reach GPU memory through nvidia_peermem, "
+                                                      "dma-buf or EFA's own support. NCCL then copies through the "
+                                                      "host, slowly; other libraries fail."}};
 inline const Reason gpudirect_failed{
     {.code = "gpudirect_failed",
      .status = Status::warn,

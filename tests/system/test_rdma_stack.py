@@ -1,6 +1,7 @@
 """The rdma probe's walk, as far as a file tree can show it, with the real libibverbs."""
 import errno
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,7 @@ from harness.node import KERNEL, LIB
 from harness.parts import cc
 from harness.program import check
 from harness.rdma import POLLING, Adapter, add_rails, add_roce_rails, add_verbs_libraries, set_routes
+from harness.simulated import Simulation
 
 CARD = "0000:18:00.0"
 
@@ -139,16 +141,147 @@ def test_a_dead_port_fails_nothing_here(node, card):
         report.one(check="qp_loopback", device="mlx5_0/1", reason="port_inactive")
 
 
-def test_the_limits_of_the_services_that_start_jobs(node, card):
-    for pid, (name, limit) in enumerate({"slurmd": "unlimited", "containerd": 8 << 20, "dockerd": 65536}.items(), 900):
+def hiding(path):
+    """A prefix that takes a file or folder of the program's own root away."""
+    hide = 'mount -t tmpfs none "$0"' if Path(path).is_dir() else 'mount --bind /dev/null "$0"'
+    return ["unshare", "--mount", "sh", "-c", f'{hide} && exec "$@"', path]
+
+
+def remove_verbs(node):
+    node.remove(f"{LIB}/libibverbs.*")
+
+
+def add_provider(node, source=""):
+    node.write("etc/libibverbs.d/mlx5.driver", "driver mlx5\n")
+    name = next(Path("/", LIB, "libibverbs").glob("libmlx5-*")).name
+    return cc(node.vacate(f"{LIB}/libibverbs/{name}"), source, "-shared")
+
+
+CRASH = "__attribute__((constructor)) void start() { __builtin_trap(); }"
+GAPS = {"no libibverbs": remove_verbs,
+        "empty libibverbs": lambda node: node.write(f"{LIB}/libibverbs.so.1", b""),
+        "no libnl": lambda node: node.remove(f"{LIB}/libnl-3.so.*"),
+        "no provider": lambda node: None,
+        "broken provider": lambda node: add_provider(node).write_bytes(b"")}
+
+
+@pytest.mark.parametrize("gap", GAPS)
+def test_a_kubernetes_host_needs_no_rdma_libraries(node, card, gap):
+    GAPS[gap](node)
+    assert check(node, "rdma").status == "fail"
+    node.write("var/lib/kubelet/config.yaml", "")
+    report = check(node, "rdma").is_clean()
+    report.one("accelvitals image", check="library", status="pass")
+    report.one("mlx5 provider", check="open", reason="left_to_pods")
+
+    set_pkeys(card, "ffff")
+    report = check(node, "rdma", prefix=hiding(f"/{LIB}/libibverbs.so.1"))
+    assert not report.problems
+    report.one(check="pkey", status="pass")
+    report.one(check="open", reason="left_to_pods")
+    report.one(check="qp_loopback", reason="not_run")
+
+
+def test_a_kubernetes_hosts_provider_that_crashes_does_not_fail_it(node, card):
+    add_provider(node, CRASH)
+    assert check(node, "rdma").status == "fail"
+    node.write("var/lib/kubelet/config.yaml", "")
+    assert check(node, "rdma", prefix=hiding(f"/{LIB}/libibverbs.so.1")).status == "warn"
+
+
+def test_our_libibverbs_loads_no_provider_that_another_user_can_replace(node, card):
+    node.write("var/lib/kubelet/config.yaml", "")
+    add_provider(node, CRASH).chmod(0o777)
+    report = check(node, "rdma")
+    assert not report.problems
+    report.one("writable by everyone", check="library", reason="left_to_pods")
+
+
+def test_a_kubernetes_hosts_libraries_serve_where_ours_lack_the_provider(node, card):
+    node.write("var/lib/kubelet/config.yaml", "")
+    add_provider(node)
+    refusing_verbs(node, "ibv_open_device", errno.EIO)
+    check(node, "rdma", prefix=hiding("/etc/libibverbs.d")).blames("verbs_failed")
+
+
+def test_only_slurmd_binds_jobs_to_its_limit_on_locked_memory(node, card):
+    def start(pid, name, limit):
         node.add_process(pid, name)
         node.write(f"proc/{pid}/limits", f"Max locked memory         {limit}    {limit}    bytes\nMax file locks 1 1\n")
-    node.write("proc/901/cgroup", "0::/system.slice/k3s.service\n")
+
+    for pid, name in enumerate(("containerd", "dockerd", "crio"), 900):
+        start(pid, name, 65536)
+    assert not check(node, "rdma").find(check="memlock")
+    start(800, "slurmd", 8 << 20)
+    node.write("proc/800/cgroup", "0::/system.slice/slurm-node.service\n")
+    check(node, "rdma").one("8 MiB", "systemctl edit slurm-node.service", reason="memlock_low", status="warn")
+    check(node, "rdma", config="probes: {rdma: {min_memlock_mib: 8}}").one(subject="slurmd", status="pass")
+    node.remove("proc/800")
+    start(800, "slurmd", "unlimited")
+    check(node, "rdma").one("unlimited", subject="slurmd", status="pass")
+
+
+def set_pkeys(adapter, keys):
+    adapter.set_port(**{f"pkeys/{index}": f"0x{key}" for index, key in enumerate(keys.split())})
+
+
+@pytest.mark.parametrize("keys, pins, status, words", [
+    ("ffff 0000", "", "pass", "0xffff"),
+    ("8005 7fff", "", "pass", "0x8005"),
+    ("7fff 8005", "", "warn", "NCCL_IB_PKEY=1"),
+    ("0000 8000 8005", "", "warn", "NCCL_IB_PKEY=2"),
+    ("7fff 8005", "NCCL_IB_PKEY=1", "pass", "0x8005"),
+    ("ffff 0005", "NCCL_IB_PKEY=1", "warn", "limited member (0x0005)"),
+    ("7fff 8005", "NCCL_IB_PKEY=0\nNCCL_IB_PKEY_VALUE=0x0005", "pass", "index 1"),
+    ("8005 7fff", "NCCL_IB_PKEY_VALUE=6", "warn", "NCCL_IB_PKEY_VALUE=0x0005"),
+])
+def test_the_pkey_that_nccl_uses(node, card, keys, pins, status, words):
+    set_pkeys(card, keys)
+    node.write("etc/nccl.conf", pins)
+    check(node, "rdma").one(words, check="pkey", status=status)
+
+
+@pytest.mark.parametrize("rail, other, expected, status", [
+    ("ffff", "7fff", 1, None),
+    ("8005", "7fff 0009", 2, None),
+    ("ffff", "7fff", 2, "warn"),
+    ("8005 7fff", "7fff", 1, "warn"),
+    ("7fff", "7fff", 0, "warn"),
+    ("8005 7fff", "7fff", 2, "fail"),
+    ("7fff", "7fff", 1, "fail"),
+])
+def test_a_limited_member_is_a_storage_client_or_was_left_out(node, card, rail, other, expected, status):
+    set_pkeys(card, rail)
+    set_pkeys(Adapter(node, "mlx5_1", "0000:19:00.0").add_verbs_node(1), other)
+    report = check(node, "rdma", config=f"expect: {{rdma_ports: {expected}}}" if expected else "")
+    found = [(each["reason"], each["status"]) for each in report.find(check="pkey", device="mlx5_1/1")]
+    assert found == ([("no_usable_pkey", status)] if status else [])
+
+
+# It takes any memory, and has no dma-buf.
+WILLING_VERBS = """
+    static struct { void* operations[2]; int types[2]; char name[64]; } device = {.name = "efa_0"};
+    static void* devices[] = {&device, 0};
+    void* ibv_get_device_list() { return devices; }
+    """ + "".join(f"void* ibv_{call}() {{ return &device; }}\n" for call in (
+        "free_device_list", "open_device", "close_device", "alloc_pd", "dealloc_pd", "reg_mr", "dereg_mr", "create_cq",
+        "destroy_cq"))
+
+
+@pytest.mark.parametrize("file, content, works", [("p2p", "NVIDIA", True), ("p2p", "NVIDIA peermem", True),
+                                                  ("gdr", "1", True), ("p2p", "", False), ("p2p", "NEURON", False),
+                                                  ("gdr", "0", False)])
+def test_efa_reaches_gpu_memory_by_itself(node, file, content, works):
+    Simulation(node, cuda_memory_kib=4096)
+    add_verbs_libraries(node)
+    cc(node.vacate(f"{LIB}/{(node.root / LIB / 'libibverbs.so.1').resolve().name}"), WILLING_VERBS, "-shared", "-fPIC")
+    efa = Adapter(node, "efa_0", "0001:18:00.0", driver="efa").set(node_type="7: unspecified").add_verbs_node(0)
+    node.write(f"{efa.pci}/{file}", content + "\n")
     report = check(node, "rdma")
-    report.one(check="memlock", subject="slurmd", status="pass")
-    report.one("8 MiB", "systemctl edit k3s.service", subject="containerd", reason="memlock_low", status="warn")
-    report.one("64 KiB", "docker.service", subject="dockerd", reason="memlock_low", status="warn")
-    check(node, "rdma", config="probes: {rdma: {min_memlock_mib: 8}}").one(subject="containerd", status="pass")
+    if works:
+        report.is_clean().one("EFA", check="gpu_registration", device="efa_0", status="pass")
+    else:
+        report.blames("gpudirect_unavailable", "EFA installer", status="warn")
 
 
 @pytest.mark.parametrize("index, status, words", [(1, "warn", "link-local"), (2, "warn", "RoCE v1"),

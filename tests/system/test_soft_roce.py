@@ -101,6 +101,31 @@ def test_a_read_only_host_under_root_is_tested_with_its_own_providers(vm):
     loops_back(vm.check("rdma", config=ONE, prefix=prefix, more=["--root=/run/host"]).is_clean(), "rxe0/1")
 
 
+def kubernetes_host(*changes):
+    """As in the chart's pod, with few capabilities, and a /dev that is older than the RDMA devices."""
+    steps = ["mkdir -p /run/host", "mount --rbind / /run/host", emptied("/run/host/var/lib"),
+             "mkdir /run/host/var/lib/kubelet", *changes, "mount -o remount,bind,ro /run/host",
+             emptied("/dev/infiniband")]
+    return in_namespace("; ".join(steps)) + " setpriv --bounding-set=-all,+dac_read_search,+ipc_lock,+sys_chroot"
+
+
+@pytest.mark.parametrize("changes", [
+    [emptied(f"/run/host/{LIB}"), emptied("/run/host/etc/libibverbs.d")],
+    [f"mount --bind /etc/passwd /run/host/{LIB}/{name}" for name in ("libibverbs/librxe-*", "librdmacm.so.1")],
+], ids=["absent", "broken"])
+def test_a_kubernetes_host_is_tested_with_our_own_libraries(vm, changes):
+    report = vm.check("rdma", config=ONE, prefix=kubernetes_host(*changes), more=["--root=/run/host"])
+    loops_back(report.is_clean(), "rxe0/1").one("accelvitals image", check="library", status="pass")
+
+
+def test_a_kubernetes_host_is_tested_with_its_libraries_if_we_have_none(vm):
+    prefix = kubernetes_host(f"mount --bind /dev/null /{LIB}/libibverbs.so.1",
+                             f"mount --bind /dev/null /run/host/{LIB}/librdmacm.so.1")
+    report = vm.check("rdma", config=ONE, prefix=prefix, more=["--root=/run/host"]).is_clean()
+    report.one(check="qp_loopback", status="pass")
+    report.one("librdmacm", check="cm_loopback", reason="left_to_pods")
+
+
 def test_an_unprivileged_user_and_its_limit_on_locked_memory(vm):
     loops_back(vm.check("rdma", config=ONE, prefix=f"ulimit -l unlimited; {NOBODY}").is_clean(), "rxe0/1")
     report = vm.check("rdma", config=ONE, prefix=f"ulimit -l 8192; {NOBODY}")
@@ -199,7 +224,9 @@ def test_a_port_that_drops_its_packets_fails_and_hides_no_other(vm):
     lose = "ip rule add pref 1 to 192.0.2.1 blackhole; ip rule add pref 2 table local; ip rule del pref 0"
     with changed(vm, lose, "ip rule add pref 0 table local; ip rule del pref 1; ip rule del pref 2"):
         report = vm.check("rdma")
-    loops_back(report, "rxe1/1").blames("loopback_failed", device="rxe0/1")
+        in_pod = vm.check("rdma", prefix=kubernetes_host(emptied(f"/run/host/{LIB}")), more=["--root=/run/host"])
+    for each in (report, in_pod):
+        loops_back(each, "rxe1/1").blames("loopback_failed", device="rxe0/1")
 
 
 def test_bytes_that_do_not_arrive_are_noticed(vm, gpu_node):
@@ -223,6 +250,9 @@ def test_gpudirect_with_a_simulated_gpu(vm, gpu_node):
     vm.run(f"mkdir -p {root}/sys/module/nvidia_peermem; echo 535 >{root}/sys/module/nvidia_peermem/version; "
            f"echo 0.processes=1 >>{root}/{LIB}/simulated.conf")
     check().is_clean().one("peer memory", "0000:1a:00.0", check="gpu_registration", device="rxe0", status="pass")
+    with changed(vm, f"mkdir -p {root}/var/lib/kubelet; mv {root}/{LIB}/libibverbs {root}/aside",
+                 f"rmdir {root}/var/lib/kubelet; mv {root}/aside {root}/{LIB}/libibverbs"):
+        check().is_clean().one(check="gpu_registration", status="pass")
     check("ulimit -l 1536; setpriv --bounding-set -ipc_lock").blames("gpudirect_failed", "ibv_reg_mr", status="warn")
     vm.run(f"echo 1.processes=1 >>{root}/{LIB}/simulated.conf")
     check().is_clean().one(check="gpu_registration", reason="gpu_busy")

@@ -68,9 +68,18 @@ class DeviceTest {
       return opening.worked();
     };
     try {
+      if (part_.jobs == JobPlace::pods && !part_.has_own_libraries) {
+        // No job loads the node's libraries, so a crash while they load must not fail the node.
+        const Verbs trial(gathering_.run, part_.verbs_library, key, StepKind::advisory);
+        const DeviceList loads_providers(trial);
+      }
       verbs_.emplace(gathering_.run, part_.verbs_library, key, kind_);
       const DeviceList list(*verbs_);
       ibv_device* device = list.find(adapter.name);
+      if (device == nullptr && part_.has_own_libraries) {
+        opening.unlisted = Provider{provider_for(files_, adapter), list.printed(), part_.verbs_library};
+        return finish();
+      }
       if (device == nullptr) {
         opening.unlisted =
             examine_provider(gathering_.run, node().loader(), part_.verbs_library, adapter, list.printed());
@@ -166,6 +175,14 @@ class DeviceTest {
 void test_device(const Gathering& gathering, const Options& options, const Part& part, DeviceFacts& facts) {
   facts.root = gathering.run.root();
   facts.own_memlock_bytes = own_memlock_limit();  // while this process's own /proc is in reach
+  const std::string device(before(part.targets.at(0), "/"));
+  try {
+    load_own_libraries(gathering.run, part, {"open", device});
+  } catch (const LoadError& error) {
+    facts.adapter = read_adapter(NodeFiles(facts.root), device);
+    facts.opening = Opening{.load_failure = load_failure_of(error)};
+    return;
+  }
   facts.root_refusal = enter_root(NodeFiles(facts.root));
   if (facts.root_refusal) return;
   const StepKind kind = ceiling_of(part.need, options) == Status::fail ? StepKind::vendor : StepKind::advisory;

@@ -15,11 +15,9 @@ namespace cu = nvidia::cu;
 constexpr std::size_t buffer_bytes = 2 << 20;
 constexpr const char* proof = "gpu_registration";
 
-struct Nic {
-  std::string name;
+struct Nic : OpenNic {
   Owned<ibv_context> context;
   Owned<ibv_pd> domain;
-  bool takes_dma_buf = false;
 };
 
 bool was_built_for_other_stack(const NodeFiles& files) {
@@ -50,6 +48,16 @@ bool takes_dma_buf(const Verbs& verbs, ibv_pd* domain) {
   });
 }
 
+/// Call it within the node's root.
+OpenNic read_nic(const std::string& name) {
+  const NodeFiles files = NodeFiles().strict();
+  const std::string function = adapter_folder(name) + "/device";
+  return {.name = name,
+          .driver = base_name(files.link_target(function + "/driver").value_or("")),
+          .p2p = files.value(function + "/p2p"),
+          .gdr = files.value(function + "/gdr")};
+}
+
 std::vector<Nic> open_nics(Verbs& verbs, const Strings& names) {
   std::vector<Nic> nics;
   const DeviceList list(verbs);
@@ -57,7 +65,7 @@ std::vector<Nic> open_nics(Verbs& verbs, const Strings& names) {
     if (list.find(name) == nullptr) continue;
     verbs.library.work_on({"gpudirect", name});
     try {
-      Nic nic{name, verbs.open(list.find(name)), nullptr};
+      Nic nic{read_nic(name), verbs.open(list.find(name)), nullptr};
       nic.domain = verbs.make_domain(nic.context.get());
       nic.takes_dma_buf = takes_dma_buf(verbs, nic.domain.get());
       nics.push_back(std::move(nic));
@@ -97,7 +105,7 @@ Registration register_with(Verbs& verbs, const Nic& nic, bool has_peer_memory, c
              IBV_ACCESS_LOCAL_WRITE);
     });
   }
-  if (has_peer_memory) {
+  if (has_peer_memory || nic.has_p2p()) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): verbs takes a GPU address as a pointer
     void* pointer = reinterpret_cast<void*>(buffer);
     attempt(false, [&] { (void)verbs.make_region(nic.domain.get(), pointer, buffer_bytes); });
@@ -142,13 +150,13 @@ void test_gpudirect(const Gathering& gathering, const Options& options, const Pa
   nvidia::GpuClaims claims(run, session);
   read_mechanisms(gathering, node, facts);
   try {
+    load_own_libraries(run, part, {"gpudirect"});
     session.enter_node_root();
     Verbs verbs(run, part.verbs_library, {"gpudirect"}, StepKind::advisory);
     std::vector<Nic> nics = open_nics(verbs, part.targets);
-    auto& opened = facts.nics.emplace();
-    for (const Nic& nic : nics) opened.push_back({nic.name, nic.takes_dma_buf});
+    facts.nics.emplace(nics.begin(), nics.end());
     gathering.checkpoint();
-    std::erase_if(nics, [&](const Nic& nic) { return !facts.has_mechanism({nic.name, nic.takes_dma_buf}); });
+    std::erase_if(nics, [&](const Nic& nic) { return !facts.has_mechanism(nic); });
     if (!nics.empty() && options.gpudirect == GpuDirectMode::register_memory)
       prove(gathering, session, claims, verbs, nics, facts);
     gathering.checkpoint();

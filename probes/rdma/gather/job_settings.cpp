@@ -1,4 +1,4 @@
-// Limits on locked memory, NCCL's GID index, and access control on the PCIe switches.
+// Limits on locked memory, NCCL's GID index and P_Key, and access control on the PCIe switches.
 #include <linux/capability.h>
 #include <linux/pci_regs.h>
 #include <sys/resource.h>
@@ -16,13 +16,6 @@
 namespace accelvitals::rdma {
 namespace {
 
-/// Programs that start jobs, and their usual units.
-constexpr auto launchers =
-    std::to_array<std::pair<std::string_view, std::string_view>>({{"slurmd", "slurmd.service"},
-                                                                  {"containerd", "containerd.service"},
-                                                                  {"dockerd", "docker.service"},
-                                                                  {"crio", "crio.service"}});
-
 /// The capability counts only in the initial user namespace.
 bool is_exempt() {
   const NodeFiles own;
@@ -32,36 +25,46 @@ bool is_exempt() {
   return (capabilities >> CAP_IPC_LOCK & 1U) != 0 && (users.empty() || users.ends_with(" 4294967295"));
 }
 
-std::string unit_of(const NodeFiles& proc, const std::string& pid, std::string_view usual) {
-  for (const auto& line : lines(proc.read(text("/{}/cgroup", pid)).value_or(""))) {
+std::string unit_of(const NodeFiles& files, int pid, const std::string& program) {
+  for (const auto& line : lines(files.read(text("/proc/{}/cgroup", pid)).value_or(""))) {
     if (line.ends_with(".service")) return base_name(line);
   }
-  return std::string(usual);
+  return program + ".service";
 }
 
 std::vector<Launcher> read_launchers(const NodeFiles& files) {
+  const std::string program = "slurmd";
   std::vector<Launcher> running;
-  const NodeFiles proc = files.subtree("/proc");
-  for (const auto& pid : proc.list("/")) {
-    const std::string name = parse_integer(pid) ? proc.value(text("/{}/comm", pid)) : "";
-    for (const auto& [program, usual_unit] : launchers) {
-      if (name != program) continue;
-      const std::string limits = proc.read(text("/{}/limits", pid)).value_or("");
-      const Strings row = words(before(after(limits, "Max locked memory"), "\n"));
-      if (!row.empty()) running.push_back({name, unit_of(proc, pid, usual_unit), parse_integer<std::uint64_t>(row[0])});
-    }
+  for (const int pid : processes_named(files, program)) {
+    const std::string limits = files.read(text("/proc/{}/limits", pid)).value_or("");
+    const Strings row = words(before(after(limits, "Max locked memory"), "\n"));
+    if (!row.empty()) running.push_back({program, unit_of(files, pid, program), parse_integer<std::uint64_t>(row[0])});
   }
   return running;
 }
 
-void read_pinned_gid(const Node& node, JobSettings& jobs) {
-  const char* name = "NCCL_IB_GID_INDEX";
-  auto value = node.variable(name);
-  jobs.is_pinned_by_variable = value.has_value();
-  for (const auto& line : lines(node.files().read("/etc/nccl.conf").value_or(""))) {
-    if (!value && before(line, "=") == name) value = after(line, "=");
-  }
-  jobs.pinned_gid_index = parse_integer(value.value_or("")).value_or(-1);
+void read_nccl_pins(const Node& node, JobSettings& jobs) {
+  const Strings config = lines(node.files().read("/etc/nccl.conf").value_or(""));
+  const auto number = [&](const char* name) {
+    auto value = node.variable(name);
+    for (const auto& line : config) {
+      if (!value && before(line, "=") == name) value = after(line, "=");
+    }
+    const std::string spelling = value.value_or("");
+    return parse_integer<std::uint16_t>(spelling, spelling.starts_with("0x") ? 16 : 10);
+  };
+  if (const auto index = number("NCCL_IB_GID_INDEX")) jobs.pinned_gid_index = *index;
+  jobs.is_pinned_by_variable = node.variable("NCCL_IB_GID_INDEX").has_value();
+  jobs.pinned_pkey_index = number("NCCL_IB_PKEY");
+  jobs.pinned_pkey = number("NCCL_IB_PKEY_VALUE");
+}
+
+/// A table has over a hundred entries, and on a healthy port one of them tells enough.
+std::optional<std::vector<Pkey>> read_job_pkeys(const NodeFiles& files, const Port& port, const JobSettings& jobs,
+                                                bool whole) {
+  if (whole || jobs.pinned_pkey) return read_pkeys(files, port);
+  const Pkey used = read_pkey(files, port, jobs.pinned_pkey_index.value_or(0));
+  return used.is_full() ? std::vector{used} : read_pkeys(files, port);
 }
 
 /// Only root can read it.
@@ -124,11 +127,14 @@ JobSettings read_job_settings(const Gathering& gathering, const Node& node, cons
   const NodeFiles& files = node.files();
   const bool everything = gathering.wants_everything();
   JobSettings jobs{files.root().empty() ? own_memlock_limit() : std::nullopt, read_launchers(files)};
-  read_pinned_gid(node, jobs);
+  read_nccl_pins(node, jobs);
   for (const Adapter& adapter : adapters) {
     for (const Port& port : adapter.ports) {
       if ((everything || jobs.pinned_gid_index >= 0) && port.transport == Transport::roce && port.is_active())
         jobs.gid_tables.push_back({port.name(), read_gids(files, port)});
+      if (port.transport != Transport::infiniband || !port.is_active()) continue;
+      if (auto keys = read_job_pkeys(files, port, jobs, everything))
+        jobs.pkey_tables.push_back({port.name(), std::move(*keys)});
     }
   }
   jobs.has_gpu = has_gpu(files);

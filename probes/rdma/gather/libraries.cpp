@@ -3,6 +3,7 @@
 #include "base/trust.hpp"
 #include "rdma/gather/loopback/verbs.hpp"
 #include "rdma/gather/readers.hpp"
+#include "support/packages.hpp"
 
 namespace accelvitals::rdma {
 namespace {
@@ -24,17 +25,6 @@ constexpr auto renamed_providers =
                                                                   {"hns3", "hns"},
                                                                   {"be2net", "ocrdma"}});
 
-std::string provider_for(const NodeFiles& files, const Adapter& adapter) {
-  // A software device can sit on any adapter, so it comes first.
-  if (files.exists(adapter.folder() + "/parent")) return "rxe";
-  if (files.value(adapter.folder() + "/node_desc").starts_with("Software iWARP")) return "siw";
-  const std::string driver(before(base_name(files.link_target(adapter.folder() + "/device/driver").value_or("")), "."));
-  for (const auto& [kernel_name, provider] : renamed_providers) {
-    if (driver == kernel_name) return std::string(provider);
-  }
-  return driver.empty() ? std::string(before(adapter.name, "_")) : driver;
-}
-
 Strings configured_providers(const NodeFiles& files, const std::string& config_folder) {
   Strings names;
   for (const auto& file : files.list(config_folder)) {
@@ -48,9 +38,8 @@ Strings configured_providers(const NodeFiles& files, const std::string& config_f
   return names;
 }
 
-/// libibverbs loads every provider that its config names, so they all count.
-std::string objection_to_verbs(const Loader& loader, const Library& library) {
-  const ProviderLayout layout = read_provider_layout(loader.files(), library.real_path);
+/// Who else could choose the providers that libibverbs loads.
+std::string objection_to_folders(const Loader& loader, const ProviderLayout& layout) {
   Strings steering = loader.files().glob(layout.config_folder, "*");
   append(steering, {layout.config_folder, layout.provider_folder});
   const Trust trust;
@@ -58,6 +47,13 @@ std::string objection_to_verbs(const Loader& loader, const Library& library) {
     if (auto objection = path.empty() ? "" : trust.objection(loader.files(), path); !objection.empty())
       return objection;
   }
+  return "";
+}
+
+/// libibverbs loads every provider that its config names, so they all count.
+std::string objection_to_verbs(const Loader& loader, const Library& library) {
+  const ProviderLayout layout = read_provider_layout(loader.files(), library.real_path);
+  if (auto objection = objection_to_folders(loader, layout); !objection.empty()) return objection;
   Strings providers;
   for (const auto& name : layout.configured) append(providers, layout.candidates(name));
   return objection_to_loading(loader, library, providers);
@@ -84,8 +80,6 @@ std::string other_build_of(const Loader& loader, const Provider& provider) {
   return "";
 }
 
-}  // namespace
-
 LibraryChoice choose_verbs_library(const Loader& loader) {
   LibraryChoice choice{loader.find(libibverbs)};
   if (const auto& library = choice.lookup.library; library && library->is_sound()) {
@@ -93,6 +87,82 @@ LibraryChoice choose_verbs_library(const Loader& loader) {
     choice.picked_because = loader.why(*library);
   }
   return choice;
+}
+
+/// Within the node's root, our libibverbs tries the node's providers for a device that none of ours takes.
+bool may_load_providers(const Loader& node, const ProviderLayout& own) {
+  if (!objection_to_folders(node, own).empty()) return false;
+  for (const auto& name : configured_providers(node.files(), own.config_folder)) {
+    for (const auto& candidate : own.candidates(name)) {
+      const auto library = node.find(candidate).library;
+      if (!library) continue;
+      const std::string objection =
+          library->is_sound() ? objection_to_loading(node, *library) : Trust().objection(node.files(), library->path);
+      if (!objection.empty()) return false;
+    }
+  }
+  return true;
+}
+
+/// Nothing if this process has none, or if only the node's have a provider for some adapter.
+std::optional<Libraries> choose_own_libraries(const Loader& node, const std::vector<Adapter>& adapters) {
+  const Loader loader(NodeFiles().strict(), "");
+  Libraries own{choose_verbs_library(loader), choose_cm_library(loader), true};
+  if (own.verbs.usable_path().empty() || own.cm.usable_path().empty()) return std::nullopt;
+  const ProviderLayout layout = read_provider_layout(loader.files(), own.verbs.usable_path());
+  for (const Adapter& adapter : adapters) {
+    const std::string provider = provider_for(node.files(), adapter);
+    if (!layout.entry_for(provider).empty()) continue;
+    const std::string other = choose_verbs_library(node).usable_path();
+    if (!other.empty() && !read_provider_layout(node.files(), other).entry_for(provider).empty()) return std::nullopt;
+  }
+  if (!may_load_providers(node, layout)) return std::nullopt;
+  return own;
+}
+
+}  // namespace
+
+Libraries read_libraries(const Node& node, const std::vector<Adapter>& adapters, Host& host) {
+  if (node.layout().jobs == JobPlace::pods) {
+    read_host(node, {}, host);
+    if (auto own = node.files().root().empty() ? std::nullopt : choose_own_libraries(node.loader(), adapters))
+      return std::move(*own);
+  }
+  Libraries libraries{choose_verbs_library(node.loader())};
+  if (!libraries.verbs.usable_path().empty()) {
+    libraries.cm = choose_cm_library(node.loader());
+    return libraries;
+  }
+  read_host(node, {}, host);
+  if (const auto& verbs = libraries.verbs.lookup.library; verbs && !verbs->is_sound())
+    note_owner(node.files(), host.layout.packages, verbs->real_path);
+  return libraries;
+}
+
+void load_own_libraries(const Run& run, const Part& part, const Key& key) {
+  if (!part.has_own_libraries) return;
+  const Loader loader(NodeFiles().strict(), "");
+  (void)enter_root(loader.files());  // with no root, this only loads the rest of our glibc
+  const auto load = [&](const std::string& path) { const VendorLibrary loaded(run, path, key, StepKind::advisory); };
+  load(part.verbs_library);
+  load(part.cm_library);
+  // Each registers itself. libibverbs would look for them only when it lists devices, which must be the node's: a
+  // container's own /dev lacks the nodes that were made after it started.
+  const ProviderLayout layout = read_provider_layout(loader.files(), part.verbs_library);
+  for (const auto& name : layout.configured) {
+    if (const std::string file = provider_file(loader, layout, name); !file.empty()) load(file);
+  }
+}
+
+std::string provider_for(const NodeFiles& files, const Adapter& adapter) {
+  // A software device can sit on any adapter, so it comes first.
+  if (files.exists(adapter.folder() + "/parent")) return "rxe";
+  if (files.value(adapter.folder() + "/node_desc").starts_with("Software iWARP")) return "siw";
+  const std::string driver(before(base_name(files.link_target(adapter.folder() + "/device/driver").value_or("")), "."));
+  for (const auto& [kernel_name, provider] : renamed_providers) {
+    if (driver == kernel_name) return std::string(provider);
+  }
+  return driver.empty() ? std::string(before(adapter.name, "_")) : driver;
 }
 
 LibraryChoice choose_cm_library(const Loader& loader) {

@@ -22,18 +22,6 @@ std::string spelling_of(const sockaddr_ll& link) {
   return text("{:02x}:{:02x}:{:02x}:{:02x}:{:02x}:{:02x}", bytes[0], bytes[1], bytes[2], bytes[3], bytes[4], bytes[5]);
 }
 
-std::optional<std::vector<Pkey>> read_pkeys(const NodeFiles& files, const Port& port) {
-  if (!files.exists(port.folder() + "/pkeys")) return std::nullopt;
-  const NodeFiles table = files.subtree(port.folder() + "/pkeys");
-  std::vector<Pkey> keys;
-  for (const auto& entry : table.list("/")) {
-    const auto index = parse_integer<std::uint16_t>(entry);
-    const auto key = parse_integer<std::uint16_t>(table.value("/" + entry), 16).value_or(0);
-    if (index && key != 0) keys.push_back({*index, key});
-  }
-  return keys;
-}
-
 PortTables infiniband_tables(const NodeFiles& files, const Port& port, const std::vector<InterfaceAddress>& addresses) {
   PortTables tables{read_gids(files, port, [](const Gid& gid) { return gid.address.has_guid(); }),
                     read_pkeys(files, port)};
@@ -91,6 +79,22 @@ std::vector<Gid> read_gids(const NodeFiles& files, const Port& port, const std::
     if (is_last && is_last(gids.back())) break;
   }
   return gids;
+}
+
+Pkey read_pkey(const NodeFiles& files, const Port& port, std::uint16_t index) {
+  return {index, parse_integer<std::uint16_t>(files.value(text("{}/pkeys/{}", port.folder(), index)), 16).value_or(0)};
+}
+
+std::optional<std::vector<Pkey>> read_pkeys(const NodeFiles& files, const Port& port) {
+  if (!files.exists(port.folder() + "/pkeys")) return std::nullopt;
+  const NodeFiles table = files.subtree(port.folder() + "/pkeys");
+  std::vector<Pkey> keys;
+  for (const auto& entry : table.list("/")) {
+    const auto index = parse_integer<std::uint16_t>(entry);
+    const auto key = parse_integer<std::uint16_t>(table.value("/" + entry), 16).value_or(0);
+    if (index && key != 0) keys.push_back({*index, key});
+  }
+  return keys;
 }
 
 PortTables read_port_tables(const NodeFiles& files, const Port& port, const std::vector<InterfaceAddress>& addresses,

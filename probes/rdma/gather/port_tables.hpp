@@ -23,4 +23,8 @@ std::vector<Gid> read_gids(const NodeFiles& files, const Port& port,
 PortTables read_port_tables(const NodeFiles& files, const Port& port, const std::vector<InterfaceAddress>& addresses,
                             bool whole = false);
 
+Pkey read_pkey(const NodeFiles& files, const Port& port, std::uint16_t index);
+/// The entries that are set; nothing if the port shows no table.
+std::optional<std::vector<Pkey>> read_pkeys(const NodeFiles& files, const Port& port);
+
 }  // namespace accelvitals::rdma

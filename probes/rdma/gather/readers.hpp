@@ -19,7 +19,13 @@ DeviceNode read_cm_node(const NodeFiles& files);
 /// Tries to open the node, as a step. The libraries cannot tell how that goes: they overwrite errno and wait 5 s.
 DeviceNode try_opening(const Run& run, const NodeFiles& files, DeviceNode node, const Key& key);
 
-LibraryChoice choose_verbs_library(const Loader& loader);
+/// The node's libraries, or under --root this process's own if jobs run in pods. It reads the host where that matters.
+Libraries read_libraries(const Node& node, const std::vector<Adapter>& adapters, Host& host);
+/// Loads this process's own libraries and providers, if the part has them. Call it before entering the node's root,
+/// where their paths name other files: loading them again there gives what is loaded already. Throws LoadError.
+void load_own_libraries(const Run& run, const Part& part, const Key& key);
+/// "mlx5" for a ConnectX.
+std::string provider_for(const NodeFiles& files, const Adapter& adapter);
 LibraryChoice choose_cm_library(const Loader& loader);
 /// It is fixed when libibverbs is built, so it is read from the file.
 ProviderLayout read_provider_layout(const NodeFiles& files, const std::string& library);

@@ -2,7 +2,6 @@
 #include "rdma/gather/readers.hpp"
 #include "rdma/judge/plan.hpp"
 #include "support/hardware.hpp"
-#include "support/packages.hpp"
 #include "support/pci.hpp"
 #include "support/rdma/adapter.hpp"
 
@@ -41,18 +40,6 @@ Part gpudirect_part(Part part, const std::vector<Adapter>& adapters) {
   part.kind = Part::Kind::gpudirect;
   for (const Adapter& adapter : adapters) part.targets.push_back(adapter.name);
   return part;
-}
-
-Libraries read_libraries(const Node& node, Host& host) {
-  Libraries libraries{choose_verbs_library(node.loader())};
-  if (!libraries.verbs.usable_path().empty()) {
-    libraries.cm = choose_cm_library(node.loader());
-    return libraries;
-  }
-  read_host(node, {}, host);
-  if (const auto& verbs = libraries.verbs.lookup.library; verbs && !verbs->is_sound())
-    note_owner(node.files(), host.layout.packages, verbs->real_path);
-  return libraries;
 }
 
 /// Those in use, and those that another config may put to use.
@@ -102,19 +89,23 @@ void survey(const Gathering& gathering, const Options& options, const State& ear
   if (!everything && std::ranges::none_of(candidates, &Candidate::is_testable)) return;
   gathering.checkpoint();
 
-  const Libraries& libraries = facts.libraries.emplace(read_libraries(node(), facts.host));
-  const Part part{.verbs_library = libraries.verbs.usable_path(), .cm_library = libraries.cm.usable_path()};
-  if (part.verbs_library.empty()) return;
+  const Libraries& libraries = facts.libraries.emplace(read_libraries(node(), devices.inventory.adapters, facts.host));
+  const Part part{.verbs_library = libraries.verbs.usable_path(),
+                  .cm_library = libraries.cm.usable_path(),
+                  .jobs = facts.host.layout.jobs,
+                  .has_own_libraries = libraries.are_own};
+  const bool has_verbs = !part.verbs_library.empty();
+  if (!has_verbs && part.jobs != JobPlace::pods) return;
   gathering.checkpoint();
   for (const Candidate& each : candidates) {
-    if (each.is_testable()) add_device_parts(each, part, add_part);
+    if (has_verbs && each.is_testable()) add_device_parts(each, part, add_part);
   }
 
   const std::vector<Adapter> in_use = adapters_in_use(candidates, options);
   if (!everything && in_use.empty()) return;
   const JobSettings& jobs = facts.jobs.emplace(
       read_job_settings(gathering, node(), options, everything ? with_physical_adapters(in_use, devices) : in_use));
-  if (!in_use.empty() && jobs.has_gpu && options.gpudirect != GpuDirectMode::never)
+  if (has_verbs && !in_use.empty() && jobs.has_gpu && options.gpudirect != GpuDirectMode::never)
     add_part(gpudirect_part(part, in_use));
 }
 

@@ -37,10 +37,19 @@ Finding judge_opening(const DeviceFacts& facts, const Part& part, const Opening&
   const Packages& packages = facts.host.layout.packages;
   const Key key{"open", adapter.name};
   if (const auto& failure = opening.load_failure) {
-    return failure->is_shortage ? no_resources_to_load(key, "libibverbs.so.1", *failure)
-                                : unloadable_verbs(packages, part.verbs_library, failure->message);
+    if (failure->is_shortage) return no_resources_to_load(key, "libibverbs.so.1", *failure);
+    Finding gap = unloadable_verbs(packages, part.verbs_library, failure->message);
+    if (part.jobs == JobPlace::pods) gap.key = key;
+    return excused_for_pods(std::move(gap), part.jobs);
   }
-  if (opening.unlisted) return explain_unlisted(*opening.unlisted, packages, key);
+  if (opening.unlisted && part.has_own_libraries) {
+    return found(reasons::left_to_pods, key,
+                 text("Not tested, since no provider in the accelvitals image takes {}. That is no fault: pods bring "
+                      "their own. To test it, build the image with a newer {} provider.",
+                      adapter.name, opening.unlisted->name))
+        .with("printed", printable(opening.unlisted->printed, 500));
+  }
+  if (opening.unlisted) return excused_for_pods(explain_unlisted(*opening.unlisted, packages, key), part.jobs);
   if (!opening.fault) {
     return passed(key, "It opens and registers memory.")
         .with("pci_address", adapter.pci_address)
@@ -119,7 +128,7 @@ Finding judge_queue_pair(const DeviceFacts& facts, const PortTest& test, const L
 }
 
 /// The first gap on the way to librdmacm.
-Finding without_manager(const DeviceFacts& facts, const CmStack& stack, const Key& key) {
+Finding without_manager(const DeviceFacts& facts, const Part& part, const CmStack& stack, const Key& key) {
   if (facts.adapter.has_zero_guid()) {
     return found(reasons::node_guid_zero, key,
                  text("The node GUID of {} is zero, so rdma_cm cannot use it.", facts.adapter.name),
@@ -127,17 +136,17 @@ Finding without_manager(const DeviceFacts& facts, const CmStack& stack, const Ke
                  "function's driver anew.");
   }
   if (auto gap = judge_cm_node(facts.host, stack.node, key)) return *gap;
-  return without_cm_library(stack, facts.host.layout.packages, key);
+  return excused_for_pods(without_cm_library(stack, facts.host.layout.packages, key), part.jobs);
 }
 
-Finding judge_cm(const DeviceFacts& facts, const PortTest& test, const Loopback& loopback) {
+Finding judge_cm(const DeviceFacts& facts, const Part& part, const PortTest& test, const Loopback& loopback) {
   const Key key{"cm_loopback", test.port.name()};
   if (!test.cm_address) return without_path(choose_paths(test.port, test.tables).cm, key);
   const LocalAddress& own = *test.cm_address;
   if (loopback.round_trip || loopback.fault)
     return judge_attempt(facts, key, test.port, own, loopback,
                          {{"address", own.address.str()}, {"interface", own.interface}});
-  Finding gap = without_manager(facts, test.cm_stack, key);
+  Finding gap = without_manager(facts, part, test.cm_stack, key);
   // A link-local address comes by itself, and is no sign that anything connects by address.
   if (!own.address.is_link_local()) return gap;
   return found(reasons::no_address, key, "The port has only a link-local address.").with("rdma_cm", gap.message);
@@ -166,7 +175,12 @@ Judgement judge(const DeviceFacts& facts, const Part& part, const Options& optio
 
   if (facts.root_refusal) judgement.add(finding_for(*facts.root_refusal, {"open"}));
   if (!facts.opening) return judgement;
-  report(judge_opening(facts, part, *facts.opening), facts.opening->went_away);
+  const Finding opened = judge_opening(facts, part, *facts.opening);
+  report(opened, facts.opening->went_away);
+  if (opened.is(reasons::left_to_pods)) {
+    judgement.add(without_verbs());
+    return judgement;
+  }
   for (const Port& port : facts.adapter.ports) {
     if (!facts.opening->worked() && is_among(port.name(), part.targets)) judgement.add(not_looped_back(port));
   }
@@ -176,7 +190,7 @@ Judgement judge(const DeviceFacts& facts, const Part& part, const Options& optio
           {"rdma_mtu_bytes", "The port's active RDMA MTU.", static_cast<double>(*test.mtu), labels_of(test.port)});
     }
     if (test.queue_pair) report_loopback(test.port, *test.queue_pair, judge_queue_pair(facts, test, *test.queue_pair));
-    if (test.cm) report_loopback(test.port, *test.cm, judge_cm(facts, test, *test.cm));
+    if (test.cm) report_loopback(test.port, *test.cm, judge_cm(facts, part, test, *test.cm));
   }
   return judgement;
 }

@@ -9,7 +9,22 @@ namespace {
 
 constexpr const char* registration_check = "gpu_registration";
 
-std::string how_to_get_mechanism(const GpuDirectFacts& facts) {
+constexpr const char* efa_p2p = "EFA's peer-to-peer support";
+
+OpenNic nic_named(const GpuDirectFacts& facts, const std::string& name) {
+  for (const OpenNic& nic : facts.nics.value_or(std::vector<OpenNic>())) {
+    if (nic.name == name) return nic;
+  }
+  return {name};
+}
+
+std::string how_to_get_mechanism(const GpuDirectFacts& facts, const OpenNic& nic) {
+  if (nic.driver == "efa") {
+    return text(
+        "Install the efa module from AWS's EFA installer, so that {}/device/p2p says NVIDIA. Or use dma-buf, "
+        "which needs NVIDIA's open kernel modules.",
+        adapter_folder(nic.name));
+  }
   return facts.peer_memory_symbols_differ
              ? "nvidia_peermem was built against another RDMA stack, as the kernel log shows. Rebuild the "
                "NVIDIA modules now that OFED is installed, then `modprobe nvidia_peermem`."
@@ -25,6 +40,7 @@ Finding judge_mechanisms(const GpuDirectFacts& facts, const std::vector<OpenNic>
   if (lacking.empty()) {
     Strings available;
     if (facts.has_peer_memory) available.emplace_back("peer memory");
+    if (std::ranges::any_of(nics, &OpenNic::has_p2p)) available.emplace_back(efa_p2p);
     if (facts.gpu_has_dma_buf && std::ranges::any_of(nics, &OpenNic::takes_dma_buf)) available.emplace_back("dma-buf");
     return passed({"gpudirect"}, text("GPUDirect RDMA is available through {}.", list_in_prose(available)));
   }
@@ -32,18 +48,20 @@ Finding judge_mechanisms(const GpuDirectFacts& facts, const std::vector<OpenNic>
       reasons::gpudirect_unavailable, {"gpudirect"},
       text("{} cannot reach GPU memory: nvidia_peermem is not loaded, and {} has no dma-buf.", list_in_prose(lacking),
            facts.gpu_has_dma_buf ? "the RDMA driver" : "the proprietary NVIDIA module"),
-      how_to_get_mechanism(facts));
+      how_to_get_mechanism(facts, nic_named(facts, lacking.front())));
 }
 
 Finding judge_registration(const GpuDirectFacts& facts, const Registration& registration) {
   const Key key{registration_check, registration.nic};
+  const OpenNic nic = nic_named(facts, registration.nic);
+  const char* by_address = nic.has_p2p() ? efa_p2p : "peer memory";
   Strings worked;
   Strings failed;
   for (const auto& [is_dma_buf, fault] : registration.attempts) {
     if (fault) {
       failed.push_back(describe(*fault));
     } else {
-      worked.emplace_back(is_dma_buf ? "dma-buf" : "peer memory");
+      worked.emplace_back(is_dma_buf ? "dma-buf" : by_address);
     }
   }
   if (!worked.empty())
@@ -53,11 +71,14 @@ Finding judge_registration(const GpuDirectFacts& facts, const Registration& regi
     return found(
         reasons::gpudirect_unavailable, key,
         text("{} cannot reach GPU memory: the GPU exports no dma-buf, and nvidia_peermem is not loaded.", key.device),
-        how_to_get_mechanism(facts));
+        how_to_get_mechanism(facts, nic));
   }
-  return found(reasons::gpudirect_failed, key, text("{} refuses GPU memory: {}.", key.device, join(failed, "; ")),
-               "Look in `dmesg` for why. After a change of OFED or kernel, rebuild the NVIDIA modules and load "
-               "nvidia_peermem anew.");
+  return found(
+      reasons::gpudirect_failed, key, text("{} refuses GPU memory: {}.", key.device, join(failed, "; ")),
+      nic.has_p2p()
+          ? "Look in `dmesg` for why. After a change of kernel or NVIDIA driver, run AWS's EFA installer again."
+          : "Look in `dmesg` for why. After a change of OFED or kernel, rebuild the NVIDIA modules and load "
+            "nvidia_peermem anew.");
 }
 
 Finding not_tested(const char* check, const std::string& why) {

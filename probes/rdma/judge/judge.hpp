@@ -3,6 +3,7 @@
 
 #include "model/judgement.hpp"
 #include "rdma/facts.hpp"
+#include "rdma/gpudirect_facts.hpp"
 
 namespace accelvitals::rdma {
 

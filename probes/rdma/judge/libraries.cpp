@@ -11,9 +11,7 @@ Finding untrusted(const Key& key, const Library& library, const std::string& obj
                "Leave write access to that file or folder to root alone.");
 }
 
-}  // namespace
-
-Finding judge_libraries(const Libraries& libraries, const Packages& packages) {
+Finding judge_verbs_choice(const Libraries& libraries, const Packages& packages) {
   const Key key{"library"};
   const Lookup& lookup = libraries.verbs.lookup;
   if (!lookup.library) {
@@ -30,9 +28,31 @@ Finding judge_libraries(const Libraries& libraries, const Packages& packages) {
   if (!verbs.is_sound()) return unloadable_verbs(packages, verbs.real_path, "it " + verbs.defect_words());
   if (!libraries.verbs.objection.empty()) return untrusted(key, verbs, libraries.verbs.objection);
   const auto& cm = libraries.cm.lookup.library;
-  return passed(key, text("The loader picks {}.", verbs.real_path))
+  return passed(key, libraries.are_own
+                         ? text("Pods bring their own libibverbs. The tests use {} from the accelvitals image.",
+                                verbs.real_path)
+                         : text("The loader picks {}.", verbs.real_path))
       .with("picked_because", libraries.verbs.picked_because)
       .with("librdmacm", cm && !libraries.cm.usable_path().empty() ? cm->real_path : "");
+}
+
+}  // namespace
+
+Finding judge_libraries(const Libraries& libraries, const NodeLayout& layout) {
+  return excused_for_pods(judge_verbs_choice(libraries, layout.packages), layout.jobs);
+}
+
+Finding excused_for_pods(Finding gap, JobPlace jobs) {
+  if (jobs != JobPlace::pods || !gap.is_problem()) return gap;
+  return found(reasons::left_to_pods, gap.key,
+               "Not tested, since accelvitals has no RDMA libraries that work here. That is no fault: pods bring "
+               "their own. The accelvitals image has a copy, as new as its base image.")
+      .with("gap", gap.message);
+}
+
+Findings without_verbs() {
+  return {found(reasons::not_run, {"qp_loopback"}, "Not tested without libibverbs."),
+          found(reasons::not_run, {"cm_loopback"}, "Not tested without libibverbs.")};
 }
 
 Finding without_cm_library(const CmStack& stack, const Packages& packages, const Key& key) {

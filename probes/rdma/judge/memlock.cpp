@@ -47,7 +47,10 @@ Findings judge_memlock(const JobSettings& jobs, bool is_under_root, double minim
           {"memlock"}, text("This process may lock {} memory.", limit ? size_text(*limit) + " of" : "unlimited")));
     }
   }
-  for (const Launcher& launcher : jobs.launchers) findings.push_back(judge_launcher(launcher, minimum));
+  for (const Launcher& launcher : jobs.launchers) {
+    // Older captures also list container runtimes. Their limit does not bind: RDMA containers get CAP_IPC_LOCK.
+    if (launcher.program == "slurmd") findings.push_back(judge_launcher(launcher, minimum));
+  }
   return findings;
 }
 

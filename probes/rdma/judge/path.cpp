@@ -1,12 +1,11 @@
 #include "rdma/judge/path.hpp"
 
 #include "base/format.hpp"
+#include "rdma/judge/rules.hpp"
 #include "rdma/reasons.hpp"
 
 namespace accelvitals::rdma {
 namespace {
-
-constexpr std::uint16_t full_member = 0x8000;
 
 /// Lower is better.
 int rank_of(const Address& address) {
@@ -68,16 +67,17 @@ Paths roce_paths(const Port& port, const PortTables& tables) {
 
 Paths infiniband_paths(const Port& port, const PortTables& tables) {
   std::vector<Pkey> keys = tables.pkeys.value_or(std::vector<Pkey>());
-  std::erase_if(keys, [](const Pkey& entry) { return entry.key == full_member; });
-  const auto full = std::ranges::find_if(keys, [](const Pkey& entry) { return (entry.key & full_member) != 0; });
+  std::erase_if(keys, [](const Pkey& entry) { return entry.partition() == 0; });
+  if (keys.empty() && tables.pkeys)
+    return blocked(reasons::no_usable_pkey, port, text("{} is a member of no partition.", port.name()),
+                   how_to_join_partition);
+  const auto full = std::ranges::find_if(keys, &Pkey::is_full);
   if (full == keys.end() && tables.pkeys) {
     Strings limited;
     for (const auto& [index, key] : keys) limited.push_back(text("{:#06x}", key));
-    return blocked(
-        reasons::no_usable_pkey, port,
-        text("{} is a full member of no partition{}.", port.name(),
-             keys.empty() ? "" : ", and a limited one of " + list_in_prose(limited)),
-        "Add the port's GUID as a full member in the subnet manager: partitions.conf for OpenSM, or a PKey in UFM.");
+    return neither(
+        reasons::limited_member, port,
+        text("The port is only a limited member of {}, so it cannot send to itself.", list_in_prose(limited)));
   }
   const auto gid = std::ranges::find_if(tables.gids, &Address::has_guid, &Gid::address);
   if (gid == tables.gids.end()) {
@@ -87,7 +87,7 @@ Paths infiniband_paths(const Port& port, const PortTables& tables) {
   }
   // A child interface is of use only in a full member's partition.
   const auto is_in_partition = [&](const LocalAddress& each) {
-    return !each.pkey || std::ranges::count(keys, *each.pkey | full_member, &Pkey::key) != 0;
+    return !each.pkey || std::ranges::count(keys, *each.pkey | Pkey::membership_bit, &Pkey::key) != 0;
   };
   return {QueuePairPath{*gid, full != keys.end() ? full->index : std::uint16_t{0}},
           address_or_skip(port, best_address(tables.addresses, is_in_partition))};

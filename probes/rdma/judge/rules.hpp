@@ -20,7 +20,11 @@ std::optional<Finding> judge_verbs_node(const Facts& facts, const DeviceNode& no
 /// Why the connection manager cannot be opened; nothing if it can.
 std::optional<Finding> judge_cm_node(const Host& host, const DeviceNode& node, const Key& key);
 
-Finding judge_libraries(const Libraries& libraries, const Packages& packages);
+Finding judge_libraries(const Libraries& libraries, const NodeLayout& layout);
+/// Where pods bring their own libraries, a gap in those that accelvitals has is only a skip.
+Finding excused_for_pods(Finding gap, JobPlace jobs);
+/// What the loopbacks say when there is no libibverbs to run them with.
+Findings without_verbs();
 Finding unloadable_verbs(const Packages& packages, const std::string& path, const std::string& why);
 /// Why librdmacm cannot be used.
 Finding without_cm_library(const CmStack& stack, const Packages& packages, const Key& key);
@@ -34,6 +38,10 @@ Findings judge_memlock(const JobSettings& jobs, bool is_under_root, double minim
 Finding memlock_exceeded(std::uint64_t limit, bool is_under_root, const std::string& failure);
 /// NCCL_IB_GID_INDEX against each active RoCE port's table.
 Findings judge_pinned_gid(const JobSettings& jobs, const std::vector<Adapter>& adapters);
+/// The P_Key that NCCL uses on each active InfiniBand port, and the ports that were given no partition.
+Findings judge_partitions(const JobSettings& jobs, const std::vector<Adapter>& adapters, std::size_t expected_ports);
+inline constexpr const char* how_to_join_partition =
+    "Add the port's GUID as a full member in the subnet manager: partitions.conf for OpenSM, or a PKey in UFM.";
 /// Access control on the PCIe switches that join an adapter to a GPU.
 Findings judge_acs(const JobSettings& jobs, const std::vector<Adapter>& adapters);
 

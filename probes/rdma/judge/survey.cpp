@@ -39,6 +39,7 @@ void judge_job_settings(const JobSettings& jobs, bool is_under_root, const std::
   if (in_use.empty()) return;
   judgement.add(judge_memlock(jobs, is_under_root, options.min_memlock_bytes));
   judgement.add(judge_pinned_gid(jobs, in_use));
+  judgement.add(judge_partitions(jobs, in_use, options.expected_ports));
   if (!jobs.has_gpu) return judgement.add(found(reasons::no_gpu, {"gpudirect"}, "There is no NVIDIA GPU."));
   if (options.gpudirect == GpuDirectMode::never)
     return judgement.add(found(reasons::switched_off, {"gpudirect"}, "The config switches GPUDirect checks off."));
@@ -64,13 +65,14 @@ Judgement judge(const Facts& facts, const Options& options, State& state, const 
   std::erase_if(candidates, std::not_fn(&Candidate::is_testable));
   if (candidates.empty() || !facts.libraries) return judgement;
   const Need greatest = std::ranges::min_element(candidates, {}, &Candidate::need)->need;
-  judgement.add(capped(judge_libraries(*facts.libraries, facts.host.layout.packages), ceiling_of(greatest, options)));
+  judgement.add(capped(judge_libraries(*facts.libraries, facts.host.layout), ceiling_of(greatest, options)));
   if (facts.libraries->verbs.usable_path().empty()) {
-    for (const char* check : {"qp_loopback", "cm_loopback"})
-      judgement.add(found(reasons::not_run, {check}, "Not tested without libibverbs."));
+    judgement.add(without_verbs());
+    const Reason& untested = facts.host.layout.jobs == JobPlace::pods ? reasons::left_to_pods : reasons::not_run;
     for (const Candidate& each : candidates)
-      judgement.add(found(reasons::not_run, {"open", each.adapter.name}, "Not tested without libibverbs."));
-  } else if (facts.jobs) {
+      judgement.add(found(untested, {"open", each.adapter.name}, "Not tested without libibverbs."));
+  }
+  if (facts.jobs) {
     judge_job_settings(*facts.jobs, !facts.root.empty(), adapters_in_use(candidates, options), options, judgement);
   }
   return judgement;

@@ -31,6 +31,15 @@ TEST(RdmaJudge, AShortageWhileLoadingBlamesNoLibrary) {
   }
 }
 
+TEST(RdmaJudge, PodsBringLibrdmacmButNotItsDeviceNode) {
+  const auto reason = [](DeviceNode::Presence presence) {
+    const CmStack stack{.node = {.presence = presence, .mode = 0666}};
+    return judge(with_loopback({}, stack), Part{.jobs = JobPlace::pods}, Options()).findings.back().reason;
+  };
+  EXPECT_EQ(reason(DeviceNode::Presence::present), "left_to_pods");
+  EXPECT_EQ(reason(DeviceNode::Presence::missing), "rdma_cm_unavailable");
+}
+
 TEST(RdmaJudge, TheStepAtWhichALoopbackStoppedDecidesTheReason) {
   using enum Fault::Kind;
   const auto reason = [](const Fault& fault, bool went_away = false) {

@@ -70,6 +70,10 @@ TEST_F(PathChoice, InfinibandNeedsAFullMembershipAndAGuid) {
   set_infiniband();
   set("ports/1/gids/0", "fe80:0000:0000:0000:0000:0000:0000:0000");
   EXPECT_EQ(std::get<Finding>(choose({}).queue_pair).reason, "no_usable_gid");
+  set("ports/1/pkeys/10", "0x0005");
+  EXPECT_EQ(std::get<Finding>(choose({}).queue_pair).reason, "limited_member");
+  EXPECT_EQ(std::get<Finding>(choose({}).cm).status, Status::skip);
+  set("ports/1/pkeys/0", "0x0000");
   set("ports/1/pkeys/10", "0x0000");
   EXPECT_EQ(std::get<Finding>(choose({}).queue_pair).reason, "no_usable_pkey");
 }

@@ -144,12 +144,13 @@ std::chrono::nanoseconds CmLoopback::run() {
   require(manager_->connect, client.get(), &request);
 
   const Owned<rdma_cm_id> server = await(RDMA_CM_EVENT_CONNECT_REQUEST);
-  listener_.reset();
   Connection answering(*verbs_, *manager_, server.get());
   rdma_conn_param answer = connection_parameters();
   require(manager_->accept, server.get(), &answer);
   await(RDMA_CM_EVENT_ESTABLISHED);
   await(RDMA_CM_EVENT_ESTABLISHED);
+  // No sooner: when a listener goes, irdma resets its connections that are not yet accepted.
+  listener_.reset();
 
   // iWARP needs the client to send first.
   const auto round_trip = exchange(calling.endpoint(), answering.endpoint());

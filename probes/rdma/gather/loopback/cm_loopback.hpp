@@ -7,7 +7,7 @@
 
 namespace accelvitals::rdma {
 
-/// The node's own librdmacm. It binds to the libibverbs that is loaded already.
+/// librdmacm. It binds to the libibverbs that is loaded already.
 struct ConnectionManager {
   /// Throws LoadError.
   ConnectionManager(const Run& run, const std::string& path, Key key, StepKind kind)

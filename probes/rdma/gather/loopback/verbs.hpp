@@ -1,4 +1,4 @@
-// The node's own libibverbs, and owners for what it makes.
+// libibverbs, and owners for what it makes.
 #pragma once
 
 #include <infiniband/verbs.h>

@@ -1,0 +1,54 @@
+// What the rdma probe's GPUDirect part sees.
+#pragma once
+
+#include "model/nvidia/access.hpp"
+#include "model/nvidia/cuda.hpp"
+#include "rdma/facts.hpp"
+
+namespace accelvitals::rdma {
+
+struct OpenNic {
+  std::string name{};
+  bool takes_dma_buf = false;
+  std::string driver{};
+  std::string p2p{};  ///< EFA's device/p2p: "NVIDIA", "NVIDIA peermem", "NEURON" or empty.
+  std::string gdr{};  ///< What older EFA drivers have in its place: "1" or "0".
+
+  /// Amazon's driver pins GPU memory by itself, with neither nvidia_peermem nor dma-buf.
+  [[nodiscard]] bool has_p2p() const { return p2p.starts_with("NVIDIA") || gdr == "1"; }
+};
+
+/// One try to register GPU memory with an adapter.
+struct RegistrationAttempt {
+  bool is_dma_buf = false;  ///< Otherwise by its address, through peer memory or EFA's driver.
+  std::optional<Fault> fault{};
+};
+
+struct Registration {
+  std::string nic{};
+  std::vector<RegistrationAttempt> attempts{};
+};
+
+struct GpuDirectFacts {
+  Host host{};
+  nvidia::AccessFacts access{};
+  bool has_peer_memory = false;
+  bool gpu_has_dma_buf = false;
+  bool peer_memory_symbols_differ = false;  ///< As the kernel log says.
+  std::optional<std::vector<OpenNic>> nics{};
+  std::optional<std::size_t> gpu_count{};
+  std::string gpu{};  ///< The address of the idle one that was used.
+  bool gpu_offers_rdma = true;
+  std::vector<Registration> registrations{};
+  /// What ended the work early. At most one is set.
+  std::optional<nvidia::Obstacle> obstacle{};
+  std::optional<nvidia::CudaFailure> cuda_failure{};
+  std::optional<Fault> fault{};
+  std::optional<LoadFailure> load_failure{};
+
+  [[nodiscard]] bool has_mechanism(const OpenNic& nic) const {
+    return has_peer_memory || nic.has_p2p() || (gpu_has_dma_buf && nic.takes_dma_buf);
+  }
+};
+
+}  // namespace accelvitals::rdma
