@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstddef>
 
@@ -19,16 +20,26 @@ namespace accelvitals {
 namespace {
 
 constexpr std::size_t request_limit = 16 << 20;
+constexpr rlim_t descriptor_limit = 8192;
 
 struct Refusal : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+/// Some libraries size their tables by the hard limit, which a container runtime may have set to a billion.
+void limit_descriptors() {
+  rlimit given{};
+  if (::getrlimit(RLIMIT_NOFILE, &given) != 0) return;
+  const rlimit lowered{std::min(given.rlim_cur, descriptor_limit), std::min(given.rlim_max, descriptor_limit)};
+  ::setrlimit(RLIMIT_NOFILE, &lowered);
+}
 
 void settle_in() {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   ::prctl(PR_SET_NAME, "accelvitals-run");
   const rlimit no_core{0, 0};
   ::setrlimit(RLIMIT_CORE, &no_core);
+  limit_descriptors();
   ::fcntl(record_descriptor, F_SETFD, FD_CLOEXEC);
   ::dup2(Descriptor(::open("/dev/null", O_RDONLY | O_CLOEXEC)).get(), STDIN_FILENO);
   // Short of memory, the kernel should take a worker before a job or the daemon.

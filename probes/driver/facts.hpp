@@ -25,6 +25,7 @@ struct Gpu {
 struct Inventory {
   std::vector<Gpu> gpus;
   Strings passed_through;
+  Strings unsupported;  ///< Other vendors' accelerators. Read only where there is no GPU.
   bool is_from_bus = false;
   bool has_nvswitch = false;
 };

@@ -112,7 +112,8 @@ inline const Reason gsp_firmware_missing{
      .layer = Layer::kernel_module,
      .role = Role::source,
      .meaning = "The firmware file that this version of the module loads into the GPU is not installed. It only warns "
-                "where the proprietary module does without it."}};
+                "where the proprietary module does without it, or the module is loaded and the kernel has logged no "
+                "failure."}};
 
 inline const Reason forward_compat{
     {.code = "forward_compat",

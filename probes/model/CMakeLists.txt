@@ -15,6 +15,7 @@ add_judge(probe_model
   nvidia/driver_stack.cpp
   nvidia/gpu_reset.cpp
   nvidia/occupancy.cpp
+  nvidia/platform_advice.cpp
   nvidia/releases.cpp
   nvidia/targets.cpp
   rdma/selection.cpp)

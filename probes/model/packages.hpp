@@ -6,9 +6,23 @@
 
 namespace accelvitals {
 
-/// Commands for the node's own package manager. Each comes in backticks, ready for a fix.
+/// Commands for the node's own package manager, in backticks and ready for a fix. Where there is none, each gives words
+/// that can follow "Run" or "with".
 struct Packages {
-  enum class Family : std::uint8_t { debian, ubuntu, redhat, suse, other };
+  /// Those after `other` are immutable.
+  enum class Family : std::uint8_t {
+    debian,
+    ubuntu,
+    redhat,
+    suse,
+    other,
+    cos,
+    bottlerocket,
+    talos,
+    flatcar,
+    nixos,
+    coreos
+  };
   enum class InitramfsTool : std::uint8_t { dracut, update_initramfs, mkinitcpio };
   struct Owner {
     std::string file;  ///< Without its folder.
@@ -22,6 +36,8 @@ struct Packages {
 
   [[nodiscard]] Family family() const { return distribution; }
   [[nodiscard]] bool uses_apt() const { return distribution == Family::debian || distribution == Family::ubuntu; }
+  /// Its software changes only as a whole: no package can be installed, and ldconfig, DKMS and dracut are of no use.
+  [[nodiscard]] bool is_immutable() const { return distribution > Family::other; }
 
   /// "`apt-get install NAMES`", with the names that this family uses.
   [[nodiscard]] std::string install(const Strings& deb_names, const Strings& rpm_names) const;

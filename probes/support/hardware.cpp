@@ -5,7 +5,7 @@
 namespace accelvitals {
 
 bool has_gpu(const NodeFiles& files) {
-  if (is_vgpu_host(files)) return false;
+  if (is_vgpu_host(files) || is_jetson(files)) return false;
   if (!files.list("/proc/driver/nvidia/gpus").empty()) return true;
   if (is_wsl(files))
     return files.exists("/usr/lib/wsl/lib/libcuda.so.1") || !files.glob("/usr/lib/wsl/drivers/nv*").empty();
@@ -27,6 +27,15 @@ bool has_nvswitch(const NodeFiles& files) {
 }
 
 bool is_wsl(const NodeFiles& files) { return files.exists("/dev/dxg"); }
+
+bool is_jetson(const NodeFiles& files) {
+  constexpr std::uint32_t thor = 0x2B00;  // the first such GPU to show on the PCI bus
+  if (!files.exists("/etc/nv_tegra_release") && lowercase(files.value("/sys/devices/soc0/family")) != "tegra" &&
+      !contains(files.read("/proc/device-tree/compatible", 4096).value_or(""), "nvidia,tegra"))
+    return false;
+  return std::ranges::none_of(pci_devices(files, {PciDevice::nvidia}),
+                              [](const PciDevice& each) { return each.is_nvidia_gpu() && each.device != thor; });
+}
 
 bool is_vgpu_host(const NodeFiles& files) { return files.exists("/sys/module/nvidia_vgpu_vfio"); }
 

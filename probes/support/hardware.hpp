@@ -12,6 +12,8 @@ bool has_rdma(const NodeFiles& files);
 bool has_nvswitch(const NodeFiles& files);
 /// Windows Subsystem for Linux, where the GPU driver lives in Windows.
 bool is_wsl(const NodeFiles& files);
+/// A Tegra board with no separate card. Its GPU does not count as one, since its driver is of another kind.
+bool is_jetson(const NodeFiles& files);
 bool is_container(const NodeFiles& files);
 /// A virtual machine's PCI bridges and IOMMU are made up.
 bool is_virtual_machine(const NodeFiles& files);

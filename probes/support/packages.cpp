@@ -1,27 +1,50 @@
 #include "support/packages.hpp"
 
+#include <array>
+
 #include "base/format.hpp"
 
 namespace accelvitals {
+namespace {
 
-Packages detect_packages(const NodeFiles& files) {
-  using Family = Packages::Family;
-  Packages packages;
+using Family = Packages::Family;
+
+/// In order of precedence: Ubuntu is also like Debian, and Flatcar like CoreOS.
+constexpr std::array<std::pair<const char*, Family>, 14> families{{{"cos", Family::cos},
+                                                                   {"bottlerocket", Family::bottlerocket},
+                                                                   {"talos", Family::talos},
+                                                                   {"flatcar", Family::flatcar},
+                                                                   {"nixos", Family::nixos},
+                                                                   {"coreos", Family::coreos},
+                                                                   {"rhcos", Family::coreos},
+                                                                   {"ubuntu", Family::ubuntu},
+                                                                   {"debian", Family::debian},
+                                                                   {"*suse*", Family::suse},
+                                                                   {"sles", Family::suse},
+                                                                   {"rhel", Family::redhat},
+                                                                   {"fedora", Family::redhat},
+                                                                   {"centos", Family::redhat}}};
+
+Family family_of(const NodeFiles& files) {
   auto release = files.read("/etc/os-release");
   if (!release) release = files.read("/usr/lib/os-release");
-  std::string ids;
+  Strings ids;
   for (const auto& line : lines(release.value_or(""))) {
-    if (line.starts_with("ID=") || line.starts_with("ID_LIKE=")) ids += line;
+    if (line.starts_with("ID=") || line.starts_with("ID_LIKE=") || line.starts_with("VARIANT_ID="))
+      append(ids, words(replace_all(replace_all(std::string(after(line, "=")), "\"", " "), "'", " ")));
   }
-  if (contains(ids, "ubuntu")) {
-    packages.distribution = Family::ubuntu;
-  } else if (contains(ids, "debian")) {
-    packages.distribution = Family::debian;
-  } else if (contains(ids, "suse")) {
-    packages.distribution = Family::suse;
-  } else if (contains(ids, "rhel") || contains(ids, "fedora") || contains(ids, "centos")) {
-    packages.distribution = Family::redhat;
+  for (const auto& [pattern, family] : families) {
+    for (const auto& id : ids) {
+      if (matches(pattern, id)) return family;
+    }
   }
+  return Family::other;
+}
+
+}  // namespace
+
+Packages detect_packages(const NodeFiles& files) {
+  Packages packages{.distribution = family_of(files)};
   if (packages.uses_apt() && (files.exists("/usr/sbin/update-initramfs") || !files.exists("/usr/bin/dracut"))) {
     packages.initramfs_tool = Packages::InitramfsTool::update_initramfs;
   } else if (files.exists("/usr/bin/mkinitcpio")) {

@@ -255,7 +255,9 @@ def test_open_module_needs_its_gpus_firmware(node, version, model, needed, other
     with_open_module(node, model).remove(f"usr/lib/firmware/nvidia/{version}/{other}")
     healthy(node)
     node.remove(f"usr/lib/firmware/nvidia/{version}/{needed}")
-    only(node, "gsp_firmware_missing", needed, f"--reinstall nvidia-firmware-535-{version}")
+    only(node, "gsp_firmware_missing", needed, f"--reinstall nvidia-firmware-535-{version}", status="warn")
+    node.log("NVRM: GPU 0000:19:00.0: RmInitAdapter failed! (0x61:0x56:1598)")
+    only(node, "gsp_firmware_missing", needed)
     node.write(f"usr/lib/firmware/updates/nvidia/{version}/{needed}.zst", "packed")
     healthy(node)
 

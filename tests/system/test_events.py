@@ -61,6 +61,16 @@ def test_the_configs_driver_folders_are_watched_from_before_they_exist(node):
                 wakes(plugin, lambda: node.write(f"{folder}/{name}", ""))
 
 
+def test_the_platforms_driver_folders_are_watched_from_before_they_exist(node):
+    plugin = Scripted(node, "one", PASS, wake_on=SOFTWARE)
+    with serve_plugins(node, plugin) as daemon:
+        daemon.wait_until_ready()
+        for folder in ("home/kubernetes/bin/nvidia/lib64", "opt/nvidia/current/usr/lib64", "run/opengl-driver/lib",
+                       "usr/local/glibc/usr/lib", "usr/lib/nvidia/tesla"):
+            for name in ("libcuda.so.1", "libnvidia-ml.so.1"):
+                wakes(plugin, lambda: node.write(f"{folder}/{name}", ""))
+
+
 def test_device_nodes_and_a_log_file_wake_probes(node):
     devices, log = Scripted(node, "devices", PASS, wake_on=DEVICE), Scripted(node, "log", PASS, wake_on=KERNEL_LOG)
     with serve_plugins(node, devices, log) as daemon:

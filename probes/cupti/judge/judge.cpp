@@ -30,7 +30,7 @@ Finding judge_unloadable(const Copy& copy, const Packages& packages, const Optio
 Finding judge_impostor(const std::string& path, const Copy& copy, const Packages& packages) {
   return found(reasons::cupti_wrong_soname, {"soname", "", path},
                text("{} is really {}, whose records are laid out differently.", path, copy.soname()),
-               text("Run `rm {} && ldconfig`. {}", shell_word(path),
+               text("Run `rm {}{}`. {}", shell_word(path), packages.is_immutable() ? "" : " && ldconfig",
                     nvidia::fix_by_installing_cupti(base_name(path), packages)))
       .with("file", copy.library.real_path);
 }
@@ -68,7 +68,7 @@ Findings judge_files(const Facts& facts, const Options& options) {
     findings.push_back(
         found(reasons::cupti_not_on_path, {"path", "", copy.library.path},
               text("The default toolkit's {} is in {}, where the loader does not look.", copy.soname(), folder),
-              nvidia::fix_by_adding_to_path(folder)));
+              nvidia::fix_by_adding_to_path(folder, facts.packages)));
   }
   return findings;
 }

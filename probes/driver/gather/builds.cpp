@@ -25,7 +25,8 @@ std::string first_error(std::string_view log) {
 
 }  // namespace
 
-Installers read_installers(const NodeFiles& files, const std::optional<Version>& version) {
+Installers read_installers(const Node& node, const std::optional<Version>& version) {
+  const NodeFiles& files = node.files();
   Installers installers;
   for (const auto& tree : dkms_trees(files)) {
     const auto its_version = Version::parse(base_name(tree));
@@ -44,7 +45,7 @@ Installers read_installers(const NodeFiles& files, const std::optional<Version>&
   installers.has_dkms = has_program(files, "dkms");
   installers.has_akmods = has_program(files, "akmods");
   installers.has_runfile = has_program(files, "nvidia-uninstall");
-  installers.awaits_operator = files.is_folder(operator_driver_root) && files.real_path(operator_driver_root) != "/";
+  installers.awaits_operator = node.layout().driver_source == DriverSource::gpu_operator;
   return installers;
 }
 

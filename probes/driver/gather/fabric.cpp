@@ -71,7 +71,9 @@ Fabric read_fabric(const Node& node, const Facts& facts, int pid, ReadingCache& 
     fabric.lacks_subnet_manager = !driver_files.exists("/opt/nvidia/nvlsm/sbin/nvlsm");
   }
   if (!files.value("/proc/1/comm").empty()) fabric.is_running = is_running(files, fabric.pid);
-  fabric.is_installed = driver_files.exists(text("/usr/bin/{}", program));
+  fabric.is_installed = std::ranges::any_of(facts.layout.program_dirs, [&](const std::string& folder) {
+    return driver_files.exists(text("{}/{}", folder, program));
+  });
   for (const auto& package : facts.layout.place == Place::host ? read_packages(files, cache) : std::vector<Package>{}) {
     if (!package.name.starts_with("nvidia-fabricmanager") || contains(package.name, "-dev")) continue;
     // A transitional package of another branch can stay installed beside the real one.

@@ -90,18 +90,32 @@ void read_libraries(const Node& node, Facts& facts) {
   }
 }
 
+Kernel read_running_kernel(const Node& node, const Facts& facts, ReadingCache& cache) {
+  const NodeLayout& layout = facts.layout;
+  const std::string& release = layout.kernel_release;
+  Kernel kernel = read_kernel(node.driver_loader().files(), layout.driver_module_dir, release, cache);
+  ModuleFile loose = read_loose_module(node.files(), layout.loose_module_dirs, release, cache);
+  if (!loose.path.empty()) kernel.module = std::move(loose);
+  // Away from a plain host, the module need not lie among the kernel's own.
+  const bool may_lie_elsewhere = layout.place != Place::host || (layout.has_managed_driver() && !facts.is_unloaded());
+  if (may_lie_elsewhere && kernel.module.is_missing()) kernel.module = {};
+  return kernel;
+}
+
 void read_kernels(const Node& node, Facts& facts, ReadingCache& cache) {
   const NodeLayout& layout = facts.layout;
   const std::string& release = layout.kernel_release;
   facts.running.release = release;
-  if (!release.empty() && facts.layout.place != Place::wsl) {
-    facts.running = read_kernel(node.driver_loader().files(), layout.driver_module_dir, release, cache);
-    // Elsewhere the module need not lie among the kernel's own.
-    if (facts.layout.place != Place::host && facts.running.module.is_missing()) facts.running.module = {};
+  if (!release.empty() && !layout.is_wsl()) facts.running = read_running_kernel(node, facts, cache);
+  facts.next = facts.running;
+  if (layout.place != Place::host || release.empty()) return;
+  if (!layout.next_module_dir.empty()) {
+    const Strings releases = node.files().list(layout.next_module_dir);
+    if (!releases.empty()) facts.next = read_kernel(node.files(), layout.next_module_dir, releases.back(), cache);
+  } else if (!layout.has_managed_driver()) {
+    const std::string next = next_kernel_release(node.files(), layout);
+    if (next != release) facts.next = read_kernel(node.files(), layout.module_dir, next, cache);
   }
-  const std::string next =
-      facts.layout.place == Place::host && !release.empty() ? next_kernel_release(node.files(), layout) : release;
-  facts.next = next == release ? facts.running : read_kernel(node.files(), layout.module_dir, next, cache);
 }
 
 bool is_plainly_sound(const Facts& facts) {
@@ -123,7 +137,7 @@ void read_explanations(const Node& node, bool wants_everything, Facts& facts, Re
   const NodeFiles& files = node.files();
   facts.booted = boot_time(files);
   const auto version = facts.library_version();
-  facts.installers = read_installers(files, version);
+  facts.installers = read_installers(node, version);
   facts.running.build = read_build(node, facts.running.release);
   facts.next.build = facts.has_newer_kernel() ? read_build(node, facts.next.release) : facts.running.build;
   facts.installed = read_packages(files, cache);
@@ -164,10 +178,10 @@ void gather(const Gathering& gathering, const State& earlier, Facts& facts) {
   facts.is_own_view = files.root().empty();
   facts.loaded_flavour = flavour_in(files.value("/proc/driver/nvidia/version"));
   facts.parameters = files.read("/proc/driver/nvidia/params", parameters_limit).value_or("");
-  facts.inventory = read_inventory(files);
-  facts.has_hardware = facts.has_gpus() || has_hardware(files);
+  if (!facts.layout.is_jetson) facts.inventory = read_inventory(files);
+  facts.has_hardware = facts.has_gpus() || facts.layout.is_jetson || has_hardware(files);
   if (facts.has_gpus()) read_kernels(node, facts, cache);
-  read_libraries(node, facts);
+  if (!facts.layout.is_jetson) read_libraries(node, facts);
   if (facts.has_gpus() && !facts.layout.is_wsl())
     read_kernel_side(node, gathering.wants_everything(), earlier, facts, cache);
   facts.mounts = unresponsive_mounts(files);

@@ -14,6 +14,9 @@ Inventory read_inventory(const NodeFiles& files);
 
 Kernel read_kernel(const NodeFiles& files, const std::string& module_dir, const std::string& release,
                    ReadingCache& cache);
+/// The module in the first of these folders that has one. It is `unknown` if none does.
+ModuleFile read_loose_module(const NodeFiles& files, const Strings& folders, const std::string& release,
+                             ReadingCache& cache);
 std::string next_kernel_release(const NodeFiles& files, const NodeLayout& layout);
 
 struct ModprobeRule {
@@ -26,7 +29,7 @@ Loading read_loading(const NodeFiles& files, const ModuleFile& module);
 SignatureSettings read_signature_settings(const NodeFiles& files);
 Firmware read_firmware(const Node& node, const Facts& facts);
 
-Installers read_installers(const NodeFiles& files, const std::optional<Version>& version);
+Installers read_installers(const Node& node, const std::optional<Version>& version);
 Build read_build(const Node& node, const std::string& release);
 
 /// The packages of the driver, where dpkg keeps the record.

@@ -39,12 +39,24 @@ void read_without_bus(const NodeFiles& files, Inventory& inventory) {
   for (auto& name : names) inventory.gpus.push_back({std::move(name)});
 }
 
+/// By class, so that a server's own display adapter does not count.
+Strings other_accelerators(const NodeFiles& files) {
+  constexpr std::uint32_t amd = 0x1002;
+  constexpr std::uint32_t habana = 0x1da3;
+  Strings addresses;
+  for (const auto& device : pci_devices(files, {amd, habana})) {
+    if (device.kind == 0x0302 || device.kind == 0x0380 || device.kind == 0x1200) addresses.push_back(device.address);
+  }
+  return addresses;
+}
+
 }  // namespace
 
 Inventory read_inventory(const NodeFiles& files) {
   Inventory inventory;
   read_bus(files, inventory);
   if (!inventory.is_from_bus) read_without_bus(files, inventory);
+  if (inventory.gpus.empty()) inventory.unsupported = other_accelerators(files);
   return inventory;
 }
 

@@ -44,7 +44,7 @@ Strings indexed_files(const std::string& folder, std::string_view index) {
 
 Strings unindexed_files(const NodeFiles& files, const std::string& folder) {
   Strings paths;
-  for (const char* place : {"updates/dkms", "updates", "extra", "extra/nvidia", "kernel/drivers/video"})
+  for (const char* place : {"updates/dkms", "updates", "extra", "extra/nvidia", "extras", "kernel/drivers/video"})
     append(paths, files.glob(folder, text("{}/nvidia*.ko*", place)));
   return paths;
 }
@@ -79,6 +79,12 @@ void describe(ModuleFile& module, const Strings& info, const std::string& releas
   module.state = module.version ? ModuleFile::State::present : ModuleFile::State::unreadable;
 }
 
+void read_chosen(ModuleFile& module, const NodeFiles& files, const std::string& release, ReadingCache& cache) {
+  module.written = time_written(files, module.path);
+  const auto info = cache.recall_file(files, module.path, [&] { return read_module_info(files, module.path); });
+  describe(module, info.value_or(Strings{}), release);
+}
+
 ModuleFile read_module(const NodeFiles& files, const std::string& module_dir, const std::string& release,
                        ReadingCache& cache) {
   const std::string folder = text("{}/{}", module_dir, release);
@@ -97,9 +103,7 @@ ModuleFile read_module(const NodeFiles& files, const std::string& module_dir, co
     }
     module.is_indexed = !indexed || files.value(index_file).empty();
   }
-  module.written = time_written(files, module.path);
-  const auto info = cache.recall_file(files, module.path, [&] { return read_module_info(files, module.path); });
-  describe(module, info.value_or(Strings{}), release);
+  read_chosen(module, files, release, cache);
   return module;
 }
 
@@ -170,6 +174,17 @@ Kernel read_kernel(const NodeFiles& files, const std::string& module_dir, const 
       files, {"/boot/initrd.img-" + release, text("/boot/initramfs-{}.img", release), "/boot/initrd-" + release});
   kernel.initramfs_written = time_written(files, kernel.initramfs);
   return kernel;
+}
+
+ModuleFile read_loose_module(const NodeFiles& files, const Strings& folders, const std::string& release,
+                             ReadingCache& cache) {
+  ModuleFile module;
+  for (const auto& folder : folders) {
+    if (!choose(module, files.glob(folder, "nvidia*.ko*"), {"nvidia"}, files)) continue;
+    read_chosen(module, files, release, cache);
+    break;
+  }
+  return module;
 }
 
 std::string next_kernel_release(const NodeFiles& files, const NodeLayout& layout) {

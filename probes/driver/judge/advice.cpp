@@ -1,6 +1,7 @@
 #include "driver/judge/advice.hpp"
 
 #include "base/format.hpp"
+#include "driver/reasons.hpp"
 
 namespace accelvitals::driver {
 namespace {
@@ -62,8 +63,27 @@ bool is_driver_absent(const Facts& facts) {
   return facts.is_unloaded() && facts.running.module.path.empty() && cuda != nullptr && !cuda->file.lookup.library;
 }
 
-std::string restart_operator_driver() {
-  return "Read the log of this node's nvidia-driver-daemonset pod, and delete the pod to start the driver afresh.";
+void suit_platform(Finding& finding, const Facts& facts) {
+  const NodeLayout& layout = facts.layout;
+  if (!finding.is_problem() || (!layout.has_managed_driver() && layout.place != Place::operator_host)) return;
+  const auto is_any = [&](const auto&... each) { return (finding.is(each) || ...); };
+  const bool is_about_library = finding.key.check == "library";
+  if (!is_about_library &&
+      is_any(reasons::module_not_built, reasons::module_not_loaded, reasons::next_kernel_unbuilt,
+             reasons::driver_install_inconsistent, reasons::driver_version_mismatch, reasons::gsp_firmware_missing,
+             reasons::fabric_manager_down, reasons::fabric_manager_mismatch, reasons::device_node_missing)) {
+    finding.fix = nvidia::restore_driver(layout);
+  } else if (!layout.has_managed_driver()) {
+    return;
+  } else if (is_any(reasons::module_wrong_flavour, reasons::gpu_unsupported, reasons::secure_boot_rejected,
+                    reasons::driver_unexpected)) {
+    finding.fix =
+        text("Choose a driver that fits in {}, then drain the node and reboot it.", nvidia::driver_setting(layout));
+  } else if (finding.is(reasons::nouveau_bound) && layout.packages.is_immutable()) {
+    finding.fix = "Add `modprobe.blacklist=nouveau,nova_core` to the node's kernel arguments, and reboot.";
+  } else if (finding.is(reasons::ib_umad_missing) && layout.packages.is_immutable()) {
+    finding.fix = "Add ib_umad to the kernel modules that the node's configuration loads at boot, and reboot.";
+  }
 }
 
 std::string install_module(const Facts& facts, Flavour flavour, const std::optional<Version>& version) {
@@ -89,6 +109,7 @@ std::string install_module(const Facts& facts, Flavour flavour, const std::optio
 Advice advice_on_building(const Facts& facts, const Kernel& kernel, const std::optional<Version>& version) {
   const std::string& release = kernel.release;
   const Installers& installers = facts.installers;
+  if (facts.layout.has_managed_driver()) return {"", nvidia::restore_driver(facts.layout)};
   if (!kernel.module.is_indexed)
     return {text(" modules.dep does not list {}.", kernel.module.path), text("Run `depmod {}`.", shell_word(release))};
 

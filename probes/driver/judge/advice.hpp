@@ -2,8 +2,11 @@
 #pragma once
 
 #include "driver/facts.hpp"
+#include "model/nvidia/platform_advice.hpp"
 
 namespace accelvitals::driver {
+
+using nvidia::restart_operator_driver;
 
 std::string spelling(const std::optional<Version>& version);
 std::string spelling(const std::optional<WallTime>& time);
@@ -21,7 +24,7 @@ struct Advice {
 Advice advice_on_building(const Facts& facts, const Kernel& kernel, const std::optional<Version>& version);
 /// How to install the module of this flavour. For `unknown` it is the flavour that the GPUs need.
 std::string install_module(const Facts& facts, Flavour flavour, const std::optional<Version>& version);
-/// How to bring up the GPU Operator's driver afresh.
-std::string restart_operator_driver();
+/// Replaces a fix that is meant for packages, where something else brings the driver.
+void suit_platform(Finding& finding, const Facts& facts);
 
 }  // namespace accelvitals::driver

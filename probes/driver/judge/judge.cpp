@@ -50,15 +50,29 @@ bool covers_next_boot(const Finding& fault, const Facts& facts) {
   return !fault.is(reasons::reboot_pending);
 }
 
-/// The GPU Operator's container unloads nouveau, loads its module, and only then shows its files to the host.
-void allow_for_operator(Findings& findings) {
+/// An installer's container unloads nouveau, loads its module, and only then shows its files to the host.
+void allow_for_installer(Findings& findings) {
   for (Finding& each : findings) {
     if (each.is(reasons::nouveau_bound) || each.is(reasons::library_missing) || each.is(reasons::gsp_firmware_missing))
       each.onset = Onset::after_start;
   }
 }
 
+void name_other_vendors(Finding& finding, const Inventory& inventory) {
+  if (inventory.unsupported.empty()) return;
+  finding.message += text(" Other vendors' accelerators are not supported, and were not checked: {}.",
+                          list_in_prose(inventory.unsupported));
+}
+
+/// It warns, since a pass would say that the GPU works.
+Finding on_jetson(const Facts& facts) {
+  Finding finding = nvidia::without_gpu({"gpus"}, facts.layout).as(Status::warn);
+  finding.fix = "Watch this GPU with NVIDIA's `tegrastats`. The node's other checks still count.";
+  return finding;
+}
+
 Findings judge_driver(const Facts& facts, const Options& options, const WantedGpus& wanted) {
+  if (facts.layout.is_jetson) return {on_jetson(facts)};
   const LibrarySet set = library_set(facts);
   Findings findings = judge_inventory(facts, wanted);
   bool is_broken = false;
@@ -77,7 +91,12 @@ Findings judge_driver(const Facts& facts, const Options& options, const WantedGp
   }
   if (!is_broken || !is_driver_absent(facts)) append(findings, judge_libraries(facts, set));
   if (!options.driver.empty() && !is_broken) findings.push_back(judge_expected_driver(facts, set, options.driver));
-  if (facts.layout.place == Place::operator_host || facts.installers.awaits_operator) allow_for_operator(findings);
+  if (facts.layout.has_installer() || facts.layout.place == Place::operator_host || facts.installers.awaits_operator)
+    allow_for_installer(findings);
+  for (Finding& each : findings) {
+    suit_platform(each, facts);
+    if (each.is(reasons::no_gpu)) name_other_vendors(each, facts.inventory);
+  }
   return findings;
 }
 

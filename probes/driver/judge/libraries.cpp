@@ -122,7 +122,7 @@ Finding judge_library(const Facts& facts, const LibrarySet& set, const PickedLib
                           : judge_sound_library(facts, set, library)
                                 .with("library", library.file.real_path())
                                 .with("picked_because", library.file.why);
-  if (fault && facts.layout.place == Place::operator_host) finding.fix = restart_operator_driver();
+  finding = nvidia::suit_platform(std::move(finding), library.file, facts.layout);
   if (fault && facts.layout.place == Place::wsl && finding.is(reasons::library_missing))
     finding.fix = "Install NVIDIA's driver in Windows, never in Linux, and run `wsl --shutdown` there.";
   if (finding.is_problem()) finding.add("driver_root", facts.stack.folder);

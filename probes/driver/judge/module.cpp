@@ -228,16 +228,19 @@ Finding judge_firmware(const Facts& facts) {
   if (facts.flavour() != Flavour::open && firmware.logged_failure.empty())
     return found(reasons::not_supported, key,
                  text("{} is not installed, but the proprietary module has not asked for it.", missing));
+  // The kernel may have got the file from an initramfs, or from an installer's container.
+  const bool shows_no_harm = !facts.is_unloaded() && firmware.logged_failure.empty() && !firmware.logged_init_failure;
+  if (shows_no_harm && facts.layout.has_managed_driver())
+    return found(reasons::not_supported, key, text("{} is not on the host, but no GPU has failed to start.", missing));
 
   const std::string fix =
-      facts.layout.place == Place::operator_host
-          ? restart_operator_driver()
-          : text("Install the firmware of version {} with {}, run {}, and reboot.", version->str(),
-                 facts.layout.packages.reinstall({firmware_package(facts, *version)}, {"nvidia-kmod-common"}),
-                 facts.layout.packages.rebuild_initramfs(facts.running.release));
+      text("Install the firmware of version {} with {}, run {}, and reboot.", version->str(),
+           facts.layout.packages.reinstall({firmware_package(facts, *version)}, {"nvidia-kmod-common"}),
+           facts.layout.packages.rebuild_initramfs(facts.running.release));
   return found(reasons::gsp_firmware_missing, key, text("The GPUs' firmware {} is not installed.", missing), fix)
       .with("kernel_log", firmware.logged_failure)
-      .as(works_without_firmware(facts, *lacking) && !firmware.logged_init_failure ? Status::warn : Status::fail);
+      .as(shows_no_harm || (works_without_firmware(facts, *lacking) && !firmware.logged_init_failure) ? Status::warn
+                                                                                                      : Status::fail);
 }
 
 }  // namespace accelvitals::driver

@@ -56,7 +56,9 @@ Finding reboot_pending(const Facts& facts, const Version& version) {
                                    version.str(), facts.running.release);
   message += upgrade_sentence(facts);
   if (facts.layout.place == Place::operator_host)
-    return found(reasons::reboot_pending, version_key(), message, restart_operator_driver());
+    return found(reasons::reboot_pending, version_key(), message, nvidia::restore_driver(facts.layout));
+  if (facts.layout.has_managed_driver())
+    return found(reasons::reboot_pending, version_key(), message, "Drain the node and reboot it.");
   if (const auto trouble = trouble_after_reboot(facts, version)) {
     return found(reasons::reboot_pending, version_key(), message,
                  text("Do not reboot yet: the next kernel, {}, {} {} Then drain the node and reboot it.",
@@ -88,8 +90,8 @@ bool is_from_initramfs(const Facts& facts) {
   const Kernel& kernel = facts.running;
   const Upgrade* upgrade = facts.pending_upgrade();
   const auto is_after_boot = [&](const std::optional<WallTime>& time) { return time > facts.booted; };
-  return facts.layout.place == Place::host && facts.booted && kernel.module.written &&
-         !is_after_boot(kernel.module.written) && !is_after_boot(kernel.initramfs_written) &&
+  return facts.layout.place == Place::host && !facts.layout.has_managed_driver() && facts.booted &&
+         kernel.module.written && !is_after_boot(kernel.module.written) && !is_after_boot(kernel.initramfs_written) &&
          (upgrade == nullptr || !is_after_boot(upgrade->time));
 }
 
@@ -114,7 +116,6 @@ Finding stale_initramfs(const Facts& facts, const Version& version) {
 }
 
 std::string repair_advice(const Facts& facts) {
-  if (facts.layout.place == Place::operator_host) return restart_operator_driver();
   if (facts.layout.place == Place::guest)
     return "Remove the driver's packages from the image, and let the runtime bring the host's. If the image has none, "
            "check the host.";
@@ -155,18 +156,15 @@ Finding inconsistent(const Facts& facts, const LibrarySet& set) {
 }
 
 Finding mismatch_of_unknown_cause(const Facts& facts, const Version& version) {
-  return found(
-      reasons::driver_version_mismatch, version_key(),
-      text("The NVIDIA libraries are {}, but kernel module {} is loaded.{}", version.str(), spelling(facts.loaded()),
-           upgrade_sentence(facts)),
-      facts.layout.place == Place::operator_host
-          ? restart_operator_driver()
-          : text("Run `modinfo -F version nvidia` on the host. If it says {}, the host was upgraded and needs a "
-                 "reboot. If not, {}.",
-                 version.str(),
-                 facts.layout.place == Place::guest
-                     ? "this image brings driver libraries of its own: remove them from it"
-                     : "the upgrade is half done: finish it with " + facts.layout.packages.repair()));
+  return found(reasons::driver_version_mismatch, version_key(),
+               text("The NVIDIA libraries are {}, but kernel module {} is loaded.{}", version.str(),
+                    spelling(facts.loaded()), upgrade_sentence(facts)),
+               text("Run `modinfo -F version nvidia` on the host. If it says {}, the host was upgraded and needs a "
+                    "reboot. If not, {}.",
+                    version.str(),
+                    facts.layout.place == Place::guest
+                        ? "this image brings driver libraries of its own: remove them from it"
+                        : "the upgrade is half done: finish it with " + facts.layout.packages.repair()));
 }
 
 Finding compare(const Facts& facts, const LibrarySet& set) {
@@ -189,7 +187,7 @@ Finding compare(const Facts& facts, const LibrarySet& set) {
   return on_disk.version || on_disk.is_missing() ? inconsistent(facts, set) : mismatch_of_unknown_cause(facts, version);
 }
 
-/// Such a driver, as on GKE's nodes, is loaded by its own installer at each boot.
+/// Such a driver is loaded by its own installer at each boot.
 bool is_installed_apart(const Facts& facts) {
   const PickedLibrary* nvml = facts.library(nvidia::libnvml);
   const std::string path = nvml != nullptr ? nvml->file.real_path() : "";
@@ -214,7 +212,9 @@ Finding judge_next_boot(const Facts& facts, const LibrarySet& set) {
   const Kernel& kernel = facts.next;
   if (facts.layout.place == Place::guest)
     return found(reasons::not_supported, key, "The host's kernels cannot be seen from here.");
-  if (facts.layout.place == Place::operator_host || is_installed_apart(facts))
+  if (facts.layout.driver_source == DriverSource::system_image && facts.layout.next_module_dir.empty())
+    return found(reasons::not_supported, key, "The kernel and its driver come together, in the node's image.");
+  if (facts.layout.has_installer() || facts.layout.place == Place::operator_host || is_installed_apart(facts))
     return found(reasons::not_supported, key,
                  "The driver is set up anew at each boot, outside the kernel's module folders.");
   if (const auto trouble = trouble_after_reboot(facts, set.version)) {

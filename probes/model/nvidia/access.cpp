@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "base/format.hpp"
+#include "model/nvidia/platform_advice.hpp"
 #include "model/nvidia/reasons.hpp"
 
 namespace accelvitals::nvidia {
@@ -20,7 +21,7 @@ Finding plain_finding(const Obstacle& obstacle, const AccessFacts& access, const
   const NvmlFailure nvml = obstacle.nvml.value_or(NvmlFailure{});
   std::optional<Finding> finding;
   switch (obstacle.kind) {
-    case Kind::no_gpu: return found(reasons::no_gpu, key, "There is no NVIDIA GPU.");
+    case Kind::no_gpu: return without_gpu(key, access.layout);
     case Kind::module_absent: return stack.unloaded(key, "nvidia");
     case Kind::control_node_missing: return stack.missing_node(key, stack.device_node("nvidiactl"));
     case Kind::uvm_absent: return stack.unloaded(key, "nvidia_uvm");
@@ -92,6 +93,9 @@ std::optional<Obstacle> obstacle_to_using(const Occupancy& occupancy, bool only_
 
 Finding finding_for(const Obstacle& obstacle, const AccessFacts& access, const Key& key) {
   Finding finding = plain_finding(obstacle, access, key);
+  if (finding.is(reasons::module_not_loaded) || finding.is(reasons::device_node_missing) ||
+      obstacle.kind == Kind::load_failed)
+    finding = with_platform_fix(std::move(finding), access.layout);
   if (!obstacle.hides_occupancy) return finding;
   return found(reasons::not_run, key, "Not tested, since NVML cannot tell which GPUs are idle: " + finding.message);
 }

@@ -9,7 +9,8 @@ std::optional<CudaRelease> release_of_cupti_name(std::string_view file_name) {
   return CudaRelease::parse(after(file_name, "libcupti.so."));
 }
 
-std::string fix_by_adding_to_path(const std::string& folder) {
+std::string fix_by_adding_to_path(const std::string& folder, const Packages& packages) {
+  if (packages.is_immutable()) return text("Add {} to the job's LD_LIBRARY_PATH.", shell_word(folder));
   return text(
       "Put its folder on the loader's path: `echo {0} > /etc/ld.so.conf.d/cupti.conf && ldconfig`, or add {0} to the "
       "job's LD_LIBRARY_PATH.",
@@ -36,7 +37,7 @@ Finding cupti_not_found(Key key, const std::string& soname, const std::vector<Cu
     if (library.header.soname == soname && base_name(library.path) == soname) {
       return found(reasons::cupti_missing, std::move(key),
                    text("{} is installed as {}, where the loader does not look.", soname, library.path),
-                   fix_by_adding_to_path(parent_folder(library.path)))
+                   fix_by_adding_to_path(parent_folder(library.path), packages))
           .with("copy", library.path);
     }
     others.push_back(library.path);

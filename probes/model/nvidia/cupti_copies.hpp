@@ -21,7 +21,7 @@ std::optional<CudaRelease> release_of_cupti_name(std::string_view file_name);
 Finding cupti_not_found(Key key, const std::string& soname, const std::vector<CuptiCopy>& copies,
                         const Packages& packages);
 /// How to make the loader search a folder.
-std::string fix_by_adding_to_path(const std::string& folder);
+std::string fix_by_adding_to_path(const std::string& folder, const Packages& packages);
 /// How to get the CUPTI of a soname.
 std::string fix_by_installing_cupti(const std::string& soname, const Packages& packages);
 

@@ -1,6 +1,7 @@
 #include "model/nvidia/driver_library.hpp"
 
 #include "base/format.hpp"
+#include "model/nvidia/platform_advice.hpp"
 #include "model/reasons.hpp"
 
 namespace accelvitals::nvidia {
@@ -72,11 +73,21 @@ std::optional<Version> driver_version_in_name(std::string_view path) {
   return version;
 }
 
+Finding suit_platform(Finding finding, const DriverLibrary& library, const NodeLayout& layout) {
+  if (library.is_unreadable() || restore_driver(layout).empty()) return finding;
+  if (!library.lookup.library || library.lookup.library->origin != Origin::library_path)
+    return with_platform_fix(std::move(finding), layout);
+  if (finding.is_problem()) finding.fix = library.removal_from_path();
+  return finding;
+}
+
 std::optional<Finding> fault_of(const DriverLibrary& library, const Key& key, const NodeLayout& layout) {
   if (library.usable() != nullptr) return std::nullopt;
   const RepairFacts repair = library.repair.value_or(RepairFacts{layout.packages, layout.in_container});
-  if (!library.lookup.library)
-    return missing(library, key, repair).as(layout.awaits_installer ? Onset::after_start : Onset::at_once);
+  if (!library.lookup.library) {
+    return suit_platform(missing(library, key, repair), library, layout)
+        .as(layout.awaits_installer ? Onset::after_start : Onset::at_once);
+  }
   const Library& picked = *library.lookup.library;
   const std::string reinstall = repair.packages.reinstall_owner_of(picked.real_path);
   std::string fix = library.removal_from_path();
@@ -98,7 +109,9 @@ std::optional<Finding> fault_of(const DriverLibrary& library, const Key& key, co
         reasons::library_corrupt, key,
         text("{}, which the loader picks as {}, {}.", picked.real_path, library.soname, picked.defect_words()), fix);
   }
-  return std::move(finding).with("library", picked.real_path).with("picked_because", library.why);
+  return suit_platform(std::move(finding), library, layout)
+      .with("library", picked.real_path)
+      .with("picked_because", library.why);
 }
 
 }  // namespace accelvitals::nvidia

@@ -56,6 +56,8 @@ struct DriverLibrary {
 bool is_debian_alternative(const std::string& path);
 /// 550.90.07 from libcuda.so.550.90.07.
 std::optional<Version> driver_version_in_name(std::string_view path);
+/// Gives a finding about this library the platform's fix, where the driver does not come from packages.
+Finding suit_platform(Finding finding, const DriverLibrary& library, const NodeLayout& layout);
 /// `library_missing`, `library_corrupt` or `library_stub`, with its fix; nothing for a usable library.
 std::optional<Finding> fault_of(const DriverLibrary& library, const Key& key, const NodeLayout& layout);
 

@@ -23,7 +23,7 @@ Lookup passing_over(const std::string& path, PassedOver::Why why, std::string de
 Loader::Loader(NodeFiles files, std::string_view library_path)
     : files_(std::move(files)),
       platform_(Platform::of(files_)),
-      cache_(files_.read("/etc/ld.so.cache", cache_limit).value_or("")),
+      cache_(files_.read(platform_.config_folder + "/ld.so.cache", cache_limit).value_or("")),
       library_path_spelling_(replace_all(std::string(library_path), ";", ":")),
       library_path_(expand(library_path_spelling_, ".")) {}
 
@@ -222,7 +222,7 @@ void Loader::read_config(const std::string& file, Strings& seen) const {
 }
 
 const std::vector<std::pair<std::string, std::string>>& Loader::configured_folders() const {
-  if (Strings seen; configured_.empty()) read_config("/etc/ld.so.conf", seen);
+  if (Strings seen; configured_.empty()) read_config(platform_.config_folder + "/ld.so.conf", seen);
   return configured_;
 }
 

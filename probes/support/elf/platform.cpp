@@ -63,6 +63,33 @@ Strings subfolders_searched_by(std::string_view loader, const Processor& process
   return subfolders;
 }
 
+/// Talos has glibc only as an extension. NixOS has it in its store, and at most a stand-in at the usual path.
+std::optional<std::string> find_real_loader(const NodeFiles& files, Platform& platform) {
+  const auto is_beside_libc = [&](const std::optional<std::string>& path) {
+    return path && files.exists(parent_folder(*path) + "/libc.so.6");
+  };
+  auto usual = files.real_path(platform.loader);
+  if (is_beside_libc(usual)) return usual;
+  const std::string name = base_name(platform.loader);
+  for (const auto& path : Strings{"/usr/local/glibc/usr/lib/" + name, "/usr/local/glibc/lib/" + name,
+                                  "/run/current-system/sw/lib/" + name, "/run/current-system/sw/bin/ld.so"}) {
+    if (auto real = files.real_path(path); is_beside_libc(real)) {
+      platform.loader = path;
+      return real;
+    }
+  }
+  return usual;
+}
+
+/// A glibc that was built for another prefix searches its own folder, and may keep its cache there.
+void note_prefix(const NodeFiles& files, const std::string& folder, Platform& platform) {
+  if (folder.starts_with("/lib") || folder.starts_with("/usr/lib") || !files.exists(folder + "/libc.so.6")) return;
+  platform.system_folders.insert(platform.system_folders.begin(), folder);
+  std::string prefix = parent_folder(folder);
+  if (prefix.ends_with("/usr")) prefix = parent_folder(prefix);
+  if (files.exists(prefix + "/etc/ld.so.cache")) platform.config_folder = prefix + "/etc";
+}
+
 }  // namespace
 
 bool Platform::is_this_machine(std::uint16_t machine) { return machine == own_machine; }
@@ -72,6 +99,7 @@ Platform Platform::of(const NodeFiles& files) {
   Platform other = arm();
   if (!is_this_machine(platform.machine)) std::swap(platform, other);
   if (!files.exists(platform.loader) && files.exists(other.loader)) platform = other;
+  const auto real_loader = find_real_loader(files, platform);
   platform.platform_token = platform.name;
   if (is_this_machine(platform.machine)) {
     const Processor processor = own_processor();
@@ -81,11 +109,11 @@ Platform Platform::of(const NodeFiles& files) {
   }
 
   const std::string multiarch = "lib/" + platform.name + "-linux-gnu";
-  const auto real_loader = files.real_path(platform.loader);
   const bool debian = real_loader ? contains(*real_loader, multiarch) : files.is_folder("/usr/" + multiarch);
   platform.lib_token = debian ? multiarch : "lib64";
   platform.system_folders = {"/" + platform.lib_token, "/usr/" + platform.lib_token};
   if (debian) append(platform.system_folders, {"/lib", "/usr/lib"});
+  if (real_loader) note_prefix(files, parent_folder(*real_loader), platform);
   return platform;
 }
 

@@ -18,6 +18,7 @@ struct Platform {
   Strings system_folders{};
   /// Subfolders that are searched before each folder itself, best first.
   Strings cpu_subfolders{};
+  std::string config_folder = "/etc";  ///< It has ld.so.cache and ld.so.conf.
 
   static Platform of(const NodeFiles& files);
   static bool is_this_machine(std::uint16_t machine);

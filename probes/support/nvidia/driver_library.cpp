@@ -3,7 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/format.hpp"
+#include "support/elf/link_map.hpp"
 #include "support/hardware.hpp"
+#include "support/vendor_library.hpp"
 
 namespace accelvitals::nvidia {
 namespace {
@@ -102,6 +104,28 @@ std::vector<DriverLibrary> installed_copies(const Loader& loader, const std::str
   const auto loaded = Version::find_in(files.value("/proc/driver/nvidia/version"));
   std::ranges::stable_partition(copies, [&](const DriverLibrary& copy) { return copy.version == loaded; });
   return copies;
+}
+
+std::vector<Library> companions_of_cuda(const Loader& loader, const DriverLibrary& cuda) {
+  std::vector<Library> companions;
+  if (cuda.usable() == nullptr) return companions;
+  Strings names{cuda.usable()->path, libjit, "libnvidia-nvvm.so.4", "libnvidia-nvvm70.so.4"};
+  if (cuda.version) {
+    for (const char* stem : {"libnvidia-gpucomp", "libnvidia-pkcs11-openssl3"})
+      names.push_back(text("{}.so.{}", stem, cuda.version->str()));
+  }
+  for (const auto& name : names) {
+    const auto library = loader.find(name).library;
+    if (!library || !library->is_sound() || !objection_to_loading(loader, *library).empty()) continue;
+    const LinkMap map(loader, *library);
+    for (auto object = map.objects().rbegin(); object != map.objects().rend(); ++object) {
+      const Library& each = object->library;
+      if (each.real_path != cuda.real_path() &&
+          std::ranges::count(companions, each.real_path, &Library::real_path) == 0)
+        companions.push_back(each);
+    }
+  }
+  return companions;
 }
 
 }  // namespace accelvitals::nvidia

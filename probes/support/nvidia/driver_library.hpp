@@ -13,5 +13,7 @@ DriverLibrary describe_driver_library(const Loader& loader, const std::string& s
 /// The sound copies of a library in the places where drivers and cuda-compat put them, on the loader's path or not.
 /// Mounts that do not answer are left out.
 std::vector<DriverLibrary> installed_copies(const Loader& loader, const std::string& soname);
+/// What libcuda needs or opens by name, each after its own needs and without any that this process must not load.
+std::vector<Library> companions_of_cuda(const Loader& loader, const DriverLibrary& cuda);
 
 }  // namespace accelvitals::nvidia

@@ -1,7 +1,11 @@
 #include "support/nvidia/driver_session.hpp"
 
+#include <dlfcn.h>
+
 #include <cstdlib>
 
+#include "support/node.hpp"
+#include "support/nvidia/driver_library.hpp"
 #include "support/packages.hpp"
 
 namespace accelvitals::nvidia {
@@ -34,7 +38,13 @@ void add_to(GpuListing& listing, NvmlDevice gpu) {
 }  // namespace
 
 DriverSession::DriverSession(const Run& run, const AccessFacts& access, Key key, StepKind kind)
-    : run_(run), access_(&access), key_(std::move(key)), kind_(kind) {}
+    : run_(run), access_(&access), key_(std::move(key)), kind_(kind) {
+  const Library* cuda = access.cuda_library.usable();
+  // This process's loader reads the node's cache, but has system folders of its own. The search cannot wait, since
+  // the files' owners cannot be told from within a user namespace.
+  if (cuda != nullptr && (!access.layout.driver_library_dirs.empty() || cuda->origin == Origin::system))
+    companions_ = companions_of_cuda(Node(run).driver_loader(), access.cuda_library);
+}
 
 void DriverSession::enter_node_root() {
   if (root_ != Root::own) return;
@@ -55,6 +65,20 @@ void DriverSession::work_on(const Key& key) {
   if (cuda_) cuda_->library.work_on(key);
 }
 
+/// libcuda asks for these by name, and the loader answers with what is already open.
+void DriverSession::load_companions() {
+  for (const Library& library : companions_) {
+    // The node's folder may also have a glibc, and this process already runs on one.
+    if (::dlopen(base_name(library.path).c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr) continue;
+    try {
+      const VendorLibrary opened(run_, library.path, key_, kind_);
+    } catch (const LoadShortage&) {
+      throw;
+    } catch (const LoadError&) {  // NOLINT(bugprone-empty-catch): libcuda says so itself, if it needs this one
+    }
+  }
+}
+
 template <class Table>
 std::unique_ptr<Table> DriverSession::load(Api api) {
   stop_at(access_->library_obstacle(api));
@@ -63,6 +87,7 @@ std::unique_ptr<Table> DriverSession::load(Api api) {
   stop_at(refusal_);
   const DriverLibrary& library = access_->library(api);
   try {
+    if (api == Api::cuda) load_companions();
     return std::make_unique<Table>(run_, library.usable()->path, key_, kind_);
   } catch (const LoadShortage& error) {
     throw CannotRun({.kind = Obstacle::Kind::load_shortage, .api = api, .load_error = error.what()});

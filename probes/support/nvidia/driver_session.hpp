@@ -51,12 +51,14 @@ class DriverSession {
 
   template <class Table>
   std::unique_ptr<Table> load(Api api);
+  void load_companions();
   Nvml& working_nvml();
 
   Run run_;
   const AccessFacts* access_;
   Key key_;
   StepKind kind_;
+  std::vector<Library> companions_;  ///< Of libcuda, where the driver lies off the loader's path.
   Root root_ = Root::own;
   std::optional<RootRefusal> refusal_;
   std::unique_ptr<Nvml> nvml_;

@@ -36,9 +36,13 @@ LoadedModule read_loaded_module(const NodeFiles& files) {
   return module;
 }
 
-bool has_setuid_helper(const NodeFiles& files) {
-  const auto helper = files.status("/usr/bin/nvidia-modprobe");
-  return helper && (helper->st_mode & S_ISUID) != 0 && helper->st_uid == 0;
+/// Where an installer sets the driver up, jobs wait for that and call no helper.
+bool has_setuid_helper(const NodeFiles& files, const NodeLayout& layout) {
+  if (layout.in_container || layout.has_installer()) return false;
+  return std::ranges::any_of(layout.program_dirs, [&](const std::string& folder) {
+    const auto helper = files.status(folder + "/nvidia-modprobe");
+    return helper && (helper->st_mode & S_ISUID) != 0 && helper->st_uid == 0;
+  });
 }
 
 }  // namespace
@@ -48,9 +52,11 @@ DriverStack read_driver_stack(const Node& node) {
   const NodeLayout& layout = node.layout();
   DriverStack stack{.folder = layout.driver_root, .device_dir = layout.device_dir, .in_container = layout.in_container};
   if (!layout.is_wsl()) stack.module = read_loaded_module(files);
-  stack.sets_itself_up = !layout.in_container && has_setuid_helper(files);
+  const bool has_helper = has_setuid_helper(files, layout);
+  // An immutable host loads its modules at boot, or not at all.
+  stack.sets_itself_up = has_helper && !layout.has_managed_driver();
   stack.makes_nodes =
-      stack.sets_itself_up && !contains(files.read("/proc/driver/nvidia/params").value_or(""), "ModifyDeviceFiles: 0");
+      has_helper && !contains(files.read("/proc/driver/nvidia/params").value_or(""), "ModifyDeviceFiles: 0");
   return stack;
 }
 

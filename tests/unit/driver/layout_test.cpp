@@ -17,6 +17,33 @@ TEST(NodeLayout, TakesNoEmptyOperatorFolderForTheDriverRoot) {
   EXPECT_TRUE(layout.awaits_installer);
 }
 
+TEST(NodeLayout, KnowsWhereJobsRun) {
+  for (const char* sign : {"/var/lib/kubelet/config.yaml", "/var/lib/rancher/k3s/agent/kubelet.kubeconfig",
+                           "/var/lib/rancher/rke2/agent/kubelet.kubeconfig", "/var/lib/k0s/kubelet/pods",
+                           "/var/snap/microk8s/common/var/lib/kubelet/pods"}) {
+    const ScratchTree tree;
+    EXPECT_EQ(detect_layout(tree.files(), {}).jobs, JobPlace::host);
+    tree.write(sign, "");
+    tree.write("/usr/sbin/slurmd", "");
+    EXPECT_EQ(detect_layout(tree.files(), {}).jobs, JobPlace::pods) << sign;
+    tree.write("/sys/fs/cgroup/system.slice/slurmd.service/cgroup.procs", "");
+    EXPECT_EQ(detect_layout(tree.files(), {}).jobs, JobPlace::host) << sign;
+  }
+}
+
+TEST(NodeLayout, NamesNoPackageManagerOnAnImmutableHost) {
+  for (const char* release : {"ID=cos", "ID='talos'", "ID=bottlerocket", "ID=flatcar\nID_LIKE=coreos", "ID=nixos",
+                              "ID=\"rhcos\"\nID_LIKE=\"rhel fedora\"", "ID=fedora\nVARIANT_ID=coreos"}) {
+    const ScratchTree tree;
+    tree.write("/etc/os-release", release);
+    const Packages packages = detect_layout(tree.files(), {}).packages;
+    const std::string all =
+        join({packages.install({"a"}, {"a"}), packages.reinstall({"a"}, {"a"}), packages.repair(),
+              packages.remove_owner_of("/a"), packages.reinstall_owner_of("/a"), packages.rebuild_initramfs("6.1")});
+    for (const char* tool : {"apt-get", "dnf", "dracut", "package manager"}) EXPECT_FALSE(contains(all, tool)) << all;
+  }
+}
+
 TEST(NodeLayout, FollowsTheSettings) {
   const ScratchTree tree;
   tree.write("/opt/driver/dev/nvidiactl", "");
