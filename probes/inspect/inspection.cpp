@@ -1,5 +1,6 @@
 #include "inspect/inspection.hpp"
 
+#include "base/format.hpp"
 #include "support/hardware.hpp"
 
 namespace accelvitals::inspect {
@@ -14,7 +15,9 @@ Inspection::Inspection(const Node& its_node, Progress its_progress)
       has_rdma(accelvitals::has_rdma(files)),
       preloads(loader.preloads(node.variable("LD_PRELOAD").value_or(""))),
       progress(std::move(its_progress)),
-      binder(files) {}
+      binder(files),
+      conda(files),
+      causes(files) {}
 
 const FolderIndex& Inspection::index_of(const std::string& folder) {
   return indexes_.try_emplace(folder, files, folder, progress).first->second;
@@ -31,6 +34,12 @@ const nvidia::DriverLibrary& Inspection::driver_library(const Library& library) 
   const std::string name = library.header.soname.empty() ? base_name(library.path) : library.header.soname;
   if (is_new) entry->second = nvidia::describe_driver_library(loader, name, {library, {}});
   return entry->second;
+}
+
+std::string Inspection::fix_by_reinstalling(const std::string& path, std::string otherwise) {
+  const CondaPackage* owner = conda.owner_of(path);
+  if (owner == nullptr) return otherwise;
+  return text("Install it again with {}; check first that the disk is not full.", owner->reinstall());
 }
 
 }  // namespace accelvitals::inspect

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inspect/files/conda.hpp"
 #include "inspect/files/folder_index.hpp"
 #include "inspect/files/wheels.hpp"
 #include "inspect/report/causes.hpp"
@@ -14,7 +15,9 @@ namespace accelvitals::inspect {
 struct StraySymbols {
   std::string sibling_folder;
   std::vector<Import> symbols;
-  std::map<Causes::FileId, Severity> files;  ///< Those that load the object.
+  bool is_in_python = false;
+  /// The faults of the files that load the object, as yet without key or symbol.
+  std::map<Causes::FileId, Fault> files;
 };
 
 /// What the checks of one run share: the node, what has been read of it, and what has been found.
@@ -25,6 +28,8 @@ class Inspection {
   const FolderIndex& index_of(const std::string& folder);
   const WheelFiles& wheels_in(const std::string& site_folder);
   const nvidia::DriverLibrary& driver_library(const Library& library);
+  /// How to put back a damaged library that conda installed, or else `otherwise`.
+  std::string fix_by_reinstalling(const std::string& path, std::string otherwise);
 
   const Node& node;
   const NodeFiles& files;
@@ -36,6 +41,7 @@ class Inspection {
   const Strings preloads;
   const Progress progress;
   Binder binder;
+  CondaRecords conda;
   Causes causes;
   std::map<std::string, StraySymbols> strays;  ///< By the object's path.
   /// By the path of a libibverbs: what is wrong with its providers, if anything.

@@ -101,9 +101,10 @@ class Inspector {
     note(corrupt(path, error));
   }
 
-  static Finding corrupt(const std::string& path, const ElfError& error) {
+  Finding corrupt(const std::string& path, const ElfError& error) {
     return found(reasons::library_corrupt, {"libraries", "", path}, text("{} {}.", path, error.what()),
-                 "Install, copy or build it again; check first that the disk is not full.");
+                 inspection_.fix_by_reinstalling(
+                     path, "Install, copy or build it again; check first that the disk is not full."));
   }
 
   void inspect_named(const std::string& path) {
@@ -176,7 +177,10 @@ class Inspector {
     try {
       const Library file = read_file(inspection_.files, path);
       if (!is_native(file.header)) return tally.foreign.push_back(path);
-      if (!file.header.has_dynamic_section) return;
+      if (!file.header.has_dynamic_section) {
+        if (file.header.type == ET_EXEC) inspection_.causes.add_file(path, folder);  // static, so it loads
+        return;
+      }
       const Load load(inspection_, file, folder);
       check_load(load);
       if (request_.shows_tree) add_outside_libraries(load, folder, tally.outside_libraries);
@@ -184,9 +188,9 @@ class Inspector {
       if (error.defect == ElfDefect::unreadable) return tally.unreadable.push_back(path);
       const bool is_empty = error.defect == ElfDefect::empty;
       if (error.defect == ElfDefect::not_elf || (is_empty && !is_library_name(path))) return;
-      inspection_.causes.blame(inspection_.causes.add_file(path, folder),
-                               {{"libraries", "", path}, is_empty ? Severity::doubtful : Severity::certain},
-                               [&] { return corrupt(path, error); });
+      Fault fault{{"libraries", "", path}, is_empty ? Severity::doubtful : Severity::certain};
+      if (is_empty) fault.error = {{LoaderError::Step::finding_libraries, 0}, path + ": file too short"};
+      inspection_.causes.blame(inspection_.causes.add_file(path, folder), fault, [&] { return corrupt(path, error); });
     }
   }
 
@@ -213,7 +217,7 @@ class Inspector {
       blind(path, text("{} cannot be read by this user.", list_in_prose(tally.unreadable, 3)),
             is_empty ? request_.status_when_blind : Status::warn);
     } else if (is_empty && !index.object_files().empty()) {
-      append(object_files_, index.object_files());
+      describe_object_files(path, index.object_files());
     } else if (is_empty) {
       refuse(path, text("holds no program or library for {}", inspection_.loader.platform().name),
              "Name the folder that they are installed in.");
@@ -224,6 +228,25 @@ class Inspector {
                         first, inspection_.causes.file_count(), true});
     append(trees_, tree_findings(path, text("What {} gets from outside, and why:", path),
                                  {tally.outside_libraries.begin(), tally.outside_libraries.end()}));
+  }
+
+  /// The files of a folder need not make one program, so only a link line that works is told.
+  void describe_object_files(const std::string& folder, Strings paths) {
+    note(passed({"load", "", folder}, text("{} holds only object files or static libraries, which are not loaded. Name "
+                                           "those of one program to see how to link it.",
+                                           folder)));
+    std::erase_if(paths, [&](const std::string& path) {
+      try {
+        const ElfFile file(inspection_.files, path);
+        if (!is_native(file.header())) return true;
+        file.visit_object_symbols([](const ElfSymbol&) {});
+        return false;
+      } catch (const ElfError&) {
+        return true;  // an archive, or a compiler's own format
+      }
+    });
+    const Findings findings = paths.empty() ? Findings{} : judge_object_files(inspection_, paths);
+    if (findings.size() == 1 && !findings.front().is_problem()) note(findings.front());
   }
 
   void link(Strings paths) {

@@ -57,8 +57,9 @@ Load::Load(Inspection& its_inspection, const Library& file, const std::string& f
       map_(inspection.loader, first_object(inspection, file), inspection.preloads,
            std::bind_front(&Load::stand_in, this)),
       file_(&map_.objects().front()) {
-  if (file_->library.path == file.path) return;
-  if (const Object* opened = map_.open(file.path)) file_ = opened;
+  if (const Object* opened = file_->library.path == file.path ? nullptr : map_.open(file.path)) file_ = opened;
+  loaded_at_once_ = map_.objects().size();
+  open_parts(!folder.empty());
 }
 
 Load::Load(Inspection& its_inspection, const Library& program, const Strings& mapped)
@@ -101,6 +102,42 @@ std::string Load::stand_in(const std::string& name, const Lookup& searched) cons
     if (inspection.loader.find(path).library) return path;
   }
   return "";
+}
+
+void Load::open_parts(bool is_in_folder) {
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows
+  for (std::size_t index = 0; index < map_.objects().size(); ++index) {
+    const Object& opener = map_.objects()[index];
+    Strings lost;
+    for (const auto& part : parts_of(inspection, opener.library)) {
+      if (!open_part(opener, part, is_in_folder)) lost.push_back(part.name);
+    }
+    if (!lost.empty()) lost_parts_.push_back({&opener, std::move(lost)});
+  }
+}
+
+bool Load::open_part(const Object& opener, const LibraryPart& part, bool is_in_folder) {
+  const SearchScope scope = map_.scope_of(opener);
+  for (const auto& name : part.names) {
+    if (map_.named(name) != nullptr || inspection.loader.find(name, scope).library)
+      return map_.open(opener, name) != nullptr;
+  }
+  // Where no search led to the opener, the path that jobs find it by is not known, and may well lead to its parts.
+  if (opener.library.origin != Origin::direct) return false;
+  if (inspection.files.exists(text("{}/{}", parent_folder(opener.library.path), part.name))) return true;
+  return is_in_folder && !sibling_folder_.empty() &&
+         !inspection.index_of(sibling_folder_).named(part.name, path_).empty();
+}
+
+std::optional<LoaderError> Load::error_at(const Object& asker, LoaderError::Step step, std::string words) const {
+  std::size_t turn = 0;
+  while (turn < loaded_at_once_ && &map_.objects()[turn] != &asker) ++turn;
+  if (turn == loaded_at_once_) return std::nullopt;
+  if (step == LoaderError::Step::binding_symbols) {
+    const auto order = map_.binding_order();
+    turn = static_cast<std::size_t>(std::ranges::find(order, &asker) - order.begin());
+  }
+  return LoaderError{{step, turn}, std::move(words)};
 }
 
 const Load::Object* Load::loaded(std::string_view name) const {

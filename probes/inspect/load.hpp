@@ -1,6 +1,7 @@
 #pragma once
 
 #include "inspect/inspection.hpp"
+#include "inspect/parts.hpp"
 
 namespace accelvitals::inspect {
 
@@ -8,6 +9,12 @@ namespace accelvitals::inspect {
 class Load {
  public:
   using Object = LinkMap::Object;
+
+  /// A library that will not find these parts of its own when it opens them.
+  struct LostParts {
+    const Object* opener;
+    Strings names;
+  };
 
   /// `folder` is the inspected folder that the file was found in, if any.
   Load(Inspection& its_inspection, const Library& file, const std::string& folder);
@@ -18,6 +25,7 @@ class Load {
   [[nodiscard]] const Object& file() const { return *file_; }
   [[nodiscard]] Causes::FileId id() const { return id_; }
   [[nodiscard]] bool is_running() const { return is_running_; }
+  [[nodiscard]] const std::vector<LostParts>& lost_parts() const { return lost_parts_; }
   /// Where the libraries lie that the file's package may have loaded before it; empty if there is no such place.
   [[nodiscard]] const std::string& sibling_folder() const { return sibling_folder_; }
   /// The first object that is a copy of this library, as it is named after -l; null if there is none.
@@ -33,6 +41,10 @@ class Load {
   [[nodiscard]] Finding shadowed(const Object& asker, const Object& picked, const Library& better,
                                  const std::string& shortcoming) const;
 
+  /// The error with which loading ends at this object. There is none for a part that is opened later.
+  [[nodiscard]] std::optional<LoaderError> error_at(const Object& asker, LoaderError::Step step,
+                                                    std::string words) const;
+
   void blame(const Fault& fault, const std::function<Finding()>& describe) const {
     inspection.causes.blame(id_, fault, describe);
   }
@@ -41,6 +53,8 @@ class Load {
 
  private:
   [[nodiscard]] std::string stand_in(const std::string& name, const Lookup& searched) const;
+  void open_parts(bool is_in_folder);
+  bool open_part(const Object& opener, const LibraryPart& part, bool is_in_folder);
 
   Causes::FileId id_;
   std::string path_;
@@ -49,6 +63,8 @@ class Load {
   Strings mapped_;
   LinkMap map_;
   const Object* file_;
+  std::size_t loaded_at_once_ = 0;  ///< The objects after these are parts, and what they need.
+  std::vector<LostParts> lost_parts_;
 };
 
 /// A program or a library; throws ElfError.

@@ -1,5 +1,9 @@
 """Small programs, libraries and Python environments for `inspect`, built with the real compiler and linker."""
+import json
+import re
 import subprocess
+import sys
+from pathlib import Path
 
 from harness.parts import cc
 from harness.program import report_of
@@ -52,3 +56,27 @@ def inspect(path, *folders, loads=None, more=(), **variables):
                               stderr=subprocess.STDOUT).stdout
         assert loads == all(words not in said for words in ("not found", "undefined symbol", "error")), said
     return report_of("inspect", path, *more, env=env)
+
+
+def real_error(statement, *folders, cwd=None):
+    """The last line that the real Python writes when it fails at a statement; empty if it does not.
+    It runs without the loader cache, which may list a real CUDA."""
+    loader = re.search(r"/\S*/ld-linux\S*", Path("/proc/self/maps").read_text())[0]
+    done = subprocess.run([loader, "--inhibit-cache", sys.executable, "-B", "-c", statement], env=with_path(*folders),
+                          cwd=cwd, text=True, capture_output=True)
+    return done.stderr.splitlines()[-1] if done.returncode else ""
+
+
+def module(file, *flags, calls=()):
+    """An extension module that Python can really import. `file` is its path without the ending."""
+    source = f"""void *PyModuleDef_Init(void *);
+        static struct {{ long base[5]; char *name; long rest[7]; }} definition = {{{{1}}, "{file.name}"}};
+        void *PyInit_{file.name}() {{ return PyModuleDef_Init(&definition); }}"""
+    return cc(file.with_name(file.name + ".abi3.so"), source_of(calls=calls) + source, "-shared", *flags)
+
+
+def conda_package(prefix, name, version, *files):
+    """Records these files as a conda package's."""
+    record = {"name": name, "version": version, "files": [str(file.relative_to(prefix)) for file in files]}
+    (prefix / "conda-meta").mkdir(exist_ok=True)
+    (prefix / f"conda-meta/{name}-{version}-h0_0.json").write_text(json.dumps(record, indent=2))

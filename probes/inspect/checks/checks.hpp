@@ -5,7 +5,7 @@
 
 namespace accelvitals::inspect {
 
-/// Libraries that the loader does not find, or cannot load.
+/// Libraries that the loader does not find, or cannot load, with the parts that a library opens by name.
 void check_libraries(const Load& load);
 /// Symbols and versions that the libraries lack. Those that no library is meant to have are left in
 /// `Inspection::strays`.
@@ -30,6 +30,8 @@ struct Shortfall {
   [[nodiscard]] bool is_met_by(const SymbolTable& table) const;
   /// Empty where it stops the file from loading, as it mostly does.
   [[nodiscard]] std::string when_it_shows(const Load& load) const;
+  [[nodiscard]] std::optional<LoaderError> error(const Load& load, const Load::Object& asker,
+                                                 const Load::Object& picked) const;
   [[nodiscard]] Strings symbol_names() const;
   /// The highest version, or else the first symbols, for a message.
   [[nodiscard]] std::string in_prose() const;

@@ -210,7 +210,8 @@ void blame_driver(const Load& load, const Object& asker, const Object& driver, c
   const auto release = is_dated ? release_of_driver_symbol(newest->name) : std::nullopt;
   load.blame({{"driver", "", driver.library.real_path},
               Severity::certain,
-              is_dated ? Version::parse(arrival(*newest).str()) : std::nullopt},
+              is_dated ? Version::parse(arrival(*newest).str()) : std::nullopt,
+              shortfall.error(load, asker, driver)},
              [&] {
                std::string need = text("{} needs {}", name_of(asker), is_dated ? newest->name : shortfall.in_prose());
                if (is_dated) {

@@ -1,5 +1,6 @@
 #include "base/format.hpp"
 #include "inspect/checks/checks.hpp"
+#include "inspect/files/conda.hpp"
 #include "inspect/files/python.hpp"
 #include "inspect/reasons.hpp"
 #include "inspect/symbols/symbol_names.hpp"
@@ -33,7 +34,8 @@ Strings releases_of(const Load& load, const Edge& edge) {
   append(prefixes, inspection.files.glob("/usr/local/cuda*"));
   append(prefixes, nvidia::shared_environments(inspection.node));
   for (const auto& prefix : prefixes) {
-    for (const char* layout : {"", "lib", "lib64", "nvidia/*/lib", "lib/python3*/site-packages/nvidia/*/lib"})
+    for (const char* layout :
+         {"", "lib", "lib64", "nvidia/*/lib", "torch/lib", "lib/python3*/site-packages/nvidia/*/lib"})
       append(paths, inspection.files.glob(prefix, text("{}/{}", layout, pattern)));
   }
   Strings copies;
@@ -47,7 +49,25 @@ Strings releases_of(const Load& load, const Edge& edge) {
   return copies;
 }
 
-std::string fix_by_installing(const Load& load, const std::string& name) {
+std::string fix_by_conda(const Load& load, const Edge& edge, const std::string& prefix) {
+  const Family* family = family_of_library(edge.name);
+  if (family != nullptr) {
+    return text("Install it with {}{}.", conda_command("install", prefix, text("-c conda-forge {}", family->conda)),
+                family->maker == Maker::cuda_toolkit
+                    ? text(", in the release that has {}. A link to another release cannot stand in for it", edge.name)
+                    : "");
+  }
+  const std::string install =
+      text("Install the package that has {} with {}", edge.name, conda_command("install", prefix, "PACKAGE"));
+  const CondaPackage* owner = load.inspection.conda.owner_of(edge.from->library.real_path);
+  if (owner == nullptr) return install + ", or rebuild the file in this environment.";
+  return text("{}. Or update {} {}, which needs it, with {}.", install, owner->name, owner->version, owner->update());
+}
+
+std::string fix_by_installing(const Load& load, const Edge& edge) {
+  const std::string& name = edge.name;
+  const std::string prefix = conda_prefix_of(load.inspection.files, edge.from->library.real_path);
+  if (!prefix.empty()) return fix_by_conda(load, edge, prefix);
   const Packages& packages = load.inspection.packages;
   const Family* family = family_of_library(name);
   if (family == nullptr) {
@@ -82,6 +102,17 @@ std::optional<Finding> lost_from_wheel(const Load& load, const Edge& edge) {
   return std::nullopt;
 }
 
+std::optional<Finding> lost_from_conda(const Load& load, const Edge& edge) {
+  for (const auto& [path, owner] : load.inspection.conda.around(edge.from->library.real_path)) {
+    if (!path.ends_with("/" + edge.name) || load.inspection.files.exists(path)) continue;
+    return found(edge.name.starts_with("libcupti.so") ? reasons::cupti_missing : reasons::library_missing, {},
+                 text("{} needs {}. The conda package {} installed it as {}, but it is gone.", name_of(*edge.from),
+                      edge.name, owner.name, path),
+                 text("Put it back with {}.", owner.reinstall()));
+  }
+  return std::nullopt;
+}
+
 Finding missing_library(const Load& load, const Edge& edge) {
   const std::string need = text("{} needs {}", name_of(*edge.from), edge.name);
   if (!edge.passed_over.empty()) {
@@ -103,12 +134,13 @@ Finding missing_library(const Load& load, const Edge& edge) {
   return found(reasons::library_missing, {},
                text("{}, which the loader does not find{}.", need,
                     copies.empty() ? "" : "; this node has " + list_in_prose(copies, 4)),
-               fix_by_installing(load, edge.name));
+               fix_by_installing(load, edge));
 }
 
 Finding not_found(const Load& load, const Edge& edge) {
   const Inspection& inspection = load.inspection;
   if (auto finding = lost_from_wheel(load, edge)) return *finding;
+  if (auto finding = lost_from_conda(load, edge)) return *finding;
   if (edge.name.starts_with("libcupti.so.")) {
     Strings folders = prefixes_around(inspection.files, edge.from->library.real_path);
     const SearchScope scope = load.map().scope_of(*edge.from);
@@ -126,11 +158,34 @@ Finding not_found(const Load& load, const Edge& edge) {
   return missing_library(load, edge);
 }
 
-Severity severity_of_missing(const Load& load, const Edge& edge) {
-  if (is_made_by(Maker::nvidia_driver, edge.name)) return load.inspection.has_gpu ? Severity::certain : Severity::usual;
-  const bool is_needed = is_made_by(Maker::cuda_toolkit, edge.name) ||
+Fault fault_of_missing(const Load& load, const Edge& edge) {
+  const Key key{"libraries", "", edge.name};
+  const bool is_drivers = is_made_by(Maker::nvidia_driver, edge.name);
+  if (is_drivers && !load.inspection.has_gpu) return {key, Severity::usual};
+  const bool is_needed = is_drivers || is_made_by(Maker::cuda_toolkit, edge.name) ||
                          (is_made_by(Maker::rdma_core, edge.name) && is_extension(load.file().library.path));
-  return is_needed ? Severity::certain : Severity::doubtful;
+  return {
+      key,
+      is_needed ? Severity::certain : Severity::doubtful,
+      {},
+      load.error_at(*edge.from, LoaderError::Step::finding_libraries, edge.name + ": cannot open shared object file")};
+}
+
+void blame_lost_parts(const Load& load, const Load::LostParts& lost) {
+  Inspection& inspection = load.inspection;
+  const Library& opener = lost.opener->library;
+  const Edge edge{lost.opener, lost.names.front(), nullptr, {}};
+  // A Python package that brings the parts along may load them itself.
+  const bool may_be_preloaded = !site_folder_of(opener.real_path).empty() &&
+                                inspection.files.exists(text("{}/{}", parent_folder(opener.real_path), edge.name));
+  load.blame({{"libraries", "", edge.name}, inspection.has_gpu ? Severity::certain : Severity::doubtful}, [&] {
+    Finding finding = not_found(load, edge).with("needed_by", tidy_path(inspection.files, opener));
+    finding.message +=
+        text(" It opens {} by name, so a job starts and then fails at its first call.", list_in_prose(lost.names));
+    if (!may_be_preloaded) return finding;
+    finding.message += " That is harmless if the package loads the part first.";
+    return std::move(finding).as(Status::warn);
+  });
 }
 
 Finding damaged(const Load& load, const Load::Object& object) {
@@ -139,8 +194,10 @@ Finding damaged(const Load& load, const Load::Object& object) {
     return nvidia::fault_of(load.inspection.driver_library(library), {}, load.inspection.node.layout()).value();
   return found(reasons::library_corrupt, {},
                text("{} {}, and the loader stops at it.", library.real_path, library.defect_words()),
-               text("Install {} again, or delete it if it is a stray copy; check first that the disk is not full.",
-                    shell_word(library.real_path)))
+               load.inspection.fix_by_reinstalling(
+                   library.real_path,
+                   text("Install {} again, or delete it if it is a stray copy; check first that the disk is not full.",
+                        shell_word(library.real_path))))
       .with("picked_because", load.why(object));
 }
 
@@ -157,7 +214,7 @@ Finding posing(const Load& load, const Edge& edge) {
                     library.path, library.header.soname),
                text("Remove {}. {}", shell_word(library.path),
                     is_cupti ? nvidia::fix_by_installing_cupti(edge.name, load.inspection.packages)
-                             : fix_by_installing(load, edge.name)))
+                             : fix_by_installing(load, edge)))
       .as(is_refused ? Status::fail : Status::warn);
 }
 
@@ -194,7 +251,7 @@ void check_libraries(const Load& load) {
                 "Correct LD_PRELOAD or /etc/ld.so.preload.")
               .as(Status::warn));
     } else if (edge.to == nullptr) {
-      load.blame({{"libraries", "", edge.name}, severity_of_missing(load, edge)}, [&] {
+      load.blame(fault_of_missing(load, edge), [&] {
         return not_found(load, edge).with("needed_by", tidy_path(load.inspection.files, edge.from->library));
       });
     } else if (!edge.to->library.is_sound()) {
@@ -203,6 +260,7 @@ void check_libraries(const Load& load) {
       load.blame({{"libraries", "", edge.to->library.path}}, [&] { return posing(load, edge); });
     }
   }
+  for (const auto& lost : load.lost_parts()) blame_lost_parts(load, lost);
 }
 
 }  // namespace accelvitals::inspect

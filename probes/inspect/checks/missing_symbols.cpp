@@ -1,5 +1,6 @@
 #include "base/format.hpp"
 #include "inspect/checks/checks.hpp"
+#include "inspect/files/conda.hpp"
 #include "inspect/files/python.hpp"
 #include "inspect/reasons.hpp"
 #include "inspect/symbols/symbol_names.hpp"
@@ -78,6 +79,10 @@ Finding old_libc(const Case& fault) {
 Finding unfitting_library(const Case& fault) {
   std::string fix = text("Install the release of {} that {} was built with, or rebuild that against this one.",
                          name_of(fault.picked), name_of(fault.asker));
+  if (const CondaPackage* owner = fault.load.inspection.conda.owner_of(fault.picked.library.real_path)) {
+    fix = text("It is from conda's {} {}. Update that with {}, or install the release that {} was built with.",
+               owner->name, owner->version, owner->update(), name_of(fault.asker));
+  }
   // nvJitLink's entry points end in the release that brought them: __nvJitLinkComplete_12_4.
   for (const auto& symbol : fault.shortfall.symbols) {
     if (!symbol.name.starts_with("__nvJitLink")) continue;
@@ -123,7 +128,7 @@ void judge(const Load& load, const Object& asker, const Object& picked, const Sh
   if (poses_as_another(picked.library)) return;  // check_libraries names that
   const std::string& path = picked.library.real_path;
   if (const auto conflict = conflict_over(load.inspection.files, load.inspection.wheels_in(site_folder_of(path)), path))
-    return load.blame({conflict->key},
+    return load.blame({conflict->key, Severity::certain, {}, shortfall.error(load, asker, picked)},
                       [&] { return Finding(*conflict).as(Status::fail).with("lacks", shortfall.in_prose()); });
   const Case fault{load, asker, picked, shortfall, fitting_copy(load, asker, picked, shortfall)};
   const std::string version = needed_version(shortfall.versions);
@@ -131,7 +136,8 @@ void judge(const Load& load, const Object& asker, const Object& picked, const Sh
       fault.better || family_of_library(picked.library.path) != nullptr || version.starts_with("GLIBC_");
   load.blame({{"symbols", "", picked.library.real_path},
               is_certain ? Severity::certain : Severity::doubtful,
-              Version::parse(version.substr(version.rfind('_') + 1))},
+              Version::parse(version.substr(version.rfind('_') + 1)),
+              shortfall.error(load, asker, picked)},
              [&] { return describe(fault).with("shows", shortfall.when_it_shows(load)); });
 }
 
@@ -181,7 +187,11 @@ void check_object(const Load& load, const Unbound& unbound, bool has_all_librari
   noted.sibling_folder = load.sibling_folder();
   // Only a plain library can have a host that is unknown.
   const Library& file = load.file().library;
-  noted.files[load.id()] = is_program(file) || is_extension(file.path) ? Severity::doubtful : Severity::usual;
+  noted.is_in_python |= is_extension(file.path) || !site_folder_of(file.path).empty();
+  noted.files[load.id()] = {{},
+                            is_program(file) || is_extension(file.path) ? Severity::doubtful : Severity::usual,
+                            {},
+                            load.error_at(asker, LoaderError::Step::binding_symbols, asker.library.path)};
 }
 
 }  // namespace
@@ -195,6 +205,17 @@ std::string Shortfall::when_it_shows(const Load& load) const {
   const bool is_put_off =
       is_program(load.file().library) && versions.empty() && std::ranges::all_of(symbols, &Import::lazy);
   return is_put_off ? "at the first such call; the program starts" : "";
+}
+
+std::optional<LoaderError> Shortfall::error(const Load& load, const Object& asker, const Object& picked) const {
+  if (versions.empty()) {
+    auto unbound = load.error_at(asker, LoaderError::Step::binding_symbols, asker.library.path);
+    if (unbound) unbound->undefined = symbols;
+    return unbound;
+  }
+  return load.error_at(
+      asker, LoaderError::Step::checking_versions,
+      text("{}: version `{}' not found (required by {})", picked.library.path, versions.front(), asker.library.path));
 }
 
 Strings Shortfall::symbol_names() const {
@@ -230,7 +251,8 @@ void check_symbols(const Load& load) {
       continue;
     }
     load.blame({{"libraries", "", path}}, [&] {
-      return found(reasons::library_corrupt, {}, text("{} {}.", path, unbound.defect), "Install or build it again.");
+      return found(reasons::library_corrupt, {}, text("{} {}.", path, unbound.defect),
+                   load.inspection.fix_by_reinstalling(path, "Install or build it again."));
     });
   }
 }

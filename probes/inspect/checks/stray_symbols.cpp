@@ -1,6 +1,7 @@
 #include "base/format.hpp"
 #include "inspect/checks/checks.hpp"
 #include "inspect/checks/link_line.hpp"
+#include "inspect/files/conda.hpp"
 #include "inspect/files/python.hpp"
 #include "inspect/reasons.hpp"
 #include "inspect/symbols/symbol_names.hpp"
@@ -24,12 +25,17 @@ void excuse_by_siblings(Inspection& inspection, const std::string& folder) {
   }
 }
 
-/// Every host program has libc, whether a library asks for it or not.
+/// Every host program has libc, whether a library asks for it or not, and Python has more of glibc.
 void excuse_by_libc(Inspection& inspection) {
-  const auto libc = inspection.strays.empty() ? std::nullopt : inspection.loader.find("libc.so.6").library;
-  const auto table = libc ? inspection.binder.table(libc->real_path) : nullptr;
-  for (auto& [object, stray] : inspection.strays)
-    std::erase_if(stray.symbols, [&](const Import& symbol) { return table && table->provides(symbol); });
+  if (inspection.strays.empty()) return;
+  for (const std::string name : {"libc.so.6", "libm.so.6", "libpthread.so.0", "libdl.so.2", "libutil.so.1"}) {
+    const auto library = inspection.loader.find(name).library;
+    const auto table = library ? inspection.binder.table(library->real_path) : nullptr;
+    for (auto& [object, stray] : inspection.strays) {
+      if (table && (stray.is_in_python || name == "libc.so.6"))
+        std::erase_if(stray.symbols, [&](const Import& symbol) { return table->provides(symbol); });
+    }
+  }
 }
 
 /// A library that the object needs, and that has the same function in the other C++ ABI.
@@ -84,11 +90,25 @@ Finding unlinked(const Inspection& inspection, const std::string& object, const 
                     installs.empty() ? "" : installs + " ", plan.flags()));
 }
 
-Finding unknown_symbols(const std::string& object, const Strings& symbols) {
+std::string fix_for_unknown(Inspection& inspection, const std::string& object, const Strings& symbols) {
+  const std::string prefix = conda_prefix_of(inspection.files, object);
+  if (!prefix.empty() && symbols.front().starts_with("iJIT_"))
+    return text("MKL dropped this symbol in 2024.1. Go back with {}, or install a newer build of the package.",
+                conda_command("install", prefix, "'mkl<2024.1'"));
+  if (const CondaPackage* owner = inspection.conda.owner_of(object)) {
+    return text(
+        "It is from conda's {} {}, which was built with other releases of its libraries. Update it with {}. {} "
+        "shows what changed in the environment.",
+        owner->name, owner->version, owner->update(), conda_command("list", prefix, "--revisions"));
+  }
+  return "Rebuild it against the libraries that are installed, or install the releases that it was built with. "
+         "If it is a plugin whose host program supplies these, nothing is wrong.";
+}
+
+Finding unknown_symbols(Inspection& inspection, const std::string& object, const Strings& symbols) {
   return found(reasons::symbol_missing, {"symbols", "", printable(symbols.front(), 256)},
                text("{} needs {}, which none of its libraries has.", base_name(object), symbols_in_prose(symbols, 2)),
-               "Rebuild it against the libraries that are installed, or install the releases that it was built with. "
-               "If it is a plugin whose host program supplies these, nothing is wrong.")
+               fix_for_unknown(inspection, object, symbols))
       .with("symbol", printable(symbols.front(), 512));
 }
 
@@ -106,10 +126,13 @@ void check_stray_symbols(Inspection& inspection) {
   Linker linker(inspection);
   for (const auto& [object, stray] : inspection.strays) {
     inspection.progress("looking for the libraries that " + base_name(object) + " calls");
-    const auto blame = [&, &path = object, &files = stray.files](const Finding& finding, Severity least) {
-      for (const auto& [file, severity] : files)
-        inspection.causes.blame(file, {finding.key, std::max(severity, least)},
-                                [&] { return Finding(finding).with("needed_by", path); });
+    const auto blame = [&, &path = object, &noted = stray](const Finding& finding, Severity least) {
+      for (auto [file, fault] : noted.files) {
+        fault.key = finding.key;
+        fault.severity = std::max(fault.severity, least);
+        if (fault.error) fault.error->undefined = noted.symbols;
+        inspection.causes.blame(file, fault, [&] { return Finding(finding).with("needed_by", path); });
+      }
     };
     if (const auto finding = other_cxx_abi(inspection, object, stray)) {
       blame(*finding, Severity::certain);
@@ -121,7 +144,7 @@ void check_stray_symbols(Inspection& inspection) {
     });
     if (!plan.libraries.empty())
       blame(unlinked(inspection, object, plan), is_of_the_stack ? Severity::certain : Severity::usual);
-    if (!plan.unknown.empty()) blame(unknown_symbols(object, plan.unknown), Severity::usual);
+    if (!plan.unknown.empty()) blame(unknown_symbols(inspection, object, plan.unknown), Severity::usual);
   }
 }
 

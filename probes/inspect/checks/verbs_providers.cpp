@@ -1,6 +1,6 @@
 #include "base/format.hpp"
 #include "inspect/checks/checks.hpp"
-#include "inspect/files/python.hpp"
+#include "inspect/files/conda.hpp"
 #include "inspect/reasons.hpp"
 #include "inspect/symbols/symbol_names.hpp"
 
@@ -89,7 +89,7 @@ Finding mismatched_provider(const Load& load, const Object& verbs, const std::st
   const std::string conda = conda_prefix_of(inspection.files, path);
   const std::string reinstall =
       conda.empty() ? inspection.packages.install({"libibverbs1", "ibverbs-providers"}, {"libibverbs", "rdma-core"})
-                    : text("`conda install -p {} --force-reinstall rdma-core`", shell_word(conda));
+                    : conda_command("install", conda, "--force-reinstall rdma-core");
   return found(reasons::provider_mismatch, {},
                text("{} and the provider {} are from different builds: the provider needs {}. The loader picks that "
                     "libibverbs since {}.",

@@ -17,7 +17,7 @@ bool is_left_out(const std::string& name, bool in_conda_prefix) {
 
 /// Spares a look at the mode of each of an environment's many scripts and headers.
 bool is_source_name(std::string_view name) {
-  static const Strings endings = words("py pyc pyi h hpp cuh c cpp cu txt json html cmake js sh a");
+  static const Strings endings = words("py pyc pyi h hpp cuh c cpp cu txt json html cmake js sh");
   const auto dot = name.rfind('.');
   return dot != std::string_view::npos && is_among(name.substr(dot + 1), endings);
 }
@@ -72,7 +72,7 @@ void FolderIndex::add_file(const NodeFiles& files, const std::string& path, bool
   const auto status = files.status(path);
   if (!status && is_library) (errno == EACCES ? unreadable_ : broken_links_).push_back(path);
   if (!status || !S_ISREG(status->st_mode)) return;
-  if (name.ends_with(".o")) return object_files_.push_back(path);
+  if (name.ends_with(".o") || name.ends_with(".a")) return object_files_.push_back(path);
   if (!is_library && (status->st_mode & 0111U) == 0) return;
   if (is_library) by_name_.emplace(name, path);
   if (!is_link || !is_within(files.real_path(path).value_or(path), top_)) files_.push_back(path);

@@ -24,6 +24,7 @@ class FolderIndex {
   [[nodiscard]] const Strings& files() const { return files_; }
   /// The files and links of this name, nearest to `near` first.
   [[nodiscard]] Strings named(const std::string& name, const std::string& near) const;
+  /// With the static libraries.
   [[nodiscard]] const Strings& object_files() const { return object_files_; }
   /// The folders where wheels are installed.
   [[nodiscard]] const Strings& site_folders() const { return site_folders_; }

@@ -51,11 +51,4 @@ std::string active_interpreter(const Node& node) {
   return "";
 }
 
-std::string conda_prefix_of(const NodeFiles& files, const std::string& path) {
-  for (std::string folder = parent_folder(path); folder.size() > 1; folder = parent_folder(folder)) {
-    if (files.is_folder(folder + "/conda-meta")) return folder;
-  }
-  return "";
-}
-
 }  // namespace accelvitals::inspect

@@ -17,7 +17,5 @@ std::string sibling_folder_of(const NodeFiles& files, const std::string& path);
 std::string interpreter_of(const NodeFiles& files, const std::string& path);
 /// The interpreter of the conda or virtual environment that the job has activated; empty if none.
 std::string active_interpreter(const Node& node);
-/// The conda environment that a path lies in; empty if none.
-std::string conda_prefix_of(const NodeFiles& files, const std::string& path);
 
 }  // namespace accelvitals::inspect

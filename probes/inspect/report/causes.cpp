@@ -5,6 +5,7 @@
 #include "base/format.hpp"
 #include "inspect/files/folder_index.hpp"
 #include "inspect/files/python.hpp"
+#include "inspect/files/relocations.hpp"
 #include "inspect/reasons.hpp"
 
 namespace accelvitals::inspect {
@@ -12,6 +13,24 @@ namespace {
 
 constexpr std::size_t cause_limit = 200;
 constexpr std::size_t listed_limit = 40;
+constexpr std::size_t error_limit = 700;
+
+std::string words_of(const NodeFiles& files, const LoaderError& error) {
+  if (error.undefined.empty()) return error.words;
+  const Import& first = bound_first(files, error.words, error.undefined);
+  return text("{}: undefined symbol: {}{}", error.words, first.name,
+              first.version.empty() ? "" : ", version " + first.version);
+}
+
+Severity severity_for(const Usage& usage, const Fault& fault) {
+  switch (usage.kind) {
+    case Usage::Kind::plugin: return Severity::usual;
+    case Usage::Kind::optional: return std::min(fault.severity, Severity::doubtful);
+    case Usage::Kind::imported: return fault.error ? Severity::certain : fault.severity;
+    case Usage::Kind::unknown: break;
+  }
+  return fault.severity;
+}
 
 /// A package may ship a build for each CUDA release and load the one that fits: libx_cuda118.so, libx_cuda126.so.
 /// This is the path that such builds share, or empty for any other file.
@@ -47,18 +66,45 @@ Causes::FileId Causes::add_file(std::string path, const std::string& folder) {
   return files_.size() - 1;
 }
 
-void Causes::blame(FileId file, const Fault& fault, const std::function<Finding()>& describe) {
+void Causes::blame(FileId id, const Fault& fault, const std::function<Finding()>& describe) {
+  File& file = files_[id];
+  if (!file.is_faulty && !file.folder.empty()) file.usage = usages_.of(file.path, file.folder);
+  file.is_faulty = true;
+  note_stop(file, fault);
+  const Severity severity = severity_for(file.usage, fault);
   const auto [entry, is_new] = causes_.try_emplace(fault.key);
   Cause& cause = entry->second;
   // A graver fault is told before a newer need, so that an optional part does not speak for the rest.
-  const bool outranks = std::tie(fault.severity, fault.need) > std::tie(cause.told.severity, cause.told.need);
-  if (is_new || outranks) {
+  const auto rank = std::tuple(severity, file.usage.kind, fault.need);
+  const bool is_met_sooner =
+      fault.error && cause.told_error && cause.files.contains(id) && fault.error->turn < cause.told_error->turn;
+  if (is_new || rank > cause.told || (rank == cause.told && is_met_sooner)) {
     cause.finding = describe();
     cause.finding.key = fault.key;
-    cause.told = fault;
+    cause.told = rank;
+    cause.told_error = fault.error;
   }
-  cause.files[file] = std::max(cause.files[file], fault.severity);
-  files_[file].is_faulty = true;
+  cause.files[id] = std::max(cause.files[id], severity);
+}
+
+void Causes::note_stop(const File& file, const Fault& fault) {
+  if (!fault.error || (file.usage.kind != Usage::Kind::imported && !file.folder.empty())) return;
+  const Stop stop{file.usage.turn, *fault.error, fault.key};
+  Stop& first = stops_.try_emplace(file.usage.module, stop).first->second;
+  if (std::tie(stop.turn, stop.error.turn) < std::tie(first.turn, first.error.turn)) first = stop;
+}
+
+void Causes::add_stops(Finding& finding) const {
+  Strings imports;
+  std::string words;
+  for (const auto& [module, stop] : stops_) {
+    if (stop.cause != finding.key) continue;
+    if (imports.empty()) words = printable(words_of(node_files_, stop.error), error_limit);
+    if (!module.empty()) imports.push_back(text("`import {}`", module));
+  }
+  finding.add("loader_error", words);
+  finding.add("breaks", list_in_prose(imports));
+  if (!imports.empty()) finding.message += text(" {} fails with \"{}\".", imports.front(), words);
 }
 
 void Causes::note(Finding finding) {
@@ -74,7 +120,9 @@ Status Causes::status_of(const Cause& cause, const std::set<std::string>& workin
     if (file.folder.empty()) return Status::fail;
     if (working_builds.contains(build_family(file.path))) continue;
     const std::string& group = severity == Severity::usual ? file.folder : file.package;
-    if (severity == Severity::certain || ++broken[group] * 2 > sizes_.at(group)) return Status::fail;
+    // Where a file's use is known, the number of its like says nothing more.
+    if (file.usage.kind == Usage::Kind::unknown && ++broken[group] * 2 > sizes_.at(group)) return Status::fail;
+    if (severity == Severity::certain) return Status::fail;
     if (severity == Severity::doubtful) status = Status::warn;
   }
   return status;
@@ -82,6 +130,7 @@ Status Causes::status_of(const Cause& cause, const std::set<std::string>& workin
 
 Finding Causes::finding_for(const Cause& cause, const std::set<std::string>& working_builds) const {
   Finding finding = cause.finding;
+  add_stops(finding);
   Strings paths;
   for (const auto& [id, severity] : cause.files) paths.push_back(files_[id].path);
   if (paths.size() > 1) finding.message += text(" This affects {} files.", paths.size());
@@ -102,7 +151,11 @@ Findings Causes::findings() const {
   std::vector<const Cause*> ranked;
   ranked.reserve(causes_.size());
   for (const auto& [key, cause] : causes_) ranked.push_back(&cause);
-  std::ranges::stable_sort(ranked, std::greater(), [](const Cause* cause) { return cause->files.size(); });
+  std::ranges::stable_sort(ranked, std::greater(), [&](const Cause* cause) {
+    const bool is_seen =
+        std::ranges::any_of(stops_, [&](const auto& entry) { return entry.second.cause == cause->finding.key; });
+    return std::pair(is_seen, cause->files.size());
+  });
   Findings all;
   for (const Cause* cause : ranked) all.push_back(finding_for(*cause, working_builds));
   std::ranges::stable_sort(all, std::greater(), &Finding::status);

@@ -83,8 +83,10 @@ const Family* family_of_symbol(const std::string& symbol) {
 
 const Family* family_of_library(std::string_view path) {
   const std::string name = link_name(path);
-  // cuDNN comes as libcudnn, libcudnn_ops and so on.
-  const auto* found = std::ranges::find(families, name.starts_with("cudnn_") ? "cudnn" : name, &Family::name);
+  // A part, such as libcudnn_ops, is of its library's family.
+  const bool is_part = name.starts_with("cudnn_") || name == "nvrtc-builtins";
+  const auto* found =
+      std::ranges::find(families, is_part ? name.substr(0, name.find_first_of("_-")) : name, &Family::name);
   return found == families.end() ? nullptr : found;
 }
 

@@ -1,5 +1,7 @@
 #include "support/elf/link_map.hpp"
 
+#include <set>
+
 namespace accelvitals {
 namespace {
 
@@ -20,8 +22,10 @@ LinkMap::LinkMap(const Loader& loader, Library first, const Strings& preloads, S
   load_needs();
 }
 
-const LinkMap::Object* LinkMap::open(const std::string& name) {
-  const Object* opened = request(objects_.front(), name, scope_of(objects_.front()));
+const LinkMap::Object* LinkMap::open(const Object& caller, const std::string& name) {
+  const std::size_t known = objects_.size();
+  const Object* opened = request(caller, name, scope_of(caller));
+  if (objects_.size() > known) objects_.back().is_opened = true;
   load_needs();
   return opened;
 }
@@ -47,12 +51,26 @@ const LinkMap::Object* LinkMap::named(const std::string& name) const {
   return found == by_name_.end() ? nullptr : found->second;
 }
 
+std::vector<const LinkMap::Object*> LinkMap::binding_order() const {
+  std::vector<const Object*> order;
+  std::set<const Object*> seen;
+  const std::function<void(const Object*)> visit = [&](const Object* object) {
+    if (object == nullptr || !seen.insert(object).second) return;
+    for (const auto& name : object->library.header.needed) visit(named(name));
+    order.push_back(object);
+  };
+  for (std::size_t index = objects_.size(); index > 0; --index) visit(&objects_[index - 1]);
+  return order;
+}
+
 SearchScope LinkMap::scope_of(const Object& object) const {
   const ElfHeader& header = object.library.header;
   SearchScope scope{{}, loader_->expand(header.runpath.value_or(""), origin_of(object)), header.no_default_folders};
   scope.program_folder = origin_of(objects_.front());
+  const Object* program = objects_.front().library.header.interpreter.empty() ? nullptr : &objects_.front();
   // RPATH is inherited from every object up the chain, unless the asker has a RUNPATH.
-  for (const Object* link = &object; link != nullptr && !header.runpath; link = link->parent) {
+  for (const Object* link = &object; link != nullptr && !header.runpath;
+       link = link->is_opened ? program : link->parent) {
     if (!link->library.header.rpath) continue;
     append(scope.rpath, loader_->expand(*link->library.header.rpath, origin_of(*link)));
     scope.rpath_owners.resize(scope.rpath.size(), link->library.path);

@@ -15,6 +15,7 @@ class LinkMap {
     const Object* parent = nullptr;  ///< The first object that asked for it.
     bool preloaded = false;
     bool stands_in = false;  ///< It came from the StandIn, and not from the search.
+    bool is_opened = false;  ///< It came by dlopen, and so inherits no RPATH but the program's.
   };
 
   /// One request for a library, and how it was met.
@@ -36,12 +37,16 @@ class LinkMap {
   LinkMap& operator=(const LinkMap&) = delete;
 
   /// Adds a library and all that it needs, as dlopen in the first object would. Null if there is no such library.
-  const Object* open(const std::string& name);
+  const Object* open(const std::string& name) { return open(objects_.front(), name); }
+  /// The same, for a call of dlopen in another object.
+  const Object* open(const Object& caller, const std::string& name);
 
   [[nodiscard]] const std::deque<Object>& objects() const { return objects_; }
   [[nodiscard]] const std::vector<Edge>& edges() const { return edges_; }
   /// The object that a path, a soname or a name that was asked for now stands for.
   [[nodiscard]] const Object* named(const std::string& name) const;
+  /// The objects in the order in which the loader binds their symbols: each after those that it needs.
+  [[nodiscard]] std::vector<const Object*> binding_order() const;
   /// Where the object's own requests are looked for.
   [[nodiscard]] SearchScope scope_of(const Object& object) const;
 
