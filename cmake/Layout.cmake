@@ -13,6 +13,12 @@ function(use_private_runtime target path)
             -P ${PROJECT_SOURCE_DIR}/cmake/LinkRuntime.cmake)
 endfunction()
 
+# Lets a plugin find libmnl. DT_RUNPATH, unlike the DT_RPATH above, does not reach the vendor libraries that it loads.
+function(use_netlink target)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/../runtime")
+  target_link_options(${target} PRIVATE LINKER:--enable-new-dtags)
+endfunction()
+
 # Adds every subfolder that has a CMakeLists.txt, so that a new probe or test is one new folder.
 function(add_each_subdirectory)
   file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -68,6 +68,7 @@ struct Options {
   Strings mistakes{};  ///< In the config, as words.
   rdma::PortFilter rdma_ports{};
   rdma::PortFilter rdma_link_ports{};
+  std::size_t expected_ports = 0;
 };
 
 /// Release 0.1.0 stored the numbers of these, as of Severity and Phase.

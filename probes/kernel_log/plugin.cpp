@@ -11,7 +11,8 @@ namespace {
 
 Options options_of(const Run& run) {
   Options options{.rdma_ports = rdma::PortFilter::of(run, "rdma."),
-                  .rdma_link_ports = rdma::PortFilter::of(run, "rdma_link.")};
+                  .rdma_link_ports = rdma::PortFilter::of(run, "rdma_link."),
+                  .expected_ports = rdma::expected_ports(run)};
   for (const auto& [name, severity] :
        {std::pair{"ignore", Severity::harmless}, {"warn", Severity::watch}, {"fail", Severity::reset}}) {
     for (const auto& value : run.settings(name)) {

@@ -52,6 +52,8 @@ constexpr av_expectation cupti_sonames{"cupti", AV_EXPECT_SONAMES, 0,
                                        0,       "libcupti.so.",    "sonames such as libcupti.so.12"};
 constexpr av_expectation port_count{"rdma_ports", AV_EXPECT_DEVICES, 0, 65535, nullptr, nullptr};
 constexpr av_expectation port_rate{"rdma_rate_gbps", AV_EXPECT_NUMBER, 0, HUGE_VAL, nullptr, nullptr};
+constexpr av_expectation port_firmware{
+    "rdma_firmware", AV_EXPECT_TEXTS, 0, 0, nullptr, R"(firmware releases, such as "28.41.1000" or "28.41.*")"};
 
 /// Each probe declares all the places and variables, so that none depends on another's plugin having loaded.
 inline Interests expecting(std::vector<av_expectation> expectations) {
@@ -66,7 +68,7 @@ inline Interests of_driver() { return expecting({gpu_count, driver_range}); }
 inline Interests of_gpu() { return expecting({gpu_count}); }
 inline Interests of_cuda() { return expecting({cuda_release}); }
 inline Interests of_cupti() { return expecting({cupti_sonames}); }
-inline Interests of_rdma() { return expecting({port_count, port_rate}); }
+inline Interests of_rdma() { return expecting({port_count, port_rate, port_firmware}); }
 inline Interests of_inspect() { return expecting({}); }
 
 }  // namespace accelvitals::interests

@@ -28,6 +28,4 @@ add_staged_probe(rdma
     judge/survey.cpp
   LINK rdma_support kernel_messages)
 target_include_directories(rdma_gather SYSTEM PUBLIC ${VERBS_INCLUDE_DIR} ${RDMACM_INCLUDE_DIR})
-# For libmnl. DT_RUNPATH, unlike the DT_RPATH of use_private_runtime, does not reach the vendor libraries that it loads.
-set_target_properties(rdma_probe PROPERTIES INSTALL_RPATH "$ORIGIN/../runtime")
-target_link_options(rdma_probe PRIVATE LINKER:--enable-new-dtags)
+use_netlink(rdma_probe)

@@ -31,7 +31,7 @@ struct State {
 };
 
 /// Whether jobs depend on a device. That limits how bad its findings can be.
-enum class Need : std::uint8_t { certain, if_ports_are_expected, none };
+enum class Need : std::uint8_t { certain, if_ports_are_expected, unlikely, none };
 
 /// What the main run hands to a worker of its own.
 struct Part {

@@ -20,6 +20,7 @@ inline void from_json(const nlohmann::json& from, Address& address) {
 
 ACCELVITALS_JSON_ENUM(Need, {{Need::certain, "certain"},
                              {Need::if_ports_are_expected, "if_ports_are_expected"},
+                             {Need::unlikely, "unlikely"},
                              {Need::none, "none"}})
 ACCELVITALS_JSON(State, boot_id, bridge_marks)
 ACCELVITALS_JSON_ENUM(Part::Kind, {{Part::Kind::device, "device"}, {Part::Kind::gpudirect, "gpudirect"}})

@@ -23,11 +23,12 @@ struct BondMember {
   std::string name{};
   std::string mii_status{};
   std::string operstate{};
+  std::optional<std::uint64_t> link_failures{};
 };
 
 /// The interface that an Ethernet port sends through.
 struct Interface {
-  std::optional<unsigned> flags{};
+  std::optional<unsigned> flags{};  ///< Only in older captures; the port has them now.
   std::optional<std::uint16_t> mtu{};
   bool is_bond = false;
   std::vector<BondMember> members{};
@@ -39,6 +40,8 @@ struct PortFacts {
   std::optional<unsigned> sm_lid{};
   Interface interface{};
   std::map<std::string, CounterSample> counters{};  ///< By metric.
+  /// Through ethtool. It is asked for only when the count of lost carriers has changed, or the port is down.
+  std::optional<std::uint32_t> phy_drops{};
 };
 
 /// Zeros where it cannot be read.
@@ -114,12 +117,16 @@ struct PortHistory {
   bool seen_active = false;
   bool is_management = false;
   bool is_virtual_function = false;
+  bool is_general_purpose = false;
 
   /// The rest lasts for one boot.
   bool was_active = false;
   /// A drop was seen in the port's state, and the counter has yet to show it.
   bool awaits_counted_drop = false;
   std::map<std::string, CounterHistory> counters{};  ///< By metric.
+  /// Where drops are counted as losses of carrier: those of them that the PHY or the port's state has shown.
+  CounterHistory proven_drops{};
+  std::map<std::string, CounterHistory> member_drops{};  ///< For each member of its bond.
 };
 
 struct State {
@@ -138,6 +145,7 @@ struct Expectation {
   std::size_t ports = 0;
   std::optional<double> gbps{};
   std::optional<int> mtu{};
+  Strings firmware{};  ///< Patterns.
 };
 
 struct Options {

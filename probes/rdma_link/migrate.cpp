@@ -42,7 +42,14 @@ State migrate(std::string_view stored) {
     } else if (fields.size() == 6 && fields[0] == "port" && fields[5].size() == 5) {
       const auto flag = [&](std::size_t index) { return fields[5][index] == '1'; };
       port = &state.ports[fields[1]];
-      *port = {fields[2], fields[3], fields[4], flag(0), flag(1), flag(2), flag(3), flag(4), {}};
+      *port = {.name = fields[2],
+               .pci_address = fields[3],
+               .interface = fields[4],
+               .seen_active = flag(0),
+               .is_management = flag(1),
+               .is_virtual_function = flag(2),
+               .was_active = flag(3),
+               .awaits_counted_drop = flag(4)};
     } else {
       port = nullptr;
     }

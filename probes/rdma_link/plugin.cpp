@@ -1,4 +1,4 @@
-// The rdma_link probe: port state, rate and error counters, from sysfs alone.
+// The rdma_link probe: port state, rate and error counters. It opens no device.
 #include "model/interests.hpp"
 #include "rdma_link/gather/gather.hpp"
 #include "rdma_link/json.hpp"
@@ -12,7 +12,7 @@ namespace {
 Options options_of(const Run& run) {
   Options options{.filter = PortFilter::of(run),
                   .expected = {expected_ports(run), parse_decimal(run.setting("expect.rdma_rate_gbps").value_or("")),
-                               parse_integer(run.setting("mtu").value_or(""))}};
+                               parse_integer(run.setting("mtu").value_or("")), run.settings("expect.rdma_firmware")}};
   options.window = parse_duration(run.setting("window").value_or("")).value_or(options.window);
   for (const CounterRule& rule : counter_rules()) {
     options.limits.push_back(

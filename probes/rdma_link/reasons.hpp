@@ -33,7 +33,7 @@ inline const Reason ports_missing{
      .layer = Layer::device_nodes,
      .role = Role::symptom,
      .onset = Onset::after_start,
-     .meaning = "The node has fewer RDMA ports than expect.rdma_ports, even with those that are down."}};
+     .meaning = "The node has fewer RDMA ports for jobs than expect.rdma_ports, even with those that are down."}};
 inline const Reason port_unreadable{
     {.code = "port_unreadable",
      .status = Status::unknown,
@@ -46,6 +46,12 @@ inline const Reason port_unused{
      .layer = Layer::hardware,
      .meaning =
          "The port is down, the config does not need it, and this node has never seen it active. It looks uncabled."}};
+inline const Reason port_idle{
+    {.code = "port_idle",
+     .status = Status::skip,
+     .layer = Layer::hardware,
+     .meaning = "On a Kubernetes node, the port's interface is switched off, as it is between two pods that borrow it. "
+                "Its link cannot be seen until the next pod has it."}};
 inline const Reason rate_low{
     {.code = "rate_low",
      .status = Status::fail,
@@ -83,12 +89,19 @@ inline const Reason firmware_mixed{{.code = "firmware_mixed",
                                     .action = Action::fix_software,
                                     .layer = Layer::hardware,
                                     .meaning = "Adapters of one board type run different firmware."}};
+inline const Reason nic_firmware_unexpected{{.code = "nic_firmware_unexpected",
+                                             .status = Status::warn,
+                                             .action = Action::fix_software,
+                                             .layer = Layer::hardware,
+                                             .meaning = "An adapter's firmware is not among expect.rdma_firmware."}};
 inline const Reason link_flapping{{.code = "link_flapping",
                                    .status = Status::fail,
                                    .action = Action::check_fabric,
                                    .layer = Layer::hardware,
-                                   .meaning = "A link dropped too often: by default, three times within an hour. It "
-                                              "clears after a quiet hour, or on `clear`."}};
+                                   .meaning =
+                                       "A link dropped too often: by default, three times within an hour. It "
+                                       "clears after a quiet hour, or on `clear`. It only warns for a bond's member, "
+                                       "and for losses of carrier that a change of settings can explain."}};
 inline const Reason symbol_errors{{.code = "symbol_errors",
                                    .status = Status::fail,
                                    .action = Action::check_fabric,

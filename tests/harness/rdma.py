@@ -36,7 +36,7 @@ class Adapter:
             self.set_port(port, **ACTIVE, **dict.fromkeys(COUNTERS, 0), rate=f"{gbps} Gb/sec (4X NDR)", sm_lid="0x1",
                           link_layer="Ethernet" if interface else "InfiniBand")
         if interface:
-            self.set_port(**{"gid_attrs/ndevs/0": interface})
+            self.set_port(**{"gid_attrs/ndevs/0": interface, "gids/0": "::"})
             node.write_all(f"sys/class/net/{interface}", {"mtu": 9000, "flags": "0x1003", "carrier_down_count": 1})
 
     def set(self, **files):
@@ -56,8 +56,13 @@ class Adapter:
         return self.set_port(**{next(c for c in COUNTERS if c.endswith(f"/{name}")): n for name, n in counters.items()})
 
     def make_virtual(self):
-        self.node.link(f"{self.pci}/physfn", "../0000:18:00.0")
+        self.node.link(f"{self.pci}/physfn", f"../{self.address[:-1]}0")
         return self
+
+    def switch(self, on):
+        """As `ip link set` does."""
+        self.node.write(f"sys/class/net/{self.interface}/flags", "0x1003\n" if on else "0x1002\n")
+        return self.set_port(**(ACTIVE if on else DISABLED))
 
     def unregister(self):
         self.node.remove(f"sys/class/infiniband/{self.name}")

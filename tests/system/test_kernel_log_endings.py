@@ -62,12 +62,13 @@ def test_an_included_adapter_that_lost_its_name_still_fails(node):
     check(node, "kernel_log", config="probes: {rdma: {exclude: ['0000:18:*']}}").blames("nic_fatal", status="warn")
 
 
-def test_the_management_nic_fails_only_where_jobs_have_no_other(node):
+def test_the_management_nic_fails_only_where_the_config_expects_it(node):
     node.log(fatal(Adapter(node, "mlx5_8", "0000:40:00.0", interface="front0").address))
     set_routes(node, ("front0", "0.0.0.0/0", 0))
-    check(node, "kernel_log").blames("nic_fatal")
-    add_rails(node, 1)
     check(node, "kernel_log").blames("nic_fatal", status="warn")
+    check(node, "kernel_log", config="expect: {rdma_ports: 1}").blames("nic_fatal")
+    add_rails(node, 1)
+    check(node, "kernel_log", config="expect: {rdma_ports: 1}").blames("nic_fatal", status="warn")
 
 
 def test_an_adapter_that_no_loopback_tests_fails_for_a_day(node):

@@ -66,7 +66,8 @@ def test_libibverbs_is_missing_or_broken(node, card):
 def test_the_provider_is_named_by_the_driver_and_not_by_the_device(node):
     add_verbs_libraries(node)
     Adapter(node, "rocep24s0", CARD, interface="eth0", driver="bnxt_en").add_verbs_node(0)
-    check(node, "rdma").blames("provider_missing", "the bnxt_re provider", "apt-get install ibverbs-providers")
+    check(node, "rdma", config="expect: {rdma_ports: 1}").blames(
+        "provider_missing", "the bnxt_re provider", "apt-get install ibverbs-providers")
 
 
 def test_a_provider_of_another_release(node, card):

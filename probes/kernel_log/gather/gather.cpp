@@ -80,7 +80,7 @@ void gather(const Gathering& gathering, const Options& options, const Ledger& ea
     facts.booted = read_boot_time(files);
   if (wants_everything || std::ranges::any_of(ledger.entries, is_fatal_to_adapter)) {
     facts.has_pci_bus = !files.list("/sys/bus/pci/devices").empty();
-    facts.rdma = rdma::read_inventory(files);
+    facts.rdma = rdma::read_inventory(gathering.run, files);
   }
   // The cuda probe tells of jobs too, but only after the node would have failed for a moment.
   if (wants_everything || depends_on_jobs) {

@@ -9,22 +9,21 @@ namespace {
 class AdapterSurvey {
  public:
   AdapterSurvey(const Facts& facts, const Options& options)
-      : facts_(&facts), selections_{{{facts.rdma, options.rdma_ports}, {facts.rdma, options.rdma_link_ports}}} {
-    for (const rdma::Adapter& adapter : facts.rdma.adapters)
-      has_rails_ |= std::ranges::any_of(adapter.ports, [&](const auto& port) { return serves_jobs(adapter, port); });
-  }
+      : facts_(&facts),
+        selections_{{{facts.rdma, options.rdma_ports, options.expected_ports},
+                     {facts.rdma, options.rdma_link_ports, options.expected_ports}}} {}
 
   [[nodiscard]] AdapterUse use_of(const Entry& entry) const {
     const std::string& address = entry.event.address;
     const auto listed = std::ranges::find(facts_->functions, address, &Function::address);
     const Function function = listed != facts_->functions.end() ? *listed : Function{};
     const bool is_gone = function.address.empty() && facts_->has_pci_bus;
+    const auto adapter = std::ranges::find(facts_->rdma.adapters, address, &rdma::Adapter::pci_address);
+    if (!is_gone && adapter != facts_->rdma.adapters.end()) return use_of(*adapter);
     if (entry.is_virtual) return is_gone ? AdapterUse::removed : AdapterUse::left_alone;
     // It went before it could be looked at, or this is its guest. A card that is lost takes its first function along.
     if (is_gone && !address.ends_with(":00.0")) return AdapterUse::left_alone;
 
-    const auto adapter = std::ranges::find(facts_->rdma.adapters, address, &rdma::Adapter::pci_address);
-    if (adapter != facts_->rdma.adapters.end()) return use_of(*adapter);
     Strings names{address, entry.name, entry.name.empty() ? "" : entry.name + "/1"};
     append(names, function.interfaces);
     // A fatal error takes its names away, and then `include` cannot be held against it.
@@ -37,26 +36,24 @@ class AdapterSurvey {
 
  private:
   [[nodiscard]] AdapterUse use_of(const rdma::Adapter& adapter) const {
-    const auto leaves_alone = [&](const rdma::Selection& selection) {
-      return std::ranges::all_of(adapter.ports, [&](const rdma::Port& port) {
-        const rdma::Use use = selection.use_of(adapter, port);
-        return use == rdma::Use::excluded || (use == rdma::Use::management && has_rails_);
-      });
+    const auto excludes = [&](const rdma::Selection& selection) {
+      return std::ranges::all_of(
+                 adapter.ports,
+                 [&](const rdma::Port& port) { return selection.use_of(port) == rdma::Use::excluded; }) &&
+             !selection.depends_on(adapter.pci_address);
     };
-    if (std::ranges::any_of(selections_, leaves_alone)) return AdapterUse::left_alone;
+    const auto needs = [&](const rdma::Selection& selection) { return selection.depends_on(adapter.pci_address); };
+    if (std::ranges::any_of(selections_, excludes) || std::ranges::none_of(selections_, needs))
+      return AdapterUse::left_alone;
     const bool is_tested = std::ranges::any_of(adapter.ports, [&](const rdma::Port& port) {
-      return port.transport == rdma::Transport::infiniband && serves_jobs(adapter, port);
+      return port.transport == rdma::Transport::infiniband && port.is_active() &&
+             selections_.front().use_of(port) == rdma::Use::jobs;
     });
     return is_tested ? AdapterUse::tested : AdapterUse::unknown;
   }
 
-  [[nodiscard]] bool serves_jobs(const rdma::Adapter& adapter, const rdma::Port& port) const {
-    return port.is_active() && selections_.front().use_of(adapter, port) == rdma::Use::jobs;
-  }
-
   const Facts* facts_;
   std::array<rdma::Selection, 2> selections_;
-  bool has_rails_ = false;  ///< On a node that has nothing else, jobs use the management NIC.
 };
 
 }  // namespace

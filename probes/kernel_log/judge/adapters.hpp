@@ -8,7 +8,7 @@ namespace accelvitals::kernel_log {
 enum class AdapterUse : std::uint8_t {
   unknown,     ///< Jobs may need it, but it may be that no loopback can ever test it.
   tested,      ///< It has an active InfiniBand port for jobs, so the loopback will give its verdict.
-  left_alone,  ///< A virtual function, the management NIC, or one that the config leaves out.
+  left_alone,  ///< Jobs do not need it.
   removed,     ///< A virtual function that has left the bus.
 };
 

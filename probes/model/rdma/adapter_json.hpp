@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/json.hpp"
+#include "model/layout_json.hpp"
 #include "model/rdma/adapter.hpp"
 
 namespace accelvitals::rdma {
@@ -23,8 +24,10 @@ ACCELVITALS_JSON_ENUM(Transport, {{Transport::other, "other"},
                                   {Transport::infiniband, "infiniband"},
                                   {Transport::roce, "roce"},
                                   {Transport::iwarp, "iwarp"}})
-ACCELVITALS_JSON(Port, device, number, transport, state, physical, gbps, interfaces, state_text, physical_text)
-ACCELVITALS_JSON(Adapter, name, pci_address, node_guid, board, model, firmware, is_virtual_function, ports)
-ACCELVITALS_JSON(Inventory, adapters, management_interfaces, bridge_marks)
+ACCELVITALS_JSON(Port, device, number, transport, state, physical, gbps, interfaces, state_text, physical_text,
+                 lacks_gid_table, masters, master_driver, flags, has_carrier)
+ACCELVITALS_JSON(Adapter, name, pci_address, node_guid, board, model, firmware, is_virtual_function, ports, driver,
+                 parent, type)
+ACCELVITALS_JSON(Inventory, adapters, management_interfaces, bridge_marks, jobs, verbs_devices)
 
 }  // namespace accelvitals::rdma

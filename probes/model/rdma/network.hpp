@@ -12,6 +12,7 @@ struct Route {
   bool is_default = false;
   bool has_gateway = false;
   std::uint32_t metric = 0;
+  std::string lower{};  ///< Where it was looked for: the port's interface that this one is stacked on.
 };
 
 }  // namespace accelvitals::rdma

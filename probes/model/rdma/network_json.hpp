@@ -5,6 +5,6 @@
 
 namespace accelvitals::rdma {
 
-ACCELVITALS_JSON(Route, interface, prefix, is_default, has_gateway, metric)
+ACCELVITALS_JSON(Route, interface, prefix, is_default, has_gateway, metric, lower)
 
 }  // namespace accelvitals::rdma

@@ -12,8 +12,9 @@ inline const Reason no_rdma{{.code = "no_rdma",
 inline const Reason port_ignored{{.code = "port_ignored",
                                   .status = Status::skip,
                                   .layer = Layer::hardware,
-                                  .meaning = "The port carries no job traffic: it is the management NIC, an NVSwitch "
-                                             "bridge or a virtual function, or the config leaves it out."}};
+                                  .meaning =
+                                      "Jobs do not need the port. For example, it is the management NIC, a NIC for "
+                                      "TCP, an NVSwitch bridge or a virtual function, or the config leaves it out."}};
 inline const Reason not_assigned{{.code = "not_assigned",
                                   .status = Status::skip,
                                   .layer = Layer::device_nodes,

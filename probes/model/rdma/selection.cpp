@@ -1,10 +1,16 @@
 #include "model/rdma/selection.hpp"
 
+#include <array>
+#include <functional>
+
 #include "base/format.hpp"
 #include "model/rdma/reasons.hpp"
 
 namespace accelvitals::rdma {
 namespace {
+
+/// The drivers of Ethernet adapters that are bought for RDMA.
+constexpr std::array rail_drivers{"mlx[45]_core*", "ionic", "erdma"};
 
 bool any_matches(const Strings& patterns, const Strings& names) {
   return std::ranges::any_of(patterns, [&](const auto& pattern) {
@@ -18,17 +24,142 @@ Strings names_of(const Adapter& adapter, const Port& port) {
   return names;
 }
 
-std::string_view description_of(Use use) {
-  switch (use) {
-    case Use::management: return "it carries the default route, so it is taken for the management NIC";
-    case Use::virtual_function: return "virtual functions are judged by their physical ports";
-    case Use::nvswitch_bridge: return "it manages the NVSwitches";
-    case Use::sub_device: return "it is an adapter's subnet management interface";
-    default: return "the config leaves it out";
+/// Only some of a bridge's functions carry the mark.
+bool is_nvswitch_bridge(const Inventory& inventory, const Adapter& adapter) {
+  return std::ranges::any_of(inventory.bridge_marks, [&](const auto& mark) {
+    return mark.second && before(mark.first, ".") == before(adapter.pci_address, ".");
+  });
+}
+
+bool is_sub_device(const Inventory& inventory, const Adapter& adapter) {
+  if (adapter.type) return *adapter.type == Adapter::smi_type;
+  // Without netlink: the usual names, or a second device on one function that programs cannot open.
+  if (adapter.name.starts_with("smi")) return true;
+  return !adapter.pci_address.empty() && !is_among(adapter.name, inventory.verbs_devices) &&
+         std::ranges::any_of(inventory.adapters, [&](const Adapter& other) {
+           return other.pci_address == adapter.pci_address && is_among(other.name, inventory.verbs_devices);
+         });
+}
+
+/// A software device has no driver, and is there because somebody wanted it.
+bool is_general_purpose(const Adapter& adapter, const Port& port) {
+  if (!port.is_ethernet()) return false;
+  if (is_among("ovs-system", port.masters)) return true;
+  return !adapter.driver.empty() &&
+         std::ranges::none_of(rail_drivers, [&](const char* pattern) { return matches(pattern, adapter.driver); });
+}
+
+struct Choice {
+  const Adapter* adapter;
+  const Port* port;
+  Use use;
+  bool is_ready;  ///< Active, or idle between two pods.
+
+  [[nodiscard]] bool is_like(const Choice& other) const {
+    return are_alike(*adapter, *port, *other.adapter, *other.port);
+  }
+  [[nodiscard]] bool belongs_to(const Choice& other) const {
+    return !adapter->parent.empty() && adapter->parent == other.adapter->pci_address;
+  }
+};
+
+using Choices = std::vector<Choice*>;
+
+Choices among(const Choices& choices, const std::function<bool(const Choice&)>& predicate) {
+  Choices chosen;
+  std::ranges::copy_if(choices, std::back_inserter(chosen), [&](const Choice* each) { return predicate(*each); });
+  return chosen;
+}
+
+Choices with_use(const Choices& choices, Use use) {
+  return among(choices, [&](const Choice& each) { return each.use == use; });
+}
+
+std::size_t active_among(const Choices& choices) {
+  return among(choices, [](const Choice& each) { return each.port->is_active(); }).size();
+}
+
+void assign(const Choices& choices, Use use) {
+  for (Choice* each : choices) each->use = use;
+}
+
+/// Some sites disable the physical ports and run jobs on virtual functions. One dead rail among good ones is not that.
+void replace_disabled_ports(const Choices& all) {
+  const Choices functions = with_use(all, Use::virtual_function);
+  if (functions.empty()) return;
+  for (const Choice* port : all) {
+    if (port->use != Use::jobs || port->port->state != PortState::down) continue;
+    const Choices kind = among(with_use(all, Use::jobs), [&](const Choice& each) { return each.is_like(*port); });
+    const Choices disabled = among(kind, [&](const Choice& each) {
+      return each.port->state == PortState::down && each.port->has_carrier.value_or(true) &&
+             std::ranges::any_of(functions, [&](const Choice* own) { return own->belongs_to(each) && own->is_ready; });
+    });
+    if (disabled.size() <= active_among(kind)) continue;
+    for (Choice* each : kind) {
+      const Choices own = among(functions, [&](const Choice& function) { return function.belongs_to(*each); });
+      if (own.empty() || each->port->is_active()) continue;
+      each->use = Use::replaced;
+      assign(own, Use::jobs);
+    }
+  }
+}
+
+/// Takes one kind of NIC after another, the most numerous first, while `expect` cannot be meant without it.
+void add_general_purpose_ports(const Choices& all, std::size_t expected) {
+  for (Choices spare = with_use(all, Use::general_purpose); !spare.empty();
+       spare = with_use(spare, Use::general_purpose)) {
+    Choices kind;
+    for (const Choice* one : spare) {
+      Choices like = among(spare, [&](const Choice& each) { return each.is_like(*one); });
+      if (std::pair{active_among(like), like.size()} > std::pair{active_among(kind), kind.size()})
+        kind = std::move(like);
+    }
+    const Choices needed = with_use(all, Use::jobs);
+    const bool fits_better = active_among(needed) < std::min(expected, active_among(kind)) && kind.size() >= expected;
+    if (needed.size() >= expected && !fits_better) return;
+    assign(kind, Use::jobs);
+  }
+}
+
+void add_virtual_functions(const Choices& all, std::size_t expected) {
+  const std::size_t needed = with_use(all, Use::jobs).size();
+  // A count that is near that of the physical ports means those: virtual functions must not hide a lost card.
+  const bool are_meant = expected > 2 * needed;
+  assign(among(with_use(all, Use::virtual_function),
+               [&](const Choice& function) {
+                 // A pod sees nothing but its own.
+                 return are_meant || (needed == 0 && std::ranges::none_of(all, [&](const Choice* each) {
+                                        return function.belongs_to(*each);
+                                      }));
+               }),
+         Use::jobs);
+}
+
+/// On a small node, one of the ports that jobs use also carries the default route.
+void add_management_ports(const Choices& all, std::size_t expected) {
+  const Choices needed = with_use(all, Use::jobs);
+  if (needed.size() >= expected) return;
+  for (Choice* port : with_use(all, Use::management)) {
+    if (needed.empty() || std::ranges::any_of(needed, [&](const Choice* each) { return each->is_like(*port); }))
+      port->use = Use::jobs;
   }
 }
 
 }  // namespace
+
+std::string_view description_of(Use use) {
+  switch (use) {
+    case Use::management: return "it carries the default route, so it is taken for the management NIC";
+    case Use::general_purpose: return "such a NIC often carries only TCP, and the config does not ask for it";
+    case Use::virtual_function: return "virtual functions are judged by their physical ports";
+    case Use::replaced: return "it is disabled, and its virtual functions carry the jobs";
+    case Use::revocable: return "it is an accelerated NIC, which the Azure host may take away at any time";
+    case Use::nvswitch_bridge: return "it manages the NVSwitches";
+    case Use::sub_device: return "it is an adapter's subnet management interface";
+    case Use::no_rdma: return "it has no GID table, so RoCE is off (enable_roce) or it is a switchdev representor";
+    default: return "the config leaves it out";
+  }
+}
 
 Finding ignored(Key key, Use use) {
   return found(reasons::port_ignored, std::move(key), text("Left alone: {}.", description_of(use)));
@@ -38,11 +169,45 @@ PortFilter PortFilter::of(const Run& run, const std::string& prefix) {
   return {run.settings((prefix + "include").c_str()), run.settings((prefix + "exclude").c_str())};
 }
 
-Selection::Selection(const Inventory& inventory, PortFilter filter)
-    : filter_(std::move(filter)), management_(inventory.management_interfaces) {
-  // Only some of a bridge's functions carry the mark.
-  for (const auto& [address, is_marked] : inventory.bridge_marks) {
-    if (is_marked) bridge_slots_.emplace_back(before(address, "."));
+Selection::Selection(const Inventory& inventory, PortFilter filter, std::size_t expected_ports,
+                     const Strings& former_management)
+    : filter_(std::move(filter)), has_pods_(inventory.jobs == JobPlace::pods) {
+  const auto use_by_kind = [&](const Adapter& adapter, const Port& port) {
+    if (excludes(names_of(adapter, port))) return Use::excluded;
+    if (is_nvswitch_bridge(inventory, adapter)) return Use::nvswitch_bridge;
+    if (is_sub_device(inventory, adapter)) return Use::sub_device;
+    if (port.lacks_gid_table) return Use::no_rdma;
+    if (!filter_.include.empty()) return Use::jobs;
+    if (port.master_driver == "hv_netvsc") return Use::revocable;
+    const auto has_route = [&](const auto& name) { return is_among(name, inventory.management_interfaces); };
+    if (std::ranges::any_of(port.interfaces, has_route) || is_among(port.name(), former_management))
+      return Use::management;
+    if (adapter.is_virtual_function) return Use::virtual_function;
+    return is_general_purpose(adapter, port) ? Use::general_purpose : Use::jobs;
+  };
+  std::vector<Choice> choices;
+  for (const Adapter& adapter : inventory.adapters) {
+    for (const Port& port : adapter.ports)
+      choices.push_back({&adapter, &port, use_by_kind(adapter, port), port.is_active() || is_idle(port)});
+    const bool is_on_its_host =
+        has_pods_ ||
+        (!adapter.parent.empty() && std::ranges::count(inventory.adapters, adapter.parent, &Adapter::pci_address) != 0);
+    if (adapter.is_virtual_function && is_on_its_host && filter_.include.empty()) transient_.push_back(adapter.name);
+  }
+
+  Choices all;
+  for (Choice& each : choices) all.push_back(&each);
+  replace_disabled_ports(all);
+  add_general_purpose_ports(all, expected_ports);
+  add_virtual_functions(all, expected_ports);
+  active_ports_ = active_among(with_use(all, Use::jobs));
+  add_management_ports(all, expected_ports);
+
+  for (const Choice& each : choices) {
+    uses_[each.port->name()] = each.use;
+    if (each.use != Use::jobs && each.use != Use::nvswitch_bridge) continue;
+    add_unique(functions_, each.adapter->pci_address);
+    add_unique(functions_, each.adapter->parent);
   }
 }
 
@@ -51,21 +216,6 @@ bool Selection::excludes(const Strings& names) const {
 }
 
 bool Selection::excludes_by_name(const Strings& names) const { return any_matches(filter_.exclude, names); }
-
-bool Selection::includes(const Adapter& adapter, const Port& port) const {
-  return any_matches(filter_.include, names_of(adapter, port));
-}
-
-Use Selection::use_of(const Adapter& adapter, const Port& port) const {
-  if (excludes(names_of(adapter, port))) return Use::excluded;
-  if (is_among(before(adapter.pci_address, "."), bridge_slots_)) return Use::nvswitch_bridge;
-  // Only netlink tells a sub-device's type, so the name that the driver gives it has to do.
-  if (matches("smi[0-9]*", adapter.name)) return Use::sub_device;
-  if (!filter_.include.empty()) return Use::jobs;
-  if (std::ranges::any_of(port.interfaces, [&](const auto& name) { return is_among(name, management_); }))
-    return Use::management;
-  return adapter.is_virtual_function ? Use::virtual_function : Use::jobs;
-}
 
 std::size_t expected_ports(const Run& run) {
   return parse_integer<std::size_t>(run.setting("expect.rdma_ports").value_or("")).value_or(0);

@@ -7,7 +7,7 @@
 #include "rdma/judge/plan.hpp"
 #include "support/packages.hpp"
 #include "support/rdma/adapter.hpp"
-#include "support/rdma/network.hpp"
+#include "support/rdma/netlink.hpp"
 
 namespace accelvitals::rdma {
 namespace {

@@ -93,12 +93,6 @@ std::string verbs_entry_of(const NodeFiles& files, const std::string& device) {
   return "";
 }
 
-Strings read_verbs_devices(const NodeFiles& files) {
-  Strings devices;
-  for (const auto& file : files.glob(verbs_class, "uverbs*/ibdev")) devices.push_back(files.value(file));
-  return devices;
-}
-
 DeviceNode read_verbs_node(const NodeFiles& files, const std::string& device) {
   if (const std::string entry = verbs_entry_of(files, device); !entry.empty()) return read_node(files, device, entry);
   return {device, read_adapter(files, device).ports.empty() ? DeviceNode::Presence::device_gone

@@ -12,8 +12,6 @@ void read_host(const Node& node, const Strings& modules, Host& host);
 
 /// The device's folder in sysfs's infiniband_verbs class; empty if it has none.
 std::string verbs_entry_of(const NodeFiles& files, const std::string& device);
-/// The devices that have such a folder.
-Strings read_verbs_devices(const NodeFiles& files);
 DeviceNode read_verbs_node(const NodeFiles& files, const std::string& device);
 DeviceNode read_cm_node(const NodeFiles& files);
 /// Tries to open the node, as a step. The libraries cannot tell how that goes: they overwrite errno and wait 5 s.

@@ -4,6 +4,7 @@
 #include "support/hardware.hpp"
 #include "support/pci.hpp"
 #include "support/rdma/adapter.hpp"
+#include "support/rdma/netlink.hpp"
 
 namespace accelvitals::rdma {
 namespace {
@@ -11,8 +12,9 @@ namespace {
 /// Few enough that all their waits can run out within one worker's deadline.
 constexpr std::size_t ports_per_part = 4;
 
-Devices read_devices(const NodeFiles& files, const BridgeMarks& known) {
-  Devices devices{read_inventory(files, known)};
+Devices read_devices(const Run& run, const NodeFiles& files, const BridgeMarks& known) {
+  Devices devices{read_inventory(run, files, known)};
+  read_device_types(files, devices.inventory, run.is_captured());
   for (const PciDevice& function : pci_devices(files, {PciDevice::mellanox, amazon_vendor})) {
     if (!can_do_rdma(function)) continue;
     devices.functions.push_back({function, files.exists(function.folder() + "/infiniband") ||
@@ -66,7 +68,7 @@ void survey(const Gathering& gathering, const Options& options, const State& ear
   std::optional<Node> made;
   const auto node = [&]() -> const Node& { return made ? *made : made.emplace(run); };
   const Devices& devices = facts.devices.emplace(
-      read_devices(files, earlier.boot_id == run.boot_id() ? earlier.bridge_marks : BridgeMarks()));
+      read_devices(run, files, earlier.boot_id == run.boot_id() ? earlier.bridge_marks : BridgeMarks()));
   Strings modules;
   for (const PciDevice& function : functions_without_device(devices)) modules.push_back(module_for(function));
   if (everything) modules.emplace_back("ib_uverbs");

@@ -67,13 +67,9 @@ std::vector<PciDevice> functions_without_device(const Devices& devices) {
 }
 
 Findings judge_kernel_drivers(const Devices& devices, const Host& host, const Options& options) {
-  const Selection selection(devices.inventory, options.filter);
   const std::size_t expected = options.expected_ports;
-  std::size_t active = 0;
-  for (const Adapter& adapter : devices.inventory.adapters) {
-    for (const Port& port : adapter.ports)
-      active += port.is_active() && selection.use_of(adapter, port) == Use::jobs ? 1U : 0U;
-  }
+  const Selection selection(devices.inventory, options.filter, expected);
+  const std::size_t active = selection.active_ports();
   Findings findings;
   for (const PciDevice& function : functions_without_device(devices)) {
     if (selection.excludes({function.address})) continue;

@@ -33,8 +33,8 @@ struct Candidate {
 };
 using Candidates = std::vector<Candidate>;
 
-/// One for each adapter. `node_of` is asked only about those that end up with Use::jobs: virtual functions and the
-/// management NIC are among them only where jobs have nothing else.
+/// One for each adapter. `node_of` is asked only about those that end up with Use::jobs: those that jobs
+/// need, and where none of these is active, the next best. Their faults then only warn.
 Candidates choose_candidates(const Devices& devices, const Options& options,
                              const std::function<DeviceNode(const std::string& device)>& node_of);
 /// The testable adapters that jobs surely send through.

@@ -7,6 +7,7 @@
 #include "rdma_link/judge/siblings.hpp"
 #include "support/hardware.hpp"
 #include "support/rdma/adapter.hpp"
+#include "support/rdma/netlink.hpp"
 #include "support/rdma/network.hpp"
 
 namespace accelvitals::rdma_link {
@@ -14,13 +15,14 @@ namespace {
 
 Interface read_interface(const NodeFiles& files, const std::string& name) {
   const std::string folder = interface_folder(name);
-  Interface interface{.flags = parse_integer<unsigned>(files.value(folder + "/flags"), 16),
-                      .mtu = parse_integer<std::uint16_t>(files.value(folder + "/mtu")),
+  Interface interface{.mtu = parse_integer<std::uint16_t>(files.value(folder + "/mtu")),
                       .is_bond = files.exists(folder + "/bonding")};
   if (!interface.is_bond) return interface;
   for (const auto& member : words(files.value(folder + "/bonding/slaves"))) {
-    interface.members.push_back({member, files.value(interface_folder(member) + "/bonding_slave/mii_status"),
-                                 files.value(interface_folder(member) + "/operstate")});
+    const NodeFiles own = files.subtree(interface_folder(member));
+    auto failures = parse_integer<std::uint64_t>(own.value("/bonding_slave/link_failure_count"));
+    if (!failures) failures = parse_integer<std::uint64_t>(own.value("/carrier_down_count"));
+    interface.members.push_back({member, own.value("/bonding_slave/mii_status"), own.value("/operstate"), failures});
   }
   return interface;
 }
@@ -33,6 +35,12 @@ PortFacts read_port_facts(const NodeFiles& files, const Port& port, bool wants_e
     facts.sm_lid = parse_integer<unsigned>(files.value(port.folder() + "/sm_lid"), 16);  // it asks the firmware
   }
   return facts;
+}
+
+void sample_port(const NodeFiles& files, const Port& port, const PortHistory& history, PortFacts& facts) {
+  facts.counters = sample_counters(files, port, history, now());
+  // The driver asks the firmware for it.
+  if (may_have_new_phy_drops(port, facts, history)) facts.phy_drops = read_phy_drops(files, port.interfaces.front());
 }
 
 FormerFunction read_former_function(const NodeFiles& files, const std::string& address) {
@@ -74,11 +82,22 @@ void read_subnets(const NodeFiles& files, const Roster& roster, bool wants_every
   }
   if (interfaces.size() < 2) return;
   facts.routes = read_routes(files);
-  std::erase_if(facts.routes,
-                [&](const Route& route) { return route.has_gateway || !is_among(route.interface, interfaces); });
+  std::erase_if(facts.routes, [](const Route& route) { return route.has_gateway; });
+  Strings scopes = interfaces;
+  for (Route& route : facts.routes) {
+    // A rail's address may be on a VLAN. A node has hundreds of pods' routes, but no two of them share a prefix.
+    if (is_among(route.interface, interfaces) || std::ranges::count(facts.routes, route.prefix, &Route::prefix) < 2)
+      continue;
+    const Strings stack = stack_below(files, route.interface);
+    const auto rail = std::ranges::find_first_of(stack, interfaces);
+    if (rail == stack.end()) continue;
+    route.lower = *rail;
+    add_unique(scopes, route.interface);
+  }
+  std::erase_if(facts.routes, [&](const Route& route) { return !is_among(route.interface, scopes); });
   if (!wants_everything && shared_subnets(facts.routes, roster).empty()) return;
-  interfaces.emplace_back("all");
-  for (const auto& scope : interfaces) {
+  scopes.emplace_back("all");
+  for (const auto& scope : scopes) {
     const std::string folder = "/proc/sys/net/ipv4/conf/" + scope;
     facts.arp.push_back({scope, parse_integer(files.value(folder + "/arp_ignore")),
                          parse_integer(files.value(folder + "/arp_filter"))});
@@ -93,11 +112,12 @@ void gather(const Gathering& gathering, const Options& options, const State& ear
   const NodeFiles files = NodeFiles(run.root()).strict();
   State state = earlier;
   forget_outdated(state, {.at = now(), .boot_id = run.boot_id(), .clears = run.clears()});
-  facts.inventory = read_inventory(files, state.bridge_marks);
+  facts.inventory = read_inventory(run, files, state.bridge_marks);
+  read_device_types(files, facts.inventory, wants_everything);
   facts.has_hardware = !facts.inventory.adapters.empty() || has_hardware(files);
 
   // The roster says which ports are worth more reads. At this point, each one that is missing counts as gone.
-  const Roster roster = make_roster(facts, options.filter, state);
+  const Roster roster = make_roster(facts, options, state);
   for (const AbsentPort& port : roster.gone) {
     const std::string& address = port.history->pci_address;
     if (!address.empty()) facts.former_functions.push_back(read_former_function(files, address));
@@ -106,7 +126,7 @@ void gather(const Gathering& gathering, const Options& options, const State& ear
   // A port that the config leaves out may be the bond that one which is gone has joined.
   std::vector<const Link*> links;
   for (const Link& link : roster.links) {
-    const bool is_counted = link.use == Use::jobs || link.use == Use::management;
+    const bool is_counted = link.is_judged() || link.use == Use::management;
     const bool is_an_adapter = link.use != Use::nvswitch_bridge && !link.adapter->is_virtual_function;
     const bool is_wanted = is_counted || (is_an_adapter && (wants_everything || !roster.gone.empty()));
     if (!is_wanted) continue;
@@ -116,15 +136,13 @@ void gather(const Gathering& gathering, const Options& options, const State& ear
   // Counters come from the firmware, which may not answer.
   if (!links.empty()) gathering.checkpoint();
 
-  const Selection unfiltered(facts.inventory, {});
+  const Selection unfiltered(facts.inventory, {}, 0);
   const Adapter* last = nullptr;
   for (std::size_t index = 0; index < links.size(); ++index) {
     const Link& link = *links[index];
-    const bool may_carry_jobs =
-        is_among(unfiltered.use_of(*link.adapter, *link.port), std::array{Use::jobs, Use::management});
+    const bool may_carry_jobs = unfiltered.use_of(*link.port) <= Use::general_purpose;
     if (!link.was_seen_active() && !(wants_everything && may_carry_jobs)) continue;
-    facts.ports[index].counters =
-        sample_counters(files, *link.port, link.history != nullptr ? *link.history : PortHistory{}, now());
+    sample_port(files, *link.port, link.history != nullptr ? *link.history : PortHistory{}, facts.ports[index]);
     if (link.port->is_active() && std::exchange(last, link.adapter) != link.adapter)
       read_pcie_links(files, *link.adapter, wants_everything, facts);
   }

@@ -5,7 +5,7 @@
 
 namespace accelvitals::rdma_link {
 
-/// Reads /sys and /proc only. It never reads the counters of an NVSwitch bridge, not even for a capture.
+/// Reads /sys, /proc and netlink. It never reads the counters of an NVSwitch bridge, not even for a capture.
 void gather(const Gathering& gathering, const Options& options, const State& earlier, Facts& facts);
 
 }  // namespace accelvitals::rdma_link

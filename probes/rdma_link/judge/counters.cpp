@@ -13,6 +13,11 @@ using namespace std::chrono_literals;
 
 constexpr Duration whole_window{0};
 constexpr std::uint64_t amount_limit = UINT32_MAX;
+constexpr std::size_t member_limit = 8;
+constexpr const char* cable_advice = "Reseat, clean or replace its cable and transceivers, and check the switch port.";
+constexpr const char* peer_advice =
+    "A peer that crashed or a job that was killed causes these too, so look at the job's other nodes first. If only "
+    "this port has them, check its switch port and flow control.";
 /// Before an unreadable counter is tried again: one that has worked may only have met a firmware reset.
 constexpr Duration short_backoff = 10min;
 constexpr Duration long_backoff = 24h;
@@ -33,12 +38,15 @@ constexpr std::array<CounterRule, 12> rules{{
     {"counters/port_xmit_discards", "port_discards_transmitted", "discarded packets", "max_discards_per_second", "100",
      1s, 0xffff, &reasons::link_errors},
     {"hw_counters/local_ack_timeout_err", "local_ack_timeout_errors", "ACK timeouts", "max_ack_timeouts_per_second",
-     "1", 1s, 0, &reasons::link_errors},
+     "1", 1s, 0, &reasons::link_errors, 1, true},
     {"hw_counters/roce_slow_restart", "roce_slow_restart", "RoCE slow restarts", "max_slow_restarts_per_second", "10",
-     1s, 0, &reasons::link_errors},
+     1s, 0, &reasons::link_errors, 1, true},
     {.file = "counters/port_rcv_data", .metric = "port_data_received_bytes", .what = "bytes received", .scale = 4},
     {.file = "counters/port_xmit_data", .metric = "port_data_transmitted_bytes", .what = "bytes sent", .scale = 4},
-    {.file = "counters/port_xmit_wait", .metric = "port_transmit_wait", .what = "ticks spent waiting to send"},
+    {.file = "counters/port_xmit_wait",
+     .metric = "port_transmit_wait",
+     .what = "ticks spent waiting to send",
+     .maximum = UINT32_MAX},
 }};
 
 Duration period_of(const CounterRule& rule, const Options& options) {
@@ -71,6 +79,7 @@ std::uint64_t note_sample(const CounterSample& sample, CounterHistory& history, 
 /// A drop that the state shows counts at once, so that a stuck or absent counter does not hide it. It counts only once.
 std::uint64_t count_drops(const Port& port, PortHistory& history, std::uint64_t counted) {
   const bool is_down = port.state == PortState::down;
+  if (port.is_switched_off() && counted > 0) --counted;  // that loses the carrier once
   if (counted > 0 && std::exchange(history.awaits_counted_drop, false)) --counted;
   if (!is_down) history.awaits_counted_drop = false;
   if (history.was_active && is_down && counted == 0) {
@@ -119,12 +128,44 @@ void note_rise(CounterHistory& history, const CounterRule& rule, const Options& 
   if (is_excess || rule.reason->status == Status::fail) history.held_from = at;
 }
 
+/// Such a count also rises when rings, channels or the MTU are changed.
+bool counts_carrier(const std::string& other_file) { return other_file.ends_with("/carrier_down_count"); }
+
+/// Returns how far a count rose. Where it was not read, the earlier one stands.
+std::uint64_t note_count(CounterHistory& history, std::optional<std::uint64_t> count) {
+  const auto earlier = count ? std::exchange(history.value, count) : std::nullopt;
+  return earlier && *count > *earlier ? std::min(*count - *earlier, amount_limit) : 0;
+}
+
+/// The PHY knows best. Without its count, a drop is proven by seeing the port down.
+void note_proven_drops(const Port& port, const PortFacts& facts, PortHistory& history, const Options& options,
+                       Instant at) {
+  CounterHistory& drops = history.proven_drops;
+  if (drops.read_at == Instant{}) drops.read_at = at;
+  const bool had_count = drops.value.has_value();
+  std::uint64_t rise = note_count(drops, facts.phy_drops);
+  if (!had_count || !facts.phy_drops) rise = history.was_active && port.state == PortState::down ? 1 : 0;
+  note_rise(drops, rules.front(), options, port.is_switched_off() ? 0 : rise, at);
+}
+
+void note_member_drops(const Interface& bond, PortHistory& history, const Options& options, Instant at) {
+  std::map<std::string, CounterHistory> earlier = std::exchange(history.member_drops, {});
+  for (const BondMember& member : bond.members) {
+    if (!member.link_failures || history.member_drops.size() == member_limit) continue;
+    CounterHistory& drops = history.member_drops[member.name] = std::move(earlier[member.name]);
+    note_rise(drops, rules.front(), options, note_count(drops, member.link_failures), at);
+  }
+}
+
 /// "3 link drops within 1h"; empty if nothing is held against the counter. A limit that was raised since counts.
-std::string excess_of(const PortHistory& history, const CounterRule& rule, const Options& options) {
-  const auto counter = history.counters.find(rule.metric);
-  if (counter == history.counters.end() || static_cast<double>(counter->second.excess) <= limit_of(rule, options))
-    return "";
-  return text("{} {} within {}", counter->second.excess, rule.what, duration_text(period_of(rule, options)));
+std::string excess_of(const CounterHistory& counter, const CounterRule& rule, const Options& options) {
+  if (static_cast<double>(counter.excess) <= limit_of(rule, options)) return "";
+  return text("{} {} within {}", counter.excess, rule.what, duration_text(period_of(rule, options)));
+}
+
+std::string fix_for(const Key& key, std::string_view advice, const Options& options) {
+  return text("{} This clears after a quiet {}, or with `accelvitals clear {}`.", advice, duration_text(options.window),
+              shell_word(key.device));
 }
 
 Finding judge_group(const Key& key, const PortHistory& history, std::span<const CounterReading> readings,
@@ -133,10 +174,13 @@ Finding judge_group(const Key& key, const PortHistory& history, std::span<const 
   Strings excesses;
   Strings limits;
   Strings unreadable;
+  bool is_of_cable = false;
   for (const CounterReading& reading : readings) {
     if (reading.is_unreadable) unreadable.push_back(base_name(reading.rule->file));
-    std::string excess = excess_of(history, *reading.rule, options);
+    const auto counter = history.counters.find(reading.rule->metric);
+    std::string excess = counter != history.counters.end() ? excess_of(counter->second, *reading.rule, options) : "";
     if (excess.empty()) continue;
+    is_of_cable |= !reading.rule->is_end_to_end;
     if (reason == nullptr) reason = reading.rule->reason;  // those that fail come first
     excesses.push_back(std::move(excess));
     limits.push_back(text("{}: {:g}", reading.rule->option, limit_of(*reading.rule, options)));
@@ -144,10 +188,7 @@ Finding judge_group(const Key& key, const PortHistory& history, std::span<const 
   Finding finding = found(reasons::not_supported, key, "The port has no such counter that can be read here.");
   if (reason != nullptr) {
     finding = found(*reason, key, text("{} had {}.", key.device, list_in_prose(excesses)),
-                    text("Reseat, clean or replace its cable and transceivers, and check the switch port. This clears "
-                         "after a quiet {}, "
-                         "or with `accelvitals clear {}`.",
-                         duration_text(options.window), shell_word(key.device)))
+                    fix_for(key, is_of_cable ? cable_advice : peer_advice, options))
                   .with("limits", join(limits));
   } else if (std::ranges::any_of(readings, &CounterReading::is_comparable)) {
     finding = passed(key, "Within the limits.");
@@ -157,11 +198,52 @@ Finding judge_group(const Key& key, const PortHistory& history, std::span<const 
   return std::move(finding).with("unreadable", join(unreadable));
 }
 
+Finding judge_flaps(const Port& port, const PortHistory& history, const CounterReading& reading,
+                    const Options& options) {
+  const Key key{"flaps", port.name()};
+  const CounterRule& rule = *reading.rule;
+  Finding finding = judge_group(key, history, {&reading, 1}, options);
+  if (finding.is_problem()) {
+    const CounterHistory& counter = history.counters.at(rule.metric);
+    if (!counts_carrier(counter.other_file) || !excess_of(history.proven_drops, rule, options).empty()) return finding;
+    if (!history.proven_drops.value) {
+      finding.message =
+          text("{} lost its carrier {} times within {}.", key.device, counter.excess, duration_text(options.window));
+      finding.fix = fix_for(key,
+                            "Changes of rings, channels or the MTU (`ethtool -G`, `ethtool -L`) count too. If there "
+                            "were none, reseat or replace its cable and transceivers.",
+                            options);
+      return std::move(finding)
+          .as(Status::warn)
+          .with("lowered_because", "the link itself was not seen to drop so often");
+    }
+    finding = passed(key, "It lost its carrier, but the PHY's own count of drops is within the limit.");
+  }
+  for (const auto& [member, drops] : history.member_drops) {
+    const std::string excess = excess_of(drops, rule, options);
+    if (excess.empty()) continue;
+    return found(reasons::link_flapping, key,
+                 text("{}, a member of the bond of {}, had {}.", member, key.device, excess),
+                 fix_for(key, cable_advice, options))
+        .as(Status::warn)
+        .with("lowered_because", "the bond has stayed up");
+  }
+  return finding;
+}
+
 }  // namespace
 
 std::span<const CounterRule> counter_rules() { return rules; }
 
 bool is_for_drops(const CounterRule& rule) { return &rule == rules.data(); }
+
+bool may_have_new_phy_drops(const Port& port, const PortFacts& facts, const PortHistory& history) {
+  const CounterSample& sample = facts.counters.at(rules.front().metric);
+  const auto earlier = history.counters.find(rules.front().metric);
+  return counts_carrier(sample.other_file) &&
+         (earlier == history.counters.end() || earlier->second.value != sample.value || !port.is_active() ||
+          !history.was_active || history.proven_drops.read_at == Instant{});
+}
 
 std::vector<CounterReading> note_counters(const Port& port, const PortFacts& facts, PortHistory& history,
                                           const Options& options, Instant at) {
@@ -174,12 +256,14 @@ std::vector<CounterReading> note_counters(const Port& port, const PortFacts& fac
     const auto sample = facts.counters.find(rule.metric);
     std::uint64_t rise =
         note_sample(sample != facts.counters.end() ? sample->second : CounterSample{}, counter, reading, at);
+    if (is_for_drops(rule) && counts_carrier(counter.other_file)) note_proven_drops(port, facts, history, options, at);
     if (is_for_drops(rule)) rise = count_drops(port, history, rise);
     if (is_blind(reading, counter)) counter.held_from = at;
     if (rule.is_judged()) note_rise(counter, rule, options, is_for_drops(rule) || was_in_use ? rise : 0, at);
     if (!is_for_drops(rule) && !reading.value && !reading.is_unreadable && counter.excess == 0)
       history.counters.erase(rule.metric);
   }
+  note_member_drops(facts.interface, history, options, at);
   return readings;
 }
 
@@ -187,7 +271,7 @@ Findings judge_counters(const Port& port, const PortHistory& history, const std:
                         const Options& options) {
   const std::span<const CounterReading> all(
       readings.begin(), std::ranges::find_if(readings, [](const auto& each) { return !each.rule->is_judged(); }));
-  Findings findings{judge_group({"flaps", port.name()}, history, all.first(1), options),
+  Findings findings{judge_flaps(port, history, all.front(), options),
                     judge_group({"errors", port.name()}, history, all.subspan(1), options)};
   // While the port is down, that is its one failure. These fail again when it is back.
   for (Finding& finding : findings) {
@@ -195,7 +279,7 @@ Findings judge_counters(const Port& port, const PortHistory& history, const std:
       finding = std::move(finding).as(Status::warn).with("lowered_because", "the port is not active");
   }
   Strings saturated;
-  for (const CounterReading& reading : readings) {
+  for (const CounterReading& reading : all) {
     if (reading.is_saturated)
       saturated.push_back(text("{} ({})", base_name(reading.rule->file), reading.rule->maximum));
   }

@@ -16,7 +16,8 @@ struct CounterRule {
   Duration period{};             ///< Zero for the configured window.
   std::uint64_t maximum = 0;     ///< Where it sticks; 0 for a counter that wraps.
   const Reason* reason = nullptr;
-  double scale = 1;  ///< To base units.
+  double scale = 1;            ///< To base units.
+  bool is_end_to_end = false;  ///< It also counts what a peer or the fabric beyond the cable does.
 
   [[nodiscard]] bool is_judged() const { return reason != nullptr; }
 };
@@ -24,6 +25,9 @@ struct CounterRule {
 /// The first is for drops. Congestion and receiver-not-ready counters are never judged, since programs cause those.
 std::span<const CounterRule> counter_rules();
 bool is_for_drops(const CounterRule& rule);
+
+/// Whether the port's count of lost carriers, which `facts` has, makes it worth asking its PHY.
+bool may_have_new_phy_drops(const Port& port, const PortFacts& facts, const PortHistory& history);
 
 /// A sample, set against its history.
 struct CounterReading {

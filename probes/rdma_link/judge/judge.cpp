@@ -23,8 +23,13 @@ void judge_ports_in_use(const Facts& facts, const Roster& roster, const Options&
   const Adapter* last = nullptr;
   for (const Link& link : roster.links) {
     if (!link.was_seen_active()) continue;
+    // An interface that is switched off, or on its way into a pod, has not lost its link.
+    const bool is_in_pod = facts.inventory.jobs == JobPlace::pods && link.port->is_ethernet() &&
+                           !link.port->is_active() && !link.port->flags;
+    if (link.port->is_switched_off() || is_in_pod) link.history->was_active = false;
     const auto readings = note_counters(*link.port, *link.facts, *link.history, options, at);
-    judgement.add(judge_counters(*link.port, *link.history, readings, options));
+    for (Finding& finding : judge_counters(*link.port, *link.history, readings, options))
+      judgement.add(link.use == Use::jobs ? std::move(finding) : lowered(std::move(finding)));
     append(judgement.metrics, measure_counters(*link.port, readings));
     if (!link.port->is_active()) continue;
     judgement.add(judge_bond(link));
@@ -37,7 +42,7 @@ void judge_ports_in_use(const Facts& facts, const Roster& roster, const Options&
 Judgement judge(const Facts& facts, const Options& options, State& state, const Context& context) {
   forget_outdated(state, context);
   state.bridge_marks = facts.inventory.bridge_marks;
-  const Roster roster = make_roster(facts, options.filter, state);
+  const Roster roster = make_roster(facts, options, state);
 
   Judgement judgement{.hardware = facts.has_hardware};
   if (note_arrivals(facts.inventory.adapters, state)) judgement.started = context.at;
@@ -46,7 +51,7 @@ Judgement judge(const Facts& facts, const Options& options, State& state, const 
 
   judge_ports_in_use(facts, roster, options, context.at, judgement);
   judgement.add(judge_mtus(roster, options.expected.mtu));
-  judgement.add(judge_firmware(roster));
+  judgement.add(judge_firmware(roster, options.expected.firmware));
   judgement.add(judge_subnets(facts, roster));
   append(judgement.metrics, measure_ports(roster));
   return judgement;

@@ -13,7 +13,7 @@ std::vector<Metric> measure_ports(const Roster& roster) {
   std::vector<Metric> metrics;
   const Adapter* described = nullptr;
   for (const Link& link : roster.links) {
-    if (link.use != Use::jobs && link.use != Use::management) continue;
+    if (!link.is_judged() && link.use != Use::management) continue;
     const Adapter& adapter = *link.adapter;
     if (std::exchange(described, &adapter) != &adapter) {
       metrics.push_back({"rdma_info",
@@ -44,8 +44,9 @@ std::vector<Metric> measure_ports(const Roster& roster) {
 std::vector<Metric> measure_counters(const Port& port, const std::vector<CounterReading>& readings) {
   std::vector<Metric> metrics;
   for (const CounterReading& reading : readings) {
-    if (!reading.value) continue;
     const CounterRule& rule = *reading.rule;
+    // Congestion fills its counter on a healthy port. A series that then stood still would say that there is none.
+    if (!reading.value || (reading.is_saturated && !rule.is_judged())) continue;
     metrics.push_back({text("rdma_{}_total", rule.metric), text("The port's count of {}.", rule.what),
                        static_cast<double>(*reading.value) * rule.scale, labels_of(port), MetricKind::counter});
   }

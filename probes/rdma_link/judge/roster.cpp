@@ -12,20 +12,23 @@ namespace {
 constexpr std::size_t most_ports = 4096;
 
 /// Names shift when a card fails to appear, and udev or an operator may change them.
-std::string identity_of(const Link& link) {
-  const Adapter& adapter = *link.adapter;
+std::string identity_of(const Adapter& adapter, const Port& port) {
   std::string hardware = adapter.pci_address;
   if (hardware.empty()) hardware = Adapter::is_all_zeros(adapter.node_guid) ? adapter.name : adapter.node_guid;
-  return printable(text("{}/{}", hardware, link.port->number), 128);
+  return printable(text("{}/{}", hardware, port.number), 128);
 }
 
 /// The route goes when the management NIC goes down, so what it was is remembered.
-void settle_use(Link& link, const Selection& selection, const State& state) {
-  const auto known = state.ports.find(identity_of(link));
-  const bool was_management = known != state.ports.end() && known->second.is_management;
-  const bool has_moved = link.port->is_active() && selection.knows_default_route();
-  if (link.use == Use::jobs && was_management && !has_moved && !selection.includes(*link.adapter, *link.port))
-    link.use = Use::management;
+Strings former_management(const Inventory& inventory, const State& state) {
+  Strings names;
+  for (const Adapter& adapter : inventory.adapters) {
+    for (const Port& port : adapter.ports) {
+      const auto known = state.ports.find(identity_of(adapter, port));
+      const bool has_moved = port.is_active() && !inventory.management_interfaces.empty();
+      if (known != state.ports.end() && known->second.is_management && !has_moved) names.push_back(port.name());
+    }
+  }
+  return names;
 }
 
 void remember(Link& link, const std::string& identity, State& state) {
@@ -36,8 +39,9 @@ void remember(Link& link, const std::string& identity, State& state) {
   port.interface = link.port->interfaces.empty() ? "" : link.port->interfaces.front();
   port.is_management = link.use == Use::management;
   port.is_virtual_function = link.adapter->is_virtual_function;
-  port.seen_active |= link.serves_jobs();
-  if (link.use == Use::jobs) link.history = &port;
+  port.is_general_purpose = link.use == Use::general_purpose;
+  port.seen_active |= link.is_judged() && link.port->is_active();
+  if (link.is_judged()) link.history = &port;
 }
 
 /// Bonding replaces the devices of a card's two functions with one.
@@ -55,30 +59,26 @@ bool is_lent(const Facts& facts, const PortHistory& port) {
   return function.is_passed_through() || (facts.has_exclusive_namespaces && former->has_verbs_device);
 }
 
-std::vector<Link> links_of(const Facts& facts, const Selection& selection, const State& state) {
+std::vector<Link> links_of(const Facts& facts, const Selection& selection) {
   static const PortFacts nothing;
   std::vector<Link> links;
   for (const Adapter& adapter : facts.inventory.adapters) {
     for (const Port& port : adapter.ports) {
       if (links.size() == most_ports) throw std::length_error(text("the node has more than {} RDMA ports", most_ports));
       const auto more = std::ranges::find(facts.ports, port.name(), &PortFacts::name);
-      links.push_back(
-          {&adapter, &port, more != facts.ports.end() ? &*more : &nothing, selection.use_of(adapter, port)});
-      settle_use(links.back(), selection, state);
+      links.push_back({&adapter, &port, more != facts.ports.end() ? &*more : &nothing, selection.use_of(port),
+                       selection.is_idle(port)});
     }
-  }
-  // In a pod that sees only its own, virtual functions are the adapters.
-  if (std::ranges::count(links, Use::jobs, &Link::use) == 0) {
-    for (Link& link : links) link.use = link.use == Use::virtual_function ? Use::jobs : link.use;
   }
   return links;
 }
 
 }  // namespace
 
-bool Link::is_like(const Link& other) const {
-  return adapter->board == other.adapter->board && adapter->model == other.adapter->model &&
-         adapter->is_virtual_function == other.adapter->is_virtual_function && port->transport == other.port->transport;
+Finding lowered(Finding finding) {
+  if (!finding.is_problem() || finding.status == Status::warn) return finding;
+  finding.fix += " If jobs need this port, set expect.rdma_ports. If not, add it to probes.rdma_link.exclude.";
+  return std::move(finding).as(Status::warn).with("lowered_because", "no job is known to depend on this port");
 }
 
 void forget_outdated(State& state, const Context& context) {
@@ -93,20 +93,23 @@ void forget_outdated(State& state, const Context& context) {
   for (auto& [identity, port] : state.ports) {
     port.was_active = port.awaits_counted_drop = false;
     port.counters.clear();
+    port.proven_drops = {};
+    port.member_drops.clear();
   }
 }
 
-Roster make_roster(const Facts& facts, const PortFilter& filter, State& state) {
-  const Selection selection(facts.inventory, filter);
+Roster make_roster(const Facts& facts, const Options& options, State& state) {
+  const Selection selection(facts.inventory, options.filter, options.expected.ports,
+                            former_management(facts.inventory, state));
   Roster roster;
-  roster.links = links_of(facts, selection, state);
+  roster.links = links_of(facts, selection);
 
   Strings present;
   Strings newcomers;
   Strings left_alone;
   for (Link& link : roster.links) {
-    std::string identity = identity_of(link);
-    if (link.use != Use::jobs && link.use != Use::management) {
+    std::string identity = identity_of(*link.adapter, *link.port);
+    if ((!link.is_judged() && link.use != Use::management) || selection.is_transient(*link.adapter)) {
       left_alone.push_back(std::move(identity));
       continue;
     }

@@ -34,6 +34,22 @@ bool answers_only_for_itself(const Facts& facts, const std::string& interface) {
   return is_set("all") || is_set(interface);
 }
 
+/// `versions` has the devices of one board type, by their firmware.
+Finding judge_expected_firmware(const Key& key, const std::map<std::string, Strings>& versions,
+                                const Strings& expected) {
+  Strings others;
+  for (const auto& group : versions) {
+    if (std::ranges::none_of(expected, [&](const auto& pattern) { return matches(pattern, group.first); }))
+      others.push_back(text("{} on {}", group.first, list_in_prose(group.second, 4)));
+  }
+  if (others.empty()) return passed(key, "The firmware is as expected.");
+  return found(
+      reasons::nic_firmware_unexpected, key,
+      text("The adapter firmware is {}, and the config expects {}.", join(others, "; "), join(expected, " or ")),
+      "Install that release with the vendor's tool, such as `mlxfwmanager`, and reboot. Or add this one to "
+      "expect.rdma_firmware.");
+}
+
 }  // namespace
 
 Findings judge_mtus(const Roster& roster, std::optional<int> expected) {
@@ -69,12 +85,14 @@ Findings judge_mtus(const Roster& roster, std::optional<int> expected) {
   return findings;
 }
 
-Findings judge_firmware(const Roster& roster) {
+Findings judge_firmware(const Roster& roster, const Strings& expected) {
   std::map<std::string, std::map<std::string, Strings>> boards;  // devices, by board and firmware
   for (const Link& link : roster.links) {
     const Adapter& adapter = *link.adapter;
-    if (link.serves_jobs() && !adapter.board.empty() && !adapter.firmware.empty())
-      add_unique(boards[adapter.board][adapter.firmware], adapter.name);
+    // Not every driver names the board. Its adapters can be held to the config, but not to each other.
+    const std::string& board = adapter.board.empty() && !expected.empty() ? adapter.driver : adapter.board;
+    if (link.serves_jobs() && !board.empty() && !adapter.firmware.empty())
+      add_unique(boards[board][adapter.firmware], adapter.name);
   }
   Findings findings;
   for (const auto& [board, versions] : boards) {
@@ -82,7 +100,9 @@ Findings judge_firmware(const Roster& roster) {
     Strings groups;
     for (const auto& [version, devices] : versions)
       groups.push_back(text("{} on {}", version, list_in_prose(devices, 4)));
-    if (versions.size() > 1) {
+    if (!expected.empty()) {
+      findings.push_back(judge_expected_firmware(key, versions, expected));
+    } else if (versions.size() > 1) {
       findings.push_back(found(
           reasons::firmware_mixed, key, text("The {} adapters run different firmware: {}.", board, join(groups, "; ")),
           "Bring them to one release with the vendor's tool, such as `mlxfwmanager`, and reboot."));
@@ -99,12 +119,15 @@ std::map<std::string, Strings> shared_subnets(const std::vector<Route>& routes, 
     if (!link->adapter->pci_address.empty()) add_unique(rails, link->port->interfaces.front());
   }
   std::map<std::string, Strings> subnets;
+  std::map<std::string, Strings> rails_in;
   for (const Route& route : routes) {
-    if (!route.has_gateway && !route.is_default && !route.prefix.starts_with("169.254.") &&
-        is_among(route.interface, rails))
-      add_unique(subnets[route.prefix], route.interface);
+    const std::string& rail = route.lower.empty() ? route.interface : route.lower;
+    if (route.has_gateway || route.is_default || route.prefix.starts_with("169.254.") || !is_among(rail, rails))
+      continue;
+    add_unique(subnets[route.prefix], route.interface);
+    add_unique(rails_in[route.prefix], rail);
   }
-  std::erase_if(subnets, [](const auto& subnet) { return subnet.second.size() < 2; });
+  std::erase_if(subnets, [&](const auto& subnet) { return rails_in[subnet.first].size() < 2; });
   return subnets;
 }
 

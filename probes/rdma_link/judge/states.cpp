@@ -2,101 +2,14 @@
 
 #include <net/if.h>
 
-#include <tuple>
-
 #include "base/format.hpp"
+#include "rdma_link/judge/port_count.hpp"
 #include "rdma_link/reasons.hpp"
 
 namespace accelvitals::rdma_link {
 namespace {
 
-using Links = std::vector<const Link*>;
-
-template <class Predicate>
-Links those(const Links& links, Predicate predicate) {
-  Links chosen;
-  std::ranges::copy_if(links, std::back_inserter(chosen), [&](const Link* link) { return predicate(*link); });
-  return chosen;
-}
-
-Links like(const Link& one, const Links& links) {
-  return those(links, [&](const Link& other) { return one.is_like(other); });
-}
-
 bool has_link(const Port& port) { return port.state == PortState::init || port.state == PortState::armed; }
-
-/// How the node stands against `expect`, and which ports are to blame for a shortfall.
-class PortCount {
- public:
-  PortCount(const Roster& roster, const Expectation& expected) : expected_(expected) {
-    Links all;
-    for (const Link& link : roster.links) all.push_back(&link);
-    const Links for_jobs = those(all, [](const Link& link) { return link.use == Use::jobs; });
-    // On a small node, one of the ports that jobs use also carries the default route.
-    counted_ = those(all, [&](const Link& link) {
-      return link.use == Use::jobs ||
-             (link.use == Use::management && (for_jobs.empty() || !like(link, for_jobs).empty()));
-    });
-    good_ = those(counted_, [&](const Link& link) { return link.port->is_active() && !is_slow(link); });
-    good_count_ = good_.size() + roster.lent.size();
-    blame(good_count_ + roster.gone.size());
-  }
-
-  [[nodiscard]] bool is_slow(const Link& link) const { return link.port->gbps && link.port->gbps < expected_.gbps; }
-  [[nodiscard]] bool needs(const Link& link) const { return is_among(&link, blamed_); }
-  [[nodiscard]] bool is_met() const { return good_count_ >= expected_.ports; }
-  [[nodiscard]] std::size_t unexplained() const { return unexplained_; }
-  [[nodiscard]] const Links& counted() const { return counted_; }
-  /// "7 of 8 expected ports are active at 400 Gb/s or more"
-  [[nodiscard]] std::string tally() const {
-    return text("{} of {} expected ports {} active{}", good_count_, expected_.ports, good_count_ == 1 ? "is" : "are",
-                expected_.gbps ? text(" at {:g} Gb/s or more", *expected_.gbps) : "");
-  }
-
- private:
-  /// Nothing says which ports are meant, so those that most resemble the good ones are taken to be.
-  [[nodiscard]] auto resemblance(const Link& link) const {
-    const Links good = like(link, good_);
-    const bool is_in_like_place =
-        std::ranges::any_of(good, [&](const Link* each) { return each->port->number == link.port->number; });
-    return std::tuple{good.size(), like(link, counted_).size(), is_in_like_place, link.port->state != PortState::down,
-                      link.port->physical != PhysicalState::disabled};
-  }
-  [[nodiscard]] bool could_be_meant(const Link& link) const {
-    if (good_.empty() || !like(link, good_).empty()) return true;
-    return !link.port->is_active() &&
-           std::ranges::any_of(good_, [&](const Link* each) { return each->port->transport == link.port->transport; });
-  }
-
-  void blame(std::size_t accounted_for) {
-    Links suspects;
-    for (const Link* link : counted_) {
-      if (is_among(link, good_)) continue;
-      // Whatever the config says, a port that was in use and is down fails.
-      if (!link->port->is_active() && link->was_seen_active()) {
-        accounted_for += could_be_meant(*link) ? 1U : 0U;
-      } else if (could_be_meant(*link) && (expected_.ports > 0 || link->serves_jobs())) {
-        suspects.push_back(link);
-      }
-    }
-    // A rate with no count is asked of all the ports of the node's main kind.
-    const std::size_t wanted = expected_.ports > 0 ? expected_.ports : accounted_for + 1;
-    while (accounted_for + blamed_.size() < wanted && !suspects.empty()) {
-      const auto best =
-          resemblance(**std::ranges::max_element(suspects, {}, [&](const Link* link) { return resemblance(*link); }));
-      append(blamed_, those(suspects, [&](const Link& link) { return resemblance(link) == best; }));
-      std::erase_if(suspects, [&](const Link* link) { return needs(*link); });
-    }
-    unexplained_ = expected_.ports - std::min(expected_.ports, accounted_for + blamed_.size());
-  }
-
-  Expectation expected_;
-  Links counted_;
-  Links good_;
-  Links blamed_;
-  std::size_t good_count_ = 0;
-  std::size_t unexplained_ = 0;
-};
 
 struct Explanation {
   const Reason* reason;
@@ -124,7 +37,7 @@ Explanation explain_unconfigured(const Link& link) {
 Explanation explain_ethernet(const Link& link) {
   const Port& port = *link.port;
   const std::string interface = port.interfaces.empty() ? "" : port.interfaces.front();
-  const auto flags = link.facts->interface.flags;
+  const auto flags = port.flags ? port.flags : link.facts->interface.flags;
   if (flags && (*flags & IFF_UP) == 0)
     return {&reasons::port_down, text("{} is switched off", interface),
             text("Run `ip link set {} up`.", shell_word(interface))};
@@ -156,10 +69,17 @@ Explanation explain(const Link& link) {
 Finding judge_inactive(const Link& link, const PortCount& count) {
   const auto [reason, why, fix] = explain(link);
   const bool is_needed = count.needs(link) || link.was_seen_active();
+  if (!is_needed && count.is_hidden_rail(link)) {
+    return found(*reason, link.key("state"),
+                 text("{} is down: {}. The node has the expected number of ports only with ports of another kind.",
+                      link.port->name(), why),
+                 fix + " Add ports that jobs do not use to probes.rdma_link.exclude, so that they do not count.")
+        .as(Status::warn);
+  }
   if (!is_needed && (!has_link(*link.port) || link.adapter->is_virtual_function))
     return found(reasons::port_unused, link.key("state"), text("Not in use: {}, and it was never seen active.", why));
   const std::string retirement =
-      link.was_seen_active() && !count.needs(link)
+      link.was_seen_active() && count.is_met()
           ? text(" If it is out of use for good, run `accelvitals clear {}`.", shell_word(link.port->name()))
           : "";
   return found(*reason, link.key("state"),
@@ -210,38 +130,89 @@ Finding judge_rate(const Link& link, const PortCount& count, const Expectation& 
   return passed(key, text("{:g} Gb/s.", gbps));
 }
 
-Finding judge_gone(const AbsentPort& port) {
+Finding judge_gone(const AbsentPort& port, const PortCount& count) {
   const std::string& address = port.history->pci_address;
-  Finding finding =
-      found(reasons::port_down, {"state", port.history->name, port.identity},
-            text("{} is gone{}, although this node has seen it active.", port.history->name,
-                 address.empty() ? "" : " from " + address),
-            text("Look in `dmesg`{} for why. If it was removed on purpose, run `accelvitals clear {}`.",
-                 address.empty() ? "" : text(" and `lspci -k -s {}`", address), shell_word(port.history->name)));
+  Finding finding = found(reasons::port_down, {"state", port.history->name, port.identity},
+                          text("{} is gone{}, although this node has seen it active.", port.history->name,
+                               address.empty() ? "" : " from " + address),
+                          text("Look in `dmesg`{} for why. If it was removed on purpose, {}run `accelvitals clear {}`.",
+                               address.empty() ? "" : text(" and `lspci -k -s {}`", address),
+                               count.is_met() ? "" : "lower expect.rdma_ports and ", shell_word(port.history->name)));
   // A kernel driver that is not loaded explains it.
   finding.layer = Layer::device_nodes;
   finding.role = Role::symptom;
-  return std::move(finding).as(Action::service_hardware);
+  finding.action = Action::service_hardware;
+  return port.history->is_general_purpose ? lowered(std::move(finding)) : finding;
+}
+
+/// The ports that would count but for the config or a setting of their own, if they explain the whole shortfall.
+std::optional<Finding> judge_left_out(const Roster& roster, const PortCount& count) {
+  const auto is_like_counted = [&](const Link& link) {
+    return count.counted().empty() || !like(link, count.counted()).empty();
+  };
+  Strings excluded;
+  Strings without_rdma;
+  for (const Link& link : roster.links) {
+    if (link.use == Use::excluded && is_like_counted(link)) excluded.push_back(link.port->name());
+    if (link.use == Use::no_rdma && is_like_counted(link)) without_rdma.push_back(link.port->name());
+  }
+  if (excluded.size() + without_rdma.size() < count.unexplained()) return std::nullopt;
+  Finding finding = found(reasons::ports_missing, {"ports"}, text("Only {}.", count.tally())).as(Action::fix_software);
+  Strings fixes;
+  if (!excluded.empty()) {
+    finding.message += text(" The config leaves out {}, and such a port does not count.", list_in_prose(excluded));
+    fixes.emplace_back("Lower expect.rdma_ports, or change `include` and `exclude` under probes.rdma_link.");
+  }
+  if (!without_rdma.empty()) {
+    finding.message += text(" There is no GID table on {}, so RoCE is off there.", list_in_prose(without_rdma));
+    fixes.emplace_back(
+        "Run `devlink dev param set pci/ADDRESS name enable_roce value true cmode driverinit`, and then `devlink dev "
+        "reload pci/ADDRESS`.");
+  }
+  finding.fix = join(fixes, " ");
+  return finding;
 }
 
 std::optional<Finding> judge_count(const Roster& roster, const PortCount& count, const Expectation& expected) {
   if (count.unexplained() > 0) {
+    if (auto left_out = judge_left_out(roster, count)) return left_out;
     Strings ports;
     for (const Link* link : count.counted()) {
       const Port& port = *link->port;
       ports.push_back(
           text("{} ({})", port.name(), port.is_active() ? text("{:g} Gb/s", port.gbps.value_or(0)) : "down"));
     }
+    Strings left_alone;
+    for (const Link& link : roster.links) {
+      if (!is_among(&link, count.counted()) && !link.adapter->is_virtual_function)
+        left_alone.push_back(link.port->name());
+    }
     return found(reasons::ports_missing, {"ports"},
-                 text("Only {}, and {} not on the node at all.", count.tally(),
-                      count.unexplained() == 1 ? "1 is" : text("{} are", count.unexplained())),
+                 text("Only {}, and {} not {}.", count.tally(),
+                      count.unexplained() == 1 ? "1 is" : text("{} are", count.unexplained()),
+                      left_alone.empty() ? "on the node at all" : "among the ports that count"),
                  "Compare `lspci -k` with a healthy node, and look in `dmesg` for an adapter that did not start.")
-        .with("ports", list_in_prose(ports, 32));
+        .with("ports", list_in_prose(ports, 32))
+        .with("not_counted", list_in_prose(left_alone, 32));
   }
   if (roster.links.empty() && roster.gone.empty() && roster.lent.empty())
     return found(reasons::no_rdma, {"ports"}, "There is no RDMA device.");
   if (expected.ports > 0 && count.is_met()) return passed({"ports"}, count.tally() + ".");
   return std::nullopt;
+}
+
+Findings judge_link(const Link& link, const PortCount& count, const Expectation& expected) {
+  const Key key = link.key("state");
+  // A host can have hundreds of virtual functions, and one finding stands for them all.
+  if (link.use == Use::virtual_function) return {ignored({"state", "", "virtual functions"}, link.use)};
+  if (!link.is_judged() && !count.needs(link)) return {ignored(key, link.use)};
+  if (link.is_idle)
+    return {found(reasons::port_idle, key, "Idle: its interface is switched off until a pod takes it.")};
+  if (link.port->state == PortState::unknown) return judge_unreadable(link, count);
+  if (!link.port->is_active()) return {judge_inactive(link, count)};
+  return {passed(key, link.port->transport == Transport::other ? "Present. This driver calls every port active."
+                                                               : "Active."),
+          judge_rate(link, count, expected)};
 }
 
 }  // namespace
@@ -250,22 +221,10 @@ Findings judge_states(const Roster& roster, const Expectation& expected) {
   const PortCount count(roster, expected);
   Findings findings;
   for (const Link& link : roster.links) {
-    if (link.use != Use::jobs && !count.needs(link)) {
-      // A host can have hundreds of virtual functions, and one finding stands for them all.
-      findings.push_back(ignored(
-          link.use == Use::virtual_function ? Key{"state", "", "virtual functions"} : link.key("state"), link.use));
-    } else if (link.port->state == PortState::unknown) {
-      append(findings, judge_unreadable(link, count));
-    } else if (!link.port->is_active()) {
-      findings.push_back(judge_inactive(link, count));
-    } else {
-      findings.push_back(passed(link.key("state"), link.port->transport == Transport::other
-                                                       ? "Present. This driver calls every port active."
-                                                       : "Active."));
-      findings.push_back(judge_rate(link, count, expected));
-    }
+    for (Finding& finding : judge_link(link, count, expected))
+      findings.push_back(link.use == Use::general_purpose ? lowered(std::move(finding)) : std::move(finding));
   }
-  for (const AbsentPort& port : roster.gone) findings.push_back(judge_gone(port));
+  for (const AbsentPort& port : roster.gone) findings.push_back(judge_gone(port, count));
   for (const AbsentPort& port : roster.lent)
     findings.push_back(found(reasons::not_assigned, {"state", port.history->name, port.identity},
                              "A pod or virtual machine has it now."));

@@ -1,6 +1,7 @@
 #include "support/rdma/adapter.hpp"
 
 #include "base/format.hpp"
+#include "support/node.hpp"
 #include "support/pci.hpp"
 #include "support/rdma/network.hpp"
 
@@ -8,6 +9,7 @@ namespace accelvitals::rdma {
 namespace {
 
 constexpr int node_type_iwarp = 4;
+constexpr std::size_t master_limit = 4;
 
 /// The number in "4: ACTIVE". The names differ between kernels.
 template <class Enumeration>
@@ -45,6 +47,27 @@ Strings interfaces_of(const NodeFiles& files, const Folders& folders, const Node
   return names;
 }
 
+std::string link_name(const NodeFiles& files, const std::string& path) {
+  return base_name(files.link_target(path).value_or(""));
+}
+
+void read_ethernet(const NodeFiles& files, Port& port) {
+  const std::string folder = interface_folder(port.interfaces.front());
+  for (std::string master = link_name(files, folder + "/master"); !master.empty() && port.masters.size() < master_limit;
+       master = link_name(files, interface_folder(master) + "/master"))
+    port.masters.push_back(master);
+  if (!port.masters.empty())
+    port.master_driver = link_name(files, interface_folder(port.masters.front()) + "/device/driver");
+  if (port.is_active()) return;
+  port.flags = parse_integer<unsigned>(files.value(folder + "/flags"), 16);
+  if (const auto carrier = parse_integer(files.value(folder + "/carrier"))) port.has_carrier = *carrier != 0;
+}
+
+bool depends_on_job_place(const Adapter& adapter) {
+  return adapter.is_virtual_function ||
+         std::ranges::any_of(adapter.ports, [](const Port& port) { return port.is_ethernet() && !port.is_active(); });
+}
+
 Port read_port(const NodeFiles& files, const Folders& folders, const Adapter& adapter, int number, int node_type) {
   Port port;
   port.device = adapter.name;
@@ -57,6 +80,10 @@ Port read_port(const NodeFiles& files, const Folders& folders, const Adapter& ad
   port.physical = numbered(port.physical_text, PhysicalState::test);
   if (const auto rate = parse_decimal(before(own.value("/rate"), " ")); rate > 0.0) port.gbps = rate;
   port.interfaces = interfaces_of(files, folders, own, port);
+  // Where even the node type is not shown, an absent table says nothing.
+  port.lacks_gid_table =
+      port.transport == Transport::roce && node_type != 0 && !own.exists("/gids/0") && own.exists("/state");
+  if (port.is_ethernet() && !port.interfaces.empty()) read_ethernet(files, port);
   return port;
 }
 
@@ -81,13 +108,16 @@ Adapter read_adapter(const NodeFiles& files, const std::string& name) {
   adapter.board = own.value("/board_id");
   adapter.model = own.value("/hca_type");
   adapter.firmware = own.value("/fw_ver");
-  const std::string parent = base_name(own.link_target("/device").value_or(""));
+  const std::string parent = link_name(own, "/device");
   if (parse_pci_address(parent) == parent) adapter.pci_address = parent;
   Folders folders{own, std::nullopt};
   if (const auto path = files.real_path(adapter.folder() + "/device")) folders.parent = files.subtree(*path);
+  if (folders.parent) {
+    adapter.driver = link_name(*folders.parent, "/driver");
+    adapter.parent = link_name(*folders.parent, "/physfn");
+  }
   adapter.is_virtual_function =
-      contains(parent, ".sf.") ||
-      (folders.parent && (folders.parent->link_target("/physfn") || folders.parent->exists("/physfn")));
+      contains(parent, ".sf.") || !adapter.parent.empty() || (folders.parent && folders.parent->exists("/physfn"));
 
   const int node_type = parse_integer(before(own.value("/node_type"), ":")).value_or(0);
   for (const auto& entry : own.list("/ports")) {
@@ -97,7 +127,14 @@ Adapter read_adapter(const NodeFiles& files, const std::string& name) {
   return adapter;
 }
 
-Inventory read_inventory(const NodeFiles& files, const BridgeMarks& known) {
+Strings read_verbs_devices(const NodeFiles& files) {
+  Strings devices;
+  for (const auto& file : files.glob("/sys/class/infiniband_verbs", "uverbs*/ibdev"))
+    devices.push_back(files.value(file));
+  return devices;
+}
+
+Inventory read_inventory(const Run& run, const NodeFiles& files, const BridgeMarks& known) {
   Inventory inventory;
   for (const auto& name : files.list("/sys/class/infiniband")) {
     Adapter adapter = read_adapter(files, name);
@@ -105,7 +142,11 @@ Inventory read_inventory(const NodeFiles& files, const BridgeMarks& known) {
     if (const auto mark = read_bridge_mark(files, adapter, known)) inventory.bridge_marks[adapter.pci_address] = *mark;
     inventory.adapters.push_back(std::move(adapter));
   }
-  if (!inventory.adapters.empty()) inventory.management_interfaces = management_interfaces(files);
+  if (inventory.adapters.empty()) return inventory;
+  inventory.management_interfaces = management_interfaces(files);
+  if (run.is_captured() || std::ranges::any_of(inventory.adapters, depends_on_job_place))
+    inventory.jobs = Node(run).layout().jobs;
+  if (inventory.has_shared_function()) inventory.verbs_devices = read_verbs_devices(files);
   return inventory;
 }
 

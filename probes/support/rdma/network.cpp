@@ -55,7 +55,11 @@ Strings management_interfaces(const NodeFiles& files) {
   if (routes.empty()) routes = default_ipv6_routes(files);
   if (routes.empty()) return {};
   // Rails often have default routes of their own, at a worse metric. Of equal ones, the kernel takes the first.
-  Strings stack{std::ranges::min_element(routes, {}, &Route::metric)->interface};
+  return stack_below(files, std::ranges::min_element(routes, {}, &Route::metric)->interface);
+}
+
+Strings stack_below(const NodeFiles& files, const std::string& interface) {
+  Strings stack{interface};
   for (std::size_t index = 0; index < std::min(stack.size(), stack_limit); ++index) {
     const std::string folder = interface_folder(stack[index]);
     for (const auto& entry : files.list(folder)) {

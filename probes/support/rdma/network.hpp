@@ -8,10 +8,10 @@ namespace accelvitals::rdma {
 
 /// The IPv4 routes of the main table.
 std::vector<Route> read_routes(const NodeFiles& files);
-/// The interface of the preferred default route, and all that it is stacked on: a VLAN's parent, a bond's members.
+/// The interface, and all that it is stacked on: a VLAN's parent, a bond's members.
+Strings stack_below(const NodeFiles& files, const std::string& interface);
+/// The stack below the preferred default route.
 Strings management_interfaces(const NodeFiles& files);
-/// The VRF that an interface of this process's network namespace is in, from netlink; empty for none.
-std::string vrf_of(const std::string& interface);
 
 inline std::string interface_folder(const std::string& name) { return "/sys/class/net/" + name; }
 

@@ -1,0 +1,96 @@
+#include "rdma_link/judge/port_count.hpp"
+
+#include "base/format.hpp"
+
+namespace accelvitals::rdma_link {
+namespace {
+
+/// Sites cable the same port of each card, and a card's second port is often a second PCI function.
+bool is_in_like_place(const Link& link, const Links& others) {
+  return std::ranges::any_of(others, [&](const Link* other) {
+    return other->port->number == link.port->number &&
+           after(other->adapter->pci_address, ".") == after(link.adapter->pci_address, ".");
+  });
+}
+
+}  // namespace
+
+PortCount::PortCount(const Roster& roster, Expectation expected) : expected_(std::move(expected)) {
+  Links all;
+  for (const Link& link : roster.links) all.push_back(&link);
+  const Links for_jobs = those(all, [](const Link& link) { return link.use == Use::jobs; });
+  // Jobs may share a port that is like theirs with the default route.
+  counted_ = those(all, [&](const Link& link) {
+    return link.use == Use::jobs || (link.use == Use::management && !like(link, for_jobs).empty());
+  });
+  good_ = those(counted_, [&](const Link& link) { return is_good(link); });
+  good_count_ = good_.size() + roster.lent.size();
+  const auto gone =
+      std::ranges::count_if(roster.gone, [](const auto& port) { return !port.history->is_general_purpose; });
+  blame(good_count_ + static_cast<std::size_t>(gone));
+}
+
+bool PortCount::is_good(const Link& link) const {
+  if (!link.is_idle) return link.port->is_active() && !(link.port->gbps && link.port->gbps < expected_.gbps);
+  if (link.was_seen_active()) return true;
+  // A port that nobody uses is switched off too. So it must be of the node's main kind, and where those are cabled.
+  const Links kind = like(link, counted_);
+  const Links active = those(kind, [](const Link& each) { return each.port->is_active(); });
+  return (active.empty() || link.adapter->is_virtual_function || is_in_like_place(link, active)) &&
+         std::ranges::none_of(counted_, [&](const Link* other) { return like(*other, counted_).size() > kind.size(); });
+}
+
+bool PortCount::is_hidden_rail(const Link& link) const {
+  if (link.use != Use::jobs || link.port->state != PortState::down || !is_met()) return false;
+  const Links kind = those(like(link, good_), [](const Link& each) { return each.use == Use::jobs; });
+  double fastest = 0;
+  for (const Link* each : kind) fastest = std::max(fastest, each->port->gbps.value_or(0));
+  const Links rails =
+      those(kind, [&](const Link& each) { return each.is_idle || each.port->gbps.value_or(0) == fastest; });
+  const Links down = those(like(link, counted_),
+                           [&](const Link& each) { return !is_among(&each, good_) && is_in_like_place(each, rails); });
+  return is_among(&link, down) && rails.size() < expected_.ports && rails.size() + down.size() >= expected_.ports;
+}
+
+std::string PortCount::tally() const {
+  return text("{} of {} expected ports {} active{}", good_count_, expected_.ports, good_count_ == 1 ? "is" : "are",
+              expected_.gbps ? text(" at {:g} Gb/s or more", *expected_.gbps) : "");
+}
+
+/// Nothing says which ports are meant, so those that most resemble the good ones are taken to be.
+PortCount::Resemblance PortCount::resemblance(const Link& link) const {
+  const Links good = like(link, good_);
+  return {good.size(), like(link, counted_).size(), is_in_like_place(link, good), link.port->state != PortState::down,
+          link.port->physical != PhysicalState::disabled};
+}
+
+bool PortCount::could_be_meant(const Link& link) const {
+  if (good_.empty() || !like(link, good_).empty()) return true;
+  return !link.port->is_active() &&
+         std::ranges::any_of(good_, [&](const Link* each) { return each->port->transport == link.port->transport; });
+}
+
+void PortCount::blame(std::size_t accounted_for) {
+  Links suspects;
+  for (const Link* link : counted_) {
+    // An idle port is never a failure, so it cannot stand for one.
+    if (is_among(link, good_) || link->is_idle) continue;
+    // Whatever the config says, a port that was in use and is down fails.
+    if (!link->port->is_active() && link->was_seen_active()) {
+      accounted_for += could_be_meant(*link) ? 1U : 0U;
+    } else if (could_be_meant(*link) && (expected_.ports > 0 || link->serves_jobs())) {
+      suspects.push_back(link);
+    }
+  }
+  // A rate with no count is asked of all the ports of the node's main kind.
+  const std::size_t wanted = expected_.ports > 0 ? expected_.ports : accounted_for + 1;
+  while (accounted_for + blamed_.size() < wanted && !suspects.empty()) {
+    const auto best =
+        resemblance(**std::ranges::max_element(suspects, {}, [&](const Link* link) { return resemblance(*link); }));
+    append(blamed_, those(suspects, [&](const Link& link) { return resemblance(link) == best; }));
+    std::erase_if(suspects, [&](const Link* link) { return needs(*link); });
+  }
+  unexplained_ = expected_.ports - std::min(expected_.ports, accounted_for + blamed_.size());
+}
+
+}  // namespace accelvitals::rdma_link
