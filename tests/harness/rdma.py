@@ -1,9 +1,11 @@
 """RDMA adapters in a node's tree, for what soft-RoCE cannot be: InfiniBand, EFA, iWARP, and anything on a PCI bus."""
+import contextlib
 import socket
 import struct
 
 from harness.node import LIB
 from harness.parts import BUILD
+from harness.program import check, serve
 
 LOOP = BUILD / "tests/rdma_loop/rdma_loop"
 ACTIVE = {"state": "4: ACTIVE", "phys_state": "5: LinkUp"}
@@ -105,3 +107,24 @@ def add_verbs_libraries(node):
     for pattern in ("libibverbs.so.1*", "libnl-3.so.*", "libnl-route-3.so.*"):
         node.install(f"/{LIB}", LIB, pattern)
     node.ldconfig()
+
+
+def links(node, config=""):
+    return check(node, "rdma_link", config=config)
+
+
+def options(text):
+    return f"probes: {{rdma_link: {{{text}}}}}\n"
+
+
+@contextlib.contextmanager
+def watched(node, config=""):
+    """A function that has a daemon look again, and gives its report."""
+    with serve(node, "rdma_link", config=config) as daemon:
+        def look(*command):
+            if command:
+                daemon.control(*command)
+            daemon.control("recheck")
+            return daemon.report()
+        look()
+        yield look

@@ -8,7 +8,8 @@ import pytest
 
 from harness.parts import part
 from harness.program import check, eventually, measure, metrics_in, serve
-from harness.rdma import ACTIVE, DISABLED, POLLING, Adapter, add_rails, add_roce_rails, set_routes
+from harness.rdma import (ACTIVE, DISABLED, POLLING, Adapter, add_rails, add_roce_rails, links, options, set_routes,
+                          watched)
 from harness.servers import free_port, is_listening, running
 
 FOUR_RAILS = "expect: {rdma_ports: 4, rdma_rate_gbps: 400}\n"
@@ -18,27 +19,6 @@ FRONT = {"interface": "front0", "gbps": 100, "board": "MT_0000000359"}
 @pytest.fixture
 def rails(node):
     return add_rails(node, 4)
-
-
-def links(node, config=""):
-    return check(node, "rdma_link", config=config)
-
-
-def options(text):
-    return f"probes: {{rdma_link: {{{text}}}}}\n"
-
-
-@contextlib.contextmanager
-def watched(node, config=""):
-    """A function that has a daemon look again, and gives its report."""
-    with serve(node, "rdma_link", config=config) as daemon:
-        def look(*command):
-            if command:
-                daemon.control(*command)
-            daemon.control("recheck")
-            return daemon.report()
-        look()
-        yield look
 
 
 def test_no_device_fails_only_when_one_is_expected(node):

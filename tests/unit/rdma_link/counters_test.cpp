@@ -137,6 +137,40 @@ TEST_F(Counters, ErrorsWhileALinkTrainsDoNotCount) {
   EXPECT_EQ(after_setting("symbol_error", 5121, 2min), "symbol_errors");
 }
 
+/// A RoCE port whose driver tells how often the PHY has lost its link.
+class PhyDrops : public Counters {
+ protected:
+  PhyDrops() { port_ = {"mlx5_0", 1, Transport::roce, PortState::active, PhysicalState::link_up, 400, {"eth0"}}; }
+
+  Status status_after(std::uint64_t lost_carriers, std::uint32_t phy_drops, Duration time) {
+    tree_.write("/sys/class/net/eth0/carrier_down_count", std::to_string(lost_carriers));
+    const Instant at(100h + time);
+    PortFacts facts{.counters = sample_counters(NodeFiles(tree_.root()), port_, history_, at)};
+    if (may_have_new_phy_drops(port_, facts, history_)) facts.phy_drops = phy_drops;
+    return judge_counters(port_, history_, note_counters(port_, facts, history_, options_, at), options_)
+        .front()
+        .status;
+  }
+
+  PortHistory history_;
+};
+
+TEST_F(PhyDrops, FailBetweenTwoSamplesUntilAQuietHour) {
+  status_after(1, 5, 0min);
+  EXPECT_EQ(status_after(1, 5, 1min), Status::pass);
+  EXPECT_EQ(status_after(4, 8, 2min), Status::fail);
+  EXPECT_EQ(status_after(4, 8, 61min), Status::fail);
+  EXPECT_EQ(status_after(4, 8, 62min), Status::pass);
+}
+
+TEST_F(PhyDrops, TuningIsNoFlapEvenWhereThePortIsSeenDown) {
+  status_after(1, 5, 0min);
+  for (unsigned minute = 1; minute <= 8; ++minute) {
+    port_.state = minute % 2 == 0 ? PortState::active : PortState::down;
+    EXPECT_EQ(status_after(1 + (minute + 1) / 2, 5, minute * 1min), Status::pass);
+  }
+}
+
 TEST_F(Counters, DamagedStateIsSurvived) {
   after_setting("symbol_error", 0, 0min);
   after_setting("symbol_error", 200, 1min);
