@@ -19,6 +19,7 @@ listen: 0.0.0.0:19405
 #   cupti: [libcupti.so.12]
 #   rdma_ports: 8                   # at least this many active ports ...
 #   rdma_rate_gbps: 400             # ... at this rate or more
+#   rdma_firmware: ["28.41.*"]      # the firmware of their adapters; any other warns
 
 # Each probe takes enabled, required, interval and timeout, and some have options of their own.
 # probes:
