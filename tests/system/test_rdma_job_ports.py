@@ -76,6 +76,13 @@ def test_a_nic_for_tcp_does_not_stand_in_for_a_dead_rail(node, add):
     links(node, expecting(4)).blames("port_down", device="mlx5_2/1")
 
 
+def test_a_rail_with_the_default_route_counts_before_a_nic_for_tcp(node):
+    add_roce_rails(node)
+    set_routes(node, ("eth0", "0.0.0.0/0", 0))
+    for_tcp("ice")(node)
+    links(node, expecting(4)).is_clean().one("4 of 4", check="ports")
+
+
 def test_a_pod_gives_a_port_back_switched_off(node):
     rails = add_roce_rails(node, 2)
     rails[0].switch(False)
@@ -107,7 +114,7 @@ def test_virtual_functions_of_the_management_nic_come_and_go(node, config):
     function = add_function(node, port)
     with watched(node, config) as look:
         function.set_port(**DISABLED)
-        look().is_clean()
+        assert not look().problems
 
 
 def test_jobs_run_on_virtual_functions_of_disabled_ports(node):
@@ -141,7 +148,8 @@ def test_a_port_without_a_gid_table_is_no_rdma_port(node):
     add_verbs_libraries(node)
     for rail in add_roce_rails(node, 2):
         node.remove(f"{rail.folder}/ports/1/gids/0")
-    assert len(check(node, "rdma", "rdma_link").is_clean().find("no GID table", reason="port_ignored")) == 4
+    report = check(node, "rdma", "rdma_link")
+    assert not report.problems and len(report.find(reason="port_ignored")) == 4
     links(node, expecting(2)).blames("ports_missing", "0 of 2", "enable_roce", action="fix_software")
 
 

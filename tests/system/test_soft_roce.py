@@ -213,6 +213,13 @@ def test_addresses_are_chosen_by_content(vm):
         assert len(vm.check("rdma", config=ONE).is_clean().find(reason="no_address")) == 2
 
 
+def test_netlink_tells_that_soft_roce_is_no_sub_device_whatever_its_name(vm):
+    with changed(vm, "rdma dev set rxe1 name smi0", "rdma dev set smi0 name rxe1"):
+        vm.run(f"{PROGRAM} capture --probe rdma_link --output /run/smi.capture")
+    report = Report(json.loads(vm.run(f"{PROGRAM} replay /run/smi.capture --format json")))
+    report.one(check="state", device="smi0/1", status="pass")
+
+
 def test_a_vrf_gives_no_false_alarm(vm):
     enslave = "modprobe vrf; ip link add blue up type vrf table 7; ip link set veth0 master blue"
     with changed(vm, enslave, "ip link del blue"):

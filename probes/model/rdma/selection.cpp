@@ -75,6 +75,16 @@ Choices with_use(const Choices& choices, Use use) {
   return among(choices, [&](const Choice& each) { return each.use == use; });
 }
 
+/// The jobs' ports, and a management NIC that is like them: jobs may share it with the default route.
+Choices counted_among(const Choices& all) {
+  const Choices needed = with_use(all, Use::jobs);
+  return among(all, [&](const Choice& port) {
+    return port.use == Use::jobs ||
+           (port.use == Use::management &&
+            std::ranges::any_of(needed, [&](const Choice* each) { return each->is_like(port); }));
+  });
+}
+
 std::size_t active_among(const Choices& choices) {
   return among(choices, [](const Choice& each) { return each.port->is_active(); }).size();
 }
@@ -114,7 +124,7 @@ void add_general_purpose_ports(const Choices& all, std::size_t expected) {
       if (std::pair{active_among(like), like.size()} > std::pair{active_among(kind), kind.size()})
         kind = std::move(like);
     }
-    const Choices needed = with_use(all, Use::jobs);
+    const Choices needed = counted_among(all);
     const bool fits_better = active_among(needed) < std::min(expected, active_among(kind)) && kind.size() >= expected;
     if (needed.size() >= expected && !fits_better) return;
     assign(kind, Use::jobs);
@@ -122,9 +132,13 @@ void add_general_purpose_ports(const Choices& all, std::size_t expected) {
 }
 
 void add_virtual_functions(const Choices& all, std::size_t expected) {
-  const std::size_t needed = with_use(all, Use::jobs).size();
+  const std::size_t needed = counted_among(all).size();
+  const std::size_t managing =
+      among(with_use(all, Use::management), [&](const Choice& port) {
+        return std::ranges::any_of(all, [&](const Choice* each) { return each->belongs_to(port); });
+      }).size();
   // A count that is near that of the physical ports means those: virtual functions must not hide a lost card.
-  const bool are_meant = expected > 2 * needed;
+  const bool are_meant = expected > 2 * needed && expected > managing;
   assign(among(with_use(all, Use::virtual_function),
                [&](const Choice& function) {
                  // A pod sees nothing but its own.
@@ -139,10 +153,7 @@ void add_virtual_functions(const Choices& all, std::size_t expected) {
 void add_management_ports(const Choices& all, std::size_t expected) {
   const Choices needed = with_use(all, Use::jobs);
   if (needed.size() >= expected) return;
-  for (Choice* port : with_use(all, Use::management)) {
-    if (needed.empty() || std::ranges::any_of(needed, [&](const Choice* each) { return each->is_like(*port); }))
-      port->use = Use::jobs;
-  }
+  assign(needed.empty() ? with_use(all, Use::management) : counted_among(all), Use::jobs);
 }
 
 }  // namespace
