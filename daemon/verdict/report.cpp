@@ -138,7 +138,9 @@ Circumstances Verdict::circumstances_of(const ProbeRecord& record) const {
     const bool tells_of_log = other->reads_kernel_log && is_among(other->name, foundations);
     for (const auto& finding : other->saved.result->findings) {
       const std::optional seen(finding.first_seen);
-      if (finding.status == Status::fail && finding.onset == Onset::lasting && rules_.mode == Rules::Mode::daemon)
+      // Such a failure hints at a start that nobody saw. That does not excuse a probe below, which may hold its cause.
+      if (finding.status == Status::fail && finding.onset == Onset::lasting && rules_.mode == Rules::Mode::daemon &&
+          !is_among(record.name, foundations_of(other->name, records_)))
         then.last_start = std::max(then.last_start, seen);
       if (tells_of_log && finding.is_problem() && finding.layer == Layer::hardware)
         then.last_logged = std::max(then.last_logged, seen);
