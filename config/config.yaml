@@ -14,6 +14,10 @@ listen: 0.0.0.0:19405
 # Without these, the daemon expects what it has seen working on this node.
 # expect:
 #   gpus: 8
+#   nvlinks: 18                     # of each GPU, as are the next three, which only warn
+#   pcie_width: 16
+#   pcie_generation: 5
+#   vbios: [96.00.74.00.01]
 #   driver: ">=550"
 #   cuda: "12.4"                    # what jobs are built with; default: the node's default toolkit
 #   cupti: [libcupti.so.12]

@@ -35,11 +35,13 @@ struct LinkErrors {
   Reading pcie_replays;
   Reading nvlink_replays;
   Reading nvlink_recoveries;
-  Reading nvlink_crc;
+  Reading nvlink_crc;              ///< Errors that the link mends by itself.
+  Reading nvlink_packet_errors{};  ///< From NVLink 5 on.
 };
 
 inline constexpr std::array link_counters{&LinkErrors::pcie_replays, &LinkErrors::nvlink_replays,
-                                          &LinkErrors::nvlink_recoveries, &LinkErrors::nvlink_crc};
+                                          &LinkErrors::nvlink_recoveries, &LinkErrors::nvlink_crc,
+                                          &LinkErrors::nvlink_packet_errors};
 
 /// What nvmlDeviceGetFieldValues gave for one field: a value for each scope, which is a link's number or 0.
 struct Field {
@@ -96,12 +98,15 @@ struct Readings {
 
   Reading pcie_width;
   Reading pcie_generation;  ///< The best that GPU and host share; the current one drops at idle.
-  nvidia::NvLinks nvlinks;
+  Reading pcie_current_generation;
+  Reading c2c_links;        ///< Read only for a GPU on one PCIe lane.
+  nvidia::NvLinks nvlinks;  ///< One that sleeps is active.
   LinkErrors errors;
   std::optional<Fabric> fabric;
 
   Reading celsius;
   Reading milliwatts;
+  Reading milliwatt_limit;
   Reading utilization;
   std::optional<nvidia::GpuMemory> memory;
 
@@ -119,6 +124,9 @@ struct Topology {
   bool has_nvswitch = false;
   Strings gpus;                              ///< Those that the NVIDIA driver holds.
   std::map<std::string, Count> slot_widths;  ///< By the GPU's address, where sysfs tells.
+  /// This and the next are read only where a link is narrower than its slot.
+  std::map<std::string, Count> card_widths;
+  bool is_virtual_machine = false;
 };
 
 struct Facts {
@@ -136,8 +144,28 @@ struct Facts {
   bool has_read_all = false;  ///< False if a GPU hung.
 };
 
+/// The keys under `expect`. Each is about every GPU.
+struct Expected {
+  Reading nvlinks{};
+  Reading pcie_width{};
+  Reading pcie_generation{};
+  Strings vbios{};
+};
+
+/// The limits of link errors are counts a minute. The defaults follow DCGM.
 struct Options {
+  Expected expected{};
   Duration slowdown_for = std::chrono::minutes(2);
+  Duration window = std::chrono::minutes(10);
+  double max_retired_pages = 62;
+  double max_remapped_rows = 511;
+  std::optional<double> max_pcie_replays{};  ///< By default, what the standard allows for the link.
+  double max_nvlink_replays = 0;
+  double max_nvlink_recoveries = 0;
+  double max_nvlink_packet_errors = 0;
+  double max_nvlink_crc_errors = 6000;
+  double max_nvlink_bit_errors = 1;  ///< In 10^12 bits.
+  double max_power_limit_gap = 20;   ///< Percent below the siblings' limit.
 };
 
 struct Sample {
@@ -145,15 +173,35 @@ struct Sample {
   LinkErrors errors;
 };
 
+/// Since when each class of slowdown has been seen in every run.
+struct Slowdowns {
+  std::optional<Instant> heat{};  ///< By the driver or by the hardware.
+  std::optional<Instant> hardware_heat{};
+  std::optional<Instant> power_brake{};
+  std::optional<Instant> hardware{};  ///< For any cause. A change of clocks also shows as this for a moment.
+};
+
+/// An uncorrectable memory error, for as long as no reset has been proven since.
+struct MemoryError {
+  bool was_reset_asked = false;   ///< By a recovery action or a pending repair, which only a reset ends.
+  bool was_unpersistent = false;  ///< Then the counts return to zero whenever the last program closes the GPU.
+};
+
 struct GpuHistory {
-  std::string uuid{};  ///< It outlives a reboot, as do the next two.
+  std::string uuid{};  ///< It outlives a reboot, as do the next three.
   std::size_t most_nvlinks = 0;
   bool had_sram_fault = false;  ///< For runs that may not read the flag.
+  Count most_pcie_lanes = 0;
+  /// An idle link may narrow and slow down. So these are the last readings under load, or better ones since.
+  Reading pcie_width{};
+  Reading pcie_generation{};  ///< Nothing until the GPU has been seen under load.
+  std::optional<MemoryError> memory_error{};
   std::optional<Instant> last_seen{};
-  std::optional<Instant> slowed_since{};
-  bool was_slowed_under_load = false;  ///< At some time since `slowed_since`.
+  std::optional<Instant> slowed_since{};  ///< For any reason.
+  std::optional<Slowdowns> slowdowns{};   ///< Nothing in the state of earlier releases.
+  bool was_slowed_under_load = false;     ///< At some time since `slowed_since`.
   std::optional<Instant> sound_under_load_since{};
-  /// Growth is measured from the older one, which is 10 to 20 minutes old once the probe has run that long.
+  /// Growth is measured from the older one, which is one to two windows old once the probe has run that long.
   std::optional<Sample> older{};
   std::optional<Sample> newer{};
 };

@@ -25,21 +25,25 @@ ACCELVITALS_JSON_ENUM(Topic, {{Topic::other, "other"},
                               {Topic::utilization, "utilization"}})
 ACCELVITALS_JSON(RowRemapping, corrected, uncorrected, is_pending, has_failed)
 ACCELVITALS_JSON(Fabric, state, status, health_mask, health_summary, clique)
-ACCELVITALS_JSON(LinkErrors, pcie_replays, nvlink_replays, nvlink_recoveries, nvlink_crc)
+ACCELVITALS_JSON(LinkErrors, pcie_replays, nvlink_replays, nvlink_recoveries, nvlink_crc, nvlink_packet_errors)
 ACCELVITALS_JSON(Field, number, scopes, values)
 ACCELVITALS_JSON(Readings, address, uuid, model, serial, vbios, distress, was_refused, unread, results, fields,
                  recovery_action, slowdown_reasons, persistence_mode, mig_instances, ecc_corrected, ecc_uncorrected,
                  rows, retired_pages, sram_threshold_exceeded, was_sram_refused, is_unrepairable,
                  is_page_repair_pending, is_channel_repair_pending, is_tpc_repair_pending, pcie_width, pcie_generation,
-                 nvlinks, errors, fabric, celsius, milliwatts, utilization, memory)
+                 pcie_current_generation, c2c_links, nvlinks, errors, fabric, celsius, milliwatts, milliwatt_limit,
+                 utilization, memory)
 ACCELVITALS_JSON(Unreached, index, result, failure)
-ACCELVITALS_JSON(Topology, has_nvswitch, gpus, slot_widths)
+ACCELVITALS_JSON(Topology, has_nvswitch, gpus, slot_widths, card_widths, is_virtual_machine)
 ACCELVITALS_JSON(Facts, has_hardware, access, topology, granted, read_at, obstacle, start_failure, count, gpus,
                  unreached, has_read_all)
 
 ACCELVITALS_JSON(Sample, at, errors)
-ACCELVITALS_JSON(GpuHistory, uuid, most_nvlinks, had_sram_fault, last_seen, slowed_since, was_slowed_under_load,
-                 sound_under_load_since, older, newer)
+ACCELVITALS_JSON(Slowdowns, heat, hardware_heat, power_brake, hardware)
+ACCELVITALS_JSON(MemoryError, was_reset_asked, was_unpersistent)
+ACCELVITALS_JSON(GpuHistory, uuid, most_nvlinks, had_sram_fault, most_pcie_lanes, pcie_width, pcie_generation,
+                 memory_error, last_seen, slowed_since, slowdowns, was_slowed_under_load, sound_under_load_since, older,
+                 newer)
 ACCELVITALS_JSON(History, boot, gpus)
 
 }  // namespace accelvitals::gpu

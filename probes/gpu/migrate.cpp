@@ -4,7 +4,9 @@
 namespace accelvitals::gpu {
 namespace {
 
-constexpr std::size_t sample_fields = 1 + link_counters.size();
+constexpr std::array stored_counters{&LinkErrors::pcie_replays, &LinkErrors::nvlink_replays,
+                                     &LinkErrors::nvlink_recoveries, &LinkErrors::nvlink_crc};
+constexpr std::size_t sample_fields = 1 + stored_counters.size();
 
 std::optional<Instant> instant_in(std::string_view field) {
   const auto ticks = parse_integer<Duration::rep>(field);
@@ -15,7 +17,7 @@ std::optional<Sample> sample_in(const Strings& fields, std::size_t first) {
   const auto at = instant_in(fields[first]);
   if (!at) return std::nullopt;
   Sample sample{*at, {}};
-  for (const auto counter : link_counters) sample.errors.*counter = parse_integer<Count>(fields[++first]);
+  for (const auto counter : stored_counters) sample.errors.*counter = parse_integer<Count>(fields[++first]);
   return sample;
 }
 

@@ -9,9 +9,37 @@
 namespace accelvitals::gpu {
 namespace {
 
+constexpr std::array periods{std::pair{"slowdown_for", &Options::slowdown_for}, std::pair{"window", &Options::window}};
+constexpr std::array thresholds{std::pair{"max_retired_pages", &Options::max_retired_pages},
+                                std::pair{"max_remapped_rows", &Options::max_remapped_rows},
+                                std::pair{"max_nvlink_replays", &Options::max_nvlink_replays},
+                                std::pair{"max_nvlink_recoveries", &Options::max_nvlink_recoveries},
+                                std::pair{"max_nvlink_packet_errors", &Options::max_nvlink_packet_errors},
+                                std::pair{"max_nvlink_crc_errors", &Options::max_nvlink_crc_errors},
+                                std::pair{"max_nvlink_bit_errors", &Options::max_nvlink_bit_errors},
+                                std::pair{"max_power_limit_gap", &Options::max_power_limit_gap}};
+
+std::vector<av_option> declared_options() {
+  std::vector<av_option> all{{"max_pcie_replays", AV_OPTION_NUMBER, nullptr, nullptr}};
+  for (const auto& period : periods) all.push_back({period.first, AV_OPTION_DURATION, nullptr, nullptr});
+  for (const auto& threshold : thresholds) all.push_back({threshold.first, AV_OPTION_NUMBER, nullptr, nullptr});
+  return all;
+}
+
+Options options_of(const Run& run) {
+  const auto setting = [&](const char* name) { return run.setting(name).value_or(""); };
+  Options options{.expected = {.nvlinks = parse_integer<Count>(setting("expect.nvlinks")),
+                               .pcie_width = parse_integer<Count>(setting("expect.pcie_width")),
+                               .pcie_generation = parse_integer<Count>(setting("expect.pcie_generation")),
+                               .vbios = run.settings("expect.vbios")},
+                  .max_pcie_replays = parse_decimal(setting("max_pcie_replays"))};
+  for (const auto& [name, value] : periods) options.*value = parse_duration(setting(name)).value_or(options.*value);
+  for (const auto& [name, value] : thresholds) options.*value = parse_decimal(setting(name)).value_or(options.*value);
+  return options;
+}
+
 void run_gpu(const Run& run) {
-  Options options;
-  options.slowdown_for = parse_duration(run.setting("slowdown_for").value_or("")).value_or(options.slowdown_for);
+  const Options options = options_of(run);
   run_stages<Facts, History>(
       run, {.gather = [](const Gathering& gathering, const History&, Facts& facts) { gather(gathering, facts); },
             .judge = [&](const Facts& facts, History& history,
@@ -31,7 +59,7 @@ const av_probe* accelvitals_probe() {
                        .builds_on = "driver kernel_log",
                        .wake_on = AV_EVENT_SOFTWARE | AV_EVENT_DEVICE,
                        .interests = interests::of_gpu(),
-                       .options = {{"slowdown_for", AV_OPTION_DURATION, nullptr, nullptr}},
+                       .options = gpu::declared_options(),
                        .run = gpu::run_gpu,
                        .find_job = nvidia::name_a_job,
                        .can_replay = true});

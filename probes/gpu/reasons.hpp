@@ -115,29 +115,49 @@ inline const Reason pcie_width_low{{.code = "pcie_width_low",
                                     .status = Status::warn,
                                     .action = Action::service_hardware,
                                     .layer = Layer::hardware,
-                                    .meaning = "The GPU has fewer PCIe lanes than another of its model in this node, "
-                                               "and its slot is not known to be narrower."}};
-inline const Reason nvlink_down{{.code = "nvlink_down",
-                                 .status = Status::fail,
-                                 .action = Action::reset_gpu,
-                                 .layer = Layer::hardware,
-                                 .onset = Onset::after_start,
-                                 .meaning = "The GPU has fewer active NVLinks than it had, or than its siblings have. "
-                                            "Bridged cards that merely differ only warn."}};
+                                    .meaning = "The GPU has fewer PCIe lanes than it had, than a sibling has, than the "
+                                               "card and its slot allow, or than expect.pcie_width."}};
+inline const Reason pcie_speed_low{{.code = "pcie_speed_low",
+                                    .status = Status::warn,
+                                    .action = Action::service_hardware,
+                                    .layer = Layer::hardware,
+                                    .meaning = "Under load, the GPU's PCIe link runs at Gen1, slower than a sibling's, "
+                                               "or below expect.pcie_generation. A slow link at idle is normal."}};
+inline const Reason power_limit_low{{.code = "power_limit_low",
+                                     .status = Status::warn,
+                                     .action = Action::fix_software,
+                                     .layer = Layer::hardware,
+                                     .meaning = "The GPU's power limit is far below that of its siblings. A job that "
+                                                "spans them runs at the pace of this one."}};
+inline const Reason vbios_unexpected{{.code = "vbios_unexpected",
+                                      .status = Status::warn,
+                                      .action = Action::fix_software,
+                                      .layer = Layer::hardware,
+                                      .meaning = "The GPU's VBIOS version is not among those in expect.vbios."}};
+inline const Reason nvlink_down{
+    {.code = "nvlink_down",
+     .status = Status::fail,
+     .action = Action::reset_gpu,
+     .layer = Layer::hardware,
+     .onset = Onset::after_start,
+     .meaning = "The GPU has fewer active NVLinks than it had, than its siblings have, or than expect.nvlinks. Bridged "
+                "cards that merely differ only warn. If no GPU has a link to the NVSwitches, the fabric manager is the "
+                "usual cause."}};
 inline const Reason nvlink_errors{
     {.code = "nvlink_errors",
      .status = Status::warn,
      .action = Action::service_hardware,
      .layer = Layer::hardware,
-     .meaning = "An NVLink has lately had to recover or resend, or has over 100 checksum errors a second."}};
+     .meaning = "An NVLink has lately had to recover or resend, or has had bad packets. Or it has over 100 checksum "
+                "errors a second, or a bit error rate over 1e-12."}};
 inline const Reason fabric_unhealthy{
     {.code = "fabric_unhealthy",
      .status = Status::fail,
      .action = Action::check_fabric,
      .layer = Layer::hardware,
      .onset = Onset::after_start,
-     .meaning =
-         "The driver reports bad routes or a wrong set-up in the GPU's NVLink fabric. Reduced bandwidth only warns."}};
+     .meaning = "The driver reports bad routes or a wrong set-up in the GPU's NVLink fabric, or keeps a degraded GPU "
+                "out of it. Reduced bandwidth only warns."}};
 inline const Reason persistence_off{{.code = "persistence_off",
                                      .status = Status::warn,
                                      .action = Action::fix_software,

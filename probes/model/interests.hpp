@@ -43,6 +43,11 @@ inline std::vector<av_watch> node_watches() {
 }
 
 constexpr av_expectation gpu_count{"gpus", AV_EXPECT_DEVICES, 0, 65535, nullptr, nullptr};
+constexpr av_expectation nvlink_count{"nvlinks", AV_EXPECT_COUNT, 0, 36, nullptr, nullptr};
+constexpr av_expectation pcie_lanes{"pcie_width", AV_EXPECT_COUNT, 1, 32, nullptr, nullptr};
+constexpr av_expectation pcie_generation{"pcie_generation", AV_EXPECT_COUNT, 1, 8, nullptr, nullptr};
+constexpr av_expectation vbios_versions{"vbios", AV_EXPECT_TEXTS, 0,
+                                        0,       nullptr,         "VBIOS versions such as 96.00.74.00.01"};
 constexpr av_expectation driver_range{
     "driver", AV_EXPECT_VERSION_RANGE,
     0,        0,
@@ -65,7 +70,7 @@ inline Interests expecting(std::vector<av_expectation> expectations) {
 
 // A key is also declared by the probe whose name it begins with: only for that one does it pass while not loaded.
 inline Interests of_driver() { return expecting({gpu_count, driver_range}); }
-inline Interests of_gpu() { return expecting({gpu_count}); }
+inline Interests of_gpu() { return expecting({gpu_count, nvlink_count, pcie_lanes, pcie_generation, vbios_versions}); }
 inline Interests of_cuda() { return expecting({cuda_release}); }
 inline Interests of_cupti() { return expecting({cupti_sonames}); }
 inline Interests of_rdma() { return expecting({port_count, port_rate, port_firmware}); }

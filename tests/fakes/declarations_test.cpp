@@ -176,6 +176,7 @@ TEST(Declarations, NvmlCalls) {
   ENTRY(utilization, nvmlDeviceGetUtilizationRates);
   ENTRY(temperature, nvmlDeviceGetTemperature);
   ENTRY(milliwatts, nvmlDeviceGetPowerUsage);
+  ENTRY(milliwatt_limit, nvmlDeviceGetEnforcedPowerLimit);
   ENTRY(slowdowns, nvmlDeviceGetCurrentClocksEventReasons);
   ENTRY(throttles, nvmlDeviceGetCurrentClocksThrottleReasons);
   ENTRY(fields, nvmlDeviceGetFieldValues);
@@ -185,6 +186,7 @@ TEST(Declarations, NvmlCalls) {
   ENTRY(repair_status, nvmlDeviceGetRepairStatus);
   ENTRY(unrepairable, nvmlDeviceGetUnrepairableMemoryFlag_v1);
   ENTRY(pcie_width, nvmlDeviceGetCurrPcieLinkWidth);
+  ENTRY(pcie_current_generation, nvmlDeviceGetCurrPcieLinkGeneration);
   ENTRY(pcie_best_generation, nvmlDeviceGetMaxPcieLinkGeneration);
   ENTRY(pcie_replays, nvmlDeviceGetPcieReplayCounter);
   ENTRY(nvlink_state, nvmlDeviceGetNvLinkState);
@@ -218,6 +220,7 @@ static_assert(ml::recovery_none == NVML_GPU_RECOVERY_ACTION_NONE &&
               ml::recovery_reboot == NVML_GPU_RECOVERY_ACTION_NODE_REBOOT &&
               ml::recovery_drain_peers == NVML_GPU_RECOVERY_ACTION_DRAIN_P2P &&
               ml::recovery_drain_and_reset == NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET);
+static_assert(ml::nvlink_active == NVML_NVLINK_STATE_ACTIVE && ml::nvlink_asleep == NVML_NVLINK_STATE_SLEEP);
 static_assert(ml::fabric_degraded_shift == NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_DEGRADED_BW &&
               ml::fabric_route_recovery_shift == NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_RECOVERY &&
               ml::fabric_bad_route_shift == NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_UNHEALTHY &&

@@ -95,7 +95,19 @@ void fill_field(nvmlDevice_t device, nvmlFieldValue_t& value) {
       {NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY, {"nvlink_replays", "0"}},
       {NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY, {"nvlink_recoveries", "0"}},
       {NVML_FI_DEV_NVLINK_ERROR_DL_CRC, {"nvlink_crc", "0"}},
-      {NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS, {"nvlink5_recoveries", "-"}}};
+      {NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS, {"nvlink5_recoveries", "-"}},
+      {NVML_FI_DEV_NVLINK_COUNT_MALFORMED_PACKET_ERRORS, {"nvlink5_malformed", "-"}},
+      {NVML_FI_DEV_NVLINK_COUNT_BUFFER_OVERRUN_ERRORS, {"nvlink5_overruns", "-"}},
+      {NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS, {"nvlink5_receive", "-"}},
+      {NVML_FI_DEV_NVLINK_COUNT_RCV_REMOTE_ERRORS, {"nvlink5_remote", "-"}},
+      {NVML_FI_DEV_NVLINK_COUNT_RCV_GENERAL_ERRORS, {"nvlink5_general", "-"}},
+      {NVML_FI_DEV_NVLINK_COUNT_LOCAL_LINK_INTEGRITY_ERRORS, {"nvlink5_integrity", "-"}},
+      {NVML_FI_DEV_NVLINK_COUNT_EFFECTIVE_ERRORS, {"nvlink5_effective", "-"}},
+      {NVML_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER, {"nvlink5_effective_ber", "-"}},
+      {NVML_FI_DEV_NVLINK_COUNT_SYMBOL_ERRORS, {"nvlink5_symbols", "-"}},
+      {NVML_FI_DEV_NVLINK_COUNT_SYMBOL_BER, {"nvlink5_symbol_ber", "-"}},
+      {NVML_FI_DEV_NVLINK_GET_STATE, {"down_link_state", "0"}},
+      {NVML_FI_DEV_C2C_LINK_COUNT, {"c2c_links", "-"}}};
   const auto field = fields.find(value.fieldId);
   const auto found =
       field != fields.end() ? number(device->gpu, field->second.first, field->second.second) : std::nullopt;
@@ -236,6 +248,9 @@ nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensor
 nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned* milliwatts) {
   return give(__func__, device, milliwatts, "milliwatts", "71500");
 }
+nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned* milliwatts) {
+  return give(__func__, device, milliwatts, "milliwatt_limit", "700000");
+}
 nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t device, unsigned long long* bits) {
   return give(__func__, device, bits, "slowdown", "1");
 }
@@ -282,6 +297,10 @@ nvmlReturn_t nvmlDeviceGetUnrepairableMemoryFlag_v1(nvmlDevice_t device, nvmlUnr
 
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* lanes) {
   return give(__func__, device, lanes, "pcie_width", "16");
+}
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned* generation) {
+  const std::string best = setting(device->gpu, "pcie_generation", "5").value_or("-");
+  return give(__func__, device, generation, "pcie_current_generation", best.c_str());
 }
 nvmlReturn_t nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t device, unsigned* generation) {
   return give(__func__, device, generation, "pcie_generation", "5");

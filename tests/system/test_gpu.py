@@ -26,7 +26,7 @@ def test_healthy_gpus_and_nvml_is_closed_again(node, branch):
     {"pcie_replays": 174, "nvlink_replays": 9, "nvlink_crc": 10**7},
     {"lifetime_uncorrected": 3, "ecc_corrected": 5000, "rows_corrected": 2, "rows_uncorrected": 7},
     {"slowdown": 0x1 | 0x2 | 0x4 | 0x10 | 0x100}, {"slowdown": 0x48},
-    {"nvlinks_down": 18, "fabric_state": 1}, {"fabric_status": 3}, {"fabric_struct": 2}, {"mig_instances": 7}])
+    {"nvlinks_down": 18, "fabric_state": 1}, {"fabric_struct": 2}, {"mig_instances": 7}])
 def test_what_looks_alarming_on_healthy_gpus(node, settings):
     Simulation(node, **settings)
     check(node, "gpu").is_clean()
@@ -55,7 +55,10 @@ def test_what_looks_alarming_on_healthy_gpus(node, settings):
     ({"nvmlDeviceGetSerial": 14}, "inforom_corrupt", "warn", "service_hardware"),
     ({"nvmlDeviceGetRemappedRows": 4}, "not_permitted", "warn", "none"),
     ({"pcie_width": 8}, "pcie_width_low", "warn", "service_hardware"),
-    ({"nvlinks_down": 6}, "nvlink_down", "warn", "reset_gpu"),
+    ({"nvlinks_down": 6}, "nvlink_down", "fail", "reset_gpu"),
+    ({"nvlinks_down": 18}, "nvlink_down", "fail", "reset_gpu"),
+    ({"fabric_status": 3}, "fabric_unhealthy", "fail", "reset_gpu"),
+    ({"milliwatt_limit": 300_000}, "power_limit_low", "warn", "fix_software"),
     ({"fabric_state": 2}, "fabric_not_ready", "fail", "check_fabric"),
     ({"fabric_status": 999}, "fabric_not_ready", "fail", "check_fabric"),
     ({"fabric_summary": 2}, "fabric_unhealthy", "fail", "check_fabric"),
@@ -71,28 +74,44 @@ def test_fault_of_one_gpu(node, settings, reason, status, action):
     assert len(report.problems) == 1 and report.one(check="ecc", device=FIRST, status="pass")
 
 
-def test_narrow_slot_and_unbridged_card_are_by_design(node):
-    Simulation(node).set(1, pcie_width=8, nvlinks_down=18, fabric_state=0)
-    node.write("sys/devices/pci0000:00/max_link_width", "8\n")
-    check(node, "gpu").is_clean()
+@pytest.mark.parametrize("limits, config, warned", [
+    ([700, 700, 600], "", []), ([300, 300, 300], "", []), ([300, 300, 400], "", []), ([700, 700, 500], "", [2]),
+    ([700, 700, 600], "max_power_limit_gap: 10", [2]), ([700, 700, 200], "max_power_limit_gap: 100", [])])
+def test_power_limit_among_siblings(node, limits, config, warned):
+    gpus = Simulation(node, count=4).set(3, model="Tesla T4", milliwatt_limit=70_000, **NO_NVLINK)
+    for index, watts in enumerate(limits):
+        gpus.set(index, milliwatt_limit=watts * 1000)
+    problems = check(node, "gpu", config=f"probes: {{gpu: {{{config}}}}}").problems
+    assert [(f["reason"], f["device"]) for f in problems] == [("power_limit_low", gpu_address(i)) for i in warned]
 
 
-def test_link_down_fails_behind_an_nvswitch(node):
-    Simulation(node).set(1, nvlinks_down=2)
-    node.add_pci("0000:07:00.0", vendor=0x10DE, device=0x22A3, kind=0x068000)
-    check(node, "gpu").blames("nvlink_down", "16, 17", device=SECOND)
+def test_expected_vbios(node):
+    Simulation(node).set(1, vbios="96.00.CF.00.01")
+    check(node, "gpu", config="expect: {vbios: [96.00.74.00.01, 96.00.cf.00.01]}").is_clean()
+    check(node, "gpu", config="expect: {vbios: 96.00.74.00.01}").blames("vbios_unexpected", "96.00.CF", device=SECOND,
+                                                                        status="warn")
 
 
-def test_links_that_went_down_on_all_gpus_are_remembered_and_new_errors_warn(node):
+def test_limits_of_memory_repairs_are_options(node):
+    Simulation(node, count=1, rows_uncorrected=9)
+    check(node, "gpu", config="probes: {gpu: {max_remapped_rows: 9}}").is_clean()
+    check(node, "gpu", config="probes: {gpu: {max_remapped_rows: 8}}").blames("memory_worn_out", status="warn")
+
+
+@pytest.mark.parametrize("settings, words", [({"mig_instances": 2}, "rows under MIG"), ({}, "rows or retired pages")])
+def test_remapped_rows_that_are_not_reported_do_not_pass(node, settings, words):
+    Simulation(node, count=1, rows_corrected=None, **settings)
+    check(node, "gpu").is_clean().one(words, check="memory_repair", status="skip")
+
+
+@pytest.mark.parametrize("empty", [[1], [0, 1]])
+def test_no_mig_instance_only_warns_where_pods_make_them(node, empty):
     gpus = Simulation(node)
-    with serve(node, "gpu", config="probes: {gpu: {interval: 1s}}") as daemon:
-        daemon.wait_until_ready()
-        gpus.set(1, nvlink_recoveries=1)
-        daemon.wait_for(reason="nvlink_errors", device=SECOND)
-        gpus.set(nvlinks_down=1)
-        eventually(lambda: len(daemon.report().find(reason="nvlink_down", status="fail")) == 2)
-        gpus.set(nvlinks_down=0)
-        daemon.wait_until_ready()
+    for index in empty:
+        gpus.set(index, mig_instances=0)
+    check(node, "gpu", "cuda").blames("mig_no_instances", "nvidia-smi mig")
+    node.write("var/lib/kubelet/config.yaml", "")
+    check(node, "gpu", "cuda").blames("mig_no_instances", "dynamic MIG", status="warn")
 
 
 def test_readings_that_need_more_privilege_than_the_service_has(node):
@@ -113,7 +132,7 @@ def test_not_supported_is_neither_a_pass_nor_a_zero(node):
                **NO_NVLINK)
     assert {f["check"] for f in check(node, "gpu").find(reason="not_supported")} == {"ecc", "recovery_action",
                                                                                      "nvlink", "fabric"}
-    assert not [name for name in measure(node, "gpu") if name.startswith(("gpu_ecc", "gpu_power", "gpu_nvlink"))]
+    assert not [name for name in measure(node, "gpu") if name.startswith(("gpu_ecc", "gpu_power_watts", "gpu_nvlink"))]
 
 
 @pytest.mark.parametrize("settings, checks", [
@@ -208,6 +227,7 @@ def test_measurements(node):
         "gpu_temperature_celsius{}": 33, "gpu_power_watts{}": 71.5, "gpu_utilization_ratio{}": 0.35,
         "gpu_memory_used_bytes{}": 2 << 20, 'gpu_ecc_errors_total{,kind="corrected"}': 4, "gpu_nvlinks_active{}": 18,
         'gpu_nvlink_errors_total{,kind="crc"}': 6, "gpu_pcie_replays_total{}": 106,
+        "gpu_power_limit_watts{}": 700, "gpu_pcie_link_generation{}": 5,
         'gpu_info{,uuid="GPU-5ea70000-0000-0000-0000-000000000000",model="NVIDIA H100 80GB HBM3",'
         'serial="1650000000001",vbios="96.00.74.00.01"}': 1}.items()
 

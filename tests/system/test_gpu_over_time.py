@@ -73,6 +73,20 @@ def test_reading_that_fails_ends_no_fault(node, fault, blindness, reason):
         rechecked(daemon).is_clean()
 
 
+@pytest.mark.parametrize("ending", ["clear", "repair done"])
+def test_error_count_that_is_zeroed_without_persistence_ends_no_fault(node, ending):
+    gpus = Simulation(node, count=1, persistence=0, ecc_uncorrected=1, remap_pending=int(ending != "clear"))
+    with serve(node, "gpu") as daemon:
+        rechecked(daemon).blames("ecc_uncorrectable", f"accelvitals clear {FIRST}")
+        for change in ({"ecc_uncorrected": 0}, {"persistence": 1}):
+            gpus.set(**change)
+            rechecked(daemon).blames("ecc_uncorrectable")
+        if ending == "clear":
+            daemon.control("clear", FIRST)
+        gpus.set(remap_pending=0)
+        rechecked(daemon).is_clean()
+
+
 def test_unlisted_gpu_fails_until_nvml_lists_it(node):
     gpus = Simulation(node, gpus=1)
     with serve(node, "gpu") as daemon:

@@ -22,7 +22,7 @@ bool has_only_empty_mig(const GpuListing& listing) {
 }
 
 Finding judge_no_device(const CudaFailure& error, const Facts& facts, const Key& key) {
-  if (facts.start && has_only_empty_mig(facts.start->listing)) return no_mig_instances(key);
+  if (facts.start && has_only_empty_mig(facts.start->listing)) return no_mig_instances(key, facts.access.layout.jobs);
   if (facts.visible_devices) return hidden_by_variable(key, *facts.visible_devices, "every GPU");
   if (!facts.has_gpu_node && !facts.access.layout.is_wsl())
     return facts.access.stack.missing_node(key, "Every /dev/nvidiaN");

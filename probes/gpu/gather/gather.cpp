@@ -12,15 +12,22 @@ namespace {
 
 using namespace nvidia;
 
-Topology read_topology(const NodeFiles& files, const std::vector<PciDevice>& devices) {
+Topology read_topology(const NodeFiles& files, const std::vector<PciDevice>& devices, bool wants_everything) {
   Topology topology;
   for (const auto& device : devices) {
     topology.has_nvswitch |= device.is_nvswitch();
     if (!device.is_nvidia_gpu() || device.driver != "nvidia") continue;
     topology.gpus.push_back(device.address);
-    const Count width = parse_integer<Count>(files.value(device.folder() + "/../max_link_width")).value_or(0);
-    if (width != 0) topology.slot_widths[device.address] = width;
+    const auto lanes = [&](const char* file) {
+      return parse_integer<Count>(files.value(device.folder() + file)).value_or(0);
+    };
+    const Count slot = lanes("/../max_link_width");
+    if (slot == 0) continue;
+    topology.slot_widths[device.address] = slot;
+    if (!wants_everything && lanes("/current_link_width") >= slot) continue;
+    if (const Count card = lanes("/max_link_width"); card != 0) topology.card_widths[device.address] = card;
   }
+  topology.is_virtual_machine = (wants_everything || !topology.card_widths.empty()) && is_virtual_machine(files);
   return topology;
 }
 
@@ -68,7 +75,7 @@ void gather(const Gathering& gathering, Facts& facts) {
   gathering.checkpoint();
   facts.access = read_access(node, Api::nvml);
   const std::vector<PciDevice> devices = pci_devices(node.files(), {PciDevice::nvidia});
-  facts.topology = read_topology(node.files(), devices);
+  facts.topology = read_topology(node.files(), devices, gathering.wants_everything());
   facts.granted = granted_gpus(gathering.run, node, devices, {"nvml"});
   facts.read_at = now();
   DriverSession session(gathering.run, facts.access, {"nvml"});

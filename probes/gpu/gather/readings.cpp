@@ -1,5 +1,8 @@
 #include "gpu/gather/readings.hpp"
 
+#include <algorithm>
+#include <span>
+
 namespace accelvitals::gpu {
 namespace {
 
@@ -17,8 +20,8 @@ Value noted(const NvmlDevice& device, Readings& gpu, const char* name, Value val
   return value;
 }
 
-/// The sum of those that are supported.
-Reading sum_of(NvmlDevice& device, Readings& gpu, const std::vector<unsigned>& fields,
+/// Adds the fields to `gpu.fields`, and gives the sum of those that are supported.
+Reading sum_of(NvmlDevice& device, Readings& gpu, std::span<const unsigned> fields,
                const std::vector<unsigned>& scopes = {0}) {
   std::vector<std::pair<unsigned, unsigned>> wanted;
   for (const unsigned field : fields) {
@@ -34,6 +37,10 @@ Reading sum_of(NvmlDevice& device, Readings& gpu, const std::vector<unsigned>& f
     }
   }
   return sum;
+}
+
+Reading sum_of(NvmlDevice& device, Readings& gpu, unsigned field, const std::vector<unsigned>& scopes = {0}) {
+  return sum_of(device, gpu, std::array{field}, scopes);
 }
 
 void read_memory(NvmlDevice& device, Readings& gpu) {
@@ -64,28 +71,60 @@ void read_memory(NvmlDevice& device, Readings& gpu) {
     gpu.is_channel_repair_pending = repair->channel_pending != 0;
     gpu.is_tpc_repair_pending = repair->tpc_pending != 0;
   }
-  gpu.retired_pages = noted(device, gpu, "retired_pages",
-                            sum_of(device, gpu, {ml::field_retired_single_bit, ml::field_retired_double_bit}));
-  gpu.is_page_repair_pending = sum_of(device, gpu, {ml::field_retirement_pending}).value_or(0) != 0;
+  gpu.retired_pages =
+      noted(device, gpu, "retired_pages",
+            sum_of(device, gpu, std::array{ml::field_retired_single_bit, ml::field_retired_double_bit}));
+  gpu.is_page_repair_pending = sum_of(device, gpu, ml::field_retirement_pending).value_or(0) != 0;
   note_error(device, gpu, Topic::memory_repair);
 }
 
-void read_links(NvmlDevice& device, Readings& gpu) {
+void read_pcie(NvmlDevice& device, Readings& gpu) {
   const Nvml& nvml = device.nvml();
   gpu.pcie_width = noted(device, gpu, "pcie_width", device.read<unsigned>(nvml.pcie_width));
   gpu.pcie_generation = noted(device, gpu, "pcie_generation", device.read<unsigned>(nvml.pcie_best_generation));
+  gpu.pcie_current_generation =
+      noted(device, gpu, "pcie_current_generation", device.read<unsigned>(nvml.pcie_current_generation));
   gpu.errors.pcie_replays = noted(device, gpu, "pcie_replays", device.read<unsigned>(nvml.pcie_replays));
+  if (gpu.pcie_width == 1) gpu.c2c_links = sum_of(device, gpu, ml::field_c2c_links);
   note_error(device, gpu, Topic::pcie);
+}
 
+/// nvmlDeviceGetNvLinkState knows only on and off. The field also tells a link that sleeps to save power.
+void count_sleeping_links(NvmlDevice& device, Readings& gpu) {
+  if (gpu.nvlinks.inactive.empty()) return;
+  sum_of(device, gpu, ml::field_nvlink_state, std::exchange(gpu.nvlinks.inactive, {}));
+  const Field& states = gpu.fields.back();
+  for (std::size_t index = 0; index < states.scopes.size(); ++index) {
+    const bool is_up = states.values[index] == ml::nvlink_asleep || states.values[index] == ml::nvlink_active;
+    (is_up ? gpu.nvlinks.active : gpu.nvlinks.inactive).push_back(states.scopes[index]);
+  }
+  std::ranges::sort(gpu.nvlinks.active);
+}
+
+/// NVLink 5 has counters of its own, in place of the older ones.
+LinkErrors read_nvlink_errors(NvmlDevice& device, Readings& gpu, const std::vector<unsigned>& links) {
+  LinkErrors sums{gpu.errors.pcie_replays, sum_of(device, gpu, ml::field_nvlink_replays, links),
+                  sum_of(device, gpu, ml::field_nvlink_recoveries, links),
+                  sum_of(device, gpu, ml::field_nvlink_crc_errors, links)};
+  const Reading recoveries = sum_of(device, gpu, ml::field_nvlink5_recoveries, links);
+  if (!recoveries) return sums;
+  sums.nvlink_recoveries = sums.nvlink_recoveries.value_or(0) + *recoveries;
+  if (const Reading effective = sum_of(device, gpu, ml::field_nvlink5_effective_errors, links))
+    sums.nvlink_crc = sums.nvlink_crc.value_or(0) + *effective;
+  sums.nvlink_packet_errors = sum_of(device, gpu, ml::fields_nvlink5_packet_errors, links);
+  sum_of(device, gpu, ml::fields_nvlink5_bit_error_rates, links);  // judged link by link
+  return sums;
+}
+
+void read_nvlinks(NvmlDevice& device, Readings& gpu) {
   // Links are compared among the GPUs of one model.
-  gpu.model = noted(device, gpu, "model", device.label(nvml.model));
+  gpu.model = noted(device, gpu, "model", device.label(device.nvml().model));
   gpu.nvlinks = device.nvlinks();
+  count_sleeping_links(device, gpu);
   note_error(device, gpu, Topic::nvlink_states);
   std::vector<unsigned> links = gpu.nvlinks.active;
   append(links, gpu.nvlinks.inactive);
-  const LinkErrors sums{gpu.errors.pcie_replays, sum_of(device, gpu, {ml::field_nvlink_replays}, links),
-                        sum_of(device, gpu, {ml::field_nvlink_recoveries, ml::field_nvlink5_recoveries}, links),
-                        sum_of(device, gpu, {ml::field_nvlink_crc_errors}, links)};
+  const LinkErrors sums = read_nvlink_errors(device, gpu, links);
   note_error(device, gpu, Topic::nvlink_errors);
   // A sum over some of the links would look like a counter that was reset.
   if (!gpu.unread.contains(Topic::nvlink_states) && !gpu.unread.contains(Topic::nvlink_errors)) gpu.errors = sums;
@@ -117,6 +156,7 @@ Readings read_gpu(NvmlDevice& device, std::string address) {
   gpu.vbios = noted(device, gpu, "vbios", device.label(nvml.vbios));
   gpu.celsius = noted(device, gpu, "celsius", device.read<unsigned>(nvml.temperature, ml::sensor_gpu));
   gpu.milliwatts = noted(device, gpu, "milliwatts", device.read<unsigned>(nvml.milliwatts));
+  gpu.milliwatt_limit = noted(device, gpu, "milliwatt_limit", device.read<unsigned>(nvml.milliwatt_limit));
   gpu.ecc_corrected =
       noted(device, gpu, "ecc_corrected", device.read<Count>(nvml.ecc_errors, ml::ecc_corrected, ml::ecc_volatile));
   note_error(device, gpu, Topic::other);
@@ -132,10 +172,11 @@ Readings read_gpu(NvmlDevice& device, std::string address) {
   if (const auto instances = noted(device, gpu, "mig_instances", device.instances()))
     gpu.mig_instances = instances->size();
   note_error(device, gpu, Topic::mig);
-  gpu.recovery_action = noted(device, gpu, "recovery_action", sum_of(device, gpu, {ml::field_recovery_action}));
+  gpu.recovery_action = noted(device, gpu, "recovery_action", sum_of(device, gpu, ml::field_recovery_action));
   note_error(device, gpu, Topic::recovery_action);
   read_memory(device, gpu);
-  read_links(device, gpu);
+  read_pcie(device, gpu);
+  read_nvlinks(device, gpu);
   gpu.fabric = noted(device, gpu, "fabric", read_fabric(device));
   note_error(device, gpu, Topic::fabric);
 

@@ -50,17 +50,21 @@ Finding judge_slowdown(const Readings& gpu, const GpuHistory& history, Instant a
     return passed(key, text("Neither heat nor a power brake has slowed it in {} under load.", span))
         .under(Condition::load);
   if (bits == 0) return passed(key, "Neither heat nor a power brake slows it.");
+  const Slowdowns since = history.slowdowns.value_or(Slowdowns{});
+  const auto has_lasted = [&](const std::optional<Instant>& start) { return start && at - *start >= lasting; };
+  const bool is_held_down = has_lasted(since.hardware) || has_lasted(since.hardware_heat);
+  const bool is_braked = has_lasted(since.power_brake) || (is_held_down && !since.heat);
   Finding finding;
-  if (at - history.slowed_since.value_or(at) < lasting) {
-    finding = found(reasons::not_run, key, text("It is slowed now, but has not been seen so for {}.", span));
-  } else if ((bits & ml::slowdown_power_brake) != 0 || bits == ml::slowdown_hardware) {
+  if (is_braked) {
     finding = found(reasons::power_brake, key,
                     text("The board has held GPU {} at low clocks for {} or more.", gpu.address, span),
                     "Look for a failed or overloaded power supply in the BMC's event log (`ipmitool sel elist`).");
-  } else {
+  } else if (is_held_down || has_lasted(since.heat)) {
     finding = found(reasons::thermal_slowdown, key, text("Heat has slowed GPU {} for {} or more.", gpu.address, span),
                     "Check the fans, the air or coolant flow, and this GPU's heat sink.")
-                  .as(bits == ml::slowdown_software_thermal ? Status::warn : Status::fail);
+                  .as(is_held_down ? Status::fail : Status::warn);
+  } else {
+    finding = found(reasons::not_run, key, text("It is slowed now, but has not been seen so for {}.", span));
   }
   if (finding.status == Status::fail && history.was_slowed_under_load) {
     finding.condition = Condition::load;
@@ -81,12 +85,12 @@ Finding judge_persistence(const Readings& gpu) {
                "Run `nvidia-smi -pm 1`, and have nvidia-persistenced start at boot without --no-persistence-mode.");
 }
 
-Finding judge_mig(const Readings& gpu) {
+Finding judge_mig(const Readings& gpu, JobPlace jobs) {
   const Key key = gpu.key("mig");
   if (const auto error = gpu.unread.find(Topic::mig); error != gpu.unread.end())
     return not_judged(key, error->second.describe());
   const std::size_t instances = gpu.mig_instances.value_or(0);
-  return instances == 0 ? no_mig_instances(key)
+  return instances == 0 ? no_mig_instances(key, jobs)
                         : passed(key, text("MIG is on, with {}.", counted(instances, "instance")));
 }
 
@@ -120,16 +124,17 @@ Finding judge_distress(const Key& key, ml::Result result, std::string_view error
   return ml::is_shortage(result) ? not_judged(key, error) : fault_behind(key, result, error).as(Onset::second_try);
 }
 
-Findings judge_condition(const Readings& gpu, const GpuHistory& history, Instant at, Duration lasting) {
+Findings judge_condition(const Readings& gpu, const Facts& facts, const GpuHistory& history, Duration lasting) {
   Findings findings{unless_unread(gpu, {Topic::recovery_action}, judge_recovery_action(gpu)),
-                    unless_unread(gpu, {Topic::slowdown}, judge_slowdown(gpu, history, at, lasting)),
+                    unless_unread(gpu, {Topic::slowdown}, judge_slowdown(gpu, history, facts.read_at, lasting)),
                     unless_unread(gpu, {Topic::persistence}, judge_persistence(gpu))};
   if (gpu.was_refused) {
     findings.push_back(found(reasons::not_permitted, gpu.key("access"),
                              text("NVML refused this process some readings of GPU {}.", gpu.address),
                              "Run as root. Under MIG, a container also needs /dev/nvidia-caps."));
   }
-  if (gpu.mig_instances || gpu.unread.contains(Topic::mig)) findings.push_back(judge_mig(gpu));
+  if (gpu.mig_instances || gpu.unread.contains(Topic::mig))
+    findings.push_back(judge_mig(gpu, facts.access.layout.jobs));
   return findings;
 }
 

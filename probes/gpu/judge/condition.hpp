@@ -9,6 +9,6 @@ namespace accelvitals::gpu {
 Finding judge_distress(const Key& key, nvidia::ml::Result result, std::string_view error);
 
 /// A slowdown counts once it has lasted for `lasting`.
-Findings judge_condition(const Readings& gpu, const GpuHistory& history, Instant at, Duration lasting);
+Findings judge_condition(const Readings& gpu, const Facts& facts, const GpuHistory& history, Duration lasting);
 
 }  // namespace accelvitals::gpu

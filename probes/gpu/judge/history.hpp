@@ -9,7 +9,15 @@ namespace accelvitals::gpu {
 void enter_boot(History& history, const std::string& boot);
 /// Takes in this run's readings, before they are judged. What gave an error changes nothing, and a new card in the slot
 /// starts afresh.
-void advance(GpuHistory& history, const Readings& gpu, Instant at);
+void advance(GpuHistory& history, const Readings& gpu, Instant at, Duration window);
+
+/// Of a counter, over the last one to two windows.
+struct Growth {
+  Count count = 0;
+  double a_minute = 0;
+};
+
+Growth growth_of(Reading LinkErrors::* counter, const Readings& gpu, const GpuHistory& history, Instant at);
 
 /// The bits of `slowdown_reasons` that are no part of normal work.
 inline constexpr Count harmful_slowdowns = nvidia::ml::slowdown_hardware | nvidia::ml::slowdown_software_thermal |

@@ -4,9 +4,12 @@
 
 #include "base/format.hpp"
 #include "gpu/judge/condition.hpp"
-#include "gpu/judge/links.hpp"
+#include "gpu/judge/fabric.hpp"
 #include "gpu/judge/measurements.hpp"
 #include "gpu/judge/memory.hpp"
+#include "gpu/judge/nvlink.hpp"
+#include "gpu/judge/pcie.hpp"
+#include "gpu/judge/setup.hpp"
 #include "gpu/judge/skips.hpp"
 #include "gpu/reasons.hpp"
 #include "model/nvidia/advice.hpp"
@@ -101,20 +104,25 @@ Judgement judge(const Facts& facts, const Options& options, History& history, co
   for (const Readings& gpu : facts.gpus) {
     GpuHistory& own = history.gpus[gpu.address];
     if (context.is_cleared(gpu.address)) own = {.uuid = own.uuid};
-    advance(own, gpu, facts.read_at);
+    advance(own, gpu, facts.read_at, options.window);
     judgement.cards.push_back({gpu.address, gpu.uuid, gpu.serial});
     judgement.add(passed(gpu.key("listed"), "NVML lists it."));
     judgement.add(judge_answers(gpu));
-    judgement.add(judge_condition(gpu, own, facts.read_at, options.slowdown_for));
-    judgement.add(judge_memory(gpu, own));
+    judgement.add(judge_condition(gpu, facts, own, options.slowdown_for));
+    judgement.add(judge_memory(gpu, own, options));
+    judgement.add(judge_vbios(gpu, options.expected.vbios));
     append(judgement.metrics, measurements(gpu));
   }
   if (!facts.has_read_all) return judgement;
 
   judgement.add(judge_unreached(facts));
   judgement.add(judge_unlisted(facts));
-  for (const Readings& gpu : facts.gpus)
-    judgement.add(judge_links(gpu, facts.gpus, facts.topology, history.gpus[gpu.address], facts.read_at));
+  for (const Readings& gpu : facts.gpus) {
+    judgement.add(judge_pcie(gpu, facts, history, options));
+    judgement.add(judge_nvlink(gpu, facts, history.gpus[gpu.address], options));
+    judgement.add(judge_fabric(gpu, facts));
+    judgement.add(judge_power_limit(gpu, facts.gpus, options));
+  }
   judgement.add(facts.gpus.empty()
                     ? found(reasons::not_run, {"nvml"}, "NVML starts, but shows this process no GPU.")
                     : passed({"nvml"}, text("NVML starts, and reads {}.", counted(facts.gpus.size(), "GPU"))));

@@ -16,6 +16,7 @@ std::vector<Metric> measurements(const Readings& gpu) {
       {{"uuid", gpu.uuid}, {"model", gpu.model}, {"serial", gpu.serial}, {"vbios", gpu.vbios}});
   add("gpu_temperature_celsius", "The GPU's core temperature.", gpu.celsius);
   add("gpu_power_watts", "The power that the GPU draws.", gpu.milliwatts, {}, 1000);
+  add("gpu_power_limit_watts", "The power limit that the driver enforces.", gpu.milliwatt_limit, {}, 1000);
   add("gpu_utilization_ratio", "The share of the driver's last sample in which a kernel ran.", gpu.utilization, {},
       100);
   if (gpu.memory) {
@@ -34,6 +35,8 @@ std::vector<Metric> measurements(const Readings& gpu) {
   add("gpu_retired_pages", "Memory pages that are out of use, on GPUs before Ampere.", gpu.retired_pages);
 
   add("gpu_pcie_link_width", "The lanes of the GPU's PCIe link.", gpu.pcie_width);
+  add("gpu_pcie_link_generation", "The generation of the GPU's PCIe link. It drops at idle.",
+      gpu.pcie_current_generation);
   add("gpu_pcie_replays_total", "Packets that the GPU's PCIe link has resent.", gpu.errors.pcie_replays);
   if (!gpu.nvlinks.active.empty() || !gpu.nvlinks.inactive.empty())
     add("gpu_nvlinks_active", "The GPU's active NVLinks.", gpu.nvlinks.active.size());
@@ -41,6 +44,7 @@ std::vector<Metric> measurements(const Readings& gpu) {
   add("gpu_nvlink_errors_total", nvlink, gpu.errors.nvlink_replays, {{"kind", "replay"}});
   add("gpu_nvlink_errors_total", nvlink, gpu.errors.nvlink_recoveries, {{"kind", "recovery"}});
   add("gpu_nvlink_errors_total", nvlink, gpu.errors.nvlink_crc, {{"kind", "crc"}});
+  add("gpu_nvlink_errors_total", nvlink, gpu.errors.nvlink_packet_errors, {{"kind", "packet"}});
   return metrics;
 }
 

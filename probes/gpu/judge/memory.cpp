@@ -8,21 +8,23 @@
 namespace accelvitals::gpu {
 namespace {
 
-// DCGM's limits.
-constexpr Count most_retired_pages = 63;
-constexpr Count many_remapped_rows = 512;
-
-Finding judge_ecc(const Readings& gpu) {
+Finding judge_ecc(const Readings& gpu, const GpuHistory& history) {
   const Key key = gpu.key("ecc");
   if (!gpu.ecc_uncorrected) return unreported(gpu, "ecc", "ECC errors, or has ECC off");
+  const std::string clear = text("After the reset, run `accelvitals clear {}`.", gpu.address);
+  if (*gpu.ecc_uncorrected == 0 && history.memory_error) {
+    return found(reasons::not_run, key,
+                 "Its error count is zero again, but without persistence mode that is no proof of a reset. " + clear);
+  }
   if (*gpu.ecc_uncorrected == 0) return passed(key, "No uncorrectable memory error since the last reset.");
   return found(reasons::ecc_uncorrectable, key,
                text("GPU {} has had {} since its last reset.", gpu.address,
                     counted(*gpu.ecc_uncorrected, "uncorrectable memory error")),
-               nvidia::fix_by_reset(gpu.address) + " The reset takes the bad memory out of use.");
+               text("{} The reset takes the bad memory out of use.{}", nvidia::fix_by_reset(gpu.address),
+                    gpu.persistence_mode == 0 ? " " + clear : ""));
 }
 
-Finding judge_repair(const Readings& gpu, const GpuHistory& history) {
+Finding judge_repair(const Readings& gpu, const GpuHistory& history, const Options& options) {
   const Key key = gpu.key("memory_repair");
   const auto replace = [&](const Reason& reason, std::string_view what) {
     return found(reason, key, text("GPU {} {}.", gpu.address, what),
@@ -35,32 +37,33 @@ Finding judge_repair(const Readings& gpu, const GpuHistory& history) {
     return replace(reasons::sram_threshold_exceeded, "has passed its limit of on-chip memory errors");
   if (gpu.is_unrepairable.value_or(false))
     return replace(reasons::memory_worn_out, "has bad memory that it cannot repair");
-  if (gpu.retired_pages.value_or(0) >= most_retired_pages)
-    return replace(reasons::memory_worn_out,
-                   text("has retired {} pages of memory, and can retire no more", *gpu.retired_pages));
-  if (rows.uncorrected >= many_remapped_rows)
+  if (static_cast<double>(gpu.retired_pages.value_or(0)) > options.max_retired_pages)
+    return replace(reasons::memory_worn_out, text("has retired {} of memory", counted(*gpu.retired_pages, "page")));
+  if (static_cast<double>(rows.uncorrected) > options.max_remapped_rows)
     return replace(reasons::memory_worn_out, text("has replaced {} bad memory rows", rows.uncorrected))
         .as(Status::warn);
   if (rows.is_pending || gpu.is_page_repair_pending || gpu.is_channel_repair_pending || gpu.is_tpc_repair_pending) {
     return found(reasons::memory_repair_pending, key, text("GPU {} has a repair that waits for a reset.", gpu.address),
                  "When it suits: " + nvidia::fix_by_reset(gpu.address));
   }
-  if (!gpu.rows && !gpu.retired_pages && !gpu.sram_threshold_exceeded)
-    return unreported(gpu, "memory_repair", "repairs of its memory");
+  if (!gpu.rows && gpu.mig_instances) return unreported(gpu, "memory_repair", "its remapped rows under MIG");
+  if (!gpu.rows && !gpu.retired_pages) return unreported(gpu, "memory_repair", "its remapped rows or retired pages");
   return passed(key, "No repair of its memory is pending or has failed.")
       .with("not_read", gpu.sram_threshold_exceeded ? "" : "the SRAM threshold");
 }
 
 }  // namespace
 
-Findings judge_memory(const Readings& gpu, const GpuHistory& history) {
-  Finding repair = judge_repair(gpu, history);
+Findings judge_memory(const Readings& gpu, const GpuHistory& history, const Options& options) {
+  Finding repair = judge_repair(gpu, history, options);
   // MIG hides the remapped rows, which may be what fails.
-  if (!gpu.rows && gpu.mig_instances && repair.status == Status::pass)
-    repair = unreported(gpu, "memory_repair", "its remapped rows under MIG");
-  if (!gpu.rows && gpu.mig_instances && repair.status == Status::warn) repair.role = Role::deferral;
+  if (!gpu.rows && gpu.mig_instances && repair.status == Status::warn) {
+    repair.role = Role::deferral;
+    repair.add("not_read", "the remapped rows, which MIG hides");
+  }
   if (!gpu.rows) repair = unless_unread(gpu, {Topic::mig}, repair);
-  return {unless_unread(gpu, {Topic::ecc}, judge_ecc(gpu)), unless_unread(gpu, {Topic::memory_repair}, repair)};
+  return {unless_unread(gpu, {Topic::ecc}, judge_ecc(gpu, history)),
+          unless_unread(gpu, {Topic::memory_repair}, repair)};
 }
 
 }  // namespace accelvitals::gpu

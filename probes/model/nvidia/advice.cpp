@@ -13,10 +13,17 @@ Finding versions_differ(Key key, std::string_view error, const DriverLibrary& li
                "`accelvitals check --probe driver` tells whether a reboot cures it or the installation is broken.");
 }
 
-Finding no_mig_instances(Key key) {
+Finding no_mig_instances(Key key, JobPlace jobs) {
   const std::string option = key.device.empty() ? "" : " -i " + key.device;
   const std::string message = text("MIG is on for {}, but there is no instance, so CUDA sees nothing of it.",
                                    key.device.empty() ? "every GPU" : "GPU " + key.device);
+  // A failure would keep away the very pod for which an instance is made.
+  if (jobs == JobPlace::pods) {
+    return found(reasons::mig_no_instances, std::move(key), message,
+                 "That is normal if instances are made for each pod (dynamic MIG). If not, look at the node's label "
+                 "nvidia.com/mig.config and at the log of the MIG manager.")
+        .as(Status::warn);
+  }
   return found(reasons::mig_no_instances, std::move(key), message,
                text("Create instances with `nvidia-smi mig{0} -C -cgi PROFILE`, or switch MIG off with "
                     "`nvidia-smi{0} -mig 0`.",

@@ -1,6 +1,7 @@
 // Findings and fixes that more than one of the probes which call into the driver can arrive at.
 #pragma once
 
+#include "model/layout.hpp"
 #include "model/nvidia/driver_library.hpp"
 #include "model/nvidia/gpu_reset.hpp"
 
@@ -10,7 +11,7 @@ namespace accelvitals::nvidia {
 Finding versions_differ(Key key, std::string_view error, const DriverLibrary& library,
                         const std::optional<Version>& module);
 /// `mig_no_instances`, for the key's GPU or for all.
-Finding no_mig_instances(Key key);
+Finding no_mig_instances(Key key, JobPlace jobs);
 
 std::string fix_for_fabric(bool has_nvswitch);
 

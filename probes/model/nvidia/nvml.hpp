@@ -1,6 +1,7 @@
 // NVML's numbers, and what its calls gave. A test holds the numbers against NVIDIA's header.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -52,8 +53,18 @@ constexpr unsigned field_retirement_pending = 31;
 constexpr unsigned field_nvlink_replays = 161;
 constexpr unsigned field_nvlink_recoveries = 162;
 constexpr unsigned field_nvlink_crc_errors = 163;
+constexpr unsigned field_nvlink_state = 165;
+constexpr unsigned field_c2c_links = 170;
 constexpr unsigned field_nvlink5_recoveries = 215;
+constexpr unsigned field_nvlink5_effective_errors = 219;
 constexpr unsigned field_recovery_action = 230;
+/// Malformed packets, buffer overruns, three kinds of receive error, link integrity errors and symbol errors.
+inline constexpr std::array fields_nvlink5_packet_errors{206U, 207U, 208U, 209U, 210U, 211U, 221U};
+/// The effective rate and the symbol rate.
+inline constexpr std::array fields_nvlink5_bit_error_rates{220U, 222U};
+
+constexpr Count nvlink_active = 1;
+constexpr Count nvlink_asleep = 2;
 
 constexpr Count recovery_none = 0;
 constexpr Count recovery_reset = 1;

@@ -41,8 +41,9 @@ inline const Reason mig_no_instances{
      .action = Action::fix_software,
      .layer = Layer::device_nodes,
      .role = Role::source,
-     .onset = Onset::after_start,
-     .meaning = "MIG is on, but the GPU has no instance, so CUDA sees nothing of it."}};
+     .onset = Onset::lasting,
+     .meaning = "MIG is on, but the GPU has no instance, so CUDA sees nothing of it. It only warns on a Kubernetes "
+                "node, where instances may be made for each pod."}};
 inline const Reason driver_mismatch{
     {.code = "driver_mismatch",
      .status = Status::fail,

@@ -140,6 +140,7 @@ struct Nvml {
 
   NvmlCall<ml::Device, int, unsigned*> temperature{library, "nvmlDeviceGetTemperature"};
   Number milliwatts{library, "nvmlDeviceGetPowerUsage"};
+  Number milliwatt_limit{library, "nvmlDeviceGetEnforcedPowerLimit"};
   NvmlCall<ml::Device, ml::Count*> slowdowns{library, "nvmlDeviceGetCurrentClocksEventReasons"};
   NvmlCall<ml::Device, ml::Count*> throttles{library, "nvmlDeviceGetCurrentClocksThrottleReasons"};
   NvmlCall<ml::Device, int, ml::FieldValue*> fields{library, "nvmlDeviceGetFieldValues"};
@@ -151,6 +152,7 @@ struct Nvml {
   Number unrepairable{library, "nvmlDeviceGetUnrepairableMemoryFlag_v1"};
 
   Number pcie_width{library, "nvmlDeviceGetCurrPcieLinkWidth"};
+  Number pcie_current_generation{library, "nvmlDeviceGetCurrPcieLinkGeneration"};
   Number pcie_best_generation{library, "nvmlDeviceGetMaxPcieLinkGeneration"};
   Number pcie_replays{library, "nvmlDeviceGetPcieReplayCounter"};
   NvmlCall<ml::Device, unsigned, unsigned*> nvlink_state{library, "nvmlDeviceGetNvLinkState"};

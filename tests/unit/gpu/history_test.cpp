@@ -26,10 +26,10 @@ class Runs : public testing::Test {
   std::string after_wait(Duration wait, const char* check) {
     at += wait;
     History history = nlohmann::json::parse(state);
-    const Findings findings = judge(facts(), {}, history, {.boot_id = boot}).findings;
+    const Findings findings = judge(facts(), options, history, {.boot_id = boot}).findings;
     state = json_text(history);
     // The same facts once more change nothing.
-    EXPECT_EQ(judge(facts(), {}, history, {.boot_id = boot}).findings, findings);
+    EXPECT_EQ(judge(facts(), options, history, {.boot_id = boot}).findings, findings);
     EXPECT_EQ(json_text(history), state);
     const auto finding = std::ranges::find(findings, gpu.key(check), &Finding::key);
     last = *finding;
@@ -40,6 +40,7 @@ class Runs : public testing::Test {
   [[nodiscard]] Facts facts() const { return {.read_at = at, .count = 1, .gpus = {gpu}, .has_read_all = true}; }
 
   Readings gpu;
+  Options options;
   Finding last;
   std::string boot = "first";
   std::string state = "{}";
@@ -59,6 +60,53 @@ TEST_F(Runs, SlowdownCountsOnceItHasLastedTwoMinutes) {
     gpu.slowdown_reasons = 0;
     EXPECT_EQ(after_wait(1min, "slowdown"), "");
   }
+}
+
+TEST_F(Runs, AChangeOfClocksDoesNotInheritTheTimeOfGentleThrottling) {
+  gpu.slowdown_reasons = 0x20;
+  for (int minute = 0; minute < 3; ++minute) after_wait(1min, "slowdown");
+  for (const Count bits : {0x28U, 0x20U, 0x68U, 0x20U, 0xa8U}) {
+    gpu.slowdown_reasons = bits;
+    EXPECT_EQ(after_wait(1min, "slowdown"), "thermal_slowdown:warn");
+  }
+  gpu.slowdown_reasons = 0x8;
+  EXPECT_EQ(after_wait(1min, "slowdown"), "not_run");
+}
+
+TEST_F(Runs, AnIdleLinkMayNarrowAndALoadedOneMayNot) {
+  const auto verdict_at = [&](Count width, Count utilization) {
+    gpu.pcie_width = width;
+    gpu.utilization = utilization;
+    return after_wait(1min, "pcie");
+  };
+  EXPECT_EQ(verdict_at(16, 0), "");
+  EXPECT_EQ(verdict_at(8, 0), "");
+  EXPECT_EQ(verdict_at(8, 99), "pcie_width_low:warn");
+  EXPECT_EQ(verdict_at(8, 0), "pcie_width_low:warn");
+  EXPECT_EQ(verdict_at(16, 0), "");
+  boot = "second";
+  EXPECT_EQ(verdict_at(8, 0), "pcie_width_low:warn");
+}
+
+TEST_F(Runs, IdlingDoesNotEndALinkThatWasSlowUnderLoad) {
+  const auto verdict_at = [&](Count generation, Count utilization) {
+    gpu.pcie_current_generation = generation;
+    gpu.utilization = utilization;
+    return after_wait(1min, "pcie");
+  };
+  EXPECT_EQ(verdict_at(1, 0), "");
+  EXPECT_EQ(verdict_at(1, 99), "pcie_speed_low:warn");
+  EXPECT_EQ(verdict_at(1, 0), "pcie_speed_low:warn");
+  EXPECT_EQ(verdict_at(5, 99), "");
+  EXPECT_EQ(verdict_at(1, 0), "");
+}
+
+TEST_F(Runs, RatesFollowTheirOptions) {
+  options = {.max_pcie_replays = 5, .max_nvlink_replays = 10};
+  after_wait(1min, "pcie");
+  gpu.errors = {106, 10, 0, 0};
+  EXPECT_EQ(after_wait(1s, "pcie"), "pcie_replays:warn");
+  EXPECT_EQ(after_wait(1s, "nvlink"), "");
 }
 
 TEST_F(Runs, TwoSightingsFarApartAreNoLastingSlowdown) {
