@@ -97,7 +97,7 @@ std::optional<Finding> rejected(const Facts& facts) {
 Finding not_loaded(const Facts& facts) {
   const ModuleFile& module = facts.running.module;
   const Loading& loading = facts.loading;
-  if (facts.layout.place == Place::operator_host)
+  if (facts.layout.place == Place::operator_host && facts.layout.driver_source != DriverSource::site_installer)
     return found(reasons::module_not_loaded, module_key(), "The GPU Operator has not loaded kernel module nvidia.",
                  restart_operator_driver());
   if (const auto& block = loading.block) {

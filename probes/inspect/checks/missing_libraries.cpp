@@ -71,6 +71,7 @@ std::string fix_by_installing(const Load& load, const Edge& edge) {
   const Packages& packages = load.inspection.packages;
   const Family* family = family_of_library(name);
   if (family == nullptr) {
+    if (packages.is_immutable()) return text("Get it with {}.", packages.install({name}, {name}));
     const std::string finder = packages.uses_apt() ? "apt-file search" : "dnf provides";
     return text("Install the package that has it (`{} {}` names it), or rebuild the file on this node.", finder,
                 shell_word(name));

@@ -94,6 +94,8 @@ std::string how_to_load(const Host& host, const std::string& module) {
   std::string load = text("`modprobe {0} && echo {0} >>/etc/modules-load.d/rdma.conf`", module);
   if (host.layout.in_container) return text("On the host, run {}; then start this container anew.", load);
   const KernelModule known = module_named(host, module);
+  if (host.layout.packages.is_immutable())
+    return text("Make the node's image and configuration load kernel module {} at boot, and reboot.", module);
   if (!known.blocked_by.empty()) return text("Take {} out of {}, then run {}.", module, known.blocked_by, load);
   if (known.is_installed.value_or(true)) return text("Run {}.", load);
   const Packages& packages = host.layout.packages;
