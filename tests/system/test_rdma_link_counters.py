@@ -10,6 +10,8 @@ def test_losses_of_carrier_fail_only_where_the_link_is_seen_to_drop(node):
         look().blames("link_flapping", "lost its carrier 3 times", "ethtool -G", status="warn", device="mlx5_0/1")
         for count in (2, 3, 4):
             node.write("sys/class/net/eth1/carrier_down_count", f"{count}\n")
+            # The carrier goes before the port's state follows, and that is one drop.
+            assert bool(look().find(device="mlx5_1/1", reason="link_flapping")) == (count == 4)
             for state in (DISABLED, ACTIVE):
                 flapping.set_port(**state)
                 report = look()

@@ -79,14 +79,12 @@ std::uint64_t note_sample(const CounterSample& sample, CounterHistory& history, 
 /// A drop that the state shows counts at once, so that a stuck or absent counter does not hide it. It counts only once.
 std::uint64_t count_drops(const Port& port, PortHistory& history, std::uint64_t counted) {
   const bool is_down = port.state == PortState::down;
-  if (port.is_switched_off() && counted > 0) --counted;  // that loses the carrier once
   if (counted > 0 && std::exchange(history.awaits_counted_drop, false)) --counted;
   if (!is_down) history.awaits_counted_drop = false;
   if (history.was_active && is_down && counted == 0) {
     history.awaits_counted_drop = true;
     counted = 1;
   }
-  if (port.state != PortState::unknown) history.was_active = port.is_active();
   return counted;
 }
 
@@ -148,6 +146,15 @@ void note_proven_drops(const Port& port, const PortFacts& facts, PortHistory& hi
   note_rise(drops, rules.front(), options, port.is_switched_off() ? 0 : rise, at);
 }
 
+/// Returns how many drops the counter, which rose by `counted`, is to be charged with.
+std::uint64_t note_drops(const Port& port, const PortFacts& facts, PortHistory& history, const Options& options,
+                         Instant at, std::uint64_t counted) {
+  if (!counts_carrier(history.counters.at(rules.front().metric).other_file)) return count_drops(port, history, counted);
+  // The carrier goes before the port's state follows, so the two are never added up.
+  note_proven_drops(port, facts, history, options, at);
+  return port.is_switched_off() && counted > 0 ? counted - 1 : counted;
+}
+
 void note_member_drops(const Interface& bond, PortHistory& history, const Options& options, Instant at) {
   std::map<std::string, CounterHistory> earlier = std::exchange(history.member_drops, {});
   for (const BondMember& member : bond.members) {
@@ -202,10 +209,14 @@ Finding judge_flaps(const Port& port, const PortHistory& history, const CounterR
                     const Options& options) {
   const Key key{"flaps", port.name()};
   const CounterRule& rule = *reading.rule;
+  if (const std::string proven = excess_of(history.proven_drops, rule, options); !proven.empty()) {
+    return found(*rule.reason, key, text("{} had {}.", key.device, proven), fix_for(key, cable_advice, options))
+        .with("limits", text("{}: {:g}", rule.option, limit_of(rule, options)));
+  }
   Finding finding = judge_group(key, history, {&reading, 1}, options);
   if (finding.is_problem()) {
     const CounterHistory& counter = history.counters.at(rule.metric);
-    if (!counts_carrier(counter.other_file) || !excess_of(history.proven_drops, rule, options).empty()) return finding;
+    if (!counts_carrier(counter.other_file)) return finding;
     if (!history.proven_drops.value) {
       finding.message =
           text("{} lost its carrier {} times within {}.", key.device, counter.excess, duration_text(options.window));
@@ -256,14 +267,14 @@ std::vector<CounterReading> note_counters(const Port& port, const PortFacts& fac
     const auto sample = facts.counters.find(rule.metric);
     std::uint64_t rise =
         note_sample(sample != facts.counters.end() ? sample->second : CounterSample{}, counter, reading, at);
-    if (is_for_drops(rule) && counts_carrier(counter.other_file)) note_proven_drops(port, facts, history, options, at);
-    if (is_for_drops(rule)) rise = count_drops(port, history, rise);
+    if (is_for_drops(rule)) rise = note_drops(port, facts, history, options, at, rise);
     if (is_blind(reading, counter)) counter.held_from = at;
     if (rule.is_judged()) note_rise(counter, rule, options, is_for_drops(rule) || was_in_use ? rise : 0, at);
     if (!is_for_drops(rule) && !reading.value && !reading.is_unreadable && counter.excess == 0)
       history.counters.erase(rule.metric);
   }
   note_member_drops(facts.interface, history, options, at);
+  if (port.state != PortState::unknown) history.was_active = port.is_active();
   return readings;
 }
 
