@@ -1,6 +1,7 @@
 // How a new result changes what the verdict remembers.
 #include "base/format.hpp"
 #include "daemon/reasons.hpp"
+#include "daemon/verdict/consequences.hpp"
 #include "daemon/verdict/verdict.hpp"
 
 namespace accelvitals {
@@ -178,7 +179,7 @@ void Verdict::hold(const std::string& probe, Observation seen, Moment now) {
   amend(probe, [&](ProbeRecord& record) { update_holds(record.saved, seen); });
   // However many probes see it, and for however long, a device fails once until it has recovered.
   for (const auto& fault : hardware_faults(now.wall)) {
-    if (is_among(fault.key.device, failing)) continue;
+    if (is_among(fault.key.device, failing) || is_symptom_of_node(fault, records_)) continue;
     failing.push_back(fault.key.device);
     count_failure(probe, fault, now);
   }

@@ -42,7 +42,44 @@ bool explains(const ReportedFinding& source, const ReportedFinding& finding, con
   return finding.role != Role::standalone && source.status == Status::fail;
 }
 
+bool is_device_symptom(const Finding& finding) { return finding.role == Role::symptom && !finding.key.device.empty(); }
+
+std::string error_in(const Finding& finding) {
+  const auto item = std::ranges::find(finding.evidence, "error", &Pairs::value_type::first);
+  return item != finding.evidence.end() ? item->second : "";
+}
+
+/// One bad device can give an error for the whole node. It is the node's own fault only if no device passes alone.
+const ReportedFinding* same_error_of_node(const ReportedFinding& finding, const ProbeReport& probe) {
+  const std::string error = error_in(finding);
+  if (!is_device_symptom(finding) || error.empty()) return nullptr;
+  const ReportedFinding* shared = nullptr;
+  for (const auto& other : probe.findings) {
+    if (other.key.check == finding.key.check && other.status == Status::pass) return nullptr;
+    if (other.key.device.empty() && other.status == Status::fail && error_in(other) == error) shared = &other;
+  }
+  return shared;
+}
+
+void explain_by(const ReportedFinding& source, ReportedFinding& finding) {
+  finding.caused_by = source.caused_by.empty() ? source.reason : source.caused_by;
+  const bool blames_device = finding.action == Action::reset_gpu || finding.action == Action::service_hardware;
+  if (!source.key.device.empty() || !is_device_symptom(finding) || !blames_device || outlasts_a_pass(finding)) return;
+  finding.action = source.action;
+  finding.fix = source.fix;
+}
+
 }  // namespace
+
+bool is_symptom_of_node(const ReportedFinding& fault, const Records& records) {
+  if (!is_device_symptom(fault)) return false;
+  const Strings foundations = foundations_of(fault.probe, records);
+  return std::ranges::any_of(records, [&](const auto& record) {
+    return std::ranges::any_of(record->saved.holds, [&](const ReportedFinding& hold) {
+      return hold.role == Role::source && hold.key.device.empty() && explains(hold, fault, foundations);
+    });
+  });
+}
 
 void link_consequences(std::vector<ProbeReport>& probes, const Records& records) {
   std::vector<const ReportedFinding*> sources;
@@ -51,20 +88,21 @@ void link_consequences(std::vector<ProbeReport>& probes, const Records& records)
       if (finding.role == Role::source && finding.is_problem()) sources.push_back(&finding);
     }
   }
-  if (sources.empty()) return;
   std::ranges::stable_sort(sources, {},
                            [](const auto* source) { return std::pair(source->is(reasons::starting), source->layer); });
   for (auto& probe : probes) {
+    if (std::ranges::none_of(probe.findings, &Finding::is_problem)) continue;
     const Strings foundations = foundations_of(probe.name, records);
     for (auto& finding : probe.findings) {
       if (!finding.is_problem()) continue;
       const auto source =
           std::ranges::find_if(sources, [&](const auto* each) { return explains(*each, finding, foundations); });
-      if (source == sources.end()) continue;
-      if ((*source)->is(reasons::starting)) {
+      if (source == sources.end()) {
+        if (const auto* shared = same_error_of_node(finding, probe)) explain_by(*shared, finding);
+      } else if ((*source)->is(reasons::starting)) {
         finding = as_starting(finding, "What it needs is still starting.");
       } else {
-        finding.caused_by = (*source)->caused_by.empty() ? (*source)->reason : (*source)->caused_by;
+        explain_by(**source, finding);
       }
     }
   }

@@ -60,6 +60,20 @@ TEST_F(Rule, RetriesDoubleUpToAMinuteAndStopWhenReady) {
   EXPECT_FALSE(verdict.retry_delay("gpu", at));
 }
 
+TEST_F(Rule, SymptomsOfTheWholeNodesFaultAreNoFailuresOfTheCard) {
+  const Finding source = in_role(fault("switch_down", {"switch"}, Action::check_fabric), Role::source, Layer::hardware);
+  const Finding symptom = in_role(fault("link_down", {"link", "a"}), Role::symptom, Layer::hardware);
+  for (int round = 0; round < 4; ++round) {
+    give("log", {source});
+    EXPECT_EQ(give("gpu", {symptom}), "switch_down");
+    EXPECT_EQ(verdict.report(at).probes.at(1).findings.at(0).action, Action::check_fabric);
+    give("log", {passed({"switch"}, "")});
+    EXPECT_EQ(give("gpu", {passed({"link", "a"}, "")}), "");
+  }
+  give("gpu", {symptom});
+  EXPECT_EQ(cause().action, Action::reset_gpu);
+}
+
 TEST_F(Rule, ThirdFailureWithinAWeekRecursAndOneFailureCountsOnce) {
   const auto fail_and_recover = [&] {
     for (int run = 0; run < 3; ++run) {
