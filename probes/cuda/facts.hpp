@@ -119,6 +119,7 @@ struct GpuLink {
   bool has_nvlink = false;
   unsigned pcie_generation = 0;  ///< The best, since an idle link slows down.
   unsigned pcie_lanes = 0;
+  bool may_be_far = false;  ///< The host's buffer could not be put on the GPU's NUMA node.
 };
 
 /// One kind of copy on one GPU.
@@ -146,6 +147,7 @@ struct GpuFacts {
   bool is_deep = false;
   nvidia::AccessFacts access{};
   std::optional<nvidia::Obstacle> not_idle{};  ///< What `kernel: always` overruled.
+  bool shares_host_memory = false;
   std::optional<Interruption> interruption{};  ///< In place of `kernel`.
   std::optional<bool> copies_work{};           ///< Tried where the kernel does not compile.
   std::optional<nvidia::KernelOutcome> kernel{};

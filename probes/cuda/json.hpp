@@ -22,13 +22,14 @@ ACCELVITALS_JSON(Facts, is_deep, has_hardware, access, pci, toolkits, tools, com
                  visible_devices, has_gpu_node, uses_hmm, granted, library, start, in_use)
 ACCELVITALS_JSON(Damage, cells, first_offset, bits)
 ACCELVITALS_JSON(MemoryTest, failure, bytes, passes, bytes_per_second, damage)
-ACCELVITALS_JSON(GpuLink, model, has_nvlink, pcie_generation, pcie_lanes)
+ACCELVITALS_JSON(GpuLink, model, has_nvlink, pcie_generation, pcie_lanes, may_be_far)
 ACCELVITALS_JSON_ENUM(CopyTest::Kind, {{CopyTest::Kind::host_to_device, "host_to_device"},
                                        {CopyTest::Kind::device_to_host, "device_to_host"},
                                        {CopyTest::Kind::device_to_device, "device_to_device"},
                                        {CopyTest::Kind::peer_copy, "peer_copy"}})
 ACCELVITALS_JSON(CopyTest, target, kind, link, is_out_of_time, interruption, bytes_per_second, damage, damaged_peer)
-ACCELVITALS_JSON(GpuFacts, target, is_deep, access, not_idle, interruption, copies_work, kernel, memory, copies)
+ACCELVITALS_JSON(GpuFacts, target, is_deep, access, not_idle, shares_host_memory, interruption, copies_work, kernel,
+                 memory, copies)
 ACCELVITALS_JSON(TransferFacts, access, unclaimed, interruption, copies)
 
 }  // namespace accelvitals::cuda

@@ -10,6 +10,8 @@
 namespace accelvitals::cuda {
 namespace {
 
+using nvidia::ModuleHistory;
+
 Options options_of(const Run& run) {
   Options options{.expected = nvidia::CudaRelease::parse(run.setting("expect.cuda").value_or(""))};
   if (run.setting("kernel") == "always") options.kernel = Options::Kernel::always;
@@ -21,21 +23,26 @@ void run_cuda(const Run& run) {
   const Options options = options_of(run);
   if (run.part().empty()) {
     const auto add_part = [&](const Part& part) { run.add_part(json_text(part)); };
-    return run_stages<Facts, NoState>(
-        run, {.gather = [&](const Gathering& gathering, NoState,
-                            Facts& facts) { gather_node(gathering, options, add_part, facts); },
-              .judge = [&](const Facts& facts, NoState, const Context&) { return judge(facts, options); }});
+    return run_stages<Facts, ModuleHistory>(
+        run, {.gather = [&](const Gathering& gathering, const ModuleHistory& earlier,
+                            Facts& facts) { gather_node(gathering, options, earlier, add_part, facts); },
+              .judge =
+                  [&](const Facts& facts, ModuleHistory& modules, const Context&) {
+                    modules = facts.access.modules.value_or(modules);
+                    return judge(facts, options);
+                  }});
   }
   const auto part = part_of<Part>(run);
+  const auto modules = earlier_state<ModuleHistory>(run);
   if (part.kind == Part::Kind::gpu) {
     return run_stages<GpuFacts, NoState>(
         run, {.gather = [&](const Gathering& gathering, NoState,
-                            GpuFacts& facts) { gather_gpu(gathering, options, part, facts); },
+                            GpuFacts& facts) { gather_gpu(gathering, options, modules, part, facts); },
               .judge = [](const GpuFacts& facts, NoState, const Context&) { return judge(facts); }});
   }
   run_stages<TransferFacts, NoState>(
       run, {.gather = [&](const Gathering& gathering, NoState,
-                          TransferFacts& facts) { gather_transfers(gathering, part, facts); },
+                          TransferFacts& facts) { gather_transfers(gathering, modules, part, facts); },
             .judge = [](const TransferFacts& facts, NoState, const Context&) { return judge(facts); }});
 }
 

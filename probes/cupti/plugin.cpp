@@ -9,12 +9,13 @@
 namespace accelvitals::cupti {
 namespace {
 
-template <class PartFacts>
-void run_part(const Run& run, const Part& part, const Options& options,
-              PartFacts (*attempt)(const Run&, const Part&, StepKind)) {
+using nvidia::ModuleHistory;
+
+template <class PartFacts, class Attempt>
+void run_part(const Run& run, const Part& part, const Options& options, Attempt attempt) {
   const StepKind kind = options.expects_any(part.picked_for) ? StepKind::vendor : StepKind::advisory;
   run_stages<PartFacts, NoState>(
-      run, {.gather = [&](const Gathering&, const NoState&, PartFacts& facts) { facts = attempt(run, part, kind); },
+      run, {.gather = [&](const Gathering&, const NoState&, PartFacts& facts) { facts = attempt(kind); },
             .judge = [&](const PartFacts& facts, NoState&, const Context&) { return judge(facts, part, options); }});
 }
 
@@ -22,14 +23,20 @@ void run_cupti(const Run& run) {
   const Options options{run.settings("expect.cupti"), run.settings("paths"), run.setting("trace") != "never"};
   if (!run.part().empty()) {
     const Part part = part_of<Part>(run);
-    return part.kind == Part::Kind::trace ? run_part(run, part, options, try_tracing)
-                                          : run_part(run, part, options, try_loading);
+    const auto trace = [&](StepKind kind) { return try_tracing(run, earlier_state<ModuleHistory>(run), part, kind); };
+    const auto load = [&](StepKind kind) { return try_loading(run, part, kind); };
+    return part.kind == Part::Kind::trace ? run_part<TraceFacts>(run, part, options, trace)
+                                          : run_part<LoadFacts>(run, part, options, load);
   }
   const auto add_part = [&](const Part& part) { run.add_part(json_text(part)); };
-  run_stages<Facts, NoState>(run, {.gather = [&](const Gathering& gathering, const NoState&,
-                                                 Facts& facts) { gather(gathering, options, add_part, facts); },
-                                   .judge = [&](const Facts& facts, NoState&,
-                                                const Context& context) { return judge(facts, options, context); }});
+  run_stages<Facts, ModuleHistory>(
+      run, {.gather = [&](const Gathering& gathering, const ModuleHistory& earlier,
+                          Facts& facts) { gather(gathering, options, earlier, add_part, facts); },
+            .judge =
+                [&](const Facts& facts, ModuleHistory& modules, const Context& context) {
+                  modules = facts.access.modules.value_or(modules);
+                  return judge(facts, options, context);
+                }});
 }
 
 }  // namespace

@@ -210,6 +210,7 @@ struct GpuHistory {
 struct History {
   std::string boot{};
   std::map<std::string, GpuHistory> gpus{};  ///< By address.
+  nvidia::ModuleHistory modules{};
 };
 
 /// Reads what release 0.1.0 stored. Anything else gives no history.

@@ -44,6 +44,6 @@ ACCELVITALS_JSON(MemoryError, was_reset_asked, was_unpersistent)
 ACCELVITALS_JSON(GpuHistory, uuid, most_nvlinks, had_sram_fault, most_pcie_lanes, pcie_width, pcie_generation,
                  memory_error, last_seen, slowed_since, slowdowns, was_slowed_under_load, sound_under_load_since, older,
                  newer)
-ACCELVITALS_JSON(History, boot, gpus)
+ACCELVITALS_JSON(History, boot, gpus, modules)
 
 }  // namespace accelvitals::gpu

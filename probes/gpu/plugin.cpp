@@ -40,11 +40,14 @@ Options options_of(const Run& run) {
 
 void run_gpu(const Run& run) {
   const Options options = options_of(run);
-  run_stages<Facts, History>(
-      run, {.gather = [](const Gathering& gathering, const History&, Facts& facts) { gather(gathering, facts); },
-            .judge = [&](const Facts& facts, History& history,
-                         const Context& context) { return judge(facts, options, history, context); },
-            .migrate = migrate});
+  const auto read = [](const Gathering& gathering, const History& earlier, Facts& facts) {
+    gather(gathering, earlier.modules, facts);
+  };
+  const auto judge_and_keep = [&](const Facts& facts, History& history, const Context& context) {
+    history.modules = facts.access.modules.value_or(history.modules);
+    return judge(facts, options, history, context);
+  };
+  run_stages<Facts, History>(run, {.gather = read, .judge = judge_and_keep, .migrate = migrate});;
 }
 
 }  // namespace

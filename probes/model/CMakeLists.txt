@@ -14,6 +14,7 @@ add_judge(probe_model
   nvidia/driver_library.cpp
   nvidia/driver_stack.cpp
   nvidia/gpu_reset.cpp
+  nvidia/module_history.cpp
   nvidia/occupancy.cpp
   nvidia/platform_advice.cpp
   nvidia/releases.cpp

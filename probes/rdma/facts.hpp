@@ -9,6 +9,7 @@
 #include "base/time.hpp"
 #include "model/layout.hpp"
 #include "model/library.hpp"
+#include "model/nvidia/module_history.hpp"
 #include "model/pci.hpp"
 #include "model/rdma/selection.hpp"
 #include "model/root_refusal.hpp"
@@ -28,6 +29,7 @@ struct Options {
 struct State {
   std::string boot_id{};
   BridgeMarks bridge_marks{};
+  nvidia::ModuleHistory nvidia_modules{};
 };
 
 /// Whether jobs depend on a device. That limits how bad its findings can be.

@@ -22,7 +22,7 @@ ACCELVITALS_JSON_ENUM(Need, {{Need::certain, "certain"},
                              {Need::if_ports_are_expected, "if_ports_are_expected"},
                              {Need::unlikely, "unlikely"},
                              {Need::none, "none"}})
-ACCELVITALS_JSON(State, boot_id, bridge_marks)
+ACCELVITALS_JSON(State, boot_id, bridge_marks, nvidia_modules)
 ACCELVITALS_JSON_ENUM(Part::Kind, {{Part::Kind::device, "device"}, {Part::Kind::gpudirect, "gpudirect"}})
 ACCELVITALS_JSON(Part, kind, need, verbs_library, cm_library, targets, jobs, has_own_libraries)
 ACCELVITALS_JSON(KernelModule, name, is_loaded, is_installed, blocked_by)

@@ -4,6 +4,7 @@
 #include "rdma/json.hpp"
 #include "rdma/judge/judge.hpp"
 #include "rdma/migrate.hpp"
+#include "support/nvidia/access.hpp"
 #include "support/stages.hpp"
 
 namespace accelvitals::rdma {
@@ -24,15 +25,23 @@ void run_rdma(const Run& run) {
       if (part.kind == Part::Kind::gpudirect) return run.add_part(json_text(part), "nvidia");
       run.add_part(json_text(part));
     };
-    return run_stages<Facts, State>(
-        run,
-        {[&](auto& gathering, auto& earlier, auto& facts) { survey(gathering, options, earlier, add_part, facts); },
-         [&](auto& facts, auto& state, auto& context) { return judge(facts, options, state, context); }, migrate});
+    nvidia::ModuleHistory modules;  // for the GPUDirect parts of later runs
+    const auto gather = [&](const Gathering& gathering, const State& earlier, Facts& facts) {
+      modules = nvidia::follow_modules(NodeFiles(run.root()), earlier.nvidia_modules);
+      survey(gathering, options, earlier, add_part, facts);
+    };
+    const auto judge_and_keep = [&](const Facts& facts, State& state, const Context& context) {
+      Judgement judgement = judge(facts, options, state, context);
+      state.nvidia_modules = modules;
+      return judgement;
+    };
+    return run_stages<Facts, State>(run, {gather, judge_and_keep, migrate});
   }
   const auto part = part_of<Part>(run);
   if (part.kind == Part::Kind::gpudirect) {
+    const nvidia::ModuleHistory modules = earlier_state<State>(run).nvidia_modules;
     return run_stages<GpuDirectFacts, NoState>(
-        run, {[&](auto& gathering, auto&, auto& facts) { test_gpudirect(gathering, options, part, facts); },
+        run, {[&](auto& gathering, auto&, auto& facts) { test_gpudirect(gathering, options, modules, part, facts); },
               [&](auto& facts, auto&, auto&) { return judge(facts, options); }});
   }
   run_stages<DeviceFacts, NoState>(

@@ -1,4 +1,5 @@
 add_library(probe_support STATIC
+  confidential_vm.cpp
   hardware.cpp
   layout.cpp
   mounts.cpp

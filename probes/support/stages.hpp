@@ -89,6 +89,12 @@ void run_stages(const Run& run, const Stages<Facts, State>& stages) {
   judge_so_far(true);
 }
 
+/// For a part: the state that the main run began with.
+template <class State>
+State earlier_state(const Run& run) {
+  return detail::read_state<State>(run.state(), nullptr);
+}
+
 /// What the main run asked of this worker, with `add_part(json_text(part))`.
 template <class Part>
 Part part_of(const Run& run) {

@@ -170,6 +170,8 @@ TEST(Declarations, NvmlCalls) {
   ENTRY(persistence_mode, nvmlDeviceGetPersistenceMode);
   ENTRY(processes, nvmlDeviceGetComputeRunningProcesses_v3);
   ENTRY(processes_v2, nvmlDeviceGetComputeRunningProcesses_v2);
+  ENTRY(graphics_processes, nvmlDeviceGetGraphicsRunningProcesses_v3);
+  ENTRY(mig_attributes, nvmlDeviceGetAttributes_v2);
   ENTRY(mps_processes, nvmlDeviceGetMPSComputeRunningProcesses_v3);
   ENTRY(memory, nvmlDeviceGetMemoryInfo_v2);
   ENTRY(memory_v1, nvmlDeviceGetMemoryInfo);

@@ -200,6 +200,13 @@ nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned i
     *instance = handle_of({device->gpu, static_cast<int>(index)});
   });
 }
+nvmlReturn_t nvmlDeviceGetAttributes_v2(nvmlDevice_t device, nvmlDeviceAttributes_t* attributes) {
+  return call(__func__, device->gpu, [&] {
+    if (device->instance < 0) throw Answer{NVML_ERROR_NOT_SUPPORTED};
+    attributes->gpuInstanceSliceCount = reading(device, "slices", "7");
+    attributes->computeInstanceSliceCount = attributes->gpuInstanceSliceCount - reading(device, "siblings_slices", "0");
+  });
+}
 
 nvmlReturn_t nvmlDeviceGetComputeMode(nvmlDevice_t device, nvmlComputeMode_t* mode) {
   return give(__func__, device, mode, "compute_mode", "0");
@@ -214,6 +221,10 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsign
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsigned* count,
                                                      nvmlProcessInfo_v2_t* /*list*/) {
   return count_processes(__func__, device, count, "processes");
+}
+nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v3(nvmlDevice_t device, unsigned* count,
+                                                      nvmlProcessInfo_t* /*list*/) {
+  return count_processes(__func__, device, count, "graphics_processes");
 }
 nvmlReturn_t nvmlDeviceGetMPSComputeRunningProcesses_v3(nvmlDevice_t device, unsigned* count,
                                                         nvmlProcessInfo_t* /*list*/) {

@@ -24,6 +24,7 @@ class Simulation:
         self.log = node.write(f"{LIB}/simulated.log", "", mode=0o666)
         node.journals.append(self.log)
         self.settings = {"gpus": count, "cuda_version": 11040 if branch == "r470" else 12020}
+        self.sees_all_processes(False)
         self.set(**settings)
 
     def set(self, gpu=None, **settings):
@@ -33,6 +34,11 @@ class Simulation:
             self.settings[name if gpu is None else f"{gpu}.{name}"] = "-" if value is None else value
         draft = self.node.write("simulated.conf", "".join(f"{name}={value}\n" for name, value in self.settings.items()))
         draft.replace(self.node.root / LIB / "simulated.conf")
+        return self
+
+    def sees_all_processes(self, sees=True):
+        """Whether the program is in the host's PID namespace, whatever machine runs the tests."""
+        self.node.link("proc/self/ns/pid", "pid:[4026531836]" if sees else "pid:[4026532500]")
         return self
 
     def add_cupti(self):

@@ -64,6 +64,15 @@ def test_gpu_slower_than_its_link(node):
     deep(node).is_clean()
 
 
+@pytest.mark.parametrize("nodes, near, place", [(2, 0, "on node 0"), (2, -1, "anywhere"), (1, 0, "anywhere")])
+def test_pinned_buffer_is_on_the_gpus_numa_node(node, nodes, near, place):
+    gpus = Simulation(node, count=1)
+    node.write_all("sys/devices/system/node", {f"node{index}/cpulist": str(index) for index in range(nodes)})
+    node.write(f"sys/devices/pci0000:00/{FIRST}/numa_node", f"{near}\n")
+    deep(node).is_clean()
+    assert gpus.journal("pinned") == [f"pinned {place}"]
+
+
 def test_error_in_one_gpus_copies_hides_no_other(node):
     Simulation(node).set(0, cuMemcpyDtoDAsync_v2=214)
     report = deep(node)

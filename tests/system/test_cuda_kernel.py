@@ -41,13 +41,36 @@ def test_ptxas_assembles_the_kernels_for_every_architecture(node, toolkit):
 
 
 @pytest.mark.parametrize("settings, reason", [
-    ({"processes": 1}, "gpu_busy"), ({"used_mib": 520}, "gpu_busy"), ({"utilization": 3}, "gpu_busy"),
+    ({"processes": 1}, "gpu_busy"), ({"used_mib": 520}, "gpu_busy"),
+    ({"graphics_processes": 1, "used_mib": 520}, "gpu_busy"), ({"utilization": 3, "used_mib": 70}, "gpu_busy"),
     ({"total_mib": None}, "not_run"), ({"compute_mode": 3}, "gpu_exclusive"), ({"compute_mode": 2}, "gpu_exclusive"),
     ({"mps_clients": 1}, "mps_active"), ({"nvmlDeviceGetMigMode": 999}, "not_run"), ({"nvmlDevice": 999}, "not_run")])
 def test_no_context_is_made_on_a_gpu_in_use(node, settings, reason):
     gpus = Simulation(node).set(1, **settings)
     assert kernels(check(node, "cuda").is_clean()) == {FIRST: "pass", SECOND: reason}
     assert gpus.journal("open") == ["open 0"]
+
+
+@pytest.mark.parametrize("settings, on_the_host, in_a_pid_namespace", [
+    ({"utilization": 100}, "pass", "pass"),
+    ({"used_mib": 9000}, "pass", "gpu_busy"),
+    ({"used_mib": 9000, "utilization": 99}, "gpu_busy", "gpu_busy"),
+    ({"used_mib": 9000, "graphics_processes": 1}, "gpu_busy", "gpu_busy"),
+    ({"used_mib": 9000, "nvmlDeviceGetComputeRunningProcesses_v3": 4}, "gpu_busy", "gpu_busy"),
+    ({"used_mib": 81000}, "not_run", "gpu_busy"),
+    ({"total_mib": None}, "pass", "not_run"),
+    ({"total_mib": None, "processes": 1}, "gpu_busy", "gpu_busy"),
+    ({"total_mib": None, "graphics_processes": 1, "utilization": 60}, "gpu_busy", "gpu_busy"),
+    ({"total_mib": None, "integrated": 1, "cuCtxCreate_v2": 2}, "not_run", "not_run"),
+    ({"nvmlDeviceGetMemoryInfo_v2": 4, "nvmlDeviceGetMemoryInfo": 4}, "not_run", "not_run"),
+    ({"mig_instances": 1, "slices": 7, "used_mib": 249}, "pass", "pass"),
+    ({"mig_instances": 1, "slices": 1, "used_mib": 249}, "pass", "gpu_busy"),
+    ({"mig_instances": 1, "siblings_slices": 3, "used_mib": 9000}, "gpu_busy", "gpu_busy")])
+def test_idle_gpu_is_told_from_one_with_a_job(node, settings, on_the_host, in_a_pid_namespace):
+    gpus = Simulation(node, count=1, **settings)
+    assert list(kernels(check(node, "cuda").is_clean()).values()) == [in_a_pid_namespace]
+    gpus.sees_all_processes()
+    assert list(kernels(check(node, "cuda").is_clean()).values()) == [on_the_host]
 
 
 def test_always_runs_beside_a_job_but_never_locks_one_out(node):
@@ -216,7 +239,26 @@ def test_error_100_from_mig_or_missing_nodes(node):
 
 def test_gpu_that_breaks_cuinit_for_all_is_told_from_the_good_one(node):
     Simulation(node).set(1, cuInit=999)
-    assert kernels(check(node, "cuda")) == {FIRST: "pass", SECOND: "kernel_failed"}
+    report = check(node, "cuda")
+    assert kernels(report) == {FIRST: "pass", SECOND: "kernel_failed"}
+    report.one(check="kernel", device=SECOND, caused_by=None, action="reset_gpu")
+
+
+def test_after_a_suspend_no_gpu_is_blamed_for_nvidia_uvm(node):
+    Simulation(node, cuInit=999)
+    report = check(node, "cuda")
+    cause = report.blames("cuda_init_failed", "modprobe -r nvidia_uvm")
+    assert [(f["caused_by"], f["action"], f["fix"]) for f in report.find(check="kernel")] == [
+        ("cuda_init_failed", "fix_software", cause["fix"])] * 2
+
+
+def test_gpus_take_the_cure_of_the_driver_probes_cause(node):
+    Simulation(node, cuInit=999)
+    node.add_device("dev/nvidia-uvm", 510, 0)
+    report = check(node, "driver", "cuda")
+    assert [(f["caused_by"], f["fix"]) for f in report.find(check="kernel")] == [
+        (report.cause["reason"], report.cause["fix"])] * 2
+    assert report.cause["probe"] == "driver"
 
 
 @pytest.mark.parametrize("value, tested", [("", []), ("-1", []), ("0", [SECOND]), ("0,1", [FIRST, SECOND])])

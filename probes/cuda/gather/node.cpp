@@ -40,9 +40,9 @@ Targets seen_by_cuda(const Cuda& cuda) {
   return targets;
 }
 
-void read_files(const Node& node, Facts& facts) {
+void read_files(const Node& node, const ModuleHistory& earlier, Facts& facts) {
   const NodeFiles& files = node.files();
-  facts.access = read_access(node, Api::cuda);
+  facts.access = read_access(node, Api::cuda, earlier);
   facts.toolkits = find_toolkits(node);
   facts.pci = pci_devices(files, {PciDevice::nvidia});
   facts.tools = tools_on_path(node);
@@ -80,7 +80,8 @@ CudaStart start_as_a_job(DriverSession& session) {
 
 }  // namespace
 
-void gather_node(const Gathering& gathering, const Options& options, const AddPart& add_part, Facts& facts) {
+void gather_node(const Gathering& gathering, const Options& options, const ModuleHistory& earlier,
+                 const AddPart& add_part, Facts& facts) {
   const Run& run = gathering.run;
   const auto budget = run.deep_budget();
   const auto deep_until = budget ? std::optional(now() + *budget) : std::nullopt;
@@ -88,7 +89,7 @@ void gather_node(const Gathering& gathering, const Options& options, const AddPa
   facts.is_deep = budget.has_value();
   facts.has_hardware = has_hardware(node.files());
   gathering.checkpoint();
-  read_files(node, facts);
+  read_files(node, earlier, facts);
   gathering.checkpoint();
   facts.granted = granted_gpus(run, node, facts.pci, {"init"});
 

@@ -1,6 +1,7 @@
 #include "cuda/gather/gather.hpp"
 #include "cuda/gather/interruption.hpp"
 #include "cuda/gather/memory_test.hpp"
+#include "cuda/gather/numa.hpp"
 #include "cuda/gather/transfers.hpp"
 #include "model/nvidia/cuda_errors.hpp"
 #include "support/nvidia/access.hpp"
@@ -32,37 +33,56 @@ void run_kernel(const CudaContext& context, GpuFacts& facts) {
   }
 }
 
-void test_deeply(const Gathering& gathering, DriverSession& session, const CudaContext& context, Instant deadline,
-                 GpuFacts& facts) {
+/// Before NVML is asked who has the GPU: the node may have changed since the main run.
+void require_driver(const AccessFacts& access) {
+  if (const auto obstacle = access.driver_obstacle(Api::cuda)) throw CannotRun(*obstacle);
+}
+
+bool shares_host_memory(const Cuda& cuda) {
+  cu::Device device = 0;
+  int is_integrated = 0;
+  cuda.device(&device, 0);
+  cuda.attribute(&is_integrated, cu::attribute_integrated, device);
+  return is_integrated != 0;
+}
+
+void test_deeply(const Gathering& gathering, DriverSession& session, const CudaContext& context,
+                 const NumaNodes& numa_nodes, Instant deadline, GpuFacts& facts) {
   session.work_on(facts.target.key("memory"));
   facts.memory = test_memory(context, deadline);
   gathering.checkpoint();
   // A process sees only one MIG instance, so it has no siblings to be compared with.
   if (!facts.memory->is_sound() || !facts.target.is_instance()) return;
-  facts.copies = test_transfers(session, {facts.target}, deadline);
+  facts.copies = test_transfers(session, {facts.target}, numa_nodes, deadline);
   gathering.checkpoint();
 }
 
 }  // namespace
 
-void gather_gpu(const Gathering& gathering, const Options& options, const Part& part, GpuFacts& facts) {
+void gather_gpu(const Gathering& gathering, const Options& options, const ModuleHistory& earlier, const Part& part,
+                GpuFacts& facts) {
   const Run& run = gathering.run;
   facts.target = part.targets.at(0);
   facts.is_deep = part.deep_until.has_value();
-  facts.access = read_access(Node(run), Api::cuda);
+  const Node node(run);
+  facts.access = read_access(node, Api::cuda, earlier);
+  const NumaNodes numa_nodes = facts.is_deep ? read_numa_nodes(node.files(), part.targets) : NumaNodes{};
   DriverSession session(run, facts.access, facts.target.key("kernel"));
   GpuClaims claims(run, session);
   session.enter_driver_root();
   const bool only_if_idle = options.only_if_idle(facts.is_deep);
   try {
+    require_driver(facts.access);
     // A job that begins after this shows as one in the second try.
     const GpuLock lock = claims.claim(facts.target, only_if_idle);
     if (!only_if_idle) facts.not_idle = claims.why_not_idle(facts.target);
-    const CudaContext context(session.start_cuda(part.targets), 0);
+    Cuda& cuda = session.start_cuda(part.targets);
+    facts.shares_host_memory = shares_host_memory(cuda);
+    const CudaContext context(cuda, 0);
     run_kernel(context, facts);
     gathering.checkpoint();
     if (part.deep_until && facts.kernel && facts.kernel->wrong_words == 0)
-      test_deeply(gathering, session, context, *part.deep_until, facts);
+      test_deeply(gathering, session, context, numa_nodes, *part.deep_until, facts);
     return;
   } catch (const CannotRun& stop) {
     facts.interruption = {.obstacle = stop.obstacle};
@@ -72,9 +92,12 @@ void gather_gpu(const Gathering& gathering, const Options& options, const Part& 
   gathering.checkpoint();  // closing NVML can hang
 }
 
-void gather_transfers(const Gathering& gathering, const Part& part, TransferFacts& facts) {
+void gather_transfers(const Gathering& gathering, const ModuleHistory& earlier, const Part& part,
+                      TransferFacts& facts) {
   const Run& run = gathering.run;
-  facts.access = read_access(Node(run), Api::cuda);
+  const Node node(run);
+  facts.access = read_access(node, Api::cuda, earlier);
+  const NumaNodes numa_nodes = read_numa_nodes(node.files(), part.targets);
   DriverSession session(run, facts.access, {"transfers"});
   GpuClaims claims(run, session);
   session.enter_driver_root();
@@ -82,6 +105,7 @@ void gather_transfers(const Gathering& gathering, const Part& part, TransferFact
   std::vector<GpuTarget> claimed;
   for (const auto& target : part.targets) {
     try {
+      require_driver(facts.access);
       session.work_on(target.key("transfers"));
       locks.push_back(claims.claim(target));
       claimed.push_back(target);
@@ -94,7 +118,7 @@ void gather_transfers(const Gathering& gathering, const Part& part, TransferFact
   facts.interruption = interruption_of([&] {
     session.work_on({"transfers"});
     session.start_cuda(claimed);
-    facts.copies = test_transfers(session, claimed, part.deep_until.value_or(now()));
+    facts.copies = test_transfers(session, claimed, numa_nodes, part.deep_until.value_or(now()));
   });
   gathering.checkpoint();  // closing NVML can hang
 }

@@ -64,14 +64,16 @@ class HostBuffer {
 
 class TransferTest {
  public:
-  TransferTest(DriverSession& session, Instant deadline)
-      : session_(&session), cuda_(&session.load_cuda()), deadline_(deadline) {}
+  TransferTest(DriverSession& session, const NumaNodes& numa_nodes, Instant deadline)
+      : session_(&session), cuda_(&session.load_cuda()), numa_nodes_(&numa_nodes), deadline_(deadline) {}
 
   void test_alone(const GpuTarget& target, int ordinal) {
     const std::size_t before = gpus_.size();
     const bool is_sound = attempt(target, CopyTest::Kind::host_to_device, [&] {
       TestedGpu& gpu = gpus_.emplace_back(*cuda_, target, ordinal);
       gpu.link = read_link(target);
+      const NearMemory near(*numa_nodes_, target.address);
+      gpu.link.may_be_far = near.was_refused();
       const HostBuffer host(*cuda_, gpu.source);
       return copy_from_host(gpu, host) && copy_to_host(gpu, host) && copy_within(gpu);
     });
@@ -193,6 +195,7 @@ class TransferTest {
 
   DriverSession* session_;
   Cuda* cuda_;
+  const NumaNodes* numa_nodes_;
   Instant deadline_;
   std::list<TestedGpu> gpus_;
   std::vector<CopyTest> copies_;
@@ -200,8 +203,9 @@ class TransferTest {
 
 }  // namespace
 
-std::vector<CopyTest> test_transfers(DriverSession& session, const std::vector<GpuTarget>& targets, Instant deadline) {
-  TransferTest test(session, deadline);
+std::vector<CopyTest> test_transfers(DriverSession& session, const std::vector<GpuTarget>& targets,
+                                     const NumaNodes& numa_nodes, Instant deadline) {
+  TransferTest test(session, numa_nodes, deadline);
   for (int ordinal = 0; const auto& target : targets) test.test_alone(target, ordinal++);
   test.test_peers();
   return test.copies();

@@ -12,6 +12,8 @@ Findings judge_build_tools(const Facts& facts);
 
 /// Ties an error from cuInit to its cause.
 Finding judge_init_failure(const nvidia::CudaFailure& error, const Facts& facts, const Key& key);
+/// `reason`, for error 802 in a confidential VM.
+Finding ready_state_unset(const Reason& reason, const nvidia::CudaFailure& error, const Key& key);
 /// `gpus_hidden`, where `hidden` completes "CUDA_VISIBLE_DEVICES hides ...".
 Finding hidden_by_variable(Key key, const std::string& value, std::string_view hidden);
 

@@ -16,7 +16,16 @@ bool wanted_gpu_memory(const CudaFailure& error) {
   return error.call == "cuCtxCreate_v2" || error.call == "cuMemAlloc_v2";
 }
 
-Finding judge_call_failure(const CudaFailure& error, const Key& key, const std::optional<Finding>& not_idle = {}) {
+Finding host_is_short(const CudaFailure& error, const Key& key) {
+  return found(reasons::not_run, key, text("Not tested, since the host is short of memory: {}.", error.describe()));
+}
+
+Finding judge_call_failure(const CudaFailure& error, const AccessFacts& access, const Key& key,
+                           const std::optional<Finding>& not_idle = {}) {
+  if (error.code == cu::system_not_ready && access.is_confidential_vm)
+    return ready_state_unset(reasons::kernel_failed, error, key);
+  if (const auto unreachable = access.unreachable_mig(key); unreachable && error.code == cu::no_device)
+    return *unreachable;
   const CudaCode code = cuda_code(error.code);
   const std::string message = text("On GPU {}, {}.", key.device, error.describe());
   Finding finding;
@@ -27,8 +36,7 @@ Finding judge_call_failure(const CudaFailure& error, const Key& key, const std::
   } else if (code.blame == Blame::contention && not_idle) {
     finding = Finding(*not_idle).with("error", error.describe());
   } else if (error.code == cu::out_of_memory && !wanted_gpu_memory(error)) {
-    finding =
-        found(reasons::not_run, key, text("Not tested, since the host is short of memory: {}.", error.describe()));
+    finding = host_is_short(error, key);
   } else if (std::string_view(code.name).starts_with("MPS_")) {
     finding = found(reasons::mps_active, key, text("Not tested, since {}.", error.describe()));
   } else if (error.code == cu::system_not_ready) {
@@ -37,6 +45,11 @@ Finding judge_call_failure(const CudaFailure& error, const Key& key, const std::
     finding =
         found(reasons::kernel_failed, key, message, "Give the virtual GPU a licence: see `journalctl -u nvidia-gridd`.")
             .as(Action::fix_software);
+  } else if (error.call == "cuInit") {
+    // The GPU has run nothing yet. With the same `error` as `init`, it is a symptom of that unless another GPU passes.
+    finding =
+        found(reasons::kernel_failed, key, message, text("Look for an Xid in `dmesg`. {}", fix_by_reset(key.device)))
+            .with("error", error.describe());
   } else {
     finding = found(
         reasons::kernel_failed, key, message,
@@ -55,8 +68,8 @@ Finding judge_kernel(const KernelOutcome& outcome, const Key& key) {
             text("word {} is {:#010x}, not {:#010x}", outcome.first_wrong, outcome.computed, outcome.expected));
 }
 
-Finding judge_memory(const MemoryTest& test, const Key& key) {
-  if (test.failure) return judge_call_failure(*test.failure, key);
+Finding judge_memory(const MemoryTest& test, const AccessFacts& access, const Key& key) {
+  if (test.failure) return judge_call_failure(*test.failure, access, key);
   if (test.damage.cells != 0) {
     return found(reasons::wrong_result, key,
                  text("The memory of GPU {} does not keep what is written: {}.", key.device, describe(test.damage)),
@@ -91,7 +104,7 @@ Finding judge_interruption(const Interruption& interruption, const AccessFacts& 
                            const std::optional<Obstacle>& not_idle) {
   if (interruption.obstacle) return finding_for(*interruption.obstacle, access, key);
   if (!interruption.call) return found(reasons::not_run, key, text("Not tested, since {}.", interruption.load_error));
-  return judge_call_failure(*interruption.call, key,
+  return judge_call_failure(*interruption.call, access, key,
                             not_idle ? std::optional(finding_for(*not_idle, access, key)) : std::nullopt);
 }
 
@@ -115,11 +128,13 @@ Judgement judge(const GpuFacts& facts) {
   const Key key = facts.target.key("kernel");
   if (facts.interruption) {
     Finding finding = judge_interruption(*facts.interruption, facts.access, key, facts.not_idle);
+    const auto& call = facts.interruption->call;
+    if (facts.shares_host_memory && call && call->code == cu::out_of_memory) finding = host_is_short(*call, key);
     if (facts.copies_work) finding.add("copies", *facts.copies_work ? "work" : "give wrong data");
     add_kernel(judgement, finding, facts.is_deep);
   }
   if (facts.kernel) add_kernel(judgement, judge_kernel(*facts.kernel, key), facts.is_deep);
-  if (facts.memory) add_deep(judgement, judge_memory(*facts.memory, facts.target.key("memory")));
+  if (facts.memory) add_deep(judgement, judge_memory(*facts.memory, facts.access, facts.target.key("memory")));
   add_copies(judgement, facts.copies, facts.access);
   return judgement;
 }

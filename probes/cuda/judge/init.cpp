@@ -22,6 +22,7 @@ bool has_only_empty_mig(const GpuListing& listing) {
 }
 
 Finding judge_no_device(const CudaFailure& error, const Facts& facts, const Key& key) {
+  if (auto unreachable = facts.access.unreachable_mig(key)) return std::move(*unreachable);
   if (facts.start && has_only_empty_mig(facts.start->listing)) return no_mig_instances(key, facts.access.layout.jobs);
   if (facts.visible_devices) return hidden_by_variable(key, *facts.visible_devices, "every GPU");
   if (!facts.has_gpu_node && !facts.access.layout.is_wsl())
@@ -71,6 +72,7 @@ Finding judge_code(const CudaFailure& error, const Facts& facts, const Key& key)
     case cu::system_driver_mismatch:
     case cu::compat_not_supported: return judge_mismatch(error, facts, key);
     case cu::system_not_ready:
+      if (facts.access.is_confidential_vm) return ready_state_unset(reasons::cuda_init_failed, error, key);
       return found(reasons::fabric_not_ready, key, text("{}: the NVLink fabric is not set up.", error.describe()),
                    fix_for_fabric(std::ranges::any_of(facts.pci, &PciDevice::is_nvswitch)));
     case cu::operating_system:
@@ -78,10 +80,12 @@ Finding judge_code(const CudaFailure& error, const Facts& facts, const Key& key)
       return found(reasons::not_permitted, key, text("The GPUs were not tested, since {}.", error.describe()),
                    "Allow this process the driver's system calls: look at its seccomp filter, and at a masked /proc.");
     case cu::unknown:
-      return init_failed(error, key, "nvidia_uvm is stuck, or its device node has the wrong number, or a GPU is lost.",
-                         text("If `nvidia-smi` shows every GPU, then with no job running, {} and `nvidia-modprobe -c 0 "
-                              "-u`; regenerate any CDI spec. If not, reboot.",
-                              reload_uvm));
+      return init_failed(
+          error, key,
+          "nvidia_uvm is stuck, as after a suspend, or its device node has the wrong number, or a GPU is lost.",
+          text("If `nvidia-smi` shows every GPU, then with no job running, {} and `nvidia-modprobe -c 0 "
+               "-u`; regenerate any CDI spec. If not, reboot.",
+               reload_uvm));
     case cu::invalid_device:
       if (facts.visible_devices) return hidden_by_variable(key, *facts.visible_devices, "every GPU");
       break;
@@ -93,6 +97,15 @@ Finding judge_code(const CudaFailure& error, const Facts& facts, const Key& key)
 }
 
 }  // namespace
+
+Finding ready_state_unset(const Reason& reason, const CudaFailure& error, const Key& key) {
+  return found(reason, key, text("{}: in this confidential VM, the GPUs' ready state is not set.", error.describe()),
+               "Run this node's GPU attestation, which sets the ready state. `nvidia-smi conf-compute -grs` shows it, "
+               "and "
+               "`nvidia-smi conf-compute -srs 1` sets it with no attestation.")
+      .as(Action::fix_software)
+      .as(Onset::after_start);
+}
 
 Finding hidden_by_variable(Key key, const std::string& value, std::string_view hidden) {
   return found(reasons::gpus_hidden, std::move(key), text("CUDA_VISIBLE_DEVICES='{}' hides {}.", value, hidden),

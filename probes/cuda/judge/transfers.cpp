@@ -5,9 +5,10 @@
 namespace accelvitals::cuda {
 namespace {
 
-// Healthy GPUs reach about 80% of their link, and less from a far NUMA node. Half the lanes give 50%.
+// Healthy GPUs reach about 80% of their link. Half the lanes give 50%.
 constexpr double least_of_siblings = 0.55;
 constexpr double least_of_link = 0.35;
+constexpr double share_from_far_node = 1.0 / 3;
 
 using CopyKind = CopyTest::Kind;
 
@@ -21,13 +22,17 @@ std::tuple<CopyKind, std::string, bool> likeness_of(const CopyTest& copy) {
   return {copy.kind, copy.link.model, copy.kind == CopyKind::peer_copy && copy.link.has_nvlink};
 }
 
+bool crosses_link(const CopyTest& copy) {
+  return copy.kind == CopyKind::host_to_device || copy.kind == CopyKind::device_to_host;
+}
+
 /// What the PCIe link carries one way; 0 if the copy does not cross a known link.
 double link_speed_of(const CopyTest& copy) {
   constexpr std::array per_lane{0.0, 0.25e9, 0.5e9, 0.985e9, 1.969e9, 3.938e9, 7.563e9};
-  const bool crosses_link = copy.kind == CopyKind::host_to_device || copy.kind == CopyKind::device_to_host;
   const GpuLink& link = copy.link;
-  return crosses_link && link.pcie_generation < per_lane.size() ? per_lane.at(link.pcie_generation) * link.pcie_lanes
-                                                                : 0;
+  return crosses_link(copy) && link.pcie_generation < per_lane.size()
+             ? per_lane.at(link.pcie_generation) * link.pcie_lanes
+             : 0;
 }
 
 /// The median of the others, or the faster of their middle two; 0 with no sibling. `sorted` includes `own`.
@@ -37,13 +42,14 @@ double speed_of_siblings(double own, const std::vector<double>& sorted) {
   return own <= sorted[middle] ? sorted[middle + 1] : sorted[middle];
 }
 
-Finding judge_speed(const CopyTest& copy, double siblings) {
+Finding judge_speed(const CopyTest& copy, double siblings, bool is_encrypted) {
   const Key key = copy.key();
   const std::string rate = speed_text(copy.bytes_per_second);
+  const double allowance = crosses_link(copy) && copy.link.may_be_far ? share_from_far_node : 1;
   std::string yardstick;
-  if (copy.bytes_per_second < least_of_siblings * siblings) {
+  if (copy.bytes_per_second < allowance * least_of_siblings * siblings) {
     yardstick = "its siblings reach " + speed_text(siblings);
-  } else if (copy.bytes_per_second < least_of_link * link_speed_of(copy)) {
+  } else if (!is_encrypted && copy.bytes_per_second < allowance * least_of_link * link_speed_of(copy)) {
     yardstick = "its PCIe link carries " + speed_text(link_speed_of(copy));
   } else {
     return passed(key, text("Copies {} are right, at {}.", route_of(copy), rate));
@@ -95,7 +101,9 @@ void add_copies(Judgement& judgement, const std::vector<CopyTest>& copies, const
   for (auto& [likeness, alike] : speeds) std::ranges::sort(alike);
   for (const CopyTest* copy : measured) {
     const double siblings = speed_of_siblings(copy->bytes_per_second, speeds[likeness_of(*copy)]);
-    add_deep(judgement, judge_speed(*copy, siblings).with("bytes_per_second", text("{:.0f}", copy->bytes_per_second)));
+    // In a confidential VM the processor encrypts each copy, at about 4 GB/s whatever the link carries.
+    add_deep(judgement, judge_speed(*copy, siblings, access.is_confidential_vm)
+                            .with("bytes_per_second", text("{:.0f}", copy->bytes_per_second)));
   }
 }
 

@@ -87,8 +87,8 @@ std::optional<nvidia::CudaRelease> driver_release(const Run& run, const nvidia::
 
 }  // namespace
 
-void gather(const Gathering& gathering, const Options& options, const std::function<void(const Part&)>& add_part,
-            Facts& facts) {
+void gather(const Gathering& gathering, const Options& options, const nvidia::ModuleHistory& earlier,
+            const std::function<void(const Part&)>& add_part, Facts& facts) {
   const Node node(gathering.run);
   facts.has_hardware = has_hardware(node.files());
   facts.packages = node.layout().packages;
@@ -97,7 +97,7 @@ void gather(const Gathering& gathering, const Options& options, const std::funct
   if (gathering.wants_everything()) look_up_all_names(node, facts);
   gathering.checkpoint();
 
-  facts.access = nvidia::read_access(node, nvidia::Api::cuda);
+  facts.access = nvidia::read_access(node, nvidia::Api::cuda, earlier);
   facts.driver = driver_release(gathering.run, facts.access);
   const Plan plan = make_plan(facts, options);
   for (const Part& part : plan.loads) add_part(part);

@@ -94,9 +94,11 @@ std::optional<std::pair<GpuTarget, GpuLock>> claim_any(DriverSession& session, G
 
 }  // namespace
 
-TraceFacts try_tracing(const Run& run, const Part& part, StepKind kind) {
+TraceFacts try_tracing(const Run& run, const ModuleHistory& earlier, const Part& part, StepKind kind) {
   const Key key{"trace", "", part.path};
-  TraceFacts facts{.access = read_access(Node(run), Api::cuda)};
+  TraceFacts facts{.access = read_access(Node(run), Api::cuda, earlier)};
+  facts.obstacle = facts.access.driver_obstacle(Api::cuda);
+  if (facts.obstacle) return facts;
   DriverSession session(run, facts.access, key, kind);
   GpuClaims claims(run, session);
   try {

@@ -69,11 +69,11 @@ void read_gpus(const Gathering& gathering, DriverSession& session, Facts& facts)
 
 }  // namespace
 
-void gather(const Gathering& gathering, Facts& facts) {
+void gather(const Gathering& gathering, const ModuleHistory& earlier, Facts& facts) {
   const Node node(gathering.run);
   facts.has_hardware = has_hardware(node.files());
   gathering.checkpoint();
-  facts.access = read_access(node, Api::nvml);
+  facts.access = read_access(node, Api::nvml, earlier);
   const std::vector<PciDevice> devices = pci_devices(node.files(), {PciDevice::nvidia});
   facts.topology = read_topology(node.files(), devices, gathering.wants_everything());
   facts.granted = granted_gpus(gathering.run, node, devices, {"nvml"});

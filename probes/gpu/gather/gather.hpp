@@ -7,6 +7,6 @@
 namespace accelvitals::gpu {
 
 /// It leaves this process in the driver's root.
-void gather(const Gathering& gathering, Facts& facts);
+void gather(const Gathering& gathering, const nvidia::ModuleHistory& earlier, Facts& facts);
 
 }  // namespace accelvitals::gpu

@@ -49,6 +49,13 @@ Finding judge_answers(const Readings& gpu) {
   return gpu.unread.empty() ? passed(key, "It answers NVML.") : not_judged(key, gpu.unread.begin()->second.describe());
 }
 
+/// NVML leaves out the instances that this process cannot reach.
+void excuse_unseen_instances(Findings& findings, const AccessFacts& access) {
+  for (Finding& finding : findings) {
+    if (finding.is(reasons::mig_no_instances)) finding = access.unreachable_mig(finding.key).value_or(finding);
+  }
+}
+
 Finding not_listed(const std::string& device, std::string_view which) {
   return found(reasons::gpu_not_listed, {"listed", device},
                text("The NVIDIA driver holds {} on the bus, but NVML does not list it.", which),
@@ -113,6 +120,7 @@ Judgement judge(const Facts& facts, const Options& options, History& history, co
     judgement.add(judge_vbios(gpu, options.expected.vbios));
     append(judgement.metrics, measurements(gpu));
   }
+  excuse_unseen_instances(judgement.findings, facts.access);
   if (!facts.has_read_all) return judgement;
 
   judgement.add(judge_unreached(facts));

@@ -15,6 +15,12 @@ const std::string& objection_to(const AccessFacts& access, Api api) {
   return api == Api::nvml ? access.nvml_objection : access.cuda_objection;
 }
 
+std::string removed_modules(const AccessFacts& access) {
+  Strings names;
+  for (const auto& [name, when] : access.modules.value_or(ModuleHistory{}).removed) names.push_back(name);
+  return list_in_prose(names);
+}
+
 Finding plain_finding(const Obstacle& obstacle, const AccessFacts& access, const Key& key) {
   const DriverStack& stack = access.stack;
   const DriverLibrary& library = access.library(obstacle.api);
@@ -28,6 +34,15 @@ Finding plain_finding(const Obstacle& obstacle, const AccessFacts& access, const
     case Kind::uvm_node_missing: return stack.missing_node(key, stack.device_node("nvidia-uvm"));
     case Kind::mps_daemon:
       return found(reasons::mps_active, key, "Not tested, since the MPS control daemon is running.");
+    case Kind::unloading:
+      return found(reasons::not_run, key,
+                   text("The driver is left alone for a minute after the removal of {}, so that it can be unloaded.",
+                        removed_modules(access)));
+    case Kind::first_client:
+      return found(reasons::not_run, key,
+                   text("The driver was not called, since no other process is seen to hold {} in this confidential VM. "
+                        "There a GPU starts only once after a reset. Run nvidia-persistenced with persistence mode on.",
+                        counted(access.unheld_gpus, "GPU")));
     case Kind::library_unusable: finding = fault_of(library, key, access.layout); break;
     case Kind::library_untrusted:
       return found(reasons::library_untrusted, key,
@@ -68,10 +83,13 @@ std::optional<Obstacle> AccessFacts::driver_obstacle(Api api) const {
   if (!has_gpu) return Obstacle{Kind::no_gpu, api};
   if (stack.module.state == LoadedModule::State::absent) return Obstacle{Kind::module_absent, api};
   if (needs_nodes && !has_control_node) return Obstacle{Kind::control_node_missing, api};
-  if (api == Api::nvml) return std::nullopt;
-  if (stack.module.uvm == LoadedModule::State::absent) return Obstacle{Kind::uvm_absent, api};
-  if (needs_nodes && !has_uvm_node) return Obstacle{Kind::uvm_node_missing, api};
-  if (is_mps_running) return Obstacle{Kind::mps_daemon, api};
+  if (api == Api::cuda) {
+    if (stack.module.uvm == LoadedModule::State::absent) return Obstacle{Kind::uvm_absent, api};
+    if (needs_nodes && !has_uvm_node) return Obstacle{Kind::uvm_node_missing, api};
+    if (is_mps_running) return Obstacle{Kind::mps_daemon, api};
+  }
+  if (modules && !modules->removed.empty()) return Obstacle{Kind::unloading, api};
+  if (unheld_gpus > 0) return Obstacle{Kind::first_client, api};
   return std::nullopt;
 }
 
@@ -84,6 +102,15 @@ std::optional<Finding> AccessFacts::refusal(const Key& key) const {
                     error_text(control_node_error)),
                control_node_error == EPERM ? "Allow the NVIDIA devices in this process's device cgroup."
                                            : "Run as root, or in the group that owns the node.");
+}
+
+std::optional<Finding> AccessFacts::unreachable_mig(const Key& key) const {
+  if (mig_without_nodes.empty()) return std::nullopt;
+  return found(reasons::not_permitted, key,
+               text("Not all MIG instances were checked, since {} lacks {} and this process may not make device nodes.",
+                    stack.device_node("nvidia-caps"), counted(mig_without_nodes.size(), "node")),
+               "After MIG instances are created, run `nvidia-smi -L` as root where the driver is installed.")
+      .with("capability", mig_without_nodes.front());
 }
 
 std::optional<Obstacle> obstacle_to_using(const Occupancy& occupancy, bool only_if_idle) {

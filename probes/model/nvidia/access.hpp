@@ -4,6 +4,7 @@
 #include "model/layout.hpp"
 #include "model/nvidia/driver_library.hpp"
 #include "model/nvidia/driver_stack.hpp"
+#include "model/nvidia/module_history.hpp"
 #include "model/nvidia/occupancy.hpp"
 #include "model/root_refusal.hpp"
 
@@ -20,6 +21,8 @@ struct Obstacle {
     uvm_absent,
     uvm_node_missing,
     mps_daemon,
+    unloading,         ///< A module was removed within the last minute.
+    first_client,      ///< In a confidential VM, no other process holds some GPU.
     library_unusable,  ///< Missing, damaged or a stub.
     library_untrusted,
     root_refused,
@@ -53,6 +56,10 @@ struct AccessFacts {
   int control_node_error = 0;  ///< The errno with which opening it would be refused.
   DriverLibrary nvml_library{};
   std::string nvml_objection{};  ///< Why this process must not load it; empty if it may.
+  std::optional<ModuleHistory> modules{};
+  bool is_confidential_vm = false;
+  std::size_t unheld_gpus = 0;  ///< Those that no other process has open. Counted only in a confidential VM.
+  Strings mig_without_nodes{};  ///< The `access` files in /proc of MIG instances that have no node in nvidia-caps.
 
   bool has_uvm_node = false;
   bool is_mps_running = false;
@@ -62,12 +69,14 @@ struct AccessFacts {
   [[nodiscard]] const DriverLibrary& library(Api api) const { return api == Api::nvml ? nvml_library : cuda_library; }
   /// Why the library cannot or may not be loaded.
   [[nodiscard]] std::optional<Obstacle> library_obstacle(Api api) const;
-  /// Why it may not be initialised: no GPU, MPS, or a module or node that the call would load or create.
+  /// Why it may not be initialised: no GPU, a module or node that the call would load or create, or harm to others.
   [[nodiscard]] std::optional<Obstacle> driver_obstacle(Api api) const;
   /// Whether this process may not open the control node, which then explains any failure.
   [[nodiscard]] bool is_refused() const;
   /// `not_permitted`, if it is refused.
   [[nodiscard]] std::optional<Finding> refusal(const Key& key) const;
+  /// `not_permitted`, if there are MIG instances that this process cannot see. A job would make their nodes itself.
+  [[nodiscard]] std::optional<Finding> unreachable_mig(const Key& key) const;
 };
 
 /// `occupied`, unless the GPU is free.

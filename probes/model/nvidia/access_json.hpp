@@ -16,6 +16,8 @@ ACCELVITALS_JSON_ENUM(Obstacle::Kind, {{Obstacle::Kind::no_gpu, "no_gpu"},
                                        {Obstacle::Kind::uvm_absent, "uvm_absent"},
                                        {Obstacle::Kind::uvm_node_missing, "uvm_node_missing"},
                                        {Obstacle::Kind::mps_daemon, "mps_daemon"},
+                                       {Obstacle::Kind::unloading, "unloading"},
+                                       {Obstacle::Kind::first_client, "first_client"},
                                        {Obstacle::Kind::library_unusable, "library_unusable"},
                                        {Obstacle::Kind::library_untrusted, "library_untrusted"},
                                        {Obstacle::Kind::root_refused, "root_refused"},
@@ -27,7 +29,9 @@ ACCELVITALS_JSON_ENUM(Obstacle::Kind, {{Obstacle::Kind::no_gpu, "no_gpu"},
                                        {Obstacle::Kind::lock_held, "lock_held"},
                                        {Obstacle::Kind::occupied, "occupied"}})
 ACCELVITALS_JSON(Obstacle, kind, api, hides_occupancy, root, load_error, packages, nvml, occupancy, only_if_idle)
+ACCELVITALS_JSON(ModuleHistory, load, read_at, loaded, removed)
 ACCELVITALS_JSON(AccessFacts, layout, stack, has_gpu, has_control_node, control_node_error, nvml_library,
-                 nvml_objection, has_uvm_node, is_mps_running, cuda_library, cuda_objection)
+                 nvml_objection, modules, is_confidential_vm, unheld_gpus, mig_without_nodes, has_uvm_node,
+                 is_mps_running, cuda_library, cuda_objection)
 
 }  // namespace accelvitals::nvidia

@@ -82,7 +82,7 @@ constexpr auto cuda_codes = std::to_array<CudaCode>({
   {721, "TENSOR_MEMORY_LEAK", program, "A kernel ended without freeing its tensor memory."},
   {800, "NOT_PERMITTED", installation, "This process may not do that."},
   {801, "NOT_SUPPORTED", installation, "This GPU or system does not offer the call."},
-  {802, "SYSTEM_NOT_READY", installation, "A service that the GPUs need is not ready; on NVSwitch systems that is the fabric manager."},
+  {802, "SYSTEM_NOT_READY", installation, "A service that the GPUs need is not ready; on NVSwitch systems that is the fabric manager. In a confidential VM, the GPUs' ready state is not set."},
   {803, "SYSTEM_DRIVER_MISMATCH", installation, "libcuda does not fit the loaded kernel module: a pending reboot, a broken upgrade, or an old cuda-compat."},
   {804, "COMPAT_NOT_SUPPORTED_ON_DEVICE", installation, "libcuda is newer than the kernel module, and this GPU has no forward compatibility."},
   {805, "MPS_CONNECTION_FAILED", contention, "The MPS control daemon or server could not be reached."},

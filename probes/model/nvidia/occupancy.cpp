@@ -1,5 +1,7 @@
 #include "model/nvidia/occupancy.hpp"
 
+#include <algorithm>
+
 #include "base/format.hpp"
 #include "model/nvidia/reasons.hpp"
 
@@ -7,15 +9,35 @@ namespace accelvitals::nvidia {
 namespace {
 
 constexpr ml::Count mebibyte = 1 << 20;
-/// The smallest context takes about 100 MiB. An idle MIG instance shows a few dozen.
+/// A context takes 100 MiB or more on today's GPUs.
 constexpr ml::Count idle_margin = 96 * mebibyte;
+/// No GPU's context fits in this.
+constexpr ml::Count too_little_for_a_context = 32 * mebibyte;
+/// An idle MIG instance of an A100 shows about 36 MiB for each slice.
+constexpr ml::Count idle_margin_of_slice = 40 * mebibyte;
 /// Old drivers may count what they reserve, up to about 750 MiB, as used.
 constexpr ml::Count idle_margin_with_reserved = 800 * mebibyte;
 constexpr ml::Count room_for_a_context = 1024 * mebibyte;
 
 bool has_memory_in_use(const Occupancy& occupancy) {
   const auto& memory = occupancy.memory;
-  return memory && memory->used > (memory->used_includes_reserved ? idle_margin_with_reserved : idle_margin);
+  if (!memory) return false;
+  return memory->used > std::max(memory->used_includes_reserved ? idle_margin_with_reserved : idle_margin,
+                                 occupancy.mig_slices * idle_margin_of_slice);
+}
+
+bool has_no_cuda_process(const Occupancy& occupancy) {
+  return occupancy.lists_all_processes && occupancy.processes == 0U;
+}
+
+bool has_no_process(const Occupancy& occupancy) {
+  return has_no_cuda_process(occupancy) && occupancy.graphics_processes == 0U;
+}
+
+/// Some idle GPUs show 100% utilisation, but no job works without a context.
+bool may_have_context(const Occupancy& occupancy) {
+  if (has_no_process(occupancy)) return has_memory_in_use(occupancy);
+  return !occupancy.memory || occupancy.memory->used > too_little_for_a_context;
 }
 
 /// Memory alone may be what a job left behind, and some idle GPUs show utilisation.
@@ -29,9 +51,11 @@ std::string sign_of_use(const Occupancy& occupancy) {
   if (occupancy.processes.value_or(0) > 0)
     return text("{} on it",
                 *occupancy.processes == 1 ? "a process runs" : text("{} processes run", *occupancy.processes));
-  // An empty process list proves nothing: the driver leaves out those of other PID namespaces.
-  if (has_memory_in_use(occupancy)) return text("{} MiB of its memory are in use", occupancy.memory->used / mebibyte);
-  return occupancy.utilization.value_or(0) > 0 ? text("its utilisation is {}%", *occupancy.utilization) : "";
+  // Where GPU memory is a NUMA node, as on GH200 and GB200, the kernel keeps its pages after a job.
+  if (has_memory_in_use(occupancy) && !has_no_process(occupancy))
+    return text("{} MiB of its memory are in use", occupancy.memory->used / mebibyte);
+  const unsigned utilization = occupancy.utilization.value_or(0);
+  return utilization > 0 && may_have_context(occupancy) ? text("its utilisation is {}%", utilization) : "";
 }
 
 }  // namespace
@@ -46,6 +70,8 @@ std::optional<Finding> objection_to_using(const Occupancy& occupancy, const Key&
   if (const std::string sign = sign_of_use(occupancy); !sign.empty())
     return found(reasons::gpu_busy, key, text("Not tested, since {}.", sign)).under(load_of(occupancy));
   if (!occupancy.memory) {
+    // A GB10 has no memory of its own.
+    if (!occupancy.memory_failure && has_no_cuda_process(occupancy)) return std::nullopt;
     return found(reasons::not_run, key,
                  text("Not tested, since NVML does not tell how much of its memory is in use{}.",
                       occupancy.memory_failure ? ": " + occupancy.memory_failure->describe() : ""));

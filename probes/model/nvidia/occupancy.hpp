@@ -16,6 +16,10 @@ struct Occupancy {
   std::optional<GpuMemory> memory{};
   std::optional<unsigned> utilization{};  ///< Percent.
   std::optional<NvmlFailure> memory_failure{};
+  std::optional<unsigned> graphics_processes{};
+  /// The lists leave out no process that could use this memory. The driver hides those outside our PID namespace.
+  bool lists_all_processes = false;
+  unsigned mig_slices = 0;  ///< Of the GPU instance.
 };
 
 /// The skip that stands in for a check on a GPU that is not free. With `only_if_idle` off, only MPS and the compute

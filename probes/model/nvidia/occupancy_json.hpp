@@ -5,6 +5,7 @@
 
 namespace accelvitals::nvidia {
 
-ACCELVITALS_JSON(Occupancy, compute_mode, processes, has_mps_clients, memory, utilization, memory_failure)
+ACCELVITALS_JSON(Occupancy, compute_mode, processes, has_mps_clients, memory, utilization, memory_failure,
+                 graphics_processes, lists_all_processes, mig_slices)
 
 }  // namespace accelvitals::nvidia

@@ -13,6 +13,7 @@ void survey(const Gathering& gathering, const Options& options, const State& ear
 /// Opens one device through the part's libraries, and runs both loopbacks on each of the part's ports.
 void test_device(const Gathering& gathering, const Options& options, const Part& part, DeviceFacts& facts);
 /// Finds which mechanism lets each device reach GPU memory, then registers a buffer of one idle GPU with each.
-void test_gpudirect(const Gathering& gathering, const Options& options, const Part& part, GpuDirectFacts& facts);
+void test_gpudirect(const Gathering& gathering, const Options& options, const nvidia::ModuleHistory& earlier,
+                    const Part& part, GpuDirectFacts& facts);
 
 }  // namespace accelvitals::rdma

@@ -141,10 +141,11 @@ void prove(const Gathering& gathering, nvidia::DriverSession& session, nvidia::G
 
 }  // namespace
 
-void test_gpudirect(const Gathering& gathering, const Options& options, const Part& part, GpuDirectFacts& facts) {
+void test_gpudirect(const Gathering& gathering, const Options& options, const nvidia::ModuleHistory& earlier,
+                    const Part& part, GpuDirectFacts& facts) {
   const Run& run = gathering.run;
   const Node node(run);
-  facts.access = nvidia::read_access(node, nvidia::Api::cuda);
+  facts.access = nvidia::read_access(node, nvidia::Api::cuda, earlier);
   if (facts.access.stack.module.state == nvidia::LoadedModule::State::absent) return;
   nvidia::DriverSession session(run, facts.access, {proof}, StepKind::advisory);
   nvidia::GpuClaims claims(run, session);

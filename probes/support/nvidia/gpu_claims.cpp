@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/time.hpp"
+#include "support/hardware.hpp"
 
 namespace accelvitals::nvidia {
 namespace {
@@ -28,12 +29,13 @@ Descriptor open_lock_folder(const NodeFiles& files) {
 
 bool try_lock(const GpuLock& lock) { return ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
-Occupancy occupancy_of(NvmlDevice gpu, const GpuTarget& target) {
-  for (auto& instance :
-       target.is_instance() ? gpu.instances().value_or(std::vector<NvmlDevice>{}) : std::vector<NvmlDevice>{}) {
-    if (instance.label(gpu.nvml().uuid) == target.uuid) return read_occupancy(gpu, instance);
-  }
-  return target.is_instance() ? Occupancy{} : read_occupancy(gpu, gpu);
+/// The driver lists only the processes of the caller's PID namespace, and the first one has a fixed number. A sandbox
+/// can show that number too, and WSL shares its GPU with Windows.
+bool sees_all_processes(const NodeFiles& files) {
+  constexpr const char* link = "/proc/self/ns/pid";
+  auto name = files.link_target(link);
+  if (!name) name = NodeFiles().link_target(link);
+  return name == "pid:[4026531836]" && !is_container(files) && !is_wsl(files);
 }
 
 /// Utilisation by itself may be that of our own last test.
@@ -46,7 +48,10 @@ std::optional<Obstacle> obstacle_but_for_lag(const Occupancy& occupancy, bool on
 }  // namespace
 
 GpuClaims::GpuClaims(const Run& run, DriverSession& session)
-    : run_(run), session_(&session), lock_folder_(open_lock_folder(NodeFiles(run.root()))) {
+    : run_(run),
+      session_(&session),
+      lock_folder_(open_lock_folder(NodeFiles(run.root()))),
+      sees_all_processes_(sees_all_processes(NodeFiles(run.root()))) {
   if (session.has_left_own_root()) throw std::logic_error("the GPUs' locks are out of reach from the node's root");
 }
 
@@ -56,6 +61,14 @@ GpuLock GpuClaims::open_lock(const GpuTarget& target) const {
   };
   GpuLock lock = open(target.address.c_str());
   return lock ? std::move(lock) : open(".");  // a sandbox has one lock for all its GPUs
+}
+
+Occupancy GpuClaims::occupancy_of(NvmlDevice gpu, const GpuTarget& target) const {
+  if (!target.is_instance()) return read_occupancy(gpu, gpu, sees_all_processes_);
+  for (auto& instance : gpu.instances().value_or(std::vector<NvmlDevice>{})) {
+    if (instance.label(gpu.nvml().uuid) == target.uuid) return read_occupancy(gpu, instance, sees_all_processes_);
+  }
+  return {};
 }
 
 std::optional<Obstacle> GpuClaims::plainly_in_use(const GpuTarget& target, bool only_if_idle) {

@@ -22,10 +22,12 @@ class GpuClaims {
 
  private:
   [[nodiscard]] GpuLock open_lock(const GpuTarget& target) const;
+  [[nodiscard]] Occupancy occupancy_of(NvmlDevice gpu, const GpuTarget& target) const;
 
   Run run_;
   DriverSession* session_;
   Descriptor lock_folder_;
+  bool sees_all_processes_;
 };
 
 }  // namespace accelvitals::nvidia

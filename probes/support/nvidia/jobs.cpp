@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/format.hpp"
+#include "support/node.hpp"
 
 namespace accelvitals::nvidia {
 namespace {
@@ -31,12 +32,13 @@ std::optional<Duration> start_in(const std::string& stat) {
          Duration(*ticks % a_second * 1000 / a_second);
 }
 
-/// Each with the names of its open nodes in the place of `gpus`.
-std::vector<Job> jobs_with_nodes(const NodeFiles& files) {
+/// Calls `visit` with each process's id, its folder on this machine and the names of the NVIDIA nodes that it has open,
+/// for as long as that returns true.
+template <class Visit>
+void visit_processes(const NodeFiles& files, Visit visit) {
   // A node has thousands of processes, so the root is resolved once and not for each.
   const std::string proc = files.host_path("/proc");
   const NodeFiles own;
-  std::vector<Job> jobs;
   std::size_t looked_at = 0;
   for (const auto& entry : own.list(proc)) {
     const auto pid = parse_integer(entry);
@@ -49,13 +51,28 @@ std::vector<Job> jobs_with_nodes(const NodeFiles& files) {
       const std::string target = own.link_target(text("{}/fd/{}", folder, number)).value_or("");
       if (contains(target, "/dev/nvidia")) add_unique(nodes, base_name(before(target, " (")));
     }
-    if (is_among("nvidia-uvm", nodes)) {
-      Job job{*pid, printable(own.value(folder + "/comm"), 32), nodes, start_in(own.value(folder + "/stat"))};
-      if (!is_service(job.name)) jobs.push_back(std::move(job));
-    }
-    if (looked_at > most_descriptors) break;
+    if (!visit(*pid, folder, nodes) || looked_at > most_descriptors) return;
   }
+}
+
+/// Each with the names of its open nodes in the place of `gpus`.
+std::vector<Job> jobs_with_nodes(const NodeFiles& files) {
+  const NodeFiles own;
+  std::vector<Job> jobs;
+  visit_processes(files, [&](int pid, const std::string& folder, const Strings& nodes) {
+    if (!is_among("nvidia-uvm", nodes)) return true;
+    Job job{pid, printable(own.value(folder + "/comm"), 32), nodes, start_in(own.value(folder + "/stat"))};
+    if (!is_service(job.name)) jobs.push_back(std::move(job));
+    return true;
+  });
   return jobs;
+}
+
+/// For a user who may not see its descriptors. By default it holds every GPU.
+bool is_unseen_persistence_daemon(const NodeFiles& files, int pid) {
+  const std::string folder = text("/proc/{}", pid);
+  return files.list(folder + "/fd").empty() &&
+         !contains(files.read(folder + "/cmdline").value_or(""), "--no-persistence-mode");
 }
 
 }  // namespace
@@ -85,6 +102,22 @@ std::vector<Job> find_jobs(const NodeFiles& files) {
     }
   }
   return jobs;
+}
+
+std::size_t count_unheld_gpus(const NodeFiles& files, std::size_t count) {
+  const NodeFiles own;
+  Strings held;
+  visit_processes(files, [&](int /*pid*/, const std::string& folder, const Strings& nodes) {
+    if (nodes.empty() || own.value(folder + "/comm").starts_with("accelvitals")) return true;
+    for (const auto& node : nodes) {
+      if (parse_integer<unsigned>(after(node, "nvidia"))) add_unique(held, node);
+    }
+    return held.size() < count;
+  });
+  if (held.size() >= count) return 0;
+  const bool has_daemon = std::ranges::any_of(processes_named(files, "nvidia-persistenced"),
+                                              [&](int pid) { return is_unseen_persistence_daemon(files, pid); });
+  return has_daemon ? 0 : count - held.size();
 }
 
 std::string name_a_job(const Run& run) {

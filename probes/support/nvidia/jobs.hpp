@@ -14,6 +14,8 @@ namespace accelvitals::nvidia {
 std::vector<Job> find_jobs(const NodeFiles& files);
 /// For Probe::find_job: "python3 (pid 4242)", or empty. It works while the driver hangs.
 std::string name_a_job(const Run& run);
+/// How many of `count` GPUs no other program is seen to have open. NVIDIA's services count as holders.
+std::size_t count_unheld_gpus(const NodeFiles& files, std::size_t count);
 
 /// The name of each GPU's device node, such as "nvidia0", by its address. It is empty for a GPU that the driver
 /// excludes. The driver answers this read itself, so it can block while the driver hangs.

@@ -38,6 +38,12 @@ struct Utilization {
   unsigned gpu, memory;
 };
 
+struct InstanceAttributes {
+  std::array<unsigned, 6> engines;
+  unsigned gpu_slices, compute_slices;
+  Count mebibytes;
+};
+
 struct FieldValue {
   unsigned field = 0, scope = 0;
   long long timestamp = 0, latency = 0;
@@ -129,10 +135,12 @@ struct Nvml {
   NvmlCall<ml::Device, unsigned*, unsigned*> mig_mode{library, "nvmlDeviceGetMigMode"};
   Number mig_slots{library, "nvmlDeviceGetMaxMigDeviceCount"};
   NvmlCall<ml::Device, unsigned, ml::Device*> mig_instance{library, "nvmlDeviceGetMigDeviceHandleByIndex"};
+  NvmlCall<ml::Device, ml::InstanceAttributes*> mig_attributes{library, "nvmlDeviceGetAttributes_v2"};
   Number compute_mode{library, "nvmlDeviceGetComputeMode"};
   Number persistence_mode{library, "nvmlDeviceGetPersistenceMode"};
   Processes processes{library, "nvmlDeviceGetComputeRunningProcesses_v3"};
   Processes processes_v2{library, "nvmlDeviceGetComputeRunningProcesses_v2"};
+  Processes graphics_processes{library, "nvmlDeviceGetGraphicsRunningProcesses_v3"};
   Processes mps_processes{library, "nvmlDeviceGetMPSComputeRunningProcesses_v3"};
   NvmlCall<ml::Device, ml::MemoryV2*> memory{library, "nvmlDeviceGetMemoryInfo_v2"};
   NvmlCall<ml::Device, ml::MemoryV1*> memory_v1{library, "nvmlDeviceGetMemoryInfo"};

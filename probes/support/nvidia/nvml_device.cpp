@@ -112,16 +112,23 @@ std::vector<std::optional<ml::Count>> NvmlDevice::fields(const std::vector<std::
   return numbers;
 }
 
-Occupancy read_occupancy(NvmlDevice& gpu, NvmlDevice& part) {
+Occupancy read_occupancy(NvmlDevice& gpu, NvmlDevice& part, bool sees_all_processes) {
   const Nvml& nvml = gpu.nvml();
   Occupancy occupancy;
   occupancy.compute_mode = gpu.read<unsigned>(nvml.compute_mode);
   occupancy.processes = process_count(part, nvml.processes ? nvml.processes : nvml.processes_v2);
+  occupancy.graphics_processes = process_count(part, nvml.graphics_processes);
   occupancy.has_mps_clients = process_count(part, nvml.mps_processes).value_or(0) > 0;
   part.take_failure();
   occupancy.memory = part.memory();
   occupancy.memory_failure = part.take_failure();
   if (const auto rates = part.read<ml::Utilization>(nvml.utilization)) occupancy.utilization = rates->gpu;
+  occupancy.lists_all_processes = sees_all_processes;
+  if (part.handle() == gpu.handle()) return occupancy;
+  const auto instance = part.read<ml::InstanceAttributes>(nvml.mig_attributes);
+  occupancy.mig_slices = instance ? instance->gpu_slices : 0;
+  // The compute instances of one GPU instance share its memory, but each lists only its own processes.
+  occupancy.lists_all_processes &= instance && instance->compute_slices == instance->gpu_slices;
   return occupancy;
 }
 

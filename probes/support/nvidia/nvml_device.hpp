@@ -54,6 +54,6 @@ class NvmlDevice {
 };
 
 /// `part` is the GPU itself, or one of its MIG instances.
-Occupancy read_occupancy(NvmlDevice& gpu, NvmlDevice& part);
+Occupancy read_occupancy(NvmlDevice& gpu, NvmlDevice& part, bool sees_all_processes);
 
 }  // namespace accelvitals::nvidia

@@ -1,4 +1,10 @@
 // The fake libcuda's allocations and copies.
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <bit>
 #include <cstring>
 
 #include "tests/fakes/cuda/driver.hpp"
@@ -34,6 +40,13 @@ void need_pinned(const void* host, std::size_t size) {
     breach(CUDA_ERROR_INVALID_VALUE, "a timed copy of memory that is not page-locked");
 }
 
+void note_memory_policy() {
+  int mode = MPOL_DEFAULT;
+  std::array<unsigned long, 16> nodes{};
+  ::syscall(SYS_get_mempolicy, &mode, nodes.data(), nodes.size() * 64 + 1, nullptr, 0UL);
+  journal(mode == MPOL_DEFAULT ? "pinned anywhere" : "pinned on node " + std::to_string(std::countr_zero(nodes[0])));
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the declarations are NVIDIA's
@@ -59,6 +72,7 @@ CUresult cuMemFree_v2(CUdeviceptr address) {
 
 CUresult cuMemAllocHost_v2(void** host, std::size_t size) {
   return context_call(__func__, [&](CUctx_st&) {
+    note_memory_policy();
     Bytes buffer(size);
     *host = buffer.data();
     driver().pinned[*host] = std::move(buffer);

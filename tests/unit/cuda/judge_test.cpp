@@ -79,6 +79,34 @@ TEST(Access, AFaultOfNvmlOnlySkipsACheckThatAskedItWhichGpusAreIdle) {
   EXPECT_TRUE(contains(skip.message, "file too short"));
 }
 
+TEST(ModuleHistory, ARemovalCountsForAMinuteUnlessTheModuleIsBack) {
+  using namespace std::chrono_literals;
+  const auto reading = [](Duration at, Strings loaded, const char* load = "first") {
+    return ModuleHistory{load, Instant(at), std::move(loaded)};
+  };
+  const ModuleHistory whole = reading(0s, {"nvidia_uvm", "nvidia_drm"});
+  const ModuleHistory unloading = reading(30s, {"nvidia_drm"}).after(whole);
+  EXPECT_TRUE(unloading.removed.contains("nvidia_uvm"));
+  EXPECT_EQ(reading(89s, {"nvidia_drm"}).after(unloading).removed, unloading.removed);
+  EXPECT_TRUE(reading(90s, {"nvidia_drm"}).after(unloading).removed.empty());
+  EXPECT_TRUE(reading(90s, {}).after(unloading).removed.contains("nvidia_drm"));
+  EXPECT_TRUE(reading(31s, whole.loaded).after(unloading).removed.empty());
+  EXPECT_TRUE(reading(31s, {}, "second").after(unloading).removed.empty());
+  EXPECT_TRUE(reading(2h, {}).after(whole).removed.empty());
+}
+
+TEST(ModuleHistory, OnlyLiveModulesOnTheDriverCount) {
+  EXPECT_EQ(modules_on_driver("nvidia_uvm 1 -1 - Unloading 0x0\nnvidia_drm 1 0 - Live 0x0\n"
+                              "nvidia_wmi_ec_backlight 1 0 - Live 0x0\nnvidia 1 1 nvidia_drm, Live 0x0\n"),
+            Strings{"nvidia_drm"});
+}
+
+TEST(CudaJudge, ABufferThatMayBeOnAFarNodeMayCopyAtAThirdOfTheSpeed) {
+  TransferFacts facts = copies_at({50e9, 17e9, 50e9, 5e9, 50e9});
+  for (CopyTest& copy : facts.copies) copy.link.may_be_far = true;
+  EXPECT_EQ(reasons_in(judge(facts)), (Strings{"", "", "", "bandwidth_low", ""}));
+}
+
 TEST(CudaJudge, EachGpuGetsAPartOrASkip) {
   const Facts facts = mixed_node();
   const Judgement judgement = judge(facts, {});
