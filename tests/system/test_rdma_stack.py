@@ -152,9 +152,9 @@ def remove_verbs(node):
     node.remove(f"{LIB}/libibverbs.*")
 
 
-def add_provider(node, source=""):
-    node.write("etc/libibverbs.d/mlx5.driver", "driver mlx5\n")
-    name = next(Path("/", LIB, "libibverbs").glob("libmlx5-*")).name
+def add_provider(node, source="", provider="mlx5"):
+    node.write(f"etc/libibverbs.d/{provider}.driver", f"driver {provider}\n")
+    name = next(Path("/", LIB, "libibverbs").glob("libmlx5-*")).name.replace("mlx5", provider)
     return cc(node.vacate(f"{LIB}/libibverbs/{name}"), source, "-shared")
 
 
@@ -184,15 +184,16 @@ def test_a_kubernetes_host_needs_no_rdma_libraries(node, card, gap):
 
 
 def test_a_kubernetes_hosts_provider_that_crashes_does_not_fail_it(node, card):
-    add_provider(node, CRASH)
+    add_provider(node, CRASH, "other")
     assert check(node, "rdma").status == "fail"
     node.write("var/lib/kubelet/config.yaml", "")
-    assert check(node, "rdma", prefix=hiding(f"/{LIB}/libibverbs.so.1")).status == "warn"
+    for prefix in ((), hiding(f"/{LIB}/libibverbs.so.1")):
+        assert check(node, "rdma", prefix=prefix).status == "warn"
 
 
 def test_our_libibverbs_loads_no_provider_that_another_user_can_replace(node, card):
     node.write("var/lib/kubelet/config.yaml", "")
-    add_provider(node, CRASH).chmod(0o777)
+    add_provider(node, CRASH, "other").chmod(0o777)
     report = check(node, "rdma")
     assert not report.problems
     report.one("writable by everyone", check="library", reason="left_to_pods")

@@ -68,8 +68,8 @@ class DeviceTest {
       return opening.worked();
     };
     try {
-      if (part_.jobs == JobPlace::pods && !part_.has_own_libraries) {
-        // No job loads the node's libraries, so a crash while they load must not fail the node.
+      if (part_.jobs == JobPlace::pods) {
+        // No job loads the node's libraries or providers, so a crash while they load must not fail the node.
         const Verbs trial(gathering_.run, part_.verbs_library, key, StepKind::advisory);
         const DeviceList loads_providers(trial);
       }
