@@ -6,6 +6,7 @@
 
 #include "base/time.hpp"
 #include "driver/chips.hpp"
+#include "model/kmsg/refusal.hpp"
 #include "model/mounts.hpp"
 #include "model/nvidia/driver_library.hpp"
 #include "model/nvidia/driver_stack.hpp"
@@ -110,6 +111,7 @@ struct Loading {
   std::optional<bool> signer_is_trusted;
   std::string logged_rejection;
   std::optional<Block> block;
+  RefusalFacts refusals;
 };
 
 struct Firmware {

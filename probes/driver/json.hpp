@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/facts.hpp"
+#include "model/kmsg/refusal_json.hpp"
 #include "model/mounts_json.hpp"
 #include "model/nvidia/driver_library_json.hpp"
 #include "model/nvidia/driver_stack_json.hpp"
@@ -35,7 +36,7 @@ ACCELVITALS_JSON(Package, name, version, is_configured)
 ACCELVITALS_JSON(Upgrade, log, command, time)
 ACCELVITALS_JSON(SignatureSettings, secure_boot, sig_enforce, lockdown)
 ACCELVITALS_JSON(Block, line, file)
-ACCELVITALS_JSON(Loading, signatures, signer_is_trusted, logged_rejection, block)
+ACCELVITALS_JSON(Loading, signatures, signer_is_trusted, logged_rejection, block, refusals)
 ACCELVITALS_JSON(Firmware, absent, logged_failure, logged_init_failure)
 ACCELVITALS_JSON(PickedLibrary, file, need, comes_with_compat, copies)
 ACCELVITALS_JSON(DeviceNumber, major_number, minor_number)

@@ -6,6 +6,7 @@
 #include "base/time.hpp"
 #include "model/kmsg/record.hpp"
 #include "model/nvidia/job.hpp"
+#include "model/pci.hpp"
 #include "model/rdma/selection.hpp"
 
 namespace accelvitals::kernel_log {
@@ -14,17 +15,21 @@ namespace accelvitals::kernel_log {
 struct Line {
   std::uint64_t sequence = 0;
   std::chrono::microseconds since_boot{};
-  std::string text{};         ///< It may hold any bytes.
-  std::string gpu_named{};    ///< By an earlier record, if this one goes on with its message.
-  std::uint64_t repeats = 0;  ///< Earlier lines of the same sort that a flood left no room for.
+  std::string text{};                ///< It may hold any bytes.
+  std::string gpu_named{};           ///< By an earlier record, if this one goes on with its message.
+  std::uint64_t repeats = 0;         ///< Earlier lines of the same sort that a flood left no room for.
+  std::chrono::seconds stuck_for{};  ///< By an earlier record, if this one is in the stack trace of a soft lockup.
 };
 
-/// A PCI function that a line or the ledger names, and that is on the bus.
+/// A PCI function that is on the bus, and that a line or the ledger names or that is below a bridge which a line names.
 struct Function {
   std::string address{};
   bool is_virtual = false;
   Strings rdma_devices{};
   Strings interfaces{};
+  // These are read only for an event of the bus.
+  PciDevice pci{};
+  Strings bridges{};  ///< Above it.
 };
 
 struct Facts {
@@ -41,6 +46,7 @@ struct Facts {
   std::vector<Function> functions{};
 
   // Outside a capture, these are read only for a fault that they may explain.
+  bool has_peermem = false;  ///< nvidia_peermem is loaded.
   bool has_pci_bus = false;
   rdma::Inventory rdma{};
   std::vector<nvidia::Job> jobs{};
@@ -71,7 +77,7 @@ struct Options {
   std::size_t expected_ports = 0;
 };
 
-/// Release 0.1.0 stored the numbers of these, as of Severity and Phase.
+/// Release 0.1.0 stored the numbers of these up to nic_queue_timeout, as of Severity and Phase.
 enum class Kind : std::uint8_t {
   xid,
   sxid,
@@ -82,28 +88,57 @@ enum class Kind : std::uint8_t {
   nic_hot,
   nic_short_of_power,
   nic_queue_timeout,
+  nic_health_issue,
+  nic_not_started,
+  nic_admin_closed,
+  // Any PCI device can log these.
+  pcie_fatal,
+  pcie_unrecovered,
+  iommu_fault,
+  // These name no device.
+  nvlink_undetected,
+  reset_required,
+  peermem_context,
+  peermem_refused,
+  cpu_stuck_in_nic,
   // These are no faults: they end earlier ones.
   driver_loaded,
   gpu_enumerated,
   nic_recovered,
   nic_command_answered,
+  pcie_recovered,
 };
 
 constexpr bool is_fault(Kind kind) { return kind < Kind::driver_loaded; }
-constexpr bool is_of_nic(Kind kind) { return kind >= Kind::nic_failed && is_fault(kind); }
+constexpr bool is_of_bus(Kind kind) {
+  return (kind >= Kind::pcie_fatal && kind <= Kind::iommu_fault) || kind == Kind::pcie_recovered;
+}
 
+/// What the device of an event of the bus is.
+enum class Owner : std::uint8_t { unknown, gpu, adapter };
+
+constexpr Owner owner_by_driver(std::string_view driver) {
+  if (driver == "nvidia") return Owner::gpu;
+  return driver == "mlx5_core" || driver == "efa" ? Owner::adapter : Owner::unknown;
+}
+
+constexpr int xid_vgpu_misfit = 78;
 constexpr int xid_off_bus = 79;
 constexpr int xid_recovery_action = 154;
 
 /// What a line tells of. Lines of one sort give equal events.
 struct Event {
   Kind kind = Kind::xid;
-  std::string address{};  ///< On the PCI bus. Empty for `driver_loaded`.
+  std::string address{};  ///< On the PCI bus. Empty where the line names no device.
   int code = 0;
   Severity severity = Severity::harmless;  ///< Before the site's own classes.
   /// For an Xid 154 back to "None": how severe the action was that is no longer needed.
   std::optional<Severity> lifted{};
+  Owner owner = Owner::unknown;
 
+  [[nodiscard]] bool is_of_nic() const {
+    return (kind >= Kind::nic_failed && kind <= Kind::nic_admin_closed) || owner == Owner::adapter;
+  }
   [[nodiscard]] bool is_xid(int number) const { return kind == Kind::xid && code == number; }
   [[nodiscard]] bool is_off_bus() const { return kind == Kind::off_bus || is_xid(xid_off_bus); }
   [[nodiscard]] bool is_recovery() const { return !is_fault(kind) || lifted; }

@@ -15,7 +15,7 @@ std::optional<Entry> entry_in(std::string_view row) {
     if (numbers.at(index) < 0) return std::nullopt;
   }
   const auto [kind, code, severity, count, phase, logged, settled, is_virtual] = numbers;
-  if (kind >= static_cast<int>(Kind::driver_loaded) || severity > static_cast<int>(Severity::service) ||
+  if (kind > static_cast<int>(Kind::nic_queue_timeout) || severity > static_cast<int>(Severity::service) ||
       phase > static_cast<int>(Phase::over)) {
     return std::nullopt;
   }

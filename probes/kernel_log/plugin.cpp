@@ -4,6 +4,7 @@
 #include "kernel_log/json.hpp"
 #include "kernel_log/judge/catalogue.hpp"
 #include "kernel_log/judge/judge.hpp"
+#include "kernel_log/judge/signs.hpp"
 #include "support/stages.hpp"
 
 namespace accelvitals::kernel_log {
@@ -65,7 +66,7 @@ const av_probe* accelvitals_probe() {
                        .run = kernel_log::run_kernel_log,
                        .explain = kernel_log::explain_code,
                        // rdma_link is followed for its `include` and `exclude`.
-                       .follows = "cuda.kernel gpu.recovery_action gpu.ecc rdma.qp_loopback rdma_link.state",
-                       .log_words = "NVRM nvidia-nvswitch mlx5_core [10de:",
+                       .follows = "cuda.kernel gpu.recovery_action rdma.qp_loopback rdma_link.state",
+                       .log_words = kernel_log::log_words,
                        .can_replay = true});
 }

@@ -22,7 +22,8 @@ inline const Reason xid_old{
     {.code = "xid_old",
      .status = Status::warn,
      .layer = Layer::hardware,
-     .meaning = "A fatal Xid was more than a day old when accelvitals first read the log, and the GPU has run a job "
+     .meaning = "A fatal Xid or PCIe error was more than a day old when accelvitals first read the log, and the GPU "
+                "has run a job "
                 "since. It has probably been reset. The warning ends when a test kernel passes, or on `clear`."}};
 inline const Reason xid_unknown{
     {.code = "xid_unknown",
@@ -58,14 +59,49 @@ inline const Reason nic_fatal{
      .layer = Layer::hardware,
      .role = Role::source,
      .recovery = Recovery::reset,
-     .meaning = "The mlx5 driver logged that an adapter's firmware hung or hit a fatal "
-                "error, and has logged no recovery since. It only warns for an adapter that jobs do not use."}};
-inline const Reason nic_warning{
-    {.code = "nic_warning",
-     .status = Status::warn,
-     .action = Action::service_hardware,
+     .meaning = "The mlx5 or EFA driver logged that an adapter's firmware hung, did not start or hit a fatal "
+                "error, and has logged no recovery since; or a CPU is stuck in mlx5's poll loop. It only warns for an "
+                "adapter that jobs do not use."}};
+inline const Reason nic_warning{{.code = "nic_warning",
+                                 .status = Status::warn,
+                                 .action = Action::service_hardware,
+                                 .layer = Layer::hardware,
+                                 .meaning = "The mlx5 driver logged heat, a lack of power, a stalled queue or a lesser "
+                                            "firmware error. The adapter still works."}};
+inline const Reason pcie_fatal_logged{
+    {.code = "pcie_fatal_logged",
+     .status = Status::fail,
+     .action = Action::reboot,
      .layer = Layer::hardware,
-     .meaning = "The mlx5 driver logged heat, a lack of power or a stalled queue. The adapter still works."}};
+     .role = Role::source,
+     .recovery = Recovery::reset,
+     .meaning = "The kernel logged a fatal PCIe error (AER or DPC) at a GPU, an RDMA adapter or a bridge above one, "
+                "and no recovery since. It only warns for an adapter that jobs do not use."}};
+inline const Reason pcie_error_logged{
+    {.code = "pcie_error_logged",
+     .status = Status::warn,
+     .layer = Layer::hardware,
+     .meaning = "The kernel logged an uncorrectable PCIe error at a GPU, an RDMA adapter or a bridge above one. It was "
+                "not fatal, or the link has been reset since."}};
+inline const Reason iommu_fault{{.code = "iommu_fault",
+                                 .status = Status::warn,
+                                 .action = Action::fix_software,
+                                 .layer = Layer::hardware,
+                                 .meaning = "The IOMMU (AMD-Vi, DMAR or SMMU) blocked an access by a GPU or an RDMA "
+                                            "adapter. Peer-to-peer traffic may hang or carry wrong data."}};
+inline const Reason nvlink_discovery_failed{{.code = "nvlink_discovery_failed",
+                                             .status = Status::warn,
+                                             .action = Action::reboot,
+                                             .layer = Layer::hardware,
+                                             .meaning = "The NVIDIA driver could not find out which NVLinks are "
+                                                        "connected (Rx Detect). Jobs that span GPUs may hang."}};
+inline const Reason peermem_error{
+    {.code = "peermem_error",
+     .status = Status::warn,
+     .action = Action::fix_software,
+     .layer = Layer::kernel_module,
+     .meaning = "The kernel refused nvidia_peermem, or that module logged an invalid context. GPUDirect RDMA through "
+                "it may fail; dma-buf does not need it."}};
 inline const Reason reset_unproven{{.code = "reset_unproven",
                                     .status = Status::warn,
                                     .layer = Layer::hardware,

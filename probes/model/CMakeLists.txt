@@ -7,6 +7,7 @@ add_judge(probe_model
   pci.cpp
   root_refusal.cpp
   kmsg/record.cpp
+  kmsg/refusal.cpp
   nvidia/access.cpp
   nvidia/advice.cpp
   nvidia/cuda_errors.cpp

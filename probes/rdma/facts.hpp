@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "base/time.hpp"
+#include "model/kmsg/refusal.hpp"
 #include "model/layout.hpp"
 #include "model/library.hpp"
 #include "model/nvidia/module_history.hpp"
@@ -69,6 +70,7 @@ struct Host {
   std::string module_loader{};  ///< The program that the kernel runs to load a module.
   bool are_modules_disabled = false;
   std::vector<KernelModule> modules{};  ///< Those that a fix may name.
+  RefusalFacts refusals{};
 };
 
 /// A node under /dev/infiniband.

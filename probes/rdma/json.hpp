@@ -1,6 +1,7 @@
 // The stored form of the rdma probe's facts, parts and state.
 #pragma once
 
+#include "model/kmsg/refusal_json.hpp"
 #include "model/layout_json.hpp"
 #include "model/library_json.hpp"
 #include "model/nvidia/access_json.hpp"
@@ -27,7 +28,7 @@ ACCELVITALS_JSON_ENUM(Part::Kind, {{Part::Kind::device, "device"}, {Part::Kind::
 ACCELVITALS_JSON(Part, kind, need, verbs_library, cm_library, targets, jobs, has_own_libraries)
 ACCELVITALS_JSON(KernelModule, name, is_loaded, is_installed, blocked_by)
 ACCELVITALS_JSON(Host, layout, has_private_dev, has_own_network, has_exclusive_namespaces, has_verbs_class,
-                 module_loader, are_modules_disabled, modules)
+                 module_loader, are_modules_disabled, modules, refusals)
 ACCELVITALS_JSON_ENUM(DeviceNode::Presence, {{DeviceNode::Presence::device_gone, "device_gone"},
                                              {DeviceNode::Presence::no_entry, "no_entry"},
                                              {DeviceNode::Presence::missing, "missing"},

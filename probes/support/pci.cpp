@@ -16,24 +16,28 @@ bool is_of_another_vendor(const Descriptor& bus, const std::string& address,
 
 }  // namespace
 
+PciDevice pci_device(const NodeFiles& files, const std::string& address) {
+  PciDevice function;
+  function.address = address;
+  const auto number = [&](const char* file) {
+    return parse_integer<std::uint32_t>(files.value(function.folder() + file), 16).value_or(0);
+  };
+  function.vendor = number("/vendor");
+  function.device = number("/device");
+  function.kind = number("/class") >> 8U;
+  function.driver = base_name(files.link_target(function.folder() + "/driver").value_or(""));
+  if (function.driver.empty()) function.reserved_for = files.value(function.folder() + "/driver_override");
+  function.is_virtual_function = files.link_target(function.folder() + "/physfn").has_value();
+  return function;
+}
+
 std::vector<PciDevice> pci_devices(const NodeFiles& files, const std::vector<std::uint32_t>& vendors) {
   std::vector<PciDevice> all;
   const Descriptor bus(::open(files.host_path("/sys/bus/pci/devices").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   for (const auto& address : files.list("/sys/bus/pci/devices")) {
     if (is_of_another_vendor(bus, address, vendors)) continue;
-    PciDevice function;
-    function.address = address;
-    const auto number = [&](const char* file) {
-      return parse_integer<std::uint32_t>(files.value(function.folder() + file), 16).value_or(0);
-    };
-    function.vendor = number("/vendor");
-    if (!is_among(function.vendor, vendors)) continue;
-    function.device = number("/device");
-    function.kind = number("/class") >> 8U;
-    function.driver = base_name(files.link_target(function.folder() + "/driver").value_or(""));
-    if (function.driver.empty()) function.reserved_for = files.value(function.folder() + "/driver_override");
-    function.is_virtual_function = files.link_target(function.folder() + "/physfn").has_value();
-    all.push_back(std::move(function));
+    PciDevice function = pci_device(files, address);
+    if (is_among(function.vendor, vendors)) all.push_back(std::move(function));
   }
   std::ranges::sort(all, {}, &PciDevice::address);
   return all;

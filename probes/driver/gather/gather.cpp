@@ -142,6 +142,7 @@ void read_explanations(const Node& node, bool wants_everything, Facts& facts, Re
   facts.next.build = facts.has_newer_kernel() ? read_build(node, facts.next.release) : facts.running.build;
   facts.installed = read_packages(files, cache);
   if (wants_everything || facts.is_unloaded()) facts.loading = read_loading(files, facts.running.module);
+  facts.loading.refusals = read_refusals(files, facts);
   if (version && (wants_everything || facts.has_other_libraries())) facts.upgrade = read_upgrade(files, *version);
   if (wants_everything || facts.awaits_reload()) facts.holders = read_holders(files);
 }

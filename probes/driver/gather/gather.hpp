@@ -26,6 +26,8 @@ struct ModprobeRule {
 /// The lines of modprobe.d that are about the module "nvidia".
 std::vector<ModprobeRule> modprobe_rules(const NodeFiles& files);
 Loading read_loading(const NodeFiles& files, const ModuleFile& module);
+/// Empty unless a module is not loaded or a GPU has no driver.
+RefusalFacts read_refusals(const NodeFiles& files, const Facts& facts);
 SignatureSettings read_signature_settings(const NodeFiles& files);
 Firmware read_firmware(const Node& node, const Facts& facts);
 

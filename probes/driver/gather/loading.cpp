@@ -2,6 +2,7 @@
 #include "base/format.hpp"
 #include "driver/gather/gather.hpp"
 #include "support/kmsg/kernel_messages.hpp"
+#include "support/kmsg/refusals.hpp"
 
 namespace accelvitals::driver {
 namespace {
@@ -77,6 +78,18 @@ Loading read_loading(const NodeFiles& files, const ModuleFile& module) {
     if (!message.empty()) loading.logged_rejection = std::move(message);
   }
   return loading;
+}
+
+RefusalFacts read_refusals(const NodeFiles& files, const Facts& facts) {
+  RefusalFacts refusals;
+  bool has_gap = facts.is_unloaded() || facts.stack.module.uvm == nvidia::LoadedModule::State::absent;
+  for (const Gpu& gpu : facts.inventory.gpus) {
+    if (!gpu.driver.empty()) continue;
+    has_gap = true;
+    read_bars(files, gpu.address, refusals);
+  }
+  if (has_gap) refusals.lines = read_loading_lines(files);
+  return refusals;
 }
 
 Firmware read_firmware(const Node& node, const Facts& facts) {

@@ -2,6 +2,7 @@
 #include "base/format.hpp"
 #include "driver/judge/advice.hpp"
 #include "driver/judge/judge.hpp"
+#include "driver/judge/refusals.hpp"
 #include "driver/reasons.hpp"
 
 namespace accelvitals::driver {
@@ -122,6 +123,7 @@ Finding not_loaded(const Facts& facts) {
 }
 
 Finding none_bound(const Facts& facts) {
+  if (auto refused = refused_gpus(facts, module_key())) return *refused;
   return found(
       reasons::gpu_unbound, module_key(),
       text("Kernel module nvidia is loaded, but took none of the {}.", counted(facts.inventory.gpus.size(), "GPU")),
@@ -143,7 +145,8 @@ bool works_without_firmware(const Facts& facts, const Gpu& gpu) {
   return facts.flavour() != Flavour::open && !gpu.chip.is_hopper_or_newer() && (setting & fallback_bit) != 0;
 }
 
-Finding unbound(const Gpu& gpu) {
+Finding unbound(const Facts& facts, const Gpu& gpu) {
+  if (auto refused = refused_gpu(facts, {}, gpu)) return *refused;
   return found(reasons::gpu_unbound, {},
                gpu.driver.empty() ? text("Kernel module nvidia is loaded, but did not take GPU {}.", gpu.address)
                                   : text("The {} driver holds GPU {}, so NVIDIA's cannot.", gpu.driver, gpu.address),
@@ -164,7 +167,9 @@ std::optional<Finding> obstacle_to_module(const Facts& facts, const LibrarySet& 
     return took_none ? std::optional(none_bound(facts)) : std::nullopt;
   }
   if (facts.running.module.is_missing() || !facts.running.module.is_indexed) return not_built(facts, set);
-  return rejected(facts);
+  if (auto finding = rejected(facts)) return finding;
+  if (auto finding = refused_module(facts, module_key(), "nvidia")) return finding;
+  return refused_gpus(facts, module_key());
 }
 
 Finding judge_module(const Facts& facts) {
@@ -187,7 +192,7 @@ Findings judge_binding(const Facts& facts, const WantedGpus& wanted) {
   if (facts.layout.place == Place::guest && working == 0) return findings;
   for (const auto& gpu : gpus) {
     if (works(gpu) || !gpu.answers) continue;
-    Finding finding = misfit(facts, gpu).value_or(unbound(gpu));
+    Finding finding = misfit(facts, gpu).value_or(unbound(facts, gpu));
     finding.key = {"binding", gpu.address};
     const bool is_spare = wanted.count ? working >= *wanted.count
                                        : facts.layout.place == Place::guest ||
@@ -204,7 +209,8 @@ std::optional<Finding> judge_uvm(const Facts& facts) {
   const ModuleFile& on_disk = facts.running.module;
   const bool is_other_version = on_disk.version && facts.loaded() && on_disk.version != facts.loaded();
   const bool is_gone = on_disk.is_missing() || (on_disk.version && !on_disk.has_uvm);
-  if (!is_other_version && !is_gone) return facts.stack.unloaded(key, "nvidia_uvm");
+  if (!is_other_version && !is_gone)
+    return refused_module(facts, key, "nvidia_uvm").value_or(facts.stack.unloaded(key, "nvidia_uvm"));
   return found(reasons::module_not_loaded, key,
                text("Kernel module nvidia_uvm is not loaded, and {}. CUDA needs it, though nvidia-smi does not.",
                     is_gone ? "kernel " + facts.running.release + " has none"

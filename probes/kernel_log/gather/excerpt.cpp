@@ -4,8 +4,6 @@
 #include <set>
 #include <utility>
 
-#include "kernel_log/judge/event.hpp"
-
 namespace accelvitals::kernel_log {
 namespace {
 
@@ -18,7 +16,7 @@ bool is_on_topic(const KernelMessage& message) {
   constexpr std::array topics{
       "nvrm", "nvidia", "nvswitch", "nvlink", "nouveau", "nova", "gpu", "gdrdrv", "nv_peer", "vfio",
       "mlx", "infiniband", "rdma", "ib_", "ib0", "ipoib", "roce ", "iwarp", "iw_", "efa ", "bnxt", "hfi1", "ionic", "rxe", "siw",
-      "pci", "aer:", "dpc:", "iommu", "dmar", "amd-vi", "hardware error",
+      "pci", "aer:", "dpc:", "iommu", "dmar", "amd-vi", "smmu", "hardware error", "soft lockup",
       "module", "symbol", "version magic", "lockdown", "pkcs#7", "firmware"};
   // clang-format on
   const std::string lower = lowercase(message.text);
@@ -54,7 +52,7 @@ Excerpt::Excerpt(const Ledger& earlier, bool wants_everything)
 void Excerpt::add(const KernelMessage& message) {
   if (!message.from_kernel) return;
   Line line = line_of(message);
-  carry_gpu_name(gpu_named_, line);
+  preamble_.carry_to(line);
   auto event = parse_event(line);
   if (event || (wants_everything_ && is_on_topic(message))) keep(std::move(line), std::move(event));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel_log/facts.hpp"
+#include "kernel_log/judge/event.hpp"
 
 namespace accelvitals::kernel_log {
 
@@ -34,7 +35,7 @@ class Excerpt {
   std::size_t size_limit_;
   std::size_t size_ = 0;
   std::vector<Kept> kept_;
-  std::string gpu_named_;
+  Preamble preamble_;
 };
 
 }  // namespace accelvitals::kernel_log

@@ -9,6 +9,7 @@
 #include "support/hardware.hpp"
 #include "support/kmsg/kernel_messages.hpp"
 #include "support/nvidia/jobs.hpp"
+#include "support/pci.hpp"
 #include "support/rdma/adapter.hpp"
 
 namespace accelvitals::kernel_log {
@@ -44,13 +45,33 @@ void read_lines(const NodeFiles& files, const Ledger& earlier, bool wants_everyt
   if (facts.began_anew) read_from(0);
 }
 
+/// The bridges above a function are the folders above its own.
+Strings bridges_above(const NodeFiles& files, const std::string& address) {
+  Strings bridges = split(parent_folder(files.link_target("/sys/bus/pci/devices/" + address).value_or("")), '/');
+  std::erase_if(bridges, [](const std::string& folder) { return parse_pci_address(folder) != folder; });
+  return bridges;
+}
+
 std::vector<Function> read_functions(const NodeFiles& files, const Ledger& earlier, const std::vector<Line>& lines) {
   std::set<std::string> addresses;
+  std::set<std::string> on_bus;
   for (const Entry& entry : earlier.entries) {
     if (is_fatal_to_adapter(entry)) addresses.insert(entry.event.address);
   }
   for (const Line& line : lines) {
-    if (const auto event = parse_event(line); event && !event->address.empty()) addresses.insert(event->address);
+    const auto event = parse_event(line);
+    if (!event || event->address.empty()) continue;
+    addresses.insert(event->address);
+    if (is_of_bus(event->kind)) on_bus.insert(event->address);
+  }
+  std::map<std::string, Strings> bridges;
+  for (const auto& address : on_bus.empty() ? Strings() : files.list("/sys/bus/pci/devices")) {
+    Strings above = bridges_above(files, address);
+    if (!on_bus.contains(address) &&
+        std::ranges::none_of(above, [&](const auto& each) { return on_bus.contains(each); }))
+      continue;
+    addresses.insert(address);
+    bridges[address] = std::move(above);
   }
   std::vector<Function> functions;
   for (const auto& address : addresses) {
@@ -58,6 +79,9 @@ std::vector<Function> read_functions(const NodeFiles& files, const Ledger& earli
     if (!files.exists(folder)) continue;
     functions.push_back({address, files.link_target(folder + "/physfn").has_value(), files.list(folder + "/infiniband"),
                          files.list(folder + "/net")});
+    if (!bridges.contains(address)) continue;
+    functions.back().pci = pci_device(files, address);
+    functions.back().bridges = bridges[address];
   }
   return functions;
 }
@@ -78,6 +102,11 @@ void gather(const Gathering& gathering, const Options& options, const Ledger& ea
   const bool depends_on_jobs = update(ledger, facts, options, context);
   if ((wants_everything || !ledger.entries.empty()) && facts.uptime >= std::chrono::seconds(1))
     facts.booted = read_boot_time(files);
+  const auto is_of_peermem = [](const Entry& entry) { return entry.event.kind == Kind::peermem_refused; };
+  if (wants_everything || std::ranges::any_of(ledger.entries, is_of_peermem)) {
+    facts.has_peermem = files.exists("/sys/module/nvidia_peermem") ||
+                        contains("\n" + files.read("/proc/modules").value_or(""), "\nnvidia_peermem ");
+  }
   if (wants_everything || std::ranges::any_of(ledger.entries, is_fatal_to_adapter)) {
     facts.has_pci_bus = !files.list("/sys/bus/pci/devices").empty();
     facts.rdma = rdma::read_inventory(gathering.run, files);

@@ -17,7 +17,7 @@ using AdapterUses = std::map<std::string, AdapterUse>;
 AdapterUses adapter_uses(const Facts& facts, const Options& options, const Ledger& ledger);
 
 inline bool is_fatal_to_adapter(const Entry& entry) {
-  return is_of_nic(entry.event.kind) && is_fatal(entry.event.severity) && entry.phase != Phase::over;
+  return entry.event.is_of_nic() && is_fatal(entry.event.severity) && entry.phase != Phase::over;
 }
 
 }  // namespace accelvitals::kernel_log

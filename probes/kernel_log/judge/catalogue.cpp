@@ -29,9 +29,10 @@ const std::vector<CatalogueRow>& catalogue() {
       {{14, 37, 38, 44, 66, 67, 106, 107, 108, 141, 152, 153}, {"a notice that calls for no action", harmless}},
       {{93}, {"the InfoROM was written too often", harmless}},
       {{121}, {"the chip-to-chip link corrected an error", harmless}},
+      {{162}, {"power smoothing is active again", harmless}},
 
       {{63}, {"a memory row will be remapped at the next reset", watch}},
-      {{78}, {"a vGPU would not start, since its software or firmware does not fit", watch}},
+      {{xid_vgpu_misfit}, {"the vGPU guest driver does not fit the host's vGPU software", watch}},
       {{92}, {"memory errors are being corrected at a high rate", watch}},
       {{94}, {"a memory error was confined to one job, which must be restarted", watch}},
       {{157}, {"a faulty unit could not be retired", watch}},
@@ -57,6 +58,7 @@ const std::vector<CatalogueRow>& catalogue() {
       {{155}, {"software raised an NVLink error", reset}},
       {{156}, {"a faulty unit was retired", reset}},
       {{158}, {"the GPU hit a fatal timeout", reset, Proof::kernel}},
+      {{173}, {"the chip-to-chip (C2C) link failed", reset}},
       {{xid_off_bus}, {"the GPU fell off the PCI bus", reboot, Proof::kernel}},
       {{151}, {"confidential computing could not rotate its keys", reboot}},
       {{54}, {"the GPU's auxiliary power is missing", service}},
@@ -66,12 +68,11 @@ const std::vector<CatalogueRow>& catalogue() {
        {"the driver changed the recovery action that it asks for", watch, Proof::kernel_and_reset, true}},
 
       {{142}, {"a video encoder reported an error"}},
-      {{162, 163, 164, 165}, {"power smoothing changed its state"}},
+      {{163, 164, 165}, {"power smoothing changed its state"}},
       {{166, 170}, {"secure NVLink reported an error"}},
       {{167}, {"a PCIe request timed out"}},
       {{168}, {"the GPU has less memory than it should"}},
       {{169}, {"an internal controller halted"}},
-      {{173}, {"the chip-to-chip link failed"}},
       {{174}, {"a process was killed silently"}},
       {{175}, {"the memory subsystem reported an error"}},
       {{176}, {"PCIe errors were corrected"}},
@@ -118,8 +119,10 @@ std::string explain_code(std::string_view spelling) {
   if (!code) return "";
   if (code->of_switch) {
     return text(
-        "SXid {}: an NVSwitch reported an error. A line that says Fatal fails the node until a reboot; one "
-        "that says Non-fatal is counted. NVIDIA's Fabric Manager guide lists the codes.",
+        "SXid {}: an NVSwitch reported an error. A line that says Fatal, or tells of a shutdown or a halt, fails the "
+        "node until a reboot. One "
+        "that says Non-fatal or Correctable is counted, and any other warns. NVIDIA's Fabric Manager guide lists the "
+        "codes.",
         code->number);
   }
   const XidEntry entry = xid_entry(code->number);

@@ -1,9 +1,11 @@
 #include "kernel_log/judge/event.hpp"
 
-#include <array>
 #include <utility>
 
 #include "base/strings.hpp"
+#include "kernel_log/judge/signs.hpp"
+#include "model/kmsg/refusal.hpp"
+#include "model/nvidia/nvml.hpp"
 #include "model/pci.hpp"
 
 namespace accelvitals::kernel_log {
@@ -39,12 +41,31 @@ std::string_view without_process(std::string_view detail) {
   return end == std::string_view::npos ? after(detail, ", ") : detail.substr(end + 2);
 }
 
-/// From "0x1 (GPU Reset Required)".
+/// From "0x1 (GPU Reset Required)". The names change between releases; the numbers are NVML's.
 Severity recovery_severity(std::string_view action) {
-  const std::string_view name = before(after(action, "("), ")");
-  if (name == "None") return Severity::harmless;
-  if (contains(name, "Reboot")) return Severity::reboot;
-  return contains(name, "Reset") ? Severity::reset : Severity::watch;
+  namespace ml = nvidia::ml;
+  switch (parse_integer<unsigned>(before(action, " "), 16).value_or(ml::recovery_drain_peers)) {
+    case ml::recovery_none: return Severity::harmless;
+    case ml::recovery_reset:
+    case ml::recovery_drain_and_reset:
+    case ml::recovery_bus_reset: return Severity::reset;
+    case ml::recovery_reboot:
+    case ml::recovery_system_reboot: return Severity::reboot;
+    default: return Severity::watch;
+  }
+}
+
+/// Only the errors of a switch's ports say whether they are fatal.
+Severity sxid_severity(int code, std::string_view detail) {
+  constexpr int heat_is_over = 10005;
+  constexpr int thermal_shutdown = 10006;
+  constexpr int controller_halted = 26006;
+  const std::string said = lowercase(detail);
+  if (said.starts_with("non-fatal") || said.starts_with("correctable") || code == heat_is_over)
+    return Severity::harmless;
+  // 10004 is both a slowdown and a shutdown.
+  const bool has_stopped = code == thermal_shutdown || code == controller_halted || contains(said, "shutting down");
+  return has_stopped || said.starts_with("fatal") ? Severity::reboot : Severity::watch;
 }
 
 void classify_xid(Event& event, std::string_view detail) {
@@ -53,7 +74,7 @@ void classify_xid(Event& event, std::string_view detail) {
   if (!entry.line_decides) return;
   if (event.code == xid_recovery_action) {
     event.severity = recovery_severity(after(detail, ") to "));
-    if (event.severity == Severity::harmless) event.lifted = recovery_severity(detail);
+    if (event.severity == Severity::harmless) event.lifted = recovery_severity(after(detail, " from "));
     return;
   }
   const Strings said = words(lowercase(detail));
@@ -71,48 +92,94 @@ std::optional<Event> parse_coded(Kind kind, std::string_view rest) {
   Event event{kind, *address, *code};
   if (kind == Kind::xid) {
     classify_xid(event, without_process(rest));
-  } else if (rest.starts_with("Fatal")) {
-    event.severity = Severity::reboot;
   } else if (rest.starts_with("Severity ") || rest.starts_with("Data {")) {
     return std::nullopt;  // the second and third lines of one event
+  } else {
+    event.severity = sxid_severity(*code, rest);
   }
   return event;
 }
 
-std::optional<Event> parse_mlx5(std::string_view rest) {
-  struct Sign {
-    std::string_view words;
-    Kind kind;
-    Severity severity = Severity::harmless;
-  };
-  static constexpr std::array signs{
-      Sign{"health compromised", Kind::nic_failed, Severity::reboot},
-      Sign{": Fatal error ", Kind::nic_failed, Severity::reboot},
-      Sign{"unrecoverable", Kind::nic_failed, Severity::reboot},
-      Sign{"health recovery failed", Kind::nic_failed, Severity::reboot},
-      Sign{"health recovery flow aborted", Kind::nic_failed, Severity::reboot},
-      Sign{"timeout. Will cause a leak of a command resource", Kind::nic_command_timeout, Severity::reboot},
-      Sign{"High Temperature", Kind::nic_hot, Severity::watch},
-      Sign{"High temperature", Kind::nic_hot, Severity::watch},
-      // Healthy adapters log this figure too, and run at full bandwidth.
-      Sign{"insufficient power on the PCIe slot (27W)", Kind::nic_short_of_power, Severity::harmless},
-      Sign{"insufficient power on the PCIe slot", Kind::nic_short_of_power, Severity::watch},
-      Sign{"TX timeout", Kind::nic_queue_timeout, Severity::watch},
-      Sign{"RX timeout", Kind::nic_queue_timeout, Severity::watch},
-      Sign{"health recovery succeeded", Kind::nic_recovered},
-      Sign{"health revovery succeded", Kind::nic_recovered},  // as older kernels spell it
-      Sign{"firmware version: ", Kind::nic_recovered},
-      Sign{"Command completion arrived after timeout", Kind::nic_command_answered},
-  };
+std::optional<Event> by_sign(Source source, std::string_view rest, const std::string& address = {}) {
+  const Sign* sign = sign_in(source, rest);
+  return sign != nullptr ? std::optional(Event{sign->kind, address, 0, sign->severity}) : std::nullopt;
+}
+
+/// From "severity(3) ERROR", which is a syslog level.
+Severity health_severity(std::string_view rest) {
+  constexpr int error = 3;
+  constexpr int warning = 4;
+  const int level = parse_integer(before(after(rest, "severity("), ")")).value_or(error);
+  if (level < error) return Severity::reboot;
+  return level <= warning ? Severity::watch : Severity::harmless;
+}
+
+/// A root port reports the errors of all that is below it, and names the sender last.
+std::optional<std::string> sender_of_error(std::string_view rest) {
+  std::string_view last = rest.substr(rest.rfind(' ') + 1);
+  return consume_address(last);
+}
+
+/// From "DRIVER ADDRESS: words".
+std::optional<Event> parse_of_device(std::string_view message) {
+  const std::string_view driver = before(message, " ");
+  std::string_view rest = after(message, " ");
+  // Anything shorter than "pci 0000:00:00.0" would fit into a process's name.
+  if (driver.size() < 3 || !contains(rest.substr(0, 16), ".")) return std::nullopt;
   const auto address = consume_address(rest);
-  const auto* sign = std::ranges::find_if(signs, [&](const Sign& each) { return contains(rest, each.words); });
-  if (!address || sign == signs.end()) return std::nullopt;
-  return Event{sign->kind, *address, 0, sign->severity};
+  if (!address) return std::nullopt;
+  if (auto event = by_sign(Source::pci, rest, *address)) {
+    event->owner = owner_by_driver(driver);
+    if (contains(rest, " received") && !contains(rest, "containment")) {
+      const auto sender = sender_of_error(rest);
+      if (!sender) return std::nullopt;  // the sender's own line follows
+      event->address = *sender;
+    }
+    return event;
+  }
+  if (driver == "pci" && rest.starts_with("[10de:")) return Event{Kind::gpu_enumerated, *address};
+  if (driver == "efa") return by_sign(Source::efa, rest, *address);
+  auto event = driver == "mlx5_core" ? by_sign(Source::mlx5, rest, *address) : std::nullopt;
+  if (event && event->kind == Kind::nic_health_issue) event->severity = health_severity(rest);
+  return event;
+}
+
+/// The lines in which the IOMMU itself names the device, often without its PCI domain.
+std::optional<Event> parse_iommu(std::string_view message) {
+  std::string device;
+  if (message.starts_with("DMAR:")) device = before(after(message, "Request device ["), "]");
+  if (message.starts_with("AMD-Vi: ")) device = before(after(message, "[IO_PAGE_FAULT device="), " ");
+  if (message.starts_with("arm-smmu-v3 ")) device = before(after(message, " client: "), " ");
+  if (device.empty()) return std::nullopt;
+  device = replace_all(device, "0x", "");
+  const auto address = parse_pci_address(std::ranges::count(device, ':') == 1 ? "0000:" + device : device);
+  return address ? std::optional(Event{Kind::iommu_fault, *address, 0, Severity::watch}) : std::nullopt;
+}
+
+std::optional<Event> parse_peermem(std::string_view message) {
+  const auto refusal = parse_refusal(message);
+  if (refusal && refusal->is_of_module()) return Event{Kind::peermem_refused, "", 0, Severity::watch};
+  // "NAME[PID]: " begins a line about a process.
+  return contains(message, "]: ") ? std::nullopt : by_sign(Source::peermem, message);
+}
+
+/// A frame that begins with "?" is left over from an earlier call.
+bool is_frame_of_mlx5_poll(std::string_view message) {
+  std::string_view function = trim(before(message, "+0x"));
+  if (!consume(function, "RIP: 0010:")) consume(function, "pc : ");
+  return function.starts_with("mlx5") && contains(function, "poll") && !contains(function, " ");
+}
+
+/// "GPU0 nvAssertFailed: ..." or "knvlinkUpdate: ...". These lines hold no name that a process chose.
+bool is_of_a_driver_function(std::string_view rest) {
+  if (rest.starts_with("GPU")) rest = after(rest, " ");
+  return rest.starts_with("nvAssert") || rest.starts_with("nvCheck") || rest.starts_with("knvlink");
 }
 
 std::optional<Event> parse_nvrm(std::string_view rest, const std::string& gpu_named) {
   if (consume(rest, "Xid (")) return parse_coded(Kind::xid, rest);
   if (rest.starts_with("loading NVIDIA UNIX ")) return Event{Kind::driver_loaded};
+  if (is_of_a_driver_function(rest)) return by_sign(Source::nvrm, rest);
 
   if (consume(rest, "The NVIDIA GPU ")) {
     const auto address = consume_address(rest);
@@ -139,23 +206,40 @@ std::optional<Event> parse_nvrm(std::string_view rest, const std::string& gpu_na
 std::optional<Event> parse_event(const Line& line) {
   std::string_view message = line.text;
   if (consume(message, "NVRM: ")) return parse_nvrm(message, line.gpu_named);
-  if (consume(message, "mlx5_core ")) return parse_mlx5(message);
+  if (line.stuck_for.count() > 0 && is_frame_of_mlx5_poll(message)) {
+    // A CPU that is only very busy comes free sooner.
+    const bool is_wedged = line.stuck_for >= std::chrono::minutes(1);
+    return Event{Kind::cpu_stuck_in_nic, "", 0, is_wedged ? Severity::reboot : Severity::watch};
+  }
+  if (message.starts_with("nvidia-peermem") || message.starts_with("nvidia_peermem")) return parse_peermem(message);
+  if (auto event = parse_iommu(message)) return event;
   if (consume(message, "nvidia-nvswitch")) {
     consume_any_of(message, "0123456789");
     if (consume(message, ": SXid (")) return parse_coded(Kind::sxid, message);
-  } else if (consume(message, "pci ")) {
-    const auto address = consume_address(message);
-    if (address && message.starts_with("[10de:")) return Event{Kind::gpu_enumerated, *address};
   }
-  return std::nullopt;
+  return parse_of_device(line.text);
 }
 
-void carry_gpu_name(std::string& named, Line& line) {
+void Preamble::carry_to(Line& line) {
   std::string_view rest = line.text;
+  consume(rest, "NMI ");
+  consume(rest, "watchdog: ");
   if (consume(rest, "NVRM: The NVIDIA GPU ")) {
-    named = parse_event(line) ? "" : consume_address(rest).value_or("");
+    gpu_ = parse_event(line) ? "" : consume_address(rest).value_or("");
   } else if (rest.starts_with("NVRM: fallen off the bus")) {
-    line.gpu_named = std::exchange(named, "");
+    line.gpu_named = std::exchange(gpu_, "");
+  } else if (rest.starts_with("BUG: soft lockup - ")) {
+    stuck_for_ =
+        std::chrono::seconds(parse_integer<std::uint32_t>(before(after(rest, "stuck for "), "s!")).value_or(0));
+    reported_ = line.since_boot;
+    is_in_trace_ = true;
+  } else if (is_in_trace_) {
+    constexpr std::chrono::seconds longest_trace(5);  // on a serial console
+    is_in_trace_ =
+        line.since_boot - reported_ < longest_trace && !contains(rest, "</TASK>") && !rest.starts_with("---");
+    if (!is_in_trace_ || !is_frame_of_mlx5_poll(rest)) return;
+    line.stuck_for = stuck_for_;
+    is_in_trace_ = false;
   }
 }
 

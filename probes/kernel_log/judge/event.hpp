@@ -1,4 +1,4 @@
-// Recognises the kernel's lines about GPUs, NVSwitches and mlx5 adapters.
+// Recognises the kernel's lines about GPUs, NVSwitches, RDMA adapters and their PCIe links.
 #pragma once
 
 #include "kernel_log/judge/catalogue.hpp"
@@ -8,9 +8,19 @@ namespace accelvitals::kernel_log {
 /// Only a message's start says what it is, since a process chooses its name and the driver prints that in the middle.
 std::optional<Event> parse_event(const Line& line);
 
-/// Follows a message that goes on over several records. Give it each line in order, with the same `named`, and it fills
-/// in `gpu_named`.
-void carry_gpu_name(std::string& named, Line& line);
+/// Follows the messages that go on over several records.
+class Preamble {
+ public:
+  /// Give it each line in order, and it fills in `gpu_named` and `stuck_for`.
+  void carry_to(Line& line);
+
+ private:
+  std::string gpu_;
+  // Of the last soft lockup.
+  std::chrono::seconds stuck_for_{};
+  std::chrono::microseconds reported_{};
+  bool is_in_trace_ = false;
+};
 
 /// With the site's own classes.
 Severity severity_of(const Event& event, const Options& options);

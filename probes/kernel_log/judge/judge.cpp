@@ -4,7 +4,9 @@
 #include "kernel_log/judge/event.hpp"
 #include "kernel_log/judge/ledger.hpp"
 #include "kernel_log/judge/recovery.hpp"
+#include "kernel_log/judge/signs.hpp"
 #include "kernel_log/reasons.hpp"
+#include "model/kmsg/refusal.hpp"
 #include "model/nvidia/gpu_reset.hpp"
 
 namespace accelvitals::kernel_log {
@@ -12,27 +14,17 @@ namespace {
 
 using Entries = std::vector<const Entry*>;
 
-std::string check_of(const Entry& entry) {
-  if (is_of_nic(entry.event.kind)) return "mlx5";
-  return entry.event.kind == Kind::sxid ? "sxid" : "xid";
-}
+std::string check_of(const Entry& entry) { return description_of(entry.event.kind).check; }
 
 std::string title_of(const Event& event) {
-  switch (event.kind) {
-    case Kind::xid: return text("Xid {}", event.code);
-    case Kind::sxid: return text("SXid {}", event.code);
-    case Kind::off_bus: return "a fall off the bus";
-    case Kind::init_failed: return "an RmInitAdapter failure";
-    case Kind::nic_failed: return "a fatal firmware error";
-    case Kind::nic_command_timeout: return "a firmware command timeout";
-    case Kind::nic_hot: return "overheating";
-    case Kind::nic_short_of_power: return "a lack of power";
-    default: return "a queue timeout";
-  }
+  if (event.kind == Kind::xid) return text("Xid {}", event.code);
+  if (event.kind == Kind::sxid) return text("SXid {}", event.code);
+  return std::string(description_of(event.kind).title);
 }
 
 std::string noun_of(const Entry& entry) {
-  if (is_of_nic(entry.event.kind)) return "Adapter " + entry.device();
+  if (entry.event.address.empty()) return "The kernel";
+  if (entry.event.is_of_nic()) return "Adapter " + entry.device();
   return (entry.event.kind == Kind::sxid ? "NVSwitch " : "GPU ") + entry.device();
 }
 
@@ -53,7 +45,12 @@ std::string tally_of(const Entries& entries) {
   return list_in_prose(parts);
 }
 
-std::string clear_command(const Entry& entry) { return text("`accelvitals clear {}`", shell_word(entry.device())); }
+std::string clear_command(const Entry& entry) {
+  return entry.device().empty() ? "`accelvitals clear`" : text("`accelvitals clear {}`", shell_word(entry.device()));
+}
+
+constexpr const char* fix_for_vgpu =
+    "Install the vGPU (GRID) guest driver that the host's vGPU release supports. A reboot alone does not help.";
 
 Finding with_origin(Finding finding, const Entry& entry, const Facts& facts) {
   finding.add("line", entry.line);
@@ -106,6 +103,18 @@ Finding failure_of(const Entry& root, Severity worst) {
           reasons::gpu_init_failed, key, text("The driver could not start {}: RmInitAdapter failed.", noun_of(root)),
           "Read the lines before it in `dmesg`: if they name a firmware file, reinstall the driver. Otherwise drain "
           "the node and power-cycle it, and have the GPU serviced if it fails again.");
+    case Kind::pcie_fatal:
+      return found(reasons::pcie_fatal_logged, key, sentence_of(root),
+                   "Drain the node and reboot it. If this recurs, have the card, its riser and its slot checked.");
+    case Kind::cpu_stuck_in_nic:
+      return found(reasons::nic_fatal, key, sentence_of(root),
+                   "Drain the node and reboot it. If this recurs, update the mlx5 driver and the adapters' firmware.");
+    case Kind::nic_not_started:
+      return found(reasons::nic_fatal, key, sentence_of(root), Refusal{Refusal::Kind::no_firmware}.fix());
+    case Kind::nic_admin_closed:
+      return found(reasons::nic_fatal, key, sentence_of(root),
+                   "Drain the node and reboot it. If this recurs, stop and start the instance, which moves it to "
+                   "another host.");
     case Kind::sxid:
       return found(reasons::sxid_fatal, key, text("{} logged the fatal {}.", noun_of(root), title_of(root.event)),
                    text("Drain the node and reboot it. Or stop the fabric manager, reset all GPUs at once with "
@@ -126,7 +135,7 @@ Finding warning_of(const Entry& entry, Severity severity, const Options& options
   const auto warning = [&](const Reason& reason, std::string_view advice) {
     return found(reason, key, sentence_of(entry), text("{} {}", advice, ending));
   };
-  if (is_fatal(severity)) {
+  if (is_fatal(severity) && entry.event.kind != Kind::pcie_fatal) {
     return found(reasons::reset_unproven, key, sentence_of(entry) + " It has been started afresh since.",
                  text("Run `accelvitals recheck` while the GPU is idle. {}", ending));
   }
@@ -135,19 +144,13 @@ Finding warning_of(const Entry& entry, Severity severity, const Options& options
         reasons::xid_unknown,
         "Look it up in NVIDIA's Xid catalogue, and list it under probes.kernel_log as fail, warn or ignore.");
   }
-  switch (entry.event.kind) {
-    case Kind::nic_hot: return warning(reasons::nic_warning, "Check the airflow over the adapter and its transceiver.");
-    case Kind::nic_short_of_power:
-      return warning(reasons::nic_warning,
-                     "Move the adapter to a slot that gives it enough power, or update the BIOS.");
-    case Kind::nic_queue_timeout:
-      return warning(reasons::nic_warning, "If this recurs, update the adapter's firmware and driver.")
-          .as(Action::none);
-    default:
-      return warning(reasons::xid_warning,
-                     "Restart any job that died. If this recurs, save `nvidia-bug-report.sh`'s output and have the "
-                     "hardware looked at.");
-  }
+  if (entry.event.is_xid(xid_vgpu_misfit)) return warning(reasons::xid_warning, fix_for_vgpu).as(Action::fix_software);
+  const Description& description = description_of(entry.event.kind);
+  const auto refusal = entry.event.kind == Kind::peermem_refused ? parse_refusal(entry.line) : std::nullopt;
+  Finding finding = warning(*description.reason, refusal ? refusal->fix() : std::string(description.advice));
+  if (is_fatal(severity)) finding.message += " Its link or its driver has been started afresh since.";
+  if (refusal) finding.message = "Kernel module nvidia_peermem cannot be loaded. " + refusal->quotation();
+  return std::move(finding).as(description.action.value_or(description.reason->action));
 }
 
 bool is_older(const Entry& entry, Duration age, const Facts& facts) {
@@ -169,6 +172,11 @@ std::optional<Finding> judge_fatal(Entries fatal, Severity worst, const Facts& f
         found(reasons::xid_old, finding.key, sentence_of(root) + " That was long ago, and the GPU has run a job since.",
               text("Run `accelvitals recheck` while the GPU is idle, or {} if you know that it was reset.",
                    clear_command(root)));
+  } else if (root.event.kind == Kind::cpu_stuck_in_nic) {
+    // The kernel repeats the line for as long as the CPU is stuck.
+    if (is_quiet_for(options.warn_for)) return std::nullopt;
+    if (is_quiet_for(std::chrono::hours(1)))
+      finding = std::move(finding).as(Status::warn).with("lowered_because", "the CPU is no longer stuck");
   } else if (const auto use = uses.find(root.event.address); use != uses.end()) {
     // No test would ever end these failures. Where jobs do need such an adapter, the RDMA probes fail it.
     if (use->second == AdapterUse::left_alone) {
@@ -185,6 +193,19 @@ std::optional<Finding> judge_fatal(Entries fatal, Severity worst, const Facts& f
   return with_origin(std::move(finding), root, facts).with("also", tally_of(fatal));
 }
 
+/// Xid 78 tells why the driver could not start a vGPU.
+void explain_by_vgpu(Finding& failure, const Entries& entries) {
+  const auto is_misfit = [](const Entry* each) {
+    return each->event.is_xid(xid_vgpu_misfit) && each->phase == Phase::open;
+  };
+  const auto misfit = std::ranges::find_if(entries, is_misfit);
+  if (!failure.is(reasons::gpu_init_failed) || misfit == entries.end()) return;
+  failure.message += " " + sentence_of(**misfit);
+  failure.fix = fix_for_vgpu;
+  failure.action = Action::fix_software;
+  failure.add("explained_by", (*misfit)->line);
+}
+
 Findings judge_device(const Entries& entries, const Facts& facts, const AdapterUses& uses, const Options& options) {
   Findings findings;
   Entries fatal;
@@ -198,11 +219,15 @@ Findings judge_device(const Entries& entries, const Facts& facts, const AdapterU
     } else if (severity == Severity::harmless) {
       harmless.push_back(entry);
     } else if (!is_older(*entry, options.warn_for, facts)) {
-      findings.push_back(with_origin(warning_of(*entry, severity, options), *entry, facts));
+      Finding warning = with_origin(warning_of(*entry, severity, options), *entry, facts);
+      // One code can have lines of several severities.
+      if (std::ranges::count(findings, warning.key, &Finding::key) == 0) findings.push_back(std::move(warning));
     }
   }
-  if (auto finding = fatal.empty() ? std::nullopt : judge_fatal(fatal, worst, facts, uses, options))
+  if (auto finding = fatal.empty() ? std::nullopt : judge_fatal(fatal, worst, facts, uses, options)) {
+    explain_by_vgpu(*finding, entries);
     findings.insert(findings.begin(), std::move(*finding));
+  }
   if (!harmless.empty()) {
     const Entry& first = *harmless.front();
     findings.push_back(
@@ -285,6 +310,7 @@ Judgement judge(const Facts& facts, const Options& options, Ledger& ledger, cons
     if (outcome.is_busy && outcome.check == "cuda.kernel") note_job(ledger, outcome.device, std::nullopt);
   }
   note_passes(ledger, context.outcomes);
+  if (facts.has_peermem) note_peermem(ledger);
   const AdapterUses uses = adapter_uses(facts, options, ledger);
   note_removals(ledger, uses);
 

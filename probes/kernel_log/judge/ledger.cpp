@@ -2,6 +2,7 @@
 
 #include "kernel_log/judge/event.hpp"
 #include "kernel_log/judge/log_clock.hpp"
+#include "kernel_log/judge/owners.hpp"
 #include "kernel_log/judge/recovery.hpp"
 
 namespace accelvitals::kernel_log {
@@ -19,36 +20,50 @@ bool tells_of_a_start(const Event& event, const Function* function) {
 
 bool may_have_been_reset(const Event& event, const Options& options) {
   const Severity severity = severity_of(event, options);
-  return event.kind == Kind::xid && !event.is_off_bus() && is_fatal(severity) && severity != Severity::service;
+  const bool is_of_gpu = event.kind == Kind::xid || event.owner == Owner::gpu;
+  return is_of_gpu && !event.is_off_bus() && is_fatal(severity) && severity != Severity::service;
+}
+
+/// Older kernels give only the time since their last report of a soft lockup, so the third in a row counts as a long
+/// one.
+bool continues_a_lockup(const Ledger& ledger, const Entry& fault) {
+  return fault.event.kind == Kind::cpu_stuck_in_nic && std::ranges::any_of(ledger.entries, [&](const Entry& each) {
+           return each.event.kind == fault.event.kind && each.phase == Phase::open &&
+                  (each.count >= 2 || is_fatal(each.event.severity)) &&
+                  fault.logged - each.logged < std::chrono::minutes(1);
+         });
+}
+
+void take_event(Ledger& ledger, const Event& event, const Line& line, const Facts& facts, const Options& options,
+                bool is_first_reading) {
+  const LogClock clock{facts.read_at, facts.uptime};
+  const auto listed = std::ranges::find(facts.functions, event.address, &Function::address);
+  const Function* function = listed != facts.functions.end() ? &*listed : nullptr;
+  const auto stamp = std::chrono::floor<Duration>(line.since_boot);
+  if (tells_of_a_start(event, function)) ledger.started = std::max(ledger.started, clock.as_stamped(stamp));
+  if (event.is_recovery()) return note_recovery(ledger, event, clock.surely_after(stamp));
+  Entry fault{.event = event,
+              .count = 1 + line.repeats,
+              .logged = std::chrono::floor<std::chrono::seconds>(stamp),
+              .settled = clock.surely_after(stamp) + options.quiet_time,
+              .line = shortened_for_ledger(line.text),
+              .dated = std::max(clock.for_ordering(stamp), ledger.read_at)};
+  if (is_first_reading && clock.uptime - stamp >= options.old_after && may_have_been_reset(event, options))
+    fault.age = Age::old;
+  if (event.is_of_nic() && function != nullptr) {
+    if (!function->rdma_devices.empty()) fault.name = printable(function->rdma_devices.front(), 64);
+    fault.is_virtual = function->is_virtual;
+  }
+  if (continues_a_lockup(ledger, fault)) fault.event.severity = Severity::reboot;
+  record(ledger, std::move(fault));
 }
 
 void take_lines(Ledger& ledger, const Facts& facts, const Options& options, bool is_first_reading) {
-  const LogClock clock{facts.read_at, facts.uptime};
-  std::map<std::string_view, const Function*> functions;
-  for (const Function& function : facts.functions) functions[function.address] = &function;
   for (const Line& line : facts.lines) {
     const auto event = line.sequence >= ledger.cursor ? parse_event(line) : std::nullopt;
     if (!event) continue;
-    const Function* function = functions.contains(event->address) ? functions.at(event->address) : nullptr;
-    const auto stamp = std::chrono::floor<Duration>(line.since_boot);
-    if (tells_of_a_start(*event, function)) ledger.started = std::max(ledger.started, clock.as_stamped(stamp));
-    if (event->is_recovery()) {
-      note_recovery(ledger, *event, clock.surely_after(stamp));
-      continue;
-    }
-    Entry fault{.event = *event,
-                .count = 1 + line.repeats,
-                .logged = std::chrono::floor<std::chrono::seconds>(stamp),
-                .settled = clock.surely_after(stamp) + options.quiet_time,
-                .line = shortened_for_ledger(line.text),
-                .dated = std::max(clock.for_ordering(stamp), ledger.read_at)};
-    if (is_first_reading && clock.uptime - stamp >= options.old_after && may_have_been_reset(*event, options))
-      fault.age = Age::old;
-    if (is_of_nic(event->kind) && function != nullptr) {
-      if (!function->rdma_devices.empty()) fault.name = printable(function->rdma_devices.front(), 64);
-      fault.is_virtual = function->is_virtual;
-    }
-    record(ledger, std::move(fault));
+    for (const Event& owned : with_owners(*event, facts.functions))
+      take_event(ledger, owned, line, facts, options, is_first_reading);
   }
 }
 

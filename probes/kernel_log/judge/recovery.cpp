@@ -1,5 +1,7 @@
 #include "kernel_log/judge/recovery.hpp"
 
+#include <set>
+
 #include "base/strings.hpp"
 #include "kernel_log/judge/catalogue.hpp"
 #include "model/pci.hpp"
@@ -7,15 +9,12 @@
 namespace accelvitals::kernel_log {
 namespace {
 
-constexpr int xid_uncorrectable = 48;
-
 /// When the other probes' latest passing tests began, by device.
 struct Passes {
   using ByDevice = std::map<std::string, Instant>;
 
   ByDevice kernel;
   ByDevice no_recovery_action;
-  ByDevice no_memory_errors;
   ByDevice loopback;
 };
 
@@ -29,15 +28,17 @@ Passes::ByDevice passes_of(const std::vector<Outcome>& outcomes, std::string_vie
 
 bool is_ended_by(const Event& fault, const Event& event) {
   if (fault.address != event.address) return false;
-  if (event.kind == Kind::nic_recovered) return is_of_nic(fault.kind) && is_fatal(fault.severity);
+  if (event.kind == Kind::driver_loaded) return fault.kind != Kind::cpu_stuck_in_nic;
+  if (event.kind == Kind::nic_recovered) return fault.is_of_nic() && is_fatal(fault.severity);
   if (event.kind == Kind::nic_command_answered) return fault.kind == Kind::nic_command_timeout;
-  if (!event.lifted || is_of_nic(fault.kind)) return false;
+  if (!event.lifted || fault.is_of_nic()) return false;
   if (fault.is_xid(xid_recovery_action)) return true;
   return is_fatal(*event.lifted) && fault.severity <= *event.lifted;
 }
 
 bool is_restarted_by(const Event& fault, const Event& event) {
-  if (is_of_nic(fault.kind) || fault.severity == Severity::service) return false;
+  if (event.kind == Kind::pcie_recovered) return fault.kind == Kind::pcie_fatal && fault.address == event.address;
+  if (fault.address.empty() || fault.is_of_nic() || fault.severity == Severity::service) return false;
   if (event.kind == Kind::gpu_enumerated) return fault.address == event.address;
   // The driver announces itself after it has probed the GPUs, and whether or not they answered.
   return event.kind == Kind::driver_loaded && !fault.is_off_bus() && fault.kind != Kind::sxid;
@@ -49,18 +50,17 @@ bool passed_since(const Passes::ByDevice& passes, const Entry& entry) {
   });
 }
 
-bool works_again(const Entry& entry, const Passes& passes) {
+bool works_again(const Entry& entry, const Passes& passes, bool was_reset_requested) {
   const Event& fault = entry.event;
-  if (is_of_nic(fault.kind)) return passed_since(passes.loopback, entry);
+  if (fault.is_of_nic()) return passed_since(passes.loopback, entry);
   // NVML answers only for a GPU that has started.
   if (fault.kind == Kind::init_failed && passed_since(passes.no_recovery_action, entry)) return true;
   if (fault.severity == Severity::service || !passed_since(passes.kernel, entry)) return false;
   if (fault.kind != Kind::xid || entry.phase == Phase::restarted || entry.age == Age::old_and_in_use ||
       xid_entry(fault.code).proof == Proof::kernel)
     return true;
-  // Only a reset zeroes the volatile error counts.
-  return passed_since(passes.no_recovery_action, entry) ||
-         (fault.code == xid_uncorrectable && passed_since(passes.no_memory_errors, entry));
+  // After some Xids the driver never asks for a reset, so that it asks for none proves nothing by itself.
+  return was_reset_requested && passed_since(passes.no_recovery_action, entry);
 }
 
 }  // namespace
@@ -78,12 +78,19 @@ void note_recovery(Ledger& ledger, const Event& event, Instant settled) {
 
 void note_passes(Ledger& ledger, const std::vector<Outcome>& outcomes) {
   const Passes passes{passes_of(outcomes, "cuda.kernel"), passes_of(outcomes, "gpu.recovery_action"),
-                      passes_of(outcomes, "gpu.ecc"), passes_of(outcomes, "rdma.qp_loopback")};
+                      passes_of(outcomes, "rdma.qp_loopback")};
+  std::set<std::string> requested;
+  for (const Entry& entry : ledger.entries) {
+    if (entry.event.is_xid(xid_recovery_action) && is_fatal(entry.event.severity) && entry.phase != Phase::over)
+      requested.insert(entry.event.address);
+  }
   for (Entry& entry : ledger.entries) {
     // A working GPU does not answer a warning, nor an Xid that only the site holds to be fatal, until it is reset.
     const bool is_provable =
         is_fatal(entry.event.severity) || entry.phase == Phase::restarted || entry.age == Age::old_and_in_use;
-    if (entry.phase != Phase::over && is_provable && works_again(entry, passes)) entry.phase = Phase::over;
+    if (entry.phase != Phase::over && is_provable &&
+        works_again(entry, passes, requested.contains(entry.event.address)))
+      entry.phase = Phase::over;
   }
 }
 
@@ -100,6 +107,12 @@ void note_removals(Ledger& ledger, const AdapterUses& uses) {
   for (Entry& entry : ledger.entries) {
     const auto use = uses.find(entry.event.address);
     if (use != uses.end() && use->second == AdapterUse::removed) entry.phase = Phase::over;
+  }
+}
+
+void note_peermem(Ledger& ledger) {
+  for (Entry& entry : ledger.entries) {
+    if (entry.event.kind == Kind::peermem_refused) entry.phase = Phase::over;
   }
 }
 

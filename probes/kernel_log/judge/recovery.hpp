@@ -13,6 +13,8 @@ void note_passes(Ledger& ledger, const std::vector<Outcome>& outcomes);
 void note_clear(Ledger& ledger, const Clear& clear);
 /// Ends the faults of virtual functions that no longer exist.
 void note_removals(Ledger& ledger, const AdapterUses& uses);
+/// nvidia_peermem is loaded, which ends its refusals.
+void note_peermem(Ledger& ledger);
 /// A job is running on this GPU. One that began before an Xid may be its victim, and says nothing about it.
 void note_job(Ledger& ledger, const std::string& gpu, std::optional<Duration> began_after_boot);
 

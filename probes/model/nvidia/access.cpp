@@ -21,6 +21,15 @@ std::string removed_modules(const AccessFacts& access) {
   return list_in_prose(names);
 }
 
+/// Only the driver probe knows whether the module can be loaded, so this promises nothing.
+Finding without_module(const DriverStack& stack, const Key& key, std::string_view name) {
+  Finding finding = stack.unloaded(key, name);
+  finding.message = text("Kernel module {} is not loaded.", name);
+  finding.fix = text("`accelvitals check --probe driver`{} tells whether it can be loaded, and how.",
+                     stack.in_container ? " on the host" : "");
+  return finding;
+}
+
 Finding plain_finding(const Obstacle& obstacle, const AccessFacts& access, const Key& key) {
   const DriverStack& stack = access.stack;
   const DriverLibrary& library = access.library(obstacle.api);
@@ -28,9 +37,9 @@ Finding plain_finding(const Obstacle& obstacle, const AccessFacts& access, const
   std::optional<Finding> finding;
   switch (obstacle.kind) {
     case Kind::no_gpu: return without_gpu(key, access.layout);
-    case Kind::module_absent: return stack.unloaded(key, "nvidia");
+    case Kind::module_absent: return without_module(stack, key, "nvidia");
     case Kind::control_node_missing: return stack.missing_node(key, stack.device_node("nvidiactl"));
-    case Kind::uvm_absent: return stack.unloaded(key, "nvidia_uvm");
+    case Kind::uvm_absent: return without_module(stack, key, "nvidia_uvm");
     case Kind::uvm_node_missing: return stack.missing_node(key, stack.device_node("nvidia-uvm"));
     case Kind::mps_daemon:
       return found(reasons::mps_active, key, "Not tested, since the MPS control daemon is running.");

@@ -1,7 +1,6 @@
 #include "rdma/gather/gather.hpp"
 #include "rdma/gather/loopback/verbs.hpp"
 #include "rdma/gather/readers.hpp"
-#include "support/kmsg/kernel_messages.hpp"
 #include "support/nvidia/access.hpp"
 #include "support/nvidia/cuda_context.hpp"
 #include "support/nvidia/gpu_claims.hpp"
@@ -20,14 +19,6 @@ struct Nic : OpenNic {
   Owned<ibv_pd> domain;
 };
 
-bool was_built_for_other_stack(const NodeFiles& files) {
-  bool complained = false;
-  read_kernel_log(files, 0, [&](const KernelMessage& message) {
-    complained |= message.from_kernel && contains(message.text, "symbol ib_register_peer_memory_client");
-  });
-  return complained;
-}
-
 void read_mechanisms(const Gathering& gathering, const Node& node, GpuDirectFacts& facts) {
   for (const char* sign : {"/sys/module/nvidia_peermem/version", "/sys/kernel/mm/memory_peers/nv_mem/version",
                            "/sys/kernel/mm/memory_peers/nv_mem_nc/version"}) {
@@ -35,7 +26,6 @@ void read_mechanisms(const Gathering& gathering, const Node& node, GpuDirectFact
   }
   facts.gpu_has_dma_buf = facts.access.stack.module.is_open;
   if (facts.has_peer_memory && !gathering.wants_everything()) return;
-  facts.peer_memory_symbols_differ = was_built_for_other_stack(node.files());
   read_host(node, {"nvidia_peermem"}, facts.host);
 }
 

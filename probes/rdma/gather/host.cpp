@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "rdma/gather/readers.hpp"
+#include "support/kmsg/refusals.hpp"
 #include "support/rdma/adapter.hpp"
 
 namespace accelvitals::rdma {
@@ -74,6 +75,7 @@ void read_host(const Node& node, const Strings& modules, Host& host) {
     host.module_loader = files.value("/proc/sys/kernel/modprobe");
     host.are_modules_disabled = files.value("/proc/sys/kernel/modules_disabled") == "1";
   }
+  if (host.modules.empty() && !modules.empty()) host.refusals.lines = read_loading_lines(files);
   std::optional<std::string> index;
   for (const auto& name : modules) {
     if (std::ranges::count(host.modules, name, &KernelModule::name) != 0) continue;

@@ -2,6 +2,7 @@
 #include "rdma/gather/readers.hpp"
 #include "rdma/judge/plan.hpp"
 #include "support/hardware.hpp"
+#include "support/kmsg/refusals.hpp"
 #include "support/pci.hpp"
 #include "support/rdma/adapter.hpp"
 #include "support/rdma/netlink.hpp"
@@ -70,8 +71,11 @@ void survey(const Gathering& gathering, const Options& options, const State& ear
   const Devices& devices = facts.devices.emplace(
       read_devices(run, files, earlier.boot_id == run.boot_id() ? earlier.bridge_marks : BridgeMarks()));
   Strings modules;
-  for (const PciDevice& function : functions_without_device(devices)) modules.push_back(module_for(function));
-  if (everything) modules.emplace_back("ib_uverbs");
+  for (const PciDevice& function : functions_without_device(devices)) {
+    modules.push_back(module_for(function));
+    if (function.driver.empty()) read_bars(files, function.address, facts.host.refusals);
+  }
+  if (everything || lacks_ports(devices, options)) modules.emplace_back("ib_uverbs");
   if (!modules.empty() || !devices.verbs_devices.empty()) read_host(node(), modules, facts.host);
   if (devices.inventory.adapters.empty()) return;
   gathering.checkpoint();

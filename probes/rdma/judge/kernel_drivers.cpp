@@ -1,4 +1,6 @@
 // The lowest steps: from a PCI function to an RDMA device, and the modules that make it usable.
+#include <array>
+
 #include "base/format.hpp"
 #include "rdma/judge/plan.hpp"
 #include "rdma/judge/rules.hpp"
@@ -22,19 +24,53 @@ KernelModule module_named(const Host& host, const std::string& name) {
   return module != host.modules.end() ? *module : KernelModule{};
 }
 
+/// The drivers of adapters whose PCI ids do not tell whether they are meant for RDMA.
+constexpr std::array other_rdma_drivers{"bnxt_re", "irdma", "ionic_rdma", "hfi1",
+                                        "qedr",    "erdma", "mana_ib",    "iw_cxgb4"};
+
+std::optional<Refusal> refusal_behind(const Host& host, const PciDevice& function) {
+  const std::string module = module_for(function);
+  auto refusal = refusal_of_module(host.refusals, module);
+  if (refusal) return refusal;
+  return function.driver.empty() ? refusal_of_device(host.refusals, function.address, Bars::registers)
+                                 : failed_probe_of(host.refusals, module);
+}
+
+/// OFED breaks these on many healthy nodes, whose NICs carry only TCP, so one fails only where jobs have no other port.
+Findings judge_other_drivers(const Host& host, Status status) {
+  Findings findings;
+  for (const char* module : other_rdma_drivers) {
+    auto refusal = refusal_of_module(host.refusals, module);
+    if (!refusal) refusal = failed_probe_of(host.refusals, module);
+    // A refusal of ib_core does not show that the node has this driver's adapters.
+    if (!refusal || refusal->module != module) continue;
+    findings.push_back(finding_for(*refusal, reasons::nic_driver_missing, {"devices", "", module},
+                                   text("The node lacks RDMA ports, and {} has not made its devices.", module))
+                           .as(status));
+  }
+  return findings;
+}
+
 Finding without_device(const Host& host, const PciDevice& function) {
   const std::string module = module_for(function);
+  const Key key{"devices", "", function.address};
+  const std::string pci_id = text("{:04x}:{:04x}", function.vendor, function.device);
+  if (const auto refusal = refusal_behind(host, function)) {
+    return finding_for(*refusal, reasons::nic_driver_missing, key,
+                       text("The adapter at {} has no RDMA device.", function.address))
+        .with("pci_id", pci_id);
+  }
   const std::string gap = function.driver.empty() ? "no kernel driver is bound to it"
                                                   : text("{} has made no RDMA device of it", function.driver);
   const bool is_loaded = module_named(host, module).is_loaded;
   std::string fix = text("`dmesg | grep {}` says why {} did not take it.", function.address, module);
   if (function.kind == ethernet_class && !function.driver.empty())
     fix += text(" RoCE may be off: `devlink dev param show pci/{} name enable_roce`.", function.address);
-  return found(reasons::nic_driver_missing, {"devices", "", function.address},
+  return found(reasons::nic_driver_missing, key,
                text("The adapter at {} is on the PCI bus, but {}{}.", function.address, gap,
                     is_loaded ? "" : text(": {} is not loaded", module)),
                is_loaded ? fix : how_to_load(host, module))
-      .with("pci_id", text("{:04x}:{:04x}", function.vendor, function.device));
+      .with("pci_id", pci_id);
 }
 
 }  // namespace
@@ -66,6 +102,12 @@ std::vector<PciDevice> functions_without_device(const Devices& devices) {
   return functions;
 }
 
+bool lacks_ports(const Devices& devices, const Options& options) {
+  std::size_t count = 0;
+  for (const Adapter& adapter : devices.inventory.adapters) count += adapter.ports.size();
+  return count < options.expected_ports;
+}
+
 Findings judge_kernel_drivers(const Devices& devices, const Host& host, const Options& options) {
   const std::size_t expected = options.expected_ports;
   const Selection selection(devices.inventory, options.filter, expected);
@@ -80,6 +122,8 @@ Findings judge_kernel_drivers(const Devices& devices, const Host& host, const Op
     const bool fails = is_needed && (is_odd || active == 0);
     findings.push_back(without_device(host, function).as(fails ? Status::fail : unneeded));
   }
+  if (lacks_ports(devices, options) && std::ranges::count(findings, Status::fail, &Finding::status) == 0)
+    append(findings, judge_other_drivers(host, active == 0 ? Status::fail : Status::warn));
   return findings;
 }
 
@@ -87,10 +131,12 @@ bool loads_on_first_use(const Host& host, const std::string& module) {
   const KernelModule known = module_named(host, module);
   // A container's /dev would not get the new node.
   return !host.layout.in_container && host.module_loader.ends_with("modprobe") && !host.are_modules_disabled &&
-         known.is_installed.value_or(false) && known.blocked_by.empty();
+         known.is_installed.value_or(false) && known.blocked_by.empty() && !refusal_of_module(host.refusals, module);
 }
 
 std::string how_to_load(const Host& host, const std::string& module) {
+  if (const auto refusal = refusal_of_module(host.refusals, module))
+    return text("{} {}", refusal->quotation(), refusal->fix());
   std::string load = text("`modprobe {0} && echo {0} >>/etc/modules-load.d/rdma.conf`", module);
   if (host.layout.in_container) return text("On the host, run {}; then start this container anew.", load);
   const KernelModule known = module_named(host, module);

@@ -15,6 +15,8 @@ bool can_do_rdma(const PciDevice& function);
 std::vector<PciDevice> functions_without_device(const Devices& devices);
 /// The kernel module that would make an RDMA device of a function.
 std::string module_for(const PciDevice& function);
+/// Whether the node has fewer ports, in any state, than `expect` asks for.
+bool lacks_ports(const Devices& devices, const Options& options);
 
 /// The worst status that a device's findings may have.
 Status ceiling_of(Need need, const Options& options);

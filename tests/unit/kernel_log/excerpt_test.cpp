@@ -39,7 +39,7 @@ TEST(KernelLogExcerpt, ACaptureHasTheLinesThatLaterRulesMayRead) {
                     xid_line(13),
                     "EXT4-fs (sda1): mounted filesystem"};
   EXPECT_EQ(excerpt_of(log, true).lines.size(), 6U);
-  EXPECT_EQ(excerpt_of(log, false).lines.size(), 1U);
+  EXPECT_EQ(excerpt_of(log, false).lines.size(), 2U);
 }
 
 TEST(KernelLogExcerpt, AnyBytesSurviveJson) {

@@ -18,7 +18,11 @@ constexpr const char* real_log = R"(3,1,100,-;NVRM: Xid (PCI:0000:3b:00): 119, p
 3,5,500,-;NVRM: GPU 0000:3b:00.0: RmInitAdapter failed! (0x62:0x65:1792)
 3,6,600,-;NVRM: loading NVIDIA UNIX x86_64 Kernel Module  550.90.07
 3,7,700,-;nvidia-nvswitch3: SXid (PCI:0000:04:00.0): 20034, Fatal, Link 30 LTSSM Fault Up
-3,8,800,-;mlx5_core 0000:5c:00.0: poll_health:819:(pid 0): Fatal error 1 detected)";
+3,8,800,-;mlx5_core 0000:5c:00.0: poll_health:819:(pid 0): Fatal error 1 detected
+3,9,900,-;nvidia 0000:3b:00.0: PCIe Bus Error: severity=Uncorrected (Fatal), type=Inaccessible
+3,10,910,-;watchdog: BUG: soft lockup - CPU#1 stuck for 90s! [x:1]
+3,11,920,-;RIP: 0010:mlx5e_poll_ico_cq+0x8b/0x1a0 [mlx5_core]
+3,12,930,-;nvidia_peermem: Unknown symbol ib_register_peer_memory_client (err -2))";
 
 Facts facts_of(const std::string& log) {
   const Ledger none;
@@ -46,7 +50,7 @@ void expect_fixes(const Facts& facts, Ledger ledger) {
 }
 
 TEST(KernelLogFuzz, AnyLogGivesDistinctFindingsAndTheSameOnesFromItsSavedState) {
-  ASSERT_EQ(ledger_of(real_log).entries.size(), 6U);
+  ASSERT_EQ(ledger_of(real_log).entries.size(), 9U);
   for_each_mutation(real_log, [](const std::string& log) {
     const Facts facts = facts_of(log);
     Ledger ledger;

@@ -45,7 +45,7 @@ TEST(KernelLogLedger, ThatOfTheFirstReleaseOpensWhole) {
   const Ledger ledger = migrate("1\t42\t7\tboot\n0\t119\t3\t2\t0\t500\t561000\t0\t0000:3b:00.0\t\tNVRM: Xid");
   EXPECT_EQ(json_text(ledger),
             R"({"boot":"boot","cursor":42,"entries":[["xid","0000:3b:00.0",119,"reset",2,"open",500,561000,0,"fresh",)"
-            R"(false,"","NVRM: Xid"]],"lost":7,"read_at":0,"started":0})");
+            R"(false,"","NVRM: Xid",""]],"lost":7,"read_at":0,"started":0})");
 }
 
 TEST(KernelLogLedger, TakesNoReadingInTwice) {
