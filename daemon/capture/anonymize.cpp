@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 
 #include <array>
+#include <ranges>
 #include <regex>
 
 #include "base/format.hpp"
@@ -114,8 +115,7 @@ class Anonymizer {
     }
     if (is_learning_) return value;
     // Backwards, so that a host's full name comes before its short one.
-    for (auto word = words_.rbegin(); word != words_.rend(); ++word)
-      value = replace_word(value, word->first, word->second);
+    for (const auto& [word, stand_in] : words_ | std::views::reverse) value = replace_word(value, word, stand_in);
     return value;
   }
 
