@@ -37,7 +37,7 @@ Finding judge_mismatch(const CudaFailure& error, const Facts& facts, const Key& 
   if (!library.compat && !contains(library.real_path(), "/compat/"))
     return versions_differ(key, error.describe(), library, loaded);
   const std::string removal = library.removal_from_path();
-  const std::string fix = removal.empty() ? "Remove the cuda-compat package, and run `ldconfig`." : removal;
+  const std::string fix = removal.empty() ? "Remove the cuda-compat package." : removal;
   const std::string module = loaded ? "kernel module " + loaded->str() : "the kernel module";
   if (library.version && loaded && *library.version < *loaded) {
     return found(

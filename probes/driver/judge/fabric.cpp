@@ -2,6 +2,7 @@
 #include "driver/judge/advice.hpp"
 #include "driver/judge/judge.hpp"
 #include "driver/reasons.hpp"
+#include "model/nvidia/platform_advice.hpp"
 
 namespace accelvitals::driver {
 namespace {
@@ -62,8 +63,9 @@ Finding judge_fabric(const Facts& facts) {
   if (facts.fabric.kind == Fabric::Kind::none)
     return found(reasons::not_supported, key, "No NVSwitch was found, so no fabric manager is needed.");
   Finding finding = judge_manager(facts, key);
-  if (finding.is_problem() && facts.layout.place == Place::operator_host && !finding.is(reasons::ib_umad_missing))
-    finding.fix = restart_operator_driver();
+  // A platform that brings the driver brings its fabric manager too.
+  if (!finding.is(reasons::ib_umad_missing) || facts.layout.packages.is_immutable())
+    return nvidia::with_platform_fix(std::move(finding), facts.layout);
   return finding;
 }
 

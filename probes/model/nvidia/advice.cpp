@@ -32,8 +32,8 @@ Finding no_mig_instances(Key key, JobPlace jobs) {
 
 std::string fix_for_fabric(bool has_nvswitch) {
   const std::string manager =
-      "`systemctl status nvidia-fabricmanager` says why the fabric manager has not set it up; it must be of exactly "
-      "the driver's version.";
+      "Check that the fabric manager (nvidia-fabricmanager) runs, in exactly the driver's version, and read its log. "
+      "`accelvitals check --probe driver` gives the commands for this node.";
   return has_nvswitch ? manager : manager + " Where the switches are outside this node, look at their manager.";
 }
 
