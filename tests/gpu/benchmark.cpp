@@ -50,7 +50,7 @@ std::string in_child(const Run& run, const std::function<std::string(Driver&)>& 
   if (child == 0) {
     AccessFacts access;
     try {
-      access = read_access(Node(run), Api::cuda);
+      access = read_access(Node(run), Api::cuda, {});
       Driver driver(run, access);
       driver.session.enter_driver_root();
       write_all(pipe.writer.get(), work(driver));

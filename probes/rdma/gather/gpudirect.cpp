@@ -82,7 +82,7 @@ Registration register_with(Verbs& verbs, const Nic& nic, bool has_peer_memory, c
   verbs.library.work_on({proof, nic.name});
   Registration registration{nic.name};
   const auto attempt = [&](bool is_dma_buf, auto call) {
-    registration.attempts.push_back({is_dma_buf});
+    registration.attempts.emplace_back().is_dma_buf = is_dma_buf;
     try {
       call();
     } catch (const TestStopped& stop) {
