@@ -104,8 +104,8 @@ def test_a_read_only_host_under_root_is_tested_with_its_own_providers(vm):
 def kubernetes_host(*changes):
     """As in the chart's pod, with few capabilities, and a /dev that is older than the RDMA devices."""
     steps = ["mkdir -p /run/host", "mount --rbind / /run/host", emptied("/run/host/var/lib"),
-             "mkdir /run/host/var/lib/kubelet", *changes, "mount -o remount,bind,ro /run/host",
-             emptied("/dev/infiniband")]
+             "mkdir /run/host/var/lib/kubelet", emptied("/run/host/etc/systemd"),  # where slurmd may be enabled
+             *changes, "mount -o remount,bind,ro /run/host", emptied("/dev/infiniband")]
     return in_namespace("; ".join(steps)) + " setpriv --bounding-set=-all,+dac_read_search,+ipc_lock,+sys_chroot"
 
 

@@ -101,7 +101,9 @@ void replace_disabled_ports(const Choices& all) {
     if (port->use != Use::jobs || port->port->state != PortState::down) continue;
     const Choices kind = among(with_use(all, Use::jobs), [&](const Choice& each) { return each.is_like(*port); });
     const Choices disabled = among(kind, [&](const Choice& each) {
-      return each.port->state == PortState::down && each.port->has_carrier.value_or(true) &&
+      // A virtual function can be forced up over a dead cable.
+      const bool has_cable = each.port->physical != PhysicalState::polling && each.port->has_carrier.value_or(true);
+      return each.port->state == PortState::down && has_cable &&
              std::ranges::any_of(functions, [&](const Choice* own) { return own->belongs_to(each) && own->is_ready; });
     });
     if (disabled.size() <= active_among(kind)) continue;
