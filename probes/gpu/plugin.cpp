@@ -47,7 +47,7 @@ void run_gpu(const Run& run) {
     history.modules = facts.access.modules.value_or(history.modules);
     return judge(facts, options, history, context);
   };
-  run_stages<Facts, History>(run, {.gather = read, .judge = judge_and_keep, .migrate = migrate});;
+  run_stages<Facts, History>(run, {.gather = read, .judge = judge_and_keep, .migrate = migrate});
 }
 
 }  // namespace

@@ -12,8 +12,8 @@ void say(const std::string& line) { std::puts(line.c_str()); }
 
 void trace(const Loader& loader, Binder& binder, const Strings& preloads, const std::string& path) {
   const NodeFiles& files = loader.files();
-  const LinkMap map(
-      loader, {path, files.real_path(path).value(), Origin::direct, "", ElfFile(files, path).header()}, preloads);
+  const LinkMap map(loader, {path, files.real_path(path).value(), Origin::direct, "", ElfFile(files, path).header()},
+                    preloads);
   say("file " + path);
   for (const auto& object : map.objects()) {
     if (object.parent != nullptr)

@@ -35,6 +35,11 @@ std::size_t end_of_string(std::string_view source, std::size_t at) {
   return source.size();
 }
 
+std::size_t brackets_after(char letter, std::size_t open) {
+  if (letter == '(' || letter == '[' || letter == '{') return open + 1;
+  return (letter == ')' || letter == ']' || letter == '}') && open > 0 ? open - 1 : open;
+}
+
 std::vector<Statement> statements_in(std::string_view source) {
   std::vector<Statement> statements;
   Statement current;
@@ -64,8 +69,7 @@ std::vector<Statement> statements_in(std::string_view source) {
       if (at == 0 || source[at - 1] == '\n') current.indent = end - at;
       at = end - 1;
     } else {
-      if (letter == '(' || letter == '[' || letter == '{') ++brackets;
-      if ((letter == ')' || letter == ']' || letter == '}') && brackets > 0) --brackets;
+      brackets = brackets_after(letter, brackets);
       current.code += letter;
     }
   }

@@ -49,6 +49,14 @@ bool is_general_purpose(const Adapter& adapter, const Port& port) {
          std::ranges::none_of(rail_drivers, [&](const char* pattern) { return matches(pattern, adapter.driver); });
 }
 
+/// Rather than in the virtual machine that it was given to.
+bool is_function_on_its_host(const Inventory& inventory, const Adapter& adapter) {
+  if (!adapter.is_virtual_function) return false;
+  return inventory.jobs == JobPlace::pods ||
+         (!adapter.parent.empty() &&
+          std::ranges::count(inventory.adapters, adapter.parent, &Adapter::pci_address) != 0);
+}
+
 struct Choice {
   const Adapter* adapter;
   const Port* port;
@@ -202,10 +210,7 @@ Selection::Selection(const Inventory& inventory, PortFilter filter, std::size_t 
   for (const Adapter& adapter : inventory.adapters) {
     for (const Port& port : adapter.ports)
       choices.push_back({&adapter, &port, use_by_kind(adapter, port), port.is_active() || is_idle(port)});
-    const bool is_on_its_host =
-        has_pods_ ||
-        (!adapter.parent.empty() && std::ranges::count(inventory.adapters, adapter.parent, &Adapter::pci_address) != 0);
-    if (adapter.is_virtual_function && is_on_its_host && filter_.include.empty()) transient_.push_back(adapter.name);
+    if (is_function_on_its_host(inventory, adapter) && filter_.include.empty()) transient_.push_back(adapter.name);
   }
 
   Choices all;
@@ -218,7 +223,7 @@ Selection::Selection(const Inventory& inventory, PortFilter filter, std::size_t 
 
   for (const Choice& each : choices) {
     uses_[each.port->name()] = each.use;
-    if (each.use != Use::jobs && each.use != Use::nvswitch_bridge) continue;
+    if (!is_among(each.use, std::array{Use::jobs, Use::nvswitch_bridge})) continue;
     add_unique(functions_, each.adapter->pci_address);
     add_unique(functions_, each.adapter->parent);
   }

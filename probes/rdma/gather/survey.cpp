@@ -54,6 +54,16 @@ std::vector<Adapter> with_physical_adapters(const std::vector<Adapter>& in_use, 
   return adapters;
 }
 
+/// Returns the modules that would make RDMA devices of them.
+Strings survey_functions_without_device(const NodeFiles& files, const Devices& devices, Host& host) {
+  Strings modules;
+  for (const PciDevice& function : functions_without_device(devices)) {
+    modules.push_back(module_for(function));
+    if (function.driver.empty()) read_bars(files, function.address, host.refusals);
+  }
+  return modules;
+}
+
 }  // namespace
 
 void survey(const Gathering& gathering, const Options& options, const State& earlier,
@@ -70,11 +80,7 @@ void survey(const Gathering& gathering, const Options& options, const State& ear
   const auto node = [&]() -> const Node& { return made ? *made : made.emplace(run); };
   const Devices& devices = facts.devices.emplace(
       read_devices(run, files, earlier.boot_id == run.boot_id() ? earlier.bridge_marks : BridgeMarks()));
-  Strings modules;
-  for (const PciDevice& function : functions_without_device(devices)) {
-    modules.push_back(module_for(function));
-    if (function.driver.empty()) read_bars(files, function.address, facts.host.refusals);
-  }
+  Strings modules = survey_functions_without_device(files, devices, facts.host);
   if (everything || lacks_ports(devices, options)) modules.emplace_back("ib_uverbs");
   if (!modules.empty() || !devices.verbs_devices.empty()) read_host(node(), modules, facts.host);
   if (devices.inventory.adapters.empty()) return;

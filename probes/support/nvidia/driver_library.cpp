@@ -1,6 +1,7 @@
 #include "support/nvidia/driver_library.hpp"
 
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "base/format.hpp"
 #include "support/elf/link_map.hpp"
@@ -118,8 +119,8 @@ std::vector<Library> companions_of_cuda(const Loader& loader, const DriverLibrar
     const auto library = loader.find(name).library;
     if (!library || !library->is_sound() || !objection_to_loading(loader, *library).empty()) continue;
     const LinkMap map(loader, *library);
-    for (auto object = map.objects().rbegin(); object != map.objects().rend(); ++object) {
-      const Library& each = object->library;
+    for (const auto& object : map.objects() | std::views::reverse) {
+      const Library& each = object.library;
       if (each.real_path != cuda.real_path() &&
           std::ranges::count(companions, each.real_path, &Library::real_path) == 0)
         companions.push_back(each);
