@@ -116,6 +116,17 @@ Json acceptances_json(const std::vector<Acceptance>& acceptances) {
   return array;
 }
 
+Json event_json(const HistoryEvent& event) {
+  Json json;
+  json["time"] = time_text(event.time);
+  json["kind"] = event.kind;
+  json["device"] = text_or_null(event.device);
+  json["job"] = text_or_null(event.job);
+  json["message"] = event.message;
+  json["evidence"] = pairs_json(event.evidence);
+  return json;
+}
+
 Json card_json(const Card& card) {
   return pairs_json({{"device", card.device}, {"uuid", card.uuid}, {"serial", card.serial}});
 }
@@ -178,6 +189,11 @@ std::vector<Acceptance> acceptances_from(const Json& array) {
                    text_field(each, "note")});
   }
   return all;
+}
+
+HistoryEvent event_from(const Json& object) {
+  return {text_field(object, "kind", 32), text_field(object, "device", 256), text_field(object, "job", 256),
+          text_field(object, "message"),  pairs_from(object.at("evidence")), time_field(object, "time")};
 }
 
 Card card_from(const Json& object) {

@@ -22,6 +22,7 @@ Json finding_json(const ReportedFinding& finding);
 Json full_finding_json(const ReportedFinding& finding);
 Json acceptances_json(const std::vector<Acceptance>& acceptances);
 Json card_json(const Card& card);
+Json event_json(const HistoryEvent& event);
 Json change_json(const Change& change);
 
 // The readers take outside input. They throw on anything malformed, and make all text printable.
@@ -39,6 +40,7 @@ Status status_field(const Json& object);
 Pairs pairs_from(const Json& object);
 std::vector<Acceptance> acceptances_from(const Json& array);
 Card card_from(const Json& object);
+HistoryEvent event_from(const Json& object);
 Key key_from(const Json& object);
 ReportedFinding finding_from(const Json& object);
 std::vector<ReportedFinding> findings_from(const Json& array);

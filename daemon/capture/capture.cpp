@@ -19,6 +19,8 @@ Json records_json(const WorkerOutput& output) {
   for (const auto& finding : output.findings) add(record::finding(finding));
   for (const auto& metric : output.metrics) add(record::metric(metric));
   for (const auto& card : output.cards) add(record::card(card));
+  for (const auto& device : output.devices) add(record::device(device));
+  for (const auto& event : output.events) add(record::event(event));
   for (const auto& part : output.parts) add(record::part(part));
   if (output.hardware) add(record::hardware(*output.hardware));
   if (output.started) add(record::started(*output.started));

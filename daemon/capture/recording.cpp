@@ -12,6 +12,8 @@ WorkerResult rejudged(WorkerResult recorded, WorkerResult judge) {
   output.findings = std::move(judge.output.findings);
   output.metrics = std::move(judge.output.metrics);
   output.cards = std::move(judge.output.cards);
+  output.devices = std::move(judge.output.devices);
+  output.events = std::move(judge.output.events);
   output.state = std::move(judge.output.state);
   output.hardware = judge.output.hardware;
   output.started = judge.output.started;

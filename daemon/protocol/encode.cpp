@@ -127,6 +127,16 @@ std::string record::hardware(bool present) { return line("hardware", present); }
 
 std::string record::card(const Card& card) { return line("card", card_json(card)); }
 
+std::string record::device(const DeviceInfo& device) {
+  Json json = pairs_json({{"device", device.device}, {"kind", device.kind}});
+  json["presence"] = static_cast<int>(device.presence);
+  json["details"] = pairs_json(device.details);
+  json["jobs"] = pairs_json(device.jobs);
+  return line("device", std::move(json));
+}
+
+std::string record::event(const HistoryEvent& event) { return line("event", event_json(event)); }
+
 std::string record::started(Instant at) {
   return line("started", {{"at_ms", std::max(at, Instant()).time_since_epoch().count()}});
 }

@@ -91,6 +91,8 @@ struct WorkerOutput {
   std::vector<Part> parts;
   std::optional<bool> hardware;
   std::vector<Card> cards;
+  std::vector<DeviceInfo> devices;
+  std::vector<HistoryEvent> events;
   std::optional<Instant> started;
   std::string job;
   std::string facts;  ///< JSON, as the probe wrote it.
@@ -115,6 +117,8 @@ std::string state(const std::string& state);
 std::string part(const Part& part);
 std::string hardware(bool present);
 std::string card(const Card& card);
+std::string device(const DeviceInfo& device);
+std::string event(const HistoryEvent& event);
 std::string started(Instant at);
 std::string facts(const std::string& facts);
 std::string job(const std::string& name);

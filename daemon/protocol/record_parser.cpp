@@ -28,6 +28,14 @@ Metric metric_from(const Json& json) {
   return metric;
 }
 
+DeviceInfo device_from(const Json& json) {
+  DeviceInfo device{text_field(json, "device", 256), text_field(json, "kind", 32),
+                    number_field(json, "presence", DevicePresence::present), pairs_from(json.at("details")),
+                    pairs_from(json.at("jobs"))};
+  require(!device.device.empty() && is_name(device.kind), "a device has no name, or an invalid kind");
+  return device;
+}
+
 DeclaredInterests interests_from(const Json& json) {
   require(json.at("watches").size() <= interest_limit && json.at("expectations").size() <= interest_limit,
           "it declares more than 100 watches or expectations");
@@ -148,6 +156,12 @@ void RecordParser::read_record(std::string_view line) {
   } else if (kind == "card") {
     require(output_.cards.size() < finding_limit, "it has more than 2,000 cards");
     output_.cards.push_back(card_from(body));
+  } else if (kind == "device") {
+    require(output_.devices.size() < metric_limit, "it describes more than 10,000 devices");
+    output_.devices.push_back(device_from(body));
+  } else if (kind == "event") {
+    require(output_.events.size() < finding_limit, "it has more than 2,000 events");
+    output_.events.push_back(event_from(body));
   } else if (kind == "started") {
     output_.started = std::max(output_.started.value_or(Instant()), Instant(duration_field(body, "at_ms")));
   } else if (kind == "job") {

@@ -117,6 +117,8 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
     shares_[index].findings = std::move(*findings);
     if (result_.metrics.size() < metric_limit) append(result_.metrics, std::move(output.metrics));
     append(result_.cards, std::move(output.cards));
+    append(result_.devices, std::move(output.devices));
+    append(result_.events, std::move(output.events));
     result_.started = std::max(result_.started, output.started);
     if (output.hardware) result_.hardware = output.hardware;
     if (index == 0) result_.state = std::move(output.state);

@@ -25,6 +25,8 @@ struct RunResult {
   bool main_finished = false;
   bool could_not_begin = false;  ///< Some worker, or its plugin or script, was missing or unusable.
   bool has_loaded = false;       ///< Its plugin can describe itself now, and could not before.
+  std::vector<DeviceInfo> devices{};
+  std::vector<HistoryEvent> events{};
 };
 
 struct LastResult {

@@ -90,6 +90,22 @@ void on_card(const av_run* /*run*/, const av_card* raw) {
   send(record::card({copy(raw->device), copy(raw->uuid), copy(raw->serial)}));
 }
 
+void on_device(const av_run* /*run*/, const av_device* raw) {
+  require_abi(raw != nullptr && raw->size >= offsetof(av_device, job_count) + sizeof raw->job_count,
+              "a device of the wrong size");
+  send(record::device({copy(raw->device), copy(raw->kind), enumerator(raw->presence, DevicePresence::present),
+                       copy(raw->details, raw->detail_count), copy(raw->jobs, raw->job_count)}));
+}
+
+void on_history_event(const av_run* /*run*/, const av_history_event* raw) {
+  require_abi(raw != nullptr && raw->size >= offsetof(av_history_event, unix_time) + sizeof raw->unix_time,
+              "an event of the wrong size");
+  const WallTime given{std::chrono::seconds(raw->unix_time)};
+  send(record::event({copy(raw->kind), copy(raw->device), copy(raw->job), copy(raw->message),
+                      copy(raw->evidence, raw->evidence_count),
+                      raw->unix_time > 0 ? std::min(given, wall_now()) : wall_now()}));
+}
+
 void on_metric(const av_run* /*run*/, const av_metric* raw) {
   require_abi(raw != nullptr && raw->size >= offsetof(av_metric, label_count) + sizeof raw->label_count,
               "a metric of the wrong size");
@@ -201,6 +217,8 @@ std::string run_probe(const av_probe& given, WorkerRequest request) {
   host.outcomes = outcomes.data();
   host.outcome_count = outcomes.size();
   host.card = on_card;
+  host.device = on_device;
+  host.history_event = on_history_event;
   host.started = [](const av_run*, std::int64_t at) { send(record::started(Instant(Duration(at)))); };
   host.is_captured = request.is_captured ? 1 : 0;
   host.set_facts = [](const av_run*, const char* facts) { send(record::facts(copy(facts))); };

@@ -30,6 +30,8 @@ struct Judgement {
   std::vector<Card> cards{};
   std::optional<bool> hardware{};
   std::optional<Instant> started{};
+  std::vector<DeviceInfo> devices{};
+  std::vector<HistoryEvent> events{};  ///< Those since the state that the judge was given, oldest first.
 
   void add(Finding finding) { findings.push_back(std::move(finding)); }
   void add(Findings more) { append(findings, std::move(more)); }

@@ -10,6 +10,12 @@ void Reporter::report(const Judgement& judgement) {
     cards_.push_back(card);
     run_.card(card);
   }
+  for (const DeviceInfo& device : judgement.devices) {
+    if (is_among(device, devices_)) continue;
+    devices_.push_back(device);
+    run_.device(device);
+  }
+  for (; events_ < judgement.events.size(); ++events_) run_.history_event(judgement.events[events_]);
   for (const Finding& finding : judgement.findings) {
     const auto [first, last] = findings_.equal_range(finding.key);
     if (std::any_of(first, last, [&](const auto& entry) { return entry.second == finding; })) continue;

@@ -36,6 +36,8 @@ class Reporter {
   std::multimap<Key, Finding> findings_;
   std::set<std::pair<std::string, Pairs>> series_;
   std::vector<Card> cards_;
+  std::vector<DeviceInfo> devices_;
+  std::size_t events_ = 0;
 };
 
 namespace detail {

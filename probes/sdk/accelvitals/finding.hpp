@@ -1,6 +1,7 @@
 // What a probe reports. The daemon and the exporters use the same types. probe.h explains each enumeration.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -132,6 +133,31 @@ struct Card {
   std::string serial{};
 
   bool operator==(const Card&) const = default;
+};
+
+enum class DevicePresence : std::int8_t { unknown, absent, present };
+
+/// What one run knows of a device. The fields are those of av_device.
+struct DeviceInfo {
+  std::string device{};
+  std::string kind{};
+  DevicePresence presence = DevicePresence::unknown;
+  Pairs details{};
+  Pairs jobs{};  ///< Each a pid and its job.
+
+  bool operator==(const DeviceInfo&) const = default;
+};
+
+/// Something that happened. The fields are those of av_history_event.
+struct HistoryEvent {
+  std::string kind{};
+  std::string device{};
+  std::string job{};
+  std::string message{};
+  Pairs evidence{};
+  std::chrono::sys_seconds time{};
+
+  bool operator==(const HistoryEvent&) const = default;
 };
 
 /// A measurement in base units.

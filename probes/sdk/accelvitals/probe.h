@@ -116,6 +116,8 @@ enum av_expectation_kind {
   AV_EXPECT_TEXTS          /* one text, or a list of them; none is empty */
 };
 
+enum av_presence { AV_PRESENCE_UNKNOWN, AV_ABSENT, AV_PRESENT };
+
 typedef struct av_pair {
   const char* name;
   const char* value;
@@ -194,6 +196,30 @@ typedef struct av_card {
   const char* serial;
 } av_card;
 
+/* What one run knows of a GPU, a port or another device. The daemon joins what all probes say, and remembers it. */
+typedef struct av_device {
+  size_t size;
+  const char* device;
+  const char* kind;       /* "gpu", "port", or a word of your own */
+  int32_t presence;       /* av_presence */
+  const av_pair* details; /* such as index, uuid, serial, model, slot, guid, lid and interface */
+  size_t detail_count;
+  const av_pair* jobs; /* for each process that uses it now: its pid, and its job */
+  size_t job_count;
+} av_device;
+
+/* Something that happened, for `accelvitals history`. Give each one once. What is not known is NULL. */
+typedef struct av_history_event {
+  size_t size;
+  const char* kind; /* such as "xid" */
+  const char* device;
+  const char* job; /* if NULL, the daemon looks for the evidence "pid" among the device's earlier `jobs` */
+  const char* message;
+  const av_pair* evidence;
+  size_t evidence_count;
+  int64_t unix_time; /* in seconds; 0 for now */
+} av_history_event;
+
 /* An operator's `accelvitals clear`. Times in this header are milliseconds of CLOCK_MONOTONIC. */
 typedef struct av_clear {
   const char* device; /* "" for all; mlx5_0 also stands for its ports */
@@ -260,6 +286,9 @@ struct av_run {
   /* Under `accelvitals replay`, such facts; else NULL. They may have been forged. The run must judge them, and must
    * neither look at this machine nor add parts. */
   const char* replayed_facts;
+
+  void (*device)(const av_run*, const av_device*);
+  void (*history_event)(const av_run*, const av_history_event*);
 };
 
 typedef struct av_probe {

@@ -135,6 +135,25 @@ class Run {
     const av_card raw{sizeof raw, card.device.c_str(), card.uuid.c_str(), card.serial.c_str()};
     if (has(&av_run::card)) run_->card(run_, &raw);
   }
+  void device(const DeviceInfo& info) const {
+    const auto details = raw_pairs(info.details);
+    const auto jobs = raw_pairs(info.jobs);
+    const av_device raw{sizeof raw,     info.device.c_str(), info.kind.c_str(), static_cast<int>(info.presence),
+                        details.data(), details.size(),      jobs.data(),       jobs.size()};
+    if (has(&av_run::device)) run_->device(run_, &raw);
+  }
+  void history_event(const HistoryEvent& event) const {
+    const auto evidence = raw_pairs(event.evidence);
+    const av_history_event raw{sizeof raw,
+                               event.kind.c_str(),
+                               event.device.c_str(),
+                               event.job.c_str(),
+                               event.message.c_str(),
+                               evidence.data(),
+                               evidence.size(),
+                               event.time.time_since_epoch().count()};
+    if (has(&av_run::history_event)) run_->history_event(run_, &raw);
+  }
   void started(Instant at) const {
     if (has(&av_run::started)) run_->started(run_, at.time_since_epoch().count());
   }
