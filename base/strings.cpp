@@ -2,10 +2,12 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <cctype>
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "base/format.hpp"
 
@@ -54,6 +56,16 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
     }
   }
   return row.back();
+}
+
+/// A typing mistake in at most a third of the letters, two swapped letters, or one name that begins the other.
+bool is_near(std::string_view one, std::string_view other) {
+  constexpr std::size_t most_edits = 3;
+  constexpr std::size_t shortest_prefix = 3;
+  if (one.size() > other.size()) std::swap(one, other);
+  if (one.size() >= shortest_prefix && other.starts_with(one)) return true;
+  const std::size_t edits = edit_distance(one, other);
+  return edits <= std::min(other.size() / 3, most_edits) || (edits == 2 && std::ranges::is_permutation(one, other));
 }
 
 }  // namespace
@@ -171,9 +183,11 @@ std::string printable(std::string_view value, std::size_t limit) {
 
 std::string nearest(std::string_view value, const Strings& candidates) {
   const std::string wanted = lowercase(value.substr(0, 100));
+  Strings near = candidates;
+  std::erase_if(near, [&](const std::string& name) { return !is_near(wanted, lowercase(name)); });
   const auto best =
-      std::ranges::min_element(candidates, {}, [&](const auto& name) { return edit_distance(wanted, name); });
-  return best == candidates.end() ? "" : *best;
+      std::ranges::min_element(near, {}, [&](const auto& name) { return edit_distance(wanted, lowercase(name)); });
+  return best == near.end() ? "" : *best;
 }
 
 std::string error_text(int error_number) { return std::strerror(error_number); }

@@ -33,8 +33,10 @@ void reject(const Yaml& value, std::string_view wanted) {
 
 std::string unknown_name(std::string_view kind, std::string_view name, const Strings& valid) {
   std::string words = text("unknown {} '{}'", kind, printable(name, 60));
-  if (!valid.empty()) words += text("; did you mean '{}'?", nearest(name, valid));
-  if (valid.size() > 1 && valid.size() <= 20) words += text(" (valid: {})", join(valid));
+  const std::string near = nearest(name, valid);
+  if (!near.empty()) words += text("; did you mean '{}'?", near);
+  const bool has_others = valid.size() > (near.empty() ? 0U : 1U);
+  if (has_others && valid.size() <= 20) words += text(" (valid: {})", join(valid));
   return words;
 }
 

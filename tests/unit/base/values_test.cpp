@@ -18,6 +18,17 @@ bool allows(const char* range, const char* version) {
   return conditions->allows(*parsed);
 }
 
+TEST(Nearest, SuggestsOnlyANameThatIsNear) {
+  const Strings names{"check", "cuda", "gpu", "kernel_log", "warn"};
+  EXPECT_EQ(nearest("Kernel-Log", names), "kernel_log");
+  EXPECT_EQ(nearest("chekc", names), "check");
+  EXPECT_EQ(nearest("cuad", names), "cuda");
+  EXPECT_EQ(nearest("warning", names), "warn");
+  EXPECT_EQ(nearest("kernel", names), "kernel_log");
+  for (const char* far : {"", "g", "rdma", "lustre", "temperature"}) EXPECT_EQ(nearest(far, names), "") << far;
+  EXPECT_EQ(nearest("gpu", {}), "");
+}
+
 TEST(Version, ComparesAsNumbersAndKeepsItsSpelling) {
   EXPECT_LT(Version::parse("550.90.07"), Version::parse("550.107.02"));
   EXPECT_EQ(Version::find_in("UNIX x86_64 Kernel Module  535.104.05  Sat").value_or(Version()).str(), "535.104.05");
