@@ -63,25 +63,46 @@ TextRow folded_row(const Group& group, std::string_view lead) {
           first.caused_by};
 }
 
+/// Such as "ecc on 7 of 8 GPUs". Nothing if the check passed everywhere.
+std::optional<std::string> partial_pass(const std::vector<Group>& groups, const ReportedFinding& pass) {
+  std::size_t passed = 0;
+  std::size_t total = 0;
+  std::set<std::string> devices;
+  for (const auto& group : groups) {
+    if (group.front()->key.check != pass.key.check) continue;
+    total += group.size();
+    if (group.front()->status == Status::pass) passed += group.size();
+    for (const auto* finding : group) devices.insert(finding->key.device);
+  }
+  if (passed == total) return std::nullopt;
+  // Files, toolkits and MIG instances are not one to a device.
+  if (devices.size() != total || devices.contains("")) return text("{} ({} of {})", pass.key.check, passed, total);
+  const bool are_gpus = pass.probe == "gpu" || pass.probe == "cuda";
+  return text("{} on {} of {}", pass.key.check, passed, counted(total, are_gpus ? "GPU" : "device"));
+}
+
 /// One row in place of the passing groups that `belongs` picks, if they are several.
 template <class Predicate>
 std::optional<TextRow> take_passes(std::vector<Group>& groups, Predicate belongs) {
   Strings checks;
+  Strings partial;
   std::set<std::string> devices;
   const auto is_taken = [&](const Group& group) { return group.front()->status == Status::pass && belongs(group); };
   for (const auto& group : groups) {
     if (!is_taken(group)) continue;
-    const std::string& check = group.front()->key.check;
-    const bool is_partial = std::ranges::any_of(groups, [&](const Group& other) {
-      return other.front()->key.check == check && other.front()->status != Status::pass;
-    });
-    add_unique(checks, is_partial ? check + " (in part)" : check);
+    if (const auto share = partial_pass(groups, *group.front())) {
+      add_unique(partial, *share);
+      continue;
+    }
+    add_unique(checks, group.front()->key.check);
     for (const auto* finding : group) devices.insert(finding->key.device);
   }
-  if (checks.size() < 2) return std::nullopt;
+  const std::size_t count = checks.size() + partial.size();
+  if (count < 2) return std::nullopt;
   std::erase_if(groups, is_taken);
   const std::string where = devices.contains("") ? "" : text(", on {}", counted(devices.size(), "device"));
-  return TextRow{Status::pass, counted(checks.size(), "check"), list_in_prose(checks, checks.size()) + where};
+  if (!checks.empty()) partial.insert(partial.begin(), list_in_prose(checks, checks.size()) + where);
+  return TextRow{Status::pass, counted(count, "check"), join(partial, "; ")};
 }
 
 }  // namespace
@@ -101,7 +122,7 @@ std::vector<TextRow> rows_for(const Report& report, const std::vector<ReportedFi
       for (const auto* finding : group) rows.push_back(single_row(report, *finding, group.size() == 1));
     } else if (needs_action) {
       rows.push_back(single_row(report, first, false));
-      rows.push_back(folded_row({group.begin() + 1, group.end()}, "Likewise "));
+      rows.push_back(folded_row({group.begin() + 1, group.end()}, "The same on "));
     } else {
       rows.push_back(folded_row(group, ""));
     }

@@ -60,9 +60,18 @@ TEST(TerminalReport, AnUnfitNodeLeadsWithCauseAndFixAndFoldsTheRest) {
                             "Fix     Drain the node, and then run `cool --slot 7 --now` to bring the temperature down.",
                             "Device  gpu7", "Reason  some_fault (action: none)", "seen: yes", "gpu",
                             "fail    heat      gpu7: The cause, above.",
-                            "fail    heat      Likewise 7 devices: gpu0, gpu1, gpu2, gpu3 and 3 more (some_fault)",
+                            "fail    heat      The same on 7 devices: gpu0, gpu1, gpu2, gpu3 and 3 more (some_fault)",
                             "pass    2 checks  ecc and pcie, on 8 devices", "driver",
                             "pass    2 checks  module and library"}));
+}
+
+TEST(TerminalReport, ACheckThatPassedOnlyInPlacesSaysHowMany) {
+  Report report = overheated();
+  report.probes[1].findings.front().status = Status::skip;
+  add(report.probes[0], {"library", "", "libcuda.so"}, Status::skip, "Not read.");
+  const std::string shown = to_text(report);
+  EXPECT_TRUE(contains(shown, "2 checks  pcie, on 8 devices; ecc on 7 of 8 GPUs\n")) << shown;
+  EXPECT_TRUE(contains(shown, "2 checks  module; library (1 of 2)\n")) << shown;
 }
 
 TEST(TerminalReport, VerboseShowsEveryFindingWithItsEvidence) {
