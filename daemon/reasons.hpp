@@ -13,12 +13,12 @@ inline const Reason stale{
      .meaning = "The probe's last result is older than twice its interval and timeout, so it is not served."}};
 inline const Reason probe_timeout{{.code = "probe_timeout",
                                    .status = Status::unknown,
-                                   .meaning = "The probe passed its deadline, but no one vendor call used most of that "
-                                              "time. Nothing is known of the hardware."}};
+                                   .meaning = "The probe passed its deadline, but no single vendor call used most of "
+                                              "that time. Nothing is known of the hardware."}};
 inline const Reason probe_crashed{
     {.code = "probe_crashed",
      .status = Status::unknown,
-     .meaning = "The probe could not start, died or wrote nonsense, outside any vendor call."}};
+     .meaning = "The probe could not start, crashed or wrote invalid output, outside any vendor call."}};
 inline const Reason plugin_refused{
     {.code = "plugin_refused",
      .status = Status::unknown,
@@ -53,18 +53,16 @@ inline const Reason starting{
      .status = Status::unknown,
      .meaning = "A link, service or driver is not up yet, soon after a boot, a driver load or a reset. The evidence "
                 "`would_be` names the failure that follows if this lasts."}};
-inline const Reason unconfirmed{
-    {.code = "unconfirmed",
-     .status = Status::unknown,
-     .role = Role::no_evidence,
-     .meaning =
-         "A vendor call gave an error that no second try has confirmed. The check is repeated in a few seconds."}};
-inline const Reason host_shortage{
-    {.code = "host_shortage",
-     .status = Status::unknown,
-     .role = Role::no_evidence,
-     .meaning =
-         "A vendor call failed or hung while the host was short of memory. That says nothing against the device."}};
+inline const Reason unconfirmed{{.code = "unconfirmed",
+                                 .status = Status::unknown,
+                                 .role = Role::no_evidence,
+                                 .meaning = "A vendor call gave an error, and a second try has not confirmed it yet. "
+                                            "The check is repeated in a few seconds."}};
+inline const Reason host_shortage{{.code = "host_shortage",
+                                   .status = Status::unknown,
+                                   .role = Role::no_evidence,
+                                   .meaning = "A vendor call failed or hung while the host was short of memory. That "
+                                              "does not mean that the device is faulty."}};
 inline const Reason unchecked{{.code = "unchecked",
                                .status = Status::warn,
                                .role = Role::no_evidence,
@@ -100,8 +98,8 @@ inline const Reason paused{
 inline const Reason state_not_saved{{.code = "state_not_saved",
                                      .status = Status::warn,
                                      .action = Action::fix_software,
-                                     .meaning = "The daemon cannot write its state folder. It goes on, but a restart "
-                                                "will forget held faults and the devices seen."}};
+                                     .meaning = "The daemon cannot write its state folder. It keeps running, but a "
+                                                "restart will forget held faults and the devices seen."}};
 inline const Reason state_discarded{{.code = "state_discarded",
                                      .status = Status::warn,
                                      .meaning = "The state file was damaged or from a newer release, so the daemon "
@@ -110,7 +108,7 @@ inline const Reason log_blocked{
     {.code = "log_blocked",
      .status = Status::warn,
      .action = Action::fix_software,
-     .meaning = "The daemon's standard error takes no more lines. It goes on, and drops them."}};
+     .meaning = "The daemon's standard error is blocked. The daemon keeps running, and drops the log lines."}};
 inline const Reason command_warning{
     {.code = "command_warning", .status = Status::warn, .meaning = "A site's script exited with 1."}};
 inline const Reason command_failed{

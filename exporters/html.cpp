@@ -96,7 +96,7 @@ std::string_view verdict_words(Status status) {
   switch (status) {
     case Status::fail: return "is not fit for jobs";
     case Status::unknown: return "has no valid result";
-    case Status::warn: return "needs a look";
+    case Status::warn: return "needs attention";
     default: return "is fit for jobs";
   }
 }

@@ -27,10 +27,10 @@ std::string_view colour_of(Status status) {
 
 std::string_view verdict_of(Status status, bool is_of_node) {
   switch (status) {
-    case Status::pass: return is_of_node ? "fit for jobs" : "nothing stands in its way";
+    case Status::pass: return is_of_node ? "fit for jobs" : "no problem found";
     case Status::unknown: return "no valid result";
     case Status::fail: return is_of_node ? "jobs will break" : "will not work";
-    default: return "needs a look";
+    default: return "needs attention";
   }
 }
 

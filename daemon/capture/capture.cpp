@@ -96,7 +96,8 @@ Capture read_fields(const Json& json) {
                   .only = json.at("only")};
   if (json.contains("uptime_ms")) capture.uptime = duration_field(json, "uptime_ms");
   for (const auto& [name, records] : json.at("outside_plugins").items()) {
-    if (!is_name(name, "-")) throw std::runtime_error(text("'{}' is no name for a probe", printable(name, 60)));
+    if (!is_name(name, "-"))
+      throw std::runtime_error(text("'{}' is not a valid name for a probe", printable(name, 60)));
     capture.outside_plugins[name] = output_from(records).description;
   }
   capture.saved = decode_state(dump(json.at("state")), {}, capture.moment.at);

@@ -28,7 +28,7 @@ std::string unpacked(const std::string& path) {
   int error = Z_OK;
   ::gzerror(file.get(), &error);
   if (error == Z_ERRNO) throw std::runtime_error(error_text(errno));
-  if (error != Z_OK) throw std::runtime_error(error == Z_BUF_ERROR ? "it is cut short" : "its gzip data is damaged");
+  if (error != Z_OK) throw std::runtime_error(error == Z_BUF_ERROR ? "it is truncated" : "its gzip data is damaged");
   if (content.empty()) throw std::runtime_error("it is empty");
   return content;
 }

@@ -26,7 +26,7 @@ Enumeration choose(const std::string& word, const Strings& names) {
 
 Duration duration_of(const std::string& word) {
   if (const auto duration = parse_duration(word)) return *duration;
-  throw UsageError(text("'{}' is no duration; write 30s, 5m or 1h30m", printable(word, 60)));
+  throw UsageError(text("'{}' is not a duration; write 30s, 5m or 1h30m", printable(word, 60)));
 }
 
 class Grammar {

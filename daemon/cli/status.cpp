@@ -40,7 +40,7 @@ Report fetch_report(const Address& daemon, const Strings& probes) {
 
 int run_status(const Arguments& arguments) {
   for (const auto& name : arguments.probes) {
-    if (!is_name(name, "-")) throw UsageError(text("'{}' is no probe's name", printable(name, 60)));
+    if (!is_name(name, "-")) throw UsageError(text("'{}' is not a probe's name", printable(name, 60)));
   }
   const Address daemon = (arguments.listen ? *arguments.listen : load_config(arguments.config).listen).for_client();
   const Instant deadline = now() + arguments.wait;

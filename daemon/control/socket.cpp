@@ -78,7 +78,7 @@ Answer ask(const std::string& folder, const Request& request, const std::functio
   if (!becomes_readable(socket, answer_time))
     return {Outcome::unanswered, text("The daemon did not answer within {}.", duration_text(answer_time))};
   const std::string packet = receive_packet(socket);
-  if (packet.empty()) return {Outcome::unanswered, "The daemon hung up before it answered."};
+  if (packet.empty()) return {Outcome::unanswered, "The daemon closed the connection before it answered."};
   return answer_from(packet);
 }
 

@@ -33,7 +33,7 @@ void log_change(const Log& log, const Change& change) {
 /// A symptom's own fix would send the reader the wrong way.
 std::string advice_for(const ReportedFinding& finding) {
   if (!finding.is_problem()) return "";
-  return finding.caused_by.empty() ? finding.fix : text("Mend its cause, {}.", finding.caused_by);
+  return finding.caused_by.empty() ? finding.fix : text("Repair its cause, {}.", finding.caused_by);
 }
 
 }  // namespace

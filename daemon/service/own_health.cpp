@@ -10,25 +10,27 @@ namespace {
 Findings findings_for(const OwnHealth::Facts& facts) {
   Findings findings;
   if (facts.pause) {
-    findings.push_back(found(
-        reasons::paused, {"pause"},
-        text("The probes are paused until {}, so these results are from before.", time_text(facts.pause->until))));
+    findings.push_back(found(reasons::paused, {"pause"},
+                             text("The probes are paused until {}, so these results are from before the pause.",
+                                  time_text(facts.pause->until))));
   }
   if (!facts.save_trouble.empty()) {
-    findings.push_back(found(reasons::state_not_saved, {"state_save"},
-                             text("State is not being saved, so a restart will forget it: {}.", facts.save_trouble),
-                             "Make room in that folder and let the daemon write to it, or name another in state_dir."));
+    findings.push_back(
+        found(reasons::state_not_saved, {"state_save"},
+              text("State is not being saved, so a restart will forget it: {}.", facts.save_trouble),
+              "Free some disk space for that folder and let the daemon write to it, or name another in state_dir."));
   }
   if (!facts.load_trouble.empty()) {
     findings.push_back(found(reasons::state_discarded, {"state_load"},
                              text("The daemon started without its state: {}.", facts.load_trouble),
-                             "Make sure that every GPU and port is there, since one that went missing meanwhile is not "
-                             "missed. `accelvitals clear` ends this warning."));
+                             "Make sure that every GPU and port is there, since the daemon cannot detect one that has "
+                             "already gone. `accelvitals clear` ends this warning."));
   }
   if (facts.log_is_blocked) {
-    findings.push_back(found(reasons::log_blocked, {"log"}, "The daemon's log takes no more lines.",
+    findings.push_back(found(reasons::log_blocked, {"log"},
+                             "The daemon's log is blocked, so new lines cannot be written.",
                              "Look at what reads its standard error (`systemctl status systemd-journald`), and at the "
-                             "room on the log's disk."));
+                             "free space on the log's disk."));
   }
   return findings;
 }

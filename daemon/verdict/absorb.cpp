@@ -215,7 +215,7 @@ void Verdict::count_failure(const std::string& probe, const ReportedFinding& fau
       found(reasons::recurring_fault, {"recurrence", device},
             text("{} has had {} within {}. The last: {}", device, counted(times.size(), "hardware failure"),
                  duration_text(periods.recurring_within), fault.message),
-            "Resets and reboots have not cured it. Drain the node, and have the card, its power, its cooling and its "
+            "Resets and reboots have not fixed it. Drain the node, and have the card, its power, its cooling and its "
             "slot checked, or the card replaced.")
           .with("failed_at", list_in_prose(dates))
           .with("last_reason", fault.reason);

@@ -55,10 +55,10 @@ std::optional<ReportedFinding> while_waiting(const ReportedFinding& failure, con
   if (failure.onset == Onset::after_start || failure.onset == Onset::lasting) {
     if (const std::string why = why_starting(failure, then, rules); !why.empty()) return as_starting(failure, why);
   } else if (failure.onset == Onset::blocked_call && may_wait_for_job(failure, then, rules.periods)) {
-    return reported_as(
-        failure, in_place_of(failure, reasons::driver_busy, "A job has the driver open, and may be keeping it waiting.",
-                             text("Wait. The node fails if the call stays blocked for {}.",
-                                  duration_text(rules.periods.blocked_call))));
+    return reported_as(failure,
+                       in_place_of(failure, reasons::driver_busy, "A job has the driver open, and may be blocking it.",
+                                   text("Wait. The node fails if the call stays blocked for {}.",
+                                        duration_text(rules.periods.blocked_call))));
   }
   return std::nullopt;
 }
@@ -95,7 +95,7 @@ std::optional<Findings> Attempts::add(Findings findings, bool calls_driver) {
   }
   for (Finding& finding : findings) {
     if (!is_unconfirmed(finding)) continue;
-    finding = in_place_of(finding, reasons::unconfirmed, "No second try has confirmed that.",
+    finding = in_place_of(finding, reasons::unconfirmed, "A second try has not confirmed that yet.",
                           "Wait. The check is repeated in a few seconds.");
   }
   append(findings, std::move(certain_));

@@ -30,7 +30,7 @@ ReportedFinding with_its_ending(ReportedFinding hold) {
   if (hold.recovery == Recovery::repair) {
     hold.fix += text(" After the repair, run {}.", clear);
   } else {
-    hold.fix += text(" This stands until it passes {}, or until {}.",
+    hold.fix += text(" This failure remains until it passes {}, or until you run {}.",
                      hold.condition == Condition::deep ? "`accelvitals check --deep`" : "under load", clear);
   }
   return hold;
@@ -38,11 +38,13 @@ ReportedFinding with_its_ending(ReportedFinding hold) {
 
 ReportedFinding unchecked(const ReportedFinding& skip, WallTime since, Duration limit) {
   return {
-      found(reasons::unchecked, skip.key,
-            text("The {} check of {} has had no result for over {}: {}", skip.key.check, skip.key.device,
-                 duration_text(limit), skip.message),
-            text("A fault here would go unseen. `accelvitals check --probe {} -v` shows what keeps it from running.",
-                 skip.probe)),
+      found(
+          reasons::unchecked, skip.key,
+          text("The {} check of {} has had no result for over {}: {}", skip.key.check, skip.key.device,
+               duration_text(limit), skip.message),
+          text(
+              "A fault here would not be detected. `accelvitals check --probe {} -v` shows what keeps it from running.",
+              skip.probe)),
       skip.probe, "", std::chrono::floor<std::chrono::seconds>(since + limit)};
 }
 

@@ -54,14 +54,13 @@ inline const Reason kernel_failed{
      .role = Role::symptom,
      .onset = Onset::second_try,
      .meaning = "A driver call failed while a kernel that is known to be right was run on an idle GPU."}};
-inline const Reason wrong_result{
-    {.code = "wrong_result",
-     .status = Status::fail,
-     .action = Action::service_hardware,
-     .layer = Layer::hardware,
-     .recovery = Recovery::repair,
-     .meaning =
-         "A GPU computed, stored or copied wrong data and reported no error. One such result counts, with no retry."}};
+inline const Reason wrong_result{{.code = "wrong_result",
+                                  .status = Status::fail,
+                                  .action = Action::service_hardware,
+                                  .layer = Layer::hardware,
+                                  .recovery = Recovery::repair,
+                                  .meaning = "A GPU computed, stored or copied wrong data and reported no error "
+                                             "(silent data corruption). One such result counts, with no retry."}};
 inline const Reason peer_copy_corrupt{{.code = "peer_copy_corrupt",
                                        .status = Status::fail,
                                        .action = Action::fix_software,

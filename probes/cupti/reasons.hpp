@@ -15,7 +15,7 @@ inline const Reason cupti_wrong_soname{{.code = "cupti_wrong_soname",
                                         .action = Action::fix_software,
                                         .layer = Layer::toolkits,
                                         .meaning = "A link or copy gives one release's CUPTI the name of another's. It "
-                                                   "loads, but may record nothing or nonsense."}};
+                                                   "loads, but may record nothing or wrong data."}};
 inline const Reason cupti_trace_failed{
     {.code = "cupti_trace_failed",
      .status = Status::warn,

@@ -21,14 +21,13 @@ inline const Reason gpu_unbound{
      .onset = Onset::after_start,
      .meaning =
          "The NVIDIA module is loaded but did not take this GPU. It only warns for a spare card beside working GPUs."}};
-inline const Reason gpu_unsupported{
-    {.code = "gpu_unsupported",
-     .status = Status::fail,
-     .action = Action::fix_software,
-     .layer = Layer::kernel_module,
-     .role = Role::source,
-     .meaning =
-         "This driver branch has dropped the GPU's generation: 470 is the last for Kepler, 580 for Maxwell to Volta."}};
+inline const Reason gpu_unsupported{{.code = "gpu_unsupported",
+                                     .status = Status::fail,
+                                     .action = Action::fix_software,
+                                     .layer = Layer::kernel_module,
+                                     .role = Role::source,
+                                     .meaning = "This driver branch no longer supports the GPU's generation: 470 is "
+                                                "the last for Kepler, 580 for Maxwell to Volta."}};
 
 inline const Reason reboot_pending{
     {.code = "reboot_pending",
@@ -37,7 +36,7 @@ inline const Reason reboot_pending{
      .layer = Layer::kernel_module,
      .role = Role::source,
      .meaning = "The driver was upgraded, and the module that fits its libraries is on disk but not loaded. Running "
-                "jobs carry on; new ones get \"Driver/library version mismatch\". A reboot cures it."}};
+                "jobs continue; new ones get \"Driver/library version mismatch\". A reboot fixes it."}};
 inline const Reason initramfs_stale{
     {.code = "initramfs_stale",
      .status = Status::fail,
@@ -53,7 +52,7 @@ inline const Reason driver_install_inconsistent{
      .layer = Layer::kernel_module,
      .role = Role::source,
      .meaning = "The driver's files on disk are of several versions, as after a half-finished upgrade or two "
-                "installers. A reboot does not cure it."}};
+                "installers. A reboot does not fix it."}};
 inline const Reason driver_version_mismatch{{.code = "driver_version_mismatch",
                                              .status = Status::fail,
                                              .action = Action::fix_software,
@@ -111,9 +110,9 @@ inline const Reason gsp_firmware_missing{
      .action = Action::fix_software,
      .layer = Layer::kernel_module,
      .role = Role::source,
-     .meaning = "The firmware file that this version of the module loads into the GPU is not installed. It only warns "
-                "where the proprietary module does without it, or the module is loaded and the kernel has logged no "
-                "failure."}};
+     .meaning =
+         "The firmware file that this version of the module loads into the GPU is not installed. It only warns where "
+         "the proprietary module works without it, or the module is loaded and the kernel has logged no failure."}};
 
 inline const Reason forward_compat{
     {.code = "forward_compat",
@@ -128,7 +127,7 @@ inline const Reason device_node_wrong{{.code = "device_node_wrong",
                                        .layer = Layer::device_nodes,
                                        .role = Role::source,
                                        .meaning = "A /dev/nvidia* node does not lead to the driver: it has a stale "
-                                                  "device number, or is no device. CUDA gives error 999."}};
+                                                  "device number, or is not a device. CUDA gives error 999."}};
 inline const Reason device_node_restricted{{.code = "device_node_restricted",
                                             .status = Status::warn,
                                             .action = Action::fix_software,
@@ -141,8 +140,8 @@ inline const Reason device_cgroup_denied{
      .action = Action::restart_job,
      .layer = Layer::device_nodes,
      .role = Role::source,
-     .meaning = "The device cgroup forbids the GPUs, whatever their nodes' modes say. A container can lose them on "
-                "`systemctl daemon-reload`. Outside a container it only warns."}};
+     .meaning = "The device cgroup forbids the GPUs, whatever the permissions of their device nodes are. A container "
+                "can lose them on `systemctl daemon-reload`. Outside a container it only warns."}};
 inline const Reason dev_char_links_missing{
     {.code = "dev_char_links_missing",
      .status = Status::warn,

@@ -42,7 +42,7 @@ inline const Reason gpu_needs_attention{
      .status = Status::warn,
      .layer = Layer::hardware,
      .meaning =
-         "The driver asks for something short of a reset, such as an end to peer traffic. The finding says what."}};
+         "The driver asks for a smaller action than a reset, such as an end to peer traffic. The finding says what."}};
 inline const Reason gpu_power_missing{{.code = "gpu_power_missing",
                                        .status = Status::fail,
                                        .action = Action::service_hardware,
@@ -63,72 +63,73 @@ inline const Reason ecc_uncorrectable{
      .role = Role::source,
      .recovery = Recovery::reset,
      .meaning =
-         "The GPU has had a memory error that ECC could not correct since its last reset. Older ones are history."}};
-inline const Reason row_remap_failed{
-    {.code = "row_remap_failed",
+         "The GPU has had an uncorrectable (double-bit) ECC error since its last reset. Older errors do not count."}};
+inline const Reason row_remap_failed{{.code = "row_remap_failed",
+                                      .status = Status::fail,
+                                      .action = Action::service_hardware,
+                                      .layer = Layer::hardware,
+                                      .meaning = "Row remapping failed: a bad memory row could not be replaced by a "
+                                                 "spare. NVIDIA accepts that as a reason to return the GPU (RMA)."}};
+inline const Reason sram_threshold_exceeded{
+    {.code = "sram_threshold_exceeded",
      .status = Status::fail,
      .action = Action::service_hardware,
      .layer = Layer::hardware,
-     .meaning = "A bad memory row could not be replaced by a spare. That is one of NVIDIA's grounds for a return."}};
-inline const Reason sram_threshold_exceeded{{.code = "sram_threshold_exceeded",
-                                             .status = Status::fail,
-                                             .action = Action::service_hardware,
-                                             .layer = Layer::hardware,
-                                             .meaning = "The GPU's on-chip memory has had too many uncorrectable "
-                                                        "errors. That is one of NVIDIA's grounds for a return."}};
-inline const Reason memory_worn_out{
-    {.code = "memory_worn_out",
-     .status = Status::fail,
-     .action = Action::service_hardware,
-     .layer = Layer::hardware,
-     .meaning =
-         "The GPU can mend no more of its memory: it says so, or has retired 63 pages. 512 remapped rows only warn."}};
-inline const Reason memory_repair_pending{
-    {.code = "memory_repair_pending",
-     .status = Status::warn,
-     .action = Action::reset_gpu,
-     .layer = Layer::hardware,
-     .meaning = "The GPU will replace a bad row, page or unit at its next reset. Jobs run meanwhile."}};
+     .meaning = "The GPU's on-chip memory (SRAM) has had too many uncorrectable ECC errors. NVIDIA accepts that as a "
+                "reason to return the GPU (RMA)."}};
+inline const Reason memory_worn_out{{.code = "memory_worn_out",
+                                     .status = Status::fail,
+                                     .action = Action::service_hardware,
+                                     .layer = Layer::hardware,
+                                     .meaning = "The GPU cannot repair any more of its memory: it reports that, or has "
+                                                "retired 63 pages. 512 remapped rows only warn."}};
+inline const Reason memory_repair_pending{{.code = "memory_repair_pending",
+                                           .status = Status::warn,
+                                           .action = Action::reset_gpu,
+                                           .layer = Layer::hardware,
+                                           .meaning = "Row remapping, page retirement or another repair is pending. "
+                                                      "The GPU will do it at its next reset. Jobs run meanwhile."}};
 inline const Reason thermal_slowdown{
     {.code = "thermal_slowdown",
      .status = Status::fail,
      .action = Action::service_hardware,
      .layer = Layer::hardware,
      .recovery = Recovery::same_condition,
-     .meaning = "Heat has held the GPU's clocks down for two minutes (probes.gpu.slowdown_for). The driver's gentler "
-                "throttling only warns."}};
-inline const Reason power_brake{
-    {.code = "power_brake",
-     .status = Status::fail,
-     .action = Action::service_hardware,
-     .layer = Layer::hardware,
-     .recovery = Recovery::same_condition,
-     .meaning =
-         "The board or its power supply has held the GPU's clocks down for two minutes. A power cap is not this."}};
+     .meaning = "Thermal throttling has lowered the GPU's clocks for two minutes (probes.gpu.slowdown_for). HW Thermal "
+                "Slowdown fails; SW Thermal Slowdown only warns."}};
+inline const Reason power_brake{{.code = "power_brake",
+                                 .status = Status::fail,
+                                 .action = Action::service_hardware,
+                                 .layer = Layer::hardware,
+                                 .recovery = Recovery::same_condition,
+                                 .meaning = "The board or its power supply has throttled the GPU for two minutes (HW "
+                                            "Power Brake or HW Slowdown). A power cap does not count."}};
 inline const Reason pcie_replays{
     {.code = "pcie_replays",
      .status = Status::warn,
      .action = Action::service_hardware,
      .layer = Layer::hardware,
-     .meaning = "The GPU's PCIe link resends more packets than the standard's error rate allows."}};
-inline const Reason pcie_width_low{{.code = "pcie_width_low",
-                                    .status = Status::warn,
-                                    .action = Action::service_hardware,
-                                    .layer = Layer::hardware,
-                                    .meaning = "The GPU has fewer PCIe lanes than it had, than a sibling has, than the "
-                                               "card and its slot allow, or than expect.pcie_width."}};
-inline const Reason pcie_speed_low{{.code = "pcie_speed_low",
-                                    .status = Status::warn,
-                                    .action = Action::service_hardware,
-                                    .layer = Layer::hardware,
-                                    .meaning = "Under load, the GPU's PCIe link runs at Gen1, slower than a sibling's, "
-                                               "or below expect.pcie_generation. A slow link at idle is normal."}};
+     .meaning = "The GPU's PCIe link resends more packets (replays) than the standard's error rate allows."}};
+inline const Reason pcie_width_low{
+    {.code = "pcie_width_low",
+     .status = Status::warn,
+     .action = Action::service_hardware,
+     .layer = Layer::hardware,
+     .meaning = "The GPU has fewer PCIe lanes than it had, than other GPUs of this model have, than the card and its "
+                "slot allow, or than expect.pcie_width."}};
+inline const Reason pcie_speed_low{
+    {.code = "pcie_speed_low",
+     .status = Status::warn,
+     .action = Action::service_hardware,
+     .layer = Layer::hardware,
+     .meaning = "Under load, the GPU's PCIe link runs at Gen1, slower than on other GPUs of this model, or below "
+                "expect.pcie_generation. A slow link at idle is normal."}};
 inline const Reason power_limit_low{{.code = "power_limit_low",
                                      .status = Status::warn,
                                      .action = Action::fix_software,
                                      .layer = Layer::hardware,
-                                     .meaning = "The GPU's power limit is far below that of its siblings. A job that "
-                                                "spans them runs at the pace of this one."}};
+                                     .meaning = "The GPU's power limit is far below that of other GPUs of this model. "
+                                                "A job that uses them all runs as slowly as this one."}};
 inline const Reason vbios_unexpected{{.code = "vbios_unexpected",
                                       .status = Status::warn,
                                       .action = Action::fix_software,
@@ -140,15 +141,15 @@ inline const Reason nvlink_down{
      .action = Action::reset_gpu,
      .layer = Layer::hardware,
      .onset = Onset::after_start,
-     .meaning = "The GPU has fewer active NVLinks than it had, than its siblings have, or than expect.nvlinks. Bridged "
-                "cards that merely differ only warn. If no GPU has a link to the NVSwitches, the fabric manager is the "
-                "usual cause."}};
+     .meaning = "The GPU has fewer active NVLinks than it had, than other GPUs of this model have, or than "
+                "expect.nvlinks. A difference between bridged cards only warns. If no GPU has a link to the "
+                "NVSwitches, the fabric manager is the usual cause."}};
 inline const Reason nvlink_errors{
     {.code = "nvlink_errors",
      .status = Status::warn,
      .action = Action::service_hardware,
      .layer = Layer::hardware,
-     .meaning = "An NVLink has lately had to recover or resend, or has had bad packets. Or it has over 100 checksum "
+     .meaning = "An NVLink has recently had recovery errors, replay errors or bad packets. Or it has over 100 CRC "
                 "errors a second, or a bit error rate over 1e-12."}};
 inline const Reason fabric_unhealthy{
     {.code = "fabric_unhealthy",
@@ -162,7 +163,7 @@ inline const Reason persistence_off{{.code = "persistence_off",
                                      .status = Status::warn,
                                      .action = Action::fix_software,
                                      .layer = Layer::api_calls,
-                                     .meaning = "Persistence mode is off, so the driver starts the GPU anew for each "
-                                                "job and each check, which takes seconds."}};
+                                     .meaning = "Persistence mode is off, so the driver initialises the GPU again for "
+                                                "each job and each check, which takes seconds."}};
 
 }  // namespace accelvitals::reasons

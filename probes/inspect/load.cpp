@@ -169,7 +169,7 @@ std::string Load::why(const Object& picked) const {
   if (is_running_ && picked.library.origin == Origin::direct) return "the process has loaded it";
   if (picked.stands_in) {
     return is_made_by(Family::Maker::nvidia_driver, picked.library.path) ? "the GPU Operator provides it"
-                                                                         : "its package is taken to load it first";
+                                                                         : "its package is assumed to load it first";
   }
   Library library = picked.library;
   if (contains(library.folder, "/.."))
@@ -186,9 +186,9 @@ std::string Load::fix_by_preferring(const Object& picked, const Library& better)
       needs_preload ? text("`export LD_PRELOAD={}`", shell_word(path))
                     : text("`export LD_LIBRARY_PATH={}:$LD_LIBRARY_PATH`", shell_word(parent_folder(path)));
   if (picked.library.origin == Origin::library_path)
-    return text("Take {} off LD_LIBRARY_PATH, or put the fitting copy first with {}.", picked.library.folder,
+    return text("Take {} off LD_LIBRARY_PATH, or put the correct copy first with {}.", picked.library.folder,
                 put_first);
-  return text("Put the fitting copy first with {}.", put_first);
+  return text("Put the correct copy first with {}.", put_first);
 }
 
 Finding Load::shadowed(const Object& asker, const Object& picked, const Library& better,

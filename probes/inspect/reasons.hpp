@@ -68,6 +68,6 @@ inline const Reason device_node_denied{
      .layer = Layer::device_nodes,
      .role = Role::source,
      .meaning =
-         "The owner and mode of a GPU or RDMA device node shut out the user that an inspected process runs as."}};
+         "The owner and mode of a GPU or RDMA device node deny access to the user that an inspected process runs as."}};
 
 }  // namespace accelvitals::reasons

@@ -5,14 +5,15 @@
 
 namespace accelvitals::reasons {
 
-inline const Reason xid_fatal{{.code = "xid_fatal",
-                               .status = Status::fail,
-                               .action = Action::reset_gpu,
-                               .layer = Layer::hardware,
-                               .role = Role::source,
-                               .recovery = Recovery::reset,
-                               .meaning = "The NVIDIA driver logged an error that leaves a GPU unfit until it is reset "
-                                          "or the node is rebooted. `accelvitals explain xid119` explains a code."}};
+inline const Reason xid_fatal{
+    {.code = "xid_fatal",
+     .status = Status::fail,
+     .action = Action::reset_gpu,
+     .layer = Layer::hardware,
+     .role = Role::source,
+     .recovery = Recovery::reset,
+     .meaning = "The NVIDIA driver logged an error that makes a GPU unusable until it is reset or the node is "
+                "rebooted. `accelvitals explain xid119` explains a code."}};
 inline const Reason xid_warning{{.code = "xid_warning",
                                  .status = Status::warn,
                                  .layer = Layer::hardware,
@@ -33,8 +34,8 @@ inline const Reason xid_unknown{
 inline const Reason xid_counted{{.code = "xid_counted",
                                  .status = Status::pass,
                                  .layer = Layer::hardware,
-                                 .meaning = "The driver logged errors that a job caused, or that passed by themselves. "
-                                            "They say nothing against the node."}};
+                                 .meaning = "The driver logged errors that a job caused, or that ended by themselves. "
+                                            "They do not mean that the node is faulty."}};
 inline const Reason gpu_init_failed{
     {.code = "gpu_init_failed",
      .status = Status::fail,
@@ -66,8 +67,8 @@ inline const Reason nic_warning{{.code = "nic_warning",
                                  .status = Status::warn,
                                  .action = Action::service_hardware,
                                  .layer = Layer::hardware,
-                                 .meaning = "The mlx5 driver logged heat, a lack of power, a stalled queue or a lesser "
-                                            "firmware error. The adapter still works."}};
+                                 .meaning = "The mlx5 driver logged overheating, insufficient power, a queue timeout "
+                                            "or a minor firmware error. The adapter still works."}};
 inline const Reason pcie_fatal_logged{
     {.code = "pcie_fatal_logged",
      .status = Status::fail,
@@ -105,8 +106,8 @@ inline const Reason peermem_error{
 inline const Reason reset_unproven{{.code = "reset_unproven",
                                     .status = Status::warn,
                                     .layer = Layer::hardware,
-                                    .meaning = "A GPU was started afresh after a fatal error and has logged none "
-                                               "since, but no kernel has been tested on it yet."}};
+                                    .meaning = "A GPU was restarted after a fatal error and has logged none since, but "
+                                               "no kernel has been tested on it yet."}};
 inline const Reason kernel_log_absent{
     {.code = "kernel_log_absent",
      .status = Status::skip,
@@ -116,6 +117,6 @@ inline const Reason option_ignored{
     {.code = "option_ignored",
      .status = Status::warn,
      .action = Action::fix_software,
-     .meaning = "A value under probes.kernel_log in the config could not be understood, so the default stands."}};
+     .meaning = "A value under probes.kernel_log in the config could not be understood, so the default is used."}};
 
 }  // namespace accelvitals::reasons

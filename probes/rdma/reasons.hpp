@@ -11,8 +11,8 @@ inline const Reason nic_driver_missing{
      .layer = Layer::kernel_module,
      .role = Role::source,
      .onset = Onset::after_start,
-     .meaning = "An adapter is on the PCI bus, but no kernel driver has made an RDMA device of it. It does not fail "
-                "where the node can do without the adapter."}};
+     .meaning = "An adapter is on the PCI bus, but no kernel driver has created an RDMA device for it. It does not "
+                "fail where the node can do without the adapter."}};
 inline const Reason uverbs_unavailable{
     {.code = "uverbs_unavailable",
      .status = Status::fail,
@@ -28,7 +28,7 @@ inline const Reason uverbs_node_missing{{.code = "uverbs_node_missing",
                                          .layer = Layer::device_nodes,
                                          .role = Role::source,
                                          .meaning = "An RDMA device's node under /dev/infiniband is missing or stale, "
-                                                    "so libibverbs leaves the device out without a word."}};
+                                                    "so libibverbs ignores the device with no error message."}};
 inline const Reason uverbs_node_denied{
     {.code = "uverbs_node_denied",
      .status = Status::fail,
@@ -86,8 +86,8 @@ inline const Reason no_usable_pkey{
      .action = Action::check_fabric,
      .layer = Layer::api_calls,
      .onset = Onset::after_start,
-     .meaning = "The InfiniBand port is a full member of no partition, so it cannot talk to nodes like it. A limited "
-                "member only warns, unless it was left out of the jobs' partition and `expect` needs it."}};
+     .meaning = "The InfiniBand port is a full member of no partition, so it cannot talk to other limited members. A "
+                "limited member only warns, unless it was left out of the jobs' partition and `expect` needs it."}};
 inline const Reason limited_member{
     {.code = "limited_member",
      .status = Status::skip,
@@ -128,7 +128,7 @@ inline const Reason loopback_corrupt{{.code = "loopback_corrupt",
                                       .action = Action::service_hardware,
                                       .layer = Layer::hardware,
                                       .recovery = Recovery::repair,
-                                      .meaning = "A message that a port sent to itself arrived with other bytes."}};
+                                      .meaning = "A message that a port sent to itself arrived corrupted."}};
 inline const Reason loopback_inconclusive{
     {.code = "loopback_inconclusive",
      .status = Status::skip,

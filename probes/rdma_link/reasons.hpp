@@ -39,7 +39,8 @@ inline const Reason port_unreadable{
      .status = Status::unknown,
      .layer = Layer::hardware,
      .role = Role::no_evidence,
-     .meaning = "The driver does not tell the state of a port that jobs need. An earlier failure of the port stands."}};
+     .meaning =
+         "The driver does not report the state of a port that jobs need. An earlier failure of the port remains."}};
 inline const Reason port_unused{
     {.code = "port_unused",
      .status = Status::skip,
@@ -52,32 +53,31 @@ inline const Reason port_idle{
      .layer = Layer::hardware,
      .meaning = "On a Kubernetes node, the port's interface is switched off, as it is between two pods that borrow it. "
                 "Its link cannot be seen until the next pod has it."}};
-inline const Reason rate_low{
-    {.code = "rate_low",
-     .status = Status::fail,
-     .action = Action::check_fabric,
-     .layer = Layer::hardware,
-     .onset = Onset::after_start,
-     .meaning = "A link came up slower than expect.rdma_rate_gbps. One that is only slower than like ports warns."}};
+inline const Reason rate_low{{.code = "rate_low",
+                              .status = Status::fail,
+                              .action = Action::check_fabric,
+                              .layer = Layer::hardware,
+                              .onset = Onset::after_start,
+                              .meaning = "A link came up slower than expect.rdma_rate_gbps. One that is only slower "
+                                         "than other ports of this model warns."}};
 inline const Reason mtu_mismatch{{.code = "mtu_mismatch",
                                   .status = Status::warn,
                                   .action = Action::fix_software,
                                   .layer = Layer::hardware,
-                                  .meaning = "A RoCE port's RDMA MTU differs from that of like ports, or from the "
-                                             "config's. Traffic between unequal MTUs fails."}};
+                                  .meaning = "A RoCE port's RDMA MTU differs from that of other ports of this model, "
+                                             "or from the config's. Traffic between unequal MTUs fails."}};
 inline const Reason subnet_shared{{.code = "subnet_shared",
                                    .status = Status::warn,
                                    .action = Action::fix_software,
                                    .layer = Layer::hardware,
                                    .meaning = "Several RoCE adapters are in one IP subnet, and Linux answers ARP for "
                                               "any of them on all. Packets reach the wrong one and time out."}};
-inline const Reason bond_degraded{
-    {.code = "bond_degraded",
-     .status = Status::warn,
-     .action = Action::check_fabric,
-     .layer = Layer::hardware,
-     .meaning =
-         "A member of a port's bond has no link. The port still shows as active, with less bandwidth and no spare."}};
+inline const Reason bond_degraded{{.code = "bond_degraded",
+                                   .status = Status::warn,
+                                   .action = Action::check_fabric,
+                                   .layer = Layer::hardware,
+                                   .meaning = "A member of a port's bond has no link. The port still shows as active, "
+                                              "with less bandwidth and no redundancy."}};
 inline const Reason nic_pcie_degraded{
     {.code = "nic_pcie_degraded",
      .status = Status::warn,
@@ -94,20 +94,20 @@ inline const Reason nic_firmware_unexpected{{.code = "nic_firmware_unexpected",
                                              .action = Action::fix_software,
                                              .layer = Layer::hardware,
                                              .meaning = "An adapter's firmware is not among expect.rdma_firmware."}};
-inline const Reason link_flapping{{.code = "link_flapping",
-                                   .status = Status::fail,
-                                   .action = Action::check_fabric,
-                                   .layer = Layer::hardware,
-                                   .meaning =
-                                       "A link dropped too often: by default, three times within an hour. It "
-                                       "clears after a quiet hour, or on `clear`. It only warns for a bond's member, "
-                                       "and for losses of carrier that a change of settings can explain."}};
+inline const Reason link_flapping{
+    {.code = "link_flapping",
+     .status = Status::fail,
+     .action = Action::check_fabric,
+     .layer = Layer::hardware,
+     .meaning = "Link flapping. A link dropped too often: by default, three times within an hour. It clears after an "
+                "hour without drops, or on `clear`. It only warns for a bond's member, and for losses of carrier that "
+                "a change of settings can explain."}};
 inline const Reason symbol_errors{{.code = "symbol_errors",
                                    .status = Status::fail,
                                    .action = Action::check_fabric,
                                    .layer = Layer::hardware,
-                                   .meaning = "A link garbles too many symbols: by default, over 120 within an hour. "
-                                              "It clears after a quiet hour, or on `clear`."}};
+                                   .meaning = "A link has too many symbol errors: by default, over 120 within an hour. "
+                                              "It clears after an hour without errors, or on `clear`."}};
 inline const Reason link_errors{{.code = "link_errors",
                                  .status = Status::warn,
                                  .action = Action::check_fabric,

@@ -153,8 +153,8 @@ def test_an_output_that_cannot_be_written_is_named(node):
 
 @pytest.mark.parametrize("damage, words", [
     (lambda packed: b"", "it is empty"),
-    (lambda packed: packed[:200], "it is cut short"),
-    (lambda packed: packed[:-4], "it is cut short"),
+    (lambda packed: packed[:200], "it is truncated"),
+    (lambda packed: packed[:-4], "it is truncated"),
     (lambda packed: packed[:-8] + bytes(8), "gzip data is damaged"),
     (lambda packed: b"<html>", "syntax error"),
     (lambda packed: b'{"schema": 1}', "no format number"),

@@ -32,8 +32,9 @@ def test_every_format_gives_the_status(node, status, code, nagios, label, gauge)
 
 @pytest.mark.parametrize("words, said", [
     ([], "name a command"), (["chekc"], "did you mean 'check'?"), (["check", "--format", "jsn"], "mean 'json'?"),
+    (["check", "--format", "xml"], "unknown format 'xml' (valid: "),
     (["check", "--frob"], "--frob"), (["check", "--root", "/never/there"], "not a folder"),
-    (["serve", "--listen", "19405"], "HOST:PORT"), (["pause", "soon"], "no duration")])
+    (["serve", "--listen", "19405"], "HOST:PORT"), (["pause", "soon"], "not a duration")])
 def test_usage_error_exits_2(words, said):
     done = run(*words)
     assert (done.returncode, done.stdout) == (2, "") and said in done.stderr

@@ -91,7 +91,7 @@ def test_wrong_number(node, name, number, live):
 
 def test_folder_in_a_nodes_place(node):
     add_gpus(node).vacate("dev/nvidia-uvm").mkdir()
-    only(node, "device_node_wrong", "no character device")
+    only(node, "device_node_wrong", "not a character device")
 
 
 def test_nodes_closed_to_ordinary_users(node):

@@ -261,7 +261,7 @@ def test_the_log_sends_the_reader_from_a_symptom_to_its_cause(node):
     with serve(node, "gpu", "kernel_log", config="probes: {gpu: {interval: 1s}}") as daemon:
         daemon.wait_for(reason="xid_fatal")
         gpus.set(1, recovery_action=1)
-        eventually(lambda: "Fix: Mend its cause, xid_fatal." in daemon.log.read_text())
+        eventually(lambda: "Fix: Repair its cause, xid_fatal." in daemon.log.read_text())
 
 
 @pytest.mark.parametrize("branch", ["r470", "r535"])

@@ -27,7 +27,7 @@ def test_no_device_fails_only_when_one_is_expected(node):
 
 
 @pytest.mark.parametrize("files, reason, words", [
-    (POLLING, "port_down", "hears nothing"),
+    (POLLING, "port_down", "no link (Polling)"),
     (DISABLED, "port_down", "ibportstate -C mlx5_2"),
     ({"state": "1: DOWN", "phys_state": "4: PortConfigurationTraining"}, "port_down", "fails to train"),
     ({"state": "2: INIT", "sm_lid": "0x0"}, "no_subnet_manager", "sminfo"),

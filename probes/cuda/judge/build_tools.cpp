@@ -38,7 +38,7 @@ Finding judge_compiler(const HostCompiler& gcc, const Packages& packages) {
                   text("{} is gcc {}, but nvcc of CUDA {} accepts only gcc {} and older.", gcc.path, gcc.version.str(),
                        gcc.release.str(), gcc.limit.str()),
                   text("Get gcc {} with {}, and name its g++ with `nvcc -ccbin`; or use a newer toolkit. "
-                       "-allow-unsupported-compiler often only moves the error.",
+                       "-allow-unsupported-compiler often only causes another error.",
                        gcc.limit.str(), packages.install({text("g++-{}", major)}, {text("gcc-toolset-{}", major)})));
   return std::move(finding).with("compiler", gcc.path).with("limit_from", gcc.header);
 }

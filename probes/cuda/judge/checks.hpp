@@ -34,7 +34,7 @@ std::string describe(const Damage& damage);
 std::string describe(const Interruption& interruption, const nvidia::AccessFacts& access);
 
 inline constexpr const char* fix_for_wrong_data =
-    "Drain the node, and distrust what this GPU computed lately. Run `accelvitals check --deep` and NVIDIA's field "
-    "diagnostic, and have the GPU replaced.";
+    "Drain the node, and do not trust this GPU's recent results (silent data corruption). Run `accelvitals check "
+    "--deep` and NVIDIA's field diagnostic, and have the GPU replaced.";
 
 }  // namespace accelvitals::cuda

@@ -72,7 +72,7 @@ Finding judge_memory(const MemoryTest& test, const AccessFacts& access, const Ke
   if (test.failure) return judge_call_failure(*test.failure, access, key);
   if (test.damage.cells != 0) {
     return found(reasons::wrong_result, key,
-                 text("The memory of GPU {} does not keep what is written: {}.", key.device, describe(test.damage)),
+                 text("The memory of GPU {} returns wrong data: {}.", key.device, describe(test.damage)),
                  fix_for_wrong_data);
   }
   if (!test.is_sound()) return out_of_time(key);

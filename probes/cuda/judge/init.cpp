@@ -92,7 +92,7 @@ Finding judge_code(const CudaFailure& error, const Facts& facts, const Key& key)
     default: break;
   }
   const CudaCode code = cuda_code(error.code);
-  return init_failed(error, key, code.meaning, "Look for the driver's own words with `dmesg | grep NVRM`.")
+  return init_failed(error, key, code.meaning, "Read the driver's messages with `dmesg | grep NVRM`.")
       .as(code.blame == CudaCode::Blame::contention ? Status::warn : Status::fail);
 }
 
@@ -109,7 +109,7 @@ Finding ready_state_unset(const Reason& reason, const CudaFailure& error, const 
 
 Finding hidden_by_variable(Key key, const std::string& value, std::string_view hidden) {
   return found(reasons::gpus_hidden, std::move(key), text("CUDA_VISIBLE_DEVICES='{}' hides {}.", value, hidden),
-               "Unless that is meant, `unset CUDA_VISIBLE_DEVICES`; an empty value is not the same. Look for it in "
+               "If that is not intended, `unset CUDA_VISIBLE_DEVICES`; an empty value is not the same. Look for it in "
                "the profile, the unit or the image.");
 }
 

@@ -48,7 +48,7 @@ Finding judge_speed(const CopyTest& copy, double siblings, bool is_encrypted) {
   const double allowance = crosses_link(copy) && copy.link.may_be_far ? share_from_far_node : 1;
   std::string yardstick;
   if (copy.bytes_per_second < allowance * least_of_siblings * siblings) {
-    yardstick = "its siblings reach " + speed_text(siblings);
+    yardstick = "other GPUs of this model reach " + speed_text(siblings);
   } else if (!is_encrypted && copy.bytes_per_second < allowance * least_of_link * link_speed_of(copy)) {
     yardstick = "its PCIe link carries " + speed_text(link_speed_of(copy));
   } else {
@@ -65,12 +65,12 @@ Finding judge_damage(const CopyTest& copy) {
   const Key key = copy.key();
   if (copy.kind != CopyKind::peer_copy) {
     return found(reasons::wrong_result, key,
-                 text("GPU {} damages copies {}: {}.", key.device, route_of(copy), describe(copy.damage)),
+                 text("GPU {} corrupts copies {}: {}.", key.device, route_of(copy), describe(copy.damage)),
                  fix_for_wrong_data);
   }
   return found(
       reasons::peer_copy_corrupt, key,
-      text("Copies from GPU {} to {} arrive damaged: {}.", key.device, copy.damaged_peer, describe(copy.damage)),
+      text("Copies from GPU {} to {} arrive corrupted: {}.", key.device, copy.damaged_peer, describe(copy.damage)),
       "On bare metal, boot with iommu=pt and switch ACS off in the firmware. If that is so "
       "already, have the link serviced. NCCL_P2P_DISABLE=1 avoids the path meanwhile.");
 }

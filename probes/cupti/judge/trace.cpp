@@ -7,7 +7,7 @@ namespace {
 
 Finding trace_failed(const Key& key, Status status, std::string_view why) {
   return found(reasons::cupti_trace_failed, key, text("{} does not trace: {}.", key.subject, why),
-               "Use the CUPTI of a CUDA release that knows this GPU and is no newer than the driver.")
+               "Use the CUPTI of a CUDA release that supports this GPU and is no newer than the driver.")
       .as(status);
 }
 
@@ -17,14 +17,14 @@ Finding judge_failure(const CuptiFailure& failure, const Key& key, Status status
   if (is_among(code, not_applicable))
     return found(reasons::not_supported, key, text("CUPTI cannot trace in this set-up: {}.", error));
   if (code == hardware_busy || code == multiple_subscribers)
-    return found(reasons::gpu_busy, key, text("Not traced, since another tool is at work: {}.", error));
+    return found(reasons::gpu_busy, key, text("Not traced, since another profiler is running: {}.", error));
   if (code == out_of_memory) return found(reasons::not_run, key, text("Not traced, since {}.", error));
   if (code == insufficient_privileges) {
     return found(
         reasons::not_permitted, key, text("Not traced, since {}.", error),
         "Give accelvitals CAP_PERFMON, or CAP_SYS_ADMIN before driver 565; or set probes.cupti.trace to never.");
   }
-  if (code == invalid_device) return trace_failed(key, status, error + ", as when it does not know the GPU");
+  if (code == invalid_device) return trace_failed(key, status, error + ", as when it does not support the GPU");
   return trace_failed(key, status, code == not_initialized ? error + ", as when the driver is too old for it" : error);
 }
 

@@ -45,7 +45,7 @@ std::string build_command(const Facts& facts, const std::string& release) {
 
 Advice advice_on_failed_build(const Build& build, const std::string& command) {
   std::string remedy =
-      "If this driver is too old for the kernel, upgrade the driver; otherwise mend what the log names";
+      "If this driver is too old for the kernel, upgrade the driver; otherwise repair what the log names";
   if (!build.compiler.empty())
     remedy = text("Install the compiler that built the kernel, {}, make it `cc`", build.compiler);
   if (contains(build.error, "No space left")) remedy = "Free some disk space";

@@ -26,13 +26,13 @@ bool is_for_tools(const DeviceNode& node) { return node.path.ends_with("-tools")
 Finding wrong_nodes(const Facts& facts, const DeviceNode& first) {
   const std::string message = first.number ? text("{} is device {}, but the driver now has {}.", first.path,
                                                   number_text(*first.number), number_text(*first.expected))
-                                           : text("{} is no character device.", first.path);
+                                           : text("{} is not a character device.", first.path);
   const Strings paths = paths_where(facts.nodes, is_wrong);
   const std::string fix = facts.layout.place == Place::guest
-                              ? "On the host, mend the node or regenerate the CDI spec (`nvidia-ctk cdi generate`), "
-                                "then start the container again."
+                              ? "On the host, repair the device node or regenerate the CDI spec (`nvidia-ctk cdi "
+                                "generate`), then start the container again."
                               : text(
-                                    "Run `rm -r {} && nvidia-smi -L && nvidia-modprobe -c 0 -u`, and mend any boot "
+                                    "Run `rm -r {} && nvidia-smi -L && nvidia-modprobe -c 0 -u`, and correct any boot "
                                     "script that makes nodes with fixed numbers.",
                                     join(paths, " "));
   return found(reasons::device_node_wrong, {"device_nodes"}, message, fix)
@@ -120,10 +120,10 @@ Findings judge_cdi(const Facts& facts) {
   for (const auto& spec : facts.cdi) {
     const Key key{"cdi_spec", "", spec.path};
     if (spec.stale.empty()) {
-      findings.push_back(passed(key, text("All that {} names is there.", spec.path)));
+      findings.push_back(passed(key, text("Everything that {} names exists.", spec.path)));
       continue;
     }
-    const std::string more = spec.stale.size() > 1 ? text(", and has {} more like it", spec.stale.size() - 1) : "";
+    const std::string more = spec.stale.size() > 1 ? text(", and has {} more such entries", spec.stale.size() - 1) : "";
     const bool is_kubernetes = contains(spec.path, "k8s.") || contains(spec.path, "management.");
     findings.push_back(
         found(reasons::cdi_spec_stale, key,

@@ -25,8 +25,8 @@ Finding missing_gpus(const Facts& facts, const WantedGpus& wanted, std::size_t c
         .as(Action::fix_software);
   }
   return found(reasons::gpu_missing, {"gpus"}, message,
-               text("Drain the node and power-cycle it. If `lspci -d 10de:` still lacks a GPU, have it serviced. If it "
-                    "was taken out on purpose, {}.",
+               text("Drain the node and power-cycle it. If `lspci -d 10de:` still does not list a GPU, have it "
+                    "serviced. If it was taken out on purpose, {}.",
                     wanted.count ? "lower expect.gpus" : "run `accelvitals clear`"));
 }
 
@@ -55,7 +55,8 @@ Findings judge_inventory(const Facts& facts, const WantedGpus& wanted) {
   for (const auto& gpu : facts.inventory.gpus) {
     if (gpu.answers) continue;
     findings.push_back(
-        found(reasons::gpu_off_bus, {"bus", gpu.address}, text("GPU {} no longer answers on the PCI bus.", gpu.address),
+        found(reasons::gpu_off_bus, {"bus", gpu.address},
+              text("GPU {} has fallen off the bus: it no longer answers on the PCI bus.", gpu.address),
               "Drain the node and reboot it. If this recurs, have the GPU's power, cooling and slot checked.")
             .with("config_space", "reads as all ones"));
   }
@@ -67,7 +68,7 @@ Finding judge_expected_driver(const Facts& facts, const LibrarySet& set, const s
   const auto range = VersionRange::parse(wanted);
   const auto& version = facts.loaded() ? facts.loaded() : set.version;
   if (!range || (!version && (facts.has_gpus() || !facts.libraries.empty())))
-    return found(reasons::not_supported, key, "No file here tells the driver's version.");
+    return found(reasons::not_supported, key, "No file here gives the driver's version.");
   if (version && range->allows(*version))
     return passed(key, text("Driver {} is within expect.driver, {}.", version->str(), wanted));
   return found(reasons::driver_unexpected, key,

@@ -84,7 +84,7 @@ Findings judge_driver(const Facts& facts, const Options& options, const WantedGp
     append(findings, std::move(kernel_side));
     if (is_broken) {
       for (const char* check : {"firmware", "device_nodes", "fabric_manager"})
-        findings.push_back(found(reasons::not_run, {check}, "Not checked, since the kernel module is not right."));
+        findings.push_back(found(reasons::not_run, {check}, "Not checked, since the kernel module has a fault."));
     } else {
       judge_running_driver(facts, wanted, findings);
     }

@@ -20,7 +20,7 @@ std::string removal(const DriverLibrary& picked, const DriverLibrary* right) {
   if (right != nullptr && parent_folder(right->real_path()) == parent_folder(path)) {
     // ldconfig links the soname to the highest version in a folder.
     return right->version > picked.version
-               ? "Run `ldconfig` to mend the link."
+               ? "Run `ldconfig` to repair the link."
                : text("Remove {} and the other files of its version, and run `ldconfig`.", shell_word(path));
   }
   if (right != nullptr && nvidia::is_debian_alternative(path) && nvidia::is_debian_alternative(right->real_path()))
@@ -68,8 +68,8 @@ Finding from_another_driver(const Facts& facts, const PickedLibrary& library, co
   }
   return found(reasons::driver_install_inconsistent, key_of(library),
                text("{}. It should be version {}.", picks, wanted.str()),
-               text("Install its version {}, with {} if an upgrade was cut short. If no job needs it: {}", wanted.str(),
-                    facts.layout.packages.repair(), removal(file, nullptr)));
+               text("Install its version {}, with {} if an upgrade was interrupted. If no job needs it: {}",
+                    wanted.str(), facts.layout.packages.repair(), removal(file, nullptr)));
 }
 
 /// Compiled kernels run without the compilers, so this only warns.
@@ -154,7 +154,7 @@ Findings judge_libraries(const Facts& facts, const LibrarySet& set) {
     }
   }
   for (const auto& [index, sonames] : alike)
-    findings[index].message += text(" The same goes for {}.", list_in_prose(sonames));
+    findings[index].message += text(" The same applies to {}.", list_in_prose(sonames));
   return findings;
 }
 

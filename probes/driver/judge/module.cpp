@@ -58,7 +58,7 @@ Finding not_built(const Facts& facts, const LibrarySet& set) {
   const Kernel& kernel = facts.running;
   if (facts.installers.awaits_operator && is_driver_absent(facts)) {
     return found(reasons::module_not_loaded, module_key(),
-                 "The GPU Operator's driver container has not brought the driver up.", restart_operator_driver());
+                 "The GPU Operator's driver container has not started the driver.", restart_operator_driver());
   }
   const Advice advice = advice_on_building(facts, kernel, set.version);
   std::string message = text("Kernel {} has no NVIDIA module.", kernel.release);

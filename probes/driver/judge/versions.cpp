@@ -69,7 +69,7 @@ Finding reboot_pending(const Facts& facts, const Version& version) {
                         ? text("Drain the node and reboot it into kernel {}, which has the module.", facts.next.release)
                         : "Drain the node and reboot it.";
   if (needs_new_kernel && facts.next.initramfs_written && facts.next.initramfs_written < facts.booted)
-    fix += " The last boot passed that kernel over, so check the boot loader's default.";
+    fix += " The last boot did not use that kernel, so check the boot loader's default.";
   if (!needs_new_kernel && facts.next.initramfs_written && facts.next.initramfs_written < facts.next.module.written)
     fix += text(" If the old module comes back, run {} and reboot again.",
                 facts.layout.packages.rebuild_initramfs(facts.next.release));
@@ -172,7 +172,7 @@ Finding compare(const Facts& facts, const LibrarySet& set) {
   if (set.state == LibrarySet::State::mixed) return inconsistent(facts, set);
   if (set.state == LibrarySet::State::unknown || (!facts.loaded() && !on_disk.version && !on_disk.is_missing()))
     return found(reasons::not_supported, version_key(),
-                 "No files here tell the versions of both the module and the libraries.");
+                 "No files here give the versions of both the module and the libraries.");
   const Version& version = *set.version;
   if (facts.loaded() == version)
     return passed(version_key(), text("The kernel module and the libraries are {}.", version.str()));
@@ -182,7 +182,7 @@ Finding compare(const Facts& facts, const LibrarySet& set) {
     return is_from_initramfs(facts) ? stale_initramfs(facts, version) : reboot_pending(facts, version);
   }
   if (!facts.loaded() && !facts.is_unloaded())
-    return found(reasons::not_supported, version_key(), "No file here tells the loaded module's version.");
+    return found(reasons::not_supported, version_key(), "No file here gives the loaded module's version.");
   if (facts.next.module.loadable() == version) return reboot_pending(facts, version);
   return on_disk.version || on_disk.is_missing() ? inconsistent(facts, set) : mismatch_of_unknown_cause(facts, version);
 }
@@ -216,7 +216,7 @@ Finding judge_next_boot(const Facts& facts, const LibrarySet& set) {
     return found(reasons::not_supported, key, "The kernel and its driver come together, in the node's image.");
   if (facts.layout.has_installer() || facts.layout.place == Place::operator_host || is_installed_apart(facts))
     return found(reasons::not_supported, key,
-                 "The driver is set up anew at each boot, outside the kernel's module folders.");
+                 "The driver is set up again at each boot, outside the kernel's module folders.");
   if (const auto trouble = trouble_after_reboot(facts, set.version)) {
     return found(reasons::next_kernel_unbuilt, key,
                  text("The next reboot will break the GPUs: kernel {} {}", kernel.release, trouble->cause),

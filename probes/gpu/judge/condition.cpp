@@ -43,34 +43,37 @@ Finding judge_recovery_action(const Readings& gpu) {
 
 Finding judge_slowdown(const Readings& gpu, const GpuHistory& history, Instant at, Duration lasting) {
   const Key key = gpu.key("slowdown");
-  if (!gpu.slowdown_reasons) return unreported(gpu, "slowdown", "why its clocks are lowered");
+  if (!gpu.slowdown_reasons) return unreported(gpu, "slowdown", "its throttle reasons");
   const Count bits = *gpu.slowdown_reasons & harmful_slowdowns;
   const std::string span = duration_text(lasting);
   if (bits == 0 && history.sound_under_load_since && at - *history.sound_under_load_since >= lasting)
-    return passed(key, text("Neither heat nor a power brake has slowed it in {} under load.", span))
-        .under(Condition::load);
-  if (bits == 0) return passed(key, "Neither heat nor a power brake slows it.");
+    return passed(key, text("No thermal or power brake throttling in {} under load.", span)).under(Condition::load);
+  if (bits == 0) return passed(key, "No thermal or power brake throttling.");
   const Slowdowns since = history.slowdowns.value_or(Slowdowns{});
   const auto has_lasted = [&](const std::optional<Instant>& start) { return start && at - *start >= lasting; };
   const bool is_held_down = has_lasted(since.hardware) || has_lasted(since.hardware_heat);
   const bool is_braked = has_lasted(since.power_brake) || (is_held_down && !since.heat);
   Finding finding;
   if (is_braked) {
-    finding = found(reasons::power_brake, key,
-                    text("The board has held GPU {} at low clocks for {} or more.", gpu.address, span),
-                    "Look for a failed or overloaded power supply in the BMC's event log (`ipmitool sel elist`).");
+    finding =
+        found(reasons::power_brake, key,
+              text("GPU {} has been throttling for {} or more (HW Slowdown or HW Power Brake).", gpu.address, span),
+              "Look for a failed or overloaded power supply in the BMC's event log (`ipmitool sel elist`).");
   } else if (is_held_down || has_lasted(since.heat)) {
-    finding = found(reasons::thermal_slowdown, key, text("Heat has slowed GPU {} for {} or more.", gpu.address, span),
+    finding = found(reasons::thermal_slowdown, key,
+                    text("GPU {} is too hot: thermal throttling for {} or more.", gpu.address, span),
                     "Check the fans, the air or coolant flow, and this GPU's heat sink.")
                   .as(is_held_down ? Status::fail : Status::warn);
   } else {
-    finding = found(reasons::not_run, key, text("It is slowed now, but has not been seen so for {}.", span));
+    finding =
+        found(reasons::not_run, key, text("It is throttling now, but that has not been seen to last {} yet.", span));
   }
   if (finding.status == Status::fail && history.was_slowed_under_load) {
     finding.condition = Condition::load;
-    finding.fix +=
-        text(" Idling does not end this: after the repair, run `accelvitals clear {}`, or load the GPU for {}.",
-             gpu.address, span);
+    finding.fix += text(
+        " This does not end when the GPU is idle. After the repair, run `accelvitals clear {}`, or load the GPU for "
+        "{}.",
+        gpu.address, span);
   }
   return std::move(finding)
       .with("reasons", text("{:#x}", bits))

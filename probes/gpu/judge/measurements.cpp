@@ -28,7 +28,7 @@ std::vector<Metric> measurements(const Readings& gpu) {
   add("gpu_ecc_errors_total", ecc, gpu.ecc_corrected, {{"kind", "corrected"}});
   add("gpu_ecc_errors_total", ecc, gpu.ecc_uncorrected, {{"kind", "uncorrected"}});
   if (gpu.rows) {
-    const char* rows = "Memory rows that spares have replaced, by the errors that caused it.";
+    const char* rows = "Remapped memory rows, by the kind of ECC error that caused the remapping.";
     add("gpu_remapped_rows", rows, gpu.rows->corrected, {{"cause", "corrected"}});
     add("gpu_remapped_rows", rows, gpu.rows->uncorrected, {{"cause", "uncorrected"}});
   }

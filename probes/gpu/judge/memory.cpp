@@ -13,13 +13,14 @@ Finding judge_ecc(const Readings& gpu, const GpuHistory& history) {
   if (!gpu.ecc_uncorrected) return unreported(gpu, "ecc", "ECC errors, or has ECC off");
   const std::string clear = text("After the reset, run `accelvitals clear {}`.", gpu.address);
   if (*gpu.ecc_uncorrected == 0 && history.memory_error) {
-    return found(reasons::not_run, key,
-                 "Its error count is zero again, but without persistence mode that is no proof of a reset. " + clear);
+    return found(
+        reasons::not_run, key,
+        "Its ECC error count is zero again, but without persistence mode that does not prove a reset. " + clear);
   }
-  if (*gpu.ecc_uncorrected == 0) return passed(key, "No uncorrectable memory error since the last reset.");
+  if (*gpu.ecc_uncorrected == 0) return passed(key, "No uncorrectable ECC error since the last reset.");
   return found(reasons::ecc_uncorrectable, key,
                text("GPU {} has had {} since its last reset.", gpu.address,
-                    counted(*gpu.ecc_uncorrected, "uncorrectable memory error")),
+                    counted(*gpu.ecc_uncorrected, "uncorrectable ECC error")),
                text("{} The reset takes the bad memory out of use.{}", nvidia::fix_by_reset(gpu.address),
                     gpu.persistence_mode == 0 ? " " + clear : ""));
 }
@@ -32,19 +33,21 @@ Finding judge_repair(const Readings& gpu, const GpuHistory& history, const Optio
         .with("serial", gpu.serial);
   };
   const RowRemapping rows = gpu.rows.value_or(RowRemapping{});
-  if (rows.has_failed) return replace(reasons::row_remap_failed, "could not replace a bad memory row");
+  if (rows.has_failed)
+    return replace(reasons::row_remap_failed, "has a row remapping failure: it could not replace a bad memory row");
   if (gpu.sram_threshold_exceeded.value_or(gpu.was_sram_refused && history.had_sram_fault))
-    return replace(reasons::sram_threshold_exceeded, "has passed its limit of on-chip memory errors");
+    return replace(reasons::sram_threshold_exceeded, "has exceeded its threshold of uncorrectable SRAM ECC errors");
   if (gpu.is_unrepairable.value_or(false))
     return replace(reasons::memory_worn_out, "has bad memory that it cannot repair");
   if (static_cast<double>(gpu.retired_pages.value_or(0)) > options.max_retired_pages)
     return replace(reasons::memory_worn_out, text("has retired {} of memory", counted(*gpu.retired_pages, "page")));
   if (static_cast<double>(rows.uncorrected) > options.max_remapped_rows)
-    return replace(reasons::memory_worn_out, text("has replaced {} bad memory rows", rows.uncorrected))
+    return replace(reasons::memory_worn_out, text("has remapped {} bad memory rows", rows.uncorrected))
         .as(Status::warn);
   if (rows.is_pending || gpu.is_page_repair_pending || gpu.is_channel_repair_pending || gpu.is_tpc_repair_pending) {
-    return found(reasons::memory_repair_pending, key, text("GPU {} has a repair that waits for a reset.", gpu.address),
-                 "When it suits: " + nvidia::fix_by_reset(gpu.address));
+    return found(reasons::memory_repair_pending, key,
+                 text("GPU {} has a pending memory repair (such as row remapping) that needs a reset.", gpu.address),
+                 "This is not urgent. " + nvidia::fix_by_reset(gpu.address));
   }
   if (!gpu.rows && gpu.mig_instances) return unreported(gpu, "memory_repair", "its remapped rows under MIG");
   if (!gpu.rows && !gpu.retired_pages) return unreported(gpu, "memory_repair", "its remapped rows or retired pages");

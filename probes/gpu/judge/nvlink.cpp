@@ -63,7 +63,7 @@ std::optional<Finding> judge_nvlink_count(const Readings& gpu, const Facts& fact
   // A card with no bridge has links, all of them inactive.
   if (!had_more && (active >= of_siblings || (active == 0 && !has_switches))) return std::nullopt;
   Finding finding = had_more ? too_few_links(gpu, "it had", history.most_nvlinks)
-                             : too_few_links(gpu, "its siblings have", of_siblings);
+                             : too_few_links(gpu, "other GPUs of this model have", of_siblings);
   finding.fix += text(" After a planned change: `accelvitals clear {}`.", gpu.address);
   return std::move(finding).as(had_more || has_switches ? Status::fail : Status::warn);
 }
@@ -118,7 +118,7 @@ Finding judge_nvlink(const Readings& gpu, const Facts& facts, const GpuHistory& 
   // Links train while the GPU joins its fabric.
   if (link_down) return is_joining(gpu) ? std::move(*link_down).as(Onset::lasting) : *link_down;
   if (!gpu.nvlinks.inactive.empty() && std::ranges::any_of(facts.gpus, has_unread_links))
-    return not_judged(key, "the links of a sibling could not be read");
+    return not_judged(key, "the links of another GPU of this model could not be read");
   Finding errors =
       unless_unread(gpu, {Topic::nvlink_errors}, judge_nvlink_errors(gpu, history, facts.read_at, options));
   // Without the fabric's state, a link that is down may pass for one that has no bridge.

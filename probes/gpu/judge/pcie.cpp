@@ -17,7 +17,7 @@ struct Standard {
 };
 
 constexpr const char* by_config = "the config expects";
-constexpr const char* by_sibling = "its siblings have";
+constexpr const char* by_sibling = "other GPUs of this model have";
 
 /// A Grace superchip, such as GH200 or GB200, moves its data over NVLink-C2C. Its one PCIe lane is by design.
 bool bypasses_pcie(const Readings& gpu) {
@@ -95,7 +95,9 @@ Finding judge_pcie_link(const Readings& gpu, const Facts& facts, const History& 
   if (const double limit = options.max_pcie_replays.value_or(allowed_replays_a_minute(gpu, width));
       replays.a_minute > limit) {
     return found(reasons::pcie_replays, key,
-                 text("The PCIe link of GPU {} resends more than {} packets a minute.", gpu.address, limit), fix)
+                 text("The PCIe link of GPU {} resends more than {} packets a minute (PCIe replays).", gpu.address,
+                      limit),
+                 fix)
         .with("replays_a_minute", text("{:.0f}", replays.a_minute));
   }
   return passed(key, text("Its PCIe link has {}.", counted(width, "lane")));

@@ -21,12 +21,13 @@ std::optional<Finding> judge_power_limit(const Readings& gpu, const std::vector<
   const Count watts = *gpu.milliwatt_limit / 1000;
   const Key key = gpu.key("power_limit");
   if (static_cast<double>(watts) * 100 >= static_cast<double>(usual) * (100 - options.max_power_limit_gap))
-    return passed(key, "Its power limit is not far below its siblings'.");
-  return found(reasons::power_limit_low, key,
-               text("GPU {} has a power limit of {} W, where its siblings have {} W.", gpu.address, watts, usual),
-               text("Unless that is meant, run `nvidia-smi -i {} -pl {}`. If the limit stays, the BMC sets it: look "
-                    "there for a power cap or a failed power supply.",
-                    gpu.address, usual));
+    return passed(key, "Its power limit is not far below that of other GPUs of this model.");
+  return found(
+      reasons::power_limit_low, key,
+      text("GPU {} has a power limit of {} W, where other GPUs of this model have {} W.", gpu.address, watts, usual),
+      text("If that is not intended, run `nvidia-smi -i {} -pl {}`. If the limit stays, the BMC sets it: look there "
+           "for a power cap or a failed power supply.",
+           gpu.address, usual));
 }
 
 std::optional<Finding> judge_vbios(const Readings& gpu, const Strings& expected) {

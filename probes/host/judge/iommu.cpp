@@ -25,7 +25,7 @@ Finding judge_iommu(const Facts& facts) {
   if (translated.empty()) {
     if (std::ranges::all_of(facts.devices, &std::string::empty, &Device::iommu_type))
       return skip("The IOMMU is off, or the kernel does not show its mode.");
-    return passed(key, "The IOMMU passes the traffic of the GPUs and adapters through.");
+    return passed(key, "The IOMMU is in passthrough mode for the GPUs and adapters.");
   }
   return found(
       reasons::iommu_translating, key,

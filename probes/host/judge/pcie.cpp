@@ -129,9 +129,10 @@ Finding judge_path(const Device& device, const std::vector<Growth>& path, const 
   if (const Growth growth = worst(&ErrorCounts::correctable);
       static_cast<double>(growth.errors.correctable) > options.max_correctable)
     return growing_errors(growth, device, options, true);
-  return passed({"pcie", device.name}, text("No PCIe error counter (AER) of {} or of a bridge above it was seen to "
-                                            "grow past its limit.",
-                                            title_of(device)));
+  return passed(
+      {"pcie", device.name},
+      text("The PCIe error counters (AER) of {} and the bridges above it were not seen to exceed their limits.",
+           title_of(device)));
 }
 
 void measure(const Device& device, const std::vector<Growth>& path, Judgement& judgement) {

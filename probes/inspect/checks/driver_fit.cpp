@@ -190,7 +190,7 @@ std::optional<Object> opened_libcuda(const Load& load, const Object& runtime) {
     });
   } else {
     inspection.causes.note(
-        found(reasons::no_gpu, {"runtime"}, "This node has no NVIDIA driver to set the CUDA runtime against."));
+        found(reasons::no_gpu, {"runtime"}, "This node has no NVIDIA driver to compare the CUDA runtime with."));
   }
   return std::nullopt;
 }

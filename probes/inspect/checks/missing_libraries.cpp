@@ -54,7 +54,7 @@ std::string fix_by_conda(const Load& load, const Edge& edge, const std::string& 
   if (family != nullptr) {
     return text("Install it with {}{}.", conda_command("install", prefix, text("-c conda-forge {}", family->conda)),
                 family->maker == Maker::cuda_toolkit
-                    ? text(", in the release that has {}. A link to another release cannot stand in for it", edge.name)
+                    ? text(", in the release that has {}. A link to another release cannot replace it", edge.name)
                     : "");
   }
   const std::string install =
@@ -78,8 +78,8 @@ std::string fix_by_installing(const Load& load, const Edge& edge) {
   }
   if (family->maker == Maker::cuda_toolkit) {
     return text(
-        "Install the {} of the CUDA release that the file was built with: from NVIDIA's repository, from its "
-        "wheels, or with `conda install {}`. A link to another release cannot stand in for it.",
+        "Install the {} of the CUDA release that the file was built with: from NVIDIA's repository, from its wheels, "
+        "or with `conda install {}`. A link to another release cannot replace it.",
         name, family->conda);
   }
   if (family->maker == Maker::compiler)
@@ -248,7 +248,7 @@ void check_libraries(const Load& load) {
     if (edge.to == nullptr && edge.is_preload) {
       load.inspection.causes.note(
           found(reasons::library_missing, {"preload", "", edge.name},
-                text("{} is to be preloaded, but cannot be. The loader complains and goes on.", edge.name),
+                text("{} is to be preloaded, but cannot be. The loader prints an error and continues.", edge.name),
                 "Correct LD_PRELOAD or /etc/ld.so.preload.")
               .as(Status::warn));
     } else if (edge.to == nullptr) {

@@ -93,7 +93,7 @@ Finding unfitting_library(const Case& fault) {
         "'libnvjitlink>={0},<{2}'`.",
         release->str(), release->part(0) == 12 ? "-cu12" : "", release->part(0) + 1);
   }
-  return found(reasons::symbol_missing, {}, fault.statement() + ". No other copy within reach has it.", fix);
+  return found(reasons::symbol_missing, {}, fault.statement() + ". No other copy that was found has it.", fix);
 }
 
 Finding describe(const Case& fault) {

@@ -93,7 +93,7 @@ Finding judge_memlock(const Process& process, const Key& key, bool node_has_rdma
   if (process.credentials.has(CAP_IPC_LOCK) && !process.is_in_user_namespace)
     return passed(key, limit + ", but CAP_IPC_LOCK lifts it.");
   if (!node_has_rdma && !uses(process, is_of_rdma))
-    return found(reasons::not_installed, key, limit + ", which only RDMA would mind.");
+    return found(reasons::not_installed, key, limit + ", which matters only for RDMA.");
   return found(reasons::memlock_low, key, limit + ", so registering more RDMA memory than that fails with ENOMEM.",
                text("Raise it where the job starts: `LimitMEMLOCK=infinity` in that service's unit, `--ulimit "
                     "memlock=-1` for a container, or limits.conf for a login. For this process alone: `prlimit "
@@ -140,12 +140,13 @@ std::optional<Finding> judge_device_nodes(const Process& process, const NodeFile
                  text("{} runs as user {}, which may not open {} (mode {:04o}, owner {}:{}).", subject,
                       process.credentials.user, seen.front(), status->st_mode & 0777U, status->st_uid, status->st_gid),
                  text("Give the user the node's group (`--group-add {}` for a container), or run `chmod 666 {}` and "
-                      "make that last with a udev rule.",
+                      "make that permanent with a udev rule.",
                       status->st_gid, shell_word(seen.front())))
         .as(severity);
   }
   if (usable.empty()) return std::nullopt;
-  return passed(key, text("The modes of {} let it in. Its device cgroup was not checked.", list_in_prose(usable, 4)));
+  return passed(key,
+                text("The modes of {} allow it access. Its device cgroup was not checked.", list_in_prose(usable, 4)));
 }
 
 Findings judge_devices(const Process& process, const NodeFiles& node, const std::string& subject) {

@@ -18,7 +18,7 @@ const std::vector<CatalogueRow>& catalogue() {
       {{8}, {"a job's channel stalled", harmless}},
       {{11, 25, 32, 69, 80}, {"a job sent bad commands or data", harmless}},
       {{13}, {"a job's kernel raised an exception", harmless}},
-      {{31}, {"a job used a bad GPU address", harmless}},
+      {{31}, {"a job used a bad GPU address (MMU fault)", harmless}},
       {{43}, {"a job's channel was stopped after a fault in the job", harmless}},
       {{45}, {"the driver cleaned up after a killed job or an earlier error", harmless}},
       {{137}, {"a job made a forbidden access over NVLink", harmless}},
@@ -26,34 +26,34 @@ const std::vector<CatalogueRow>& catalogue() {
        {"a copy engine reported an error to a job", harmless}},
       {{60, 68, 82, 83, 84, 86, 88, 89, 96, 97, 98, 99, 100, 101, 102, 103, 104, 105, 139},
        {"a video, JPEG or optical-flow engine reported an error to a job", harmless}},
-      {{14, 37, 38, 44, 66, 67, 106, 107, 108, 141, 152, 153}, {"a notice that calls for no action", harmless}},
+      {{14, 37, 38, 44, 66, 67, 106, 107, 108, 141, 152, 153}, {"a notice that needs no action", harmless}},
       {{93}, {"the InfoROM was written too often", harmless}},
       {{121}, {"the chip-to-chip link corrected an error", harmless}},
       {{162}, {"power smoothing is active again", harmless}},
 
       {{63}, {"a memory row will be remapped at the next reset", watch}},
       {{xid_vgpu_misfit}, {"the vGPU guest driver does not fit the host's vGPU software", watch}},
-      {{92}, {"memory errors are being corrected at a high rate", watch}},
-      {{94}, {"a memory error was confined to one job, which must be restarted", watch}},
+      {{92}, {"a high rate of correctable (single-bit) ECC errors", watch}},
+      {{94}, {"a contained ECC error hit one job, which must be restarted", watch}},
       {{157}, {"a faulty unit could not be retired", watch}},
       {{159}, {"the coherent link to the CPU reported an error", watch}},
       {{160}, {"a memory channel was retired", watch}},
       {{161}, {"a memory channel could not be retired", watch}},
-      {{171}, {"an uncorrectable error lay in DRAM", watch}},
-      {{172}, {"an uncorrectable error lay in SRAM", watch}},
+      {{171}, {"an uncorrectable ECC error in DRAM", watch}},
+      {{172}, {"an uncorrectable ECC error in SRAM", watch}},
 
       {{46}, {"the GPU stopped working", reset, Proof::kernel}},
-      {{48}, {"a memory error could not be corrected", reset}},
+      {{48}, {"an uncorrectable (double-bit) ECC error", reset}},
       {{62}, {"an internal controller halted", reset}},
       {{64}, {"a faulty memory row could not be remapped", reset}},
       {{74}, {"an NVLink failed", reset}},
-      {{95}, {"a memory error could not be confined to one job", reset, Proof::kernel}},
+      {{95}, {"an uncontained ECC error, not limited to one job", reset, Proof::kernel}},
       {{109}, {"a context switch timed out", reset, Proof::kernel}},
       {{110}, {"the GPU raised a security fault", reset}},
       {{119}, {"the GSP firmware did not answer", reset, Proof::kernel}},
       {{120}, {"the GSP firmware crashed", reset, Proof::kernel}},
       {{136}, {"an NVLink could not be trained", reset}},
-      {{140}, {"the GPU did not recover from a memory error", reset, Proof::kernel}},
+      {{140}, {"the GPU did not recover from an ECC error", reset, Proof::kernel}},
       {{143}, {"the GPU failed to initialise", reset, Proof::kernel}},
       {{155}, {"software raised an NVLink error", reset}},
       {{156}, {"a faulty unit was retired", reset}},
@@ -87,7 +87,7 @@ std::string handling_of(const XidEntry& entry) {
     case Severity::harmless:
       return "It is counted and does not fail the node. Restart the job if it died; suspect the GPU only if many "
              "different jobs raise it there.";
-    case Severity::watch: return "The node warns. Have the GPU looked at if it recurs.";
+    case Severity::watch: return "The node warns. Have the GPU checked if it recurs.";
     case Severity::reset: return "The node fails. " + nvidia::fix_by_reset("");
     case Severity::reboot: return "The node fails. Drain it and reboot; have it serviced if this recurs.";
     case Severity::service: return "The node fails. Drain it and check the GPU's power cables.";
@@ -119,10 +119,9 @@ std::string explain_code(std::string_view spelling) {
   if (!code) return "";
   if (code->of_switch) {
     return text(
-        "SXid {}: an NVSwitch reported an error. A line that says Fatal, or tells of a shutdown or a halt, fails the "
-        "node until a reboot. One "
-        "that says Non-fatal or Correctable is counted, and any other warns. NVIDIA's Fabric Manager guide lists the "
-        "codes.",
+        "SXid {}: an NVSwitch reported an error. A line that says Fatal, or reports a shutdown or a halt, fails the "
+        "node until a reboot. One that says Non-fatal or Correctable is counted, and any other warns. NVIDIA's Fabric "
+        "Manager guide lists the codes.",
         code->number);
   }
   const XidEntry entry = xid_entry(code->number);

@@ -93,7 +93,7 @@ Finding failure_of(const Entry& root, Severity worst) {
     return found(
         reasons::gpu_off_bus, key,
         text("{} has fallen off the PCI bus{}.", noun_of(root), root.event.kind == Kind::xid ? " (Xid 79)" : ""),
-        "Drain the node and reboot it; power-cycle it if the GPU stays away. If this recurs, have the GPU's "
+        "Drain the node and reboot it; power-cycle it if the GPU does not come back. If this recurs, have the GPU's "
         "power, cooling and slot checked.");
   }
   switch (root.event.kind) {
@@ -136,7 +136,7 @@ Finding warning_of(const Entry& entry, Severity severity, const Options& options
     return found(reason, key, sentence_of(entry), text("{} {}", advice, ending));
   };
   if (is_fatal(severity) && entry.event.kind != Kind::pcie_fatal) {
-    return found(reasons::reset_unproven, key, sentence_of(entry) + " It has been started afresh since.",
+    return found(reasons::reset_unproven, key, sentence_of(entry) + " It has been restarted since.",
                  text("Run `accelvitals recheck` while the GPU is idle. {}", ending));
   }
   if (severity == Severity::unknown) {
@@ -148,7 +148,7 @@ Finding warning_of(const Entry& entry, Severity severity, const Options& options
   const Description& description = description_of(entry.event.kind);
   const auto refusal = entry.event.kind == Kind::peermem_refused ? parse_refusal(entry.line) : std::nullopt;
   Finding finding = warning(*description.reason, refusal ? refusal->fix() : std::string(description.advice));
-  if (is_fatal(severity)) finding.message += " Its link or its driver has been started afresh since.";
+  if (is_fatal(severity)) finding.message += " Its link or its driver has been restarted since.";
   if (refusal) finding.message = "Kernel module nvidia_peermem cannot be loaded. " + refusal->quotation();
   return std::move(finding).as(description.action.value_or(description.reason->action));
 }
@@ -230,9 +230,9 @@ Findings judge_device(const Entries& entries, const Facts& facts, const AdapterU
   }
   if (!harmless.empty()) {
     const Entry& first = *harmless.front();
-    findings.push_back(
-        found(reasons::xid_counted, {"counted", first.device()},
-              text("{} logged {} in this boot, which is no fault of the node.", noun_of(first), tally_of(harmless))));
+    findings.push_back(found(
+        reasons::xid_counted, {"counted", first.device()},
+        text("{} logged {} in this boot, which is not a fault of the node.", noun_of(first), tally_of(harmless))));
   }
   return findings;
 }
@@ -241,13 +241,14 @@ Finding judge_reading(const Facts& facts, const Ledger& ledger) {
   const Key key{"read"};
   const KernelLogReading& reading = facts.reading;
   if (reading.is_forbidden() && facts.has_hardware) {
-    return found(reasons::not_permitted, key, "The kernel log may not be read, so Xid errors go unseen.",
+    return found(reasons::not_permitted, key,
+                 "There is no permission to read the kernel log, so Xid errors cannot be seen.",
                  "Run as root, or with CAP_SYSLOG and access to /dev/kmsg.");
   }
   if (reading.error != 0)
     return found(reasons::kernel_log_absent, key, text("/dev/kmsg cannot be read: {}.", error_text(reading.error)));
   if (reading.is_garbled)
-    return found(reasons::kernel_log_absent, key, "/dev/kmsg holds no records of the kernel's form.");
+    return found(reasons::kernel_log_absent, key, "/dev/kmsg has no records in the kernel's format.");
   return passed(key, "The kernel log was read to its end.")
       .with("records_overwritten_unread", ledger.lost > 0 ? std::to_string(ledger.lost) : "");
 }

@@ -57,11 +57,11 @@ constexpr std::string_view check_slot = "If this recurs, have the card, its rise
 
 constexpr std::array descriptions{
     Description{Kind::xid, "xid", "", &reasons::xid_warning,
-                "Restart any job that died. If this recurs, save `nvidia-bug-report.sh`'s output and have the "
-                "hardware looked at."},
+                "Restart any job that died. If this recurs, save `nvidia-bug-report.sh`'s output and have the hardware "
+                "checked."},
     Description{Kind::sxid, "sxid", "", &reasons::xid_warning,
-                "If the line tells of heat, check the cooling of the GPU baseboard. If this recurs, save "
-                "`nvidia-bug-report.sh`'s output and have the baseboard looked at."},
+                "If the line reports overheating, check the cooling of the GPU baseboard. If this recurs, save "
+                "`nvidia-bug-report.sh`'s output and have the baseboard checked."},
     Description{Kind::off_bus, "xid", "a fall off the bus", &reasons::xid_warning,
                 "Have the GPU's power, cooling and slot checked."},
     Description{Kind::init_failed, "xid", "an RmInitAdapter failure", &reasons::xid_warning},

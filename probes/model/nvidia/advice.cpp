@@ -10,12 +10,12 @@ Finding versions_differ(Key key, std::string_view error, const DriverLibrary& li
   return found(reasons::driver_mismatch, std::move(key),
                text("{}: {} does not fit {}.", error, library.real_path(),
                     module ? "kernel module " + module->str() : "the kernel module"),
-               "`accelvitals check --probe driver` tells whether a reboot cures it or the installation is broken.");
+               "`accelvitals check --probe driver` tells whether a reboot fixes it or the installation is broken.");
 }
 
 Finding no_mig_instances(Key key, JobPlace jobs) {
   const std::string option = key.device.empty() ? "" : " -i " + key.device;
-  const std::string message = text("MIG is on for {}, but there is no instance, so CUDA sees nothing of it.",
+  const std::string message = text("MIG is on for {}, but there is no instance, so CUDA does not see it.",
                                    key.device.empty() ? "every GPU" : "GPU " + key.device);
   // A failure would keep away the very pod for which an instance is made.
   if (jobs == JobPlace::pods) {

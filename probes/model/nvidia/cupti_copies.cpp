@@ -25,7 +25,7 @@ std::string fix_by_installing_cupti(const std::string& soname, const Packages& p
   const std::string package = text("cuda-cupti-{}-{}", release.major_number, release.minor_number);
   return text(
       "Install the CUPTI of CUDA {0}: {1} from NVIDIA's repository{2}, or `conda install cuda-cupti={0}`. Another "
-      "release's copy cannot stand in for it.",
+      "release's copy cannot replace it.",
       wanted, packages.install({package}, {package}), any_minor ? " (any minor release will do)" : "");
 }
 

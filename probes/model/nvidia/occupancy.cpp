@@ -73,7 +73,7 @@ std::optional<Finding> objection_to_using(const Occupancy& occupancy, const Key&
     // A GB10 has no memory of its own.
     if (!occupancy.memory_failure && has_no_cuda_process(occupancy)) return std::nullopt;
     return found(reasons::not_run, key,
-                 text("Not tested, since NVML does not tell how much of its memory is in use{}.",
+                 text("Not tested, since NVML does not report how much of its memory is in use{}.",
                       occupancy.memory_failure ? ": " + occupancy.memory_failure->describe() : ""));
   }
   if (occupancy.memory->free < room_for_a_context)

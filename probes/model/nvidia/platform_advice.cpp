@@ -24,7 +24,7 @@ std::string restore_system_image(Family family) {
 }  // namespace
 
 std::string restart_operator_driver() {
-  return "Read the log of this node's nvidia-driver-daemonset pod, and delete the pod to start the driver afresh.";
+  return "Read the log of this node's nvidia-driver-daemonset pod, and delete the pod to restart the driver.";
 }
 
 std::string restore_driver(const NodeLayout& layout) {
@@ -37,7 +37,7 @@ std::string restore_driver(const NodeLayout& layout) {
              "this node's pod in kube-system, and delete that pod to run it again. If the fault stays, recreate the "
              "node.";
     case DriverSource::flatcar_service:
-      return "`journalctl -u nvidia` says how far Flatcar's nvidia.service came; its first build takes up to 10 "
+      return "`journalctl -u nvidia` shows the progress of Flatcar's nvidia.service; its first build takes up to 10 "
              "minutes. Run `systemctl restart nvidia`, or drain the node and reboot it.";
     case DriverSource::cluster:
       return "If the GPU Operator or another installer brings this cluster's drivers, check that its pod runs on this "

@@ -170,7 +170,7 @@ void add_management_ports(const Choices& all, std::size_t expected) {
 
 std::string_view description_of(Use use) {
   switch (use) {
-    case Use::management: return "it carries the default route, so it is taken for the management NIC";
+    case Use::management: return "it carries the default route, so it is assumed to be the management NIC";
     case Use::general_purpose: return "such a NIC often carries only TCP, and the config does not ask for it";
     case Use::virtual_function: return "virtual functions are judged by their physical ports";
     case Use::replaced: return "it is disabled, and its virtual functions carry the jobs";

@@ -44,8 +44,8 @@ Finding judge_opening(const DeviceFacts& facts, const Part& part, const Opening&
   }
   if (opening.unlisted && part.has_own_libraries) {
     return found(reasons::left_to_pods, key,
-                 text("Not tested, since no provider in the accelvitals image takes {}. That is no fault: pods bring "
-                      "their own. To test it, build the image with a newer {} provider.",
+                 text("Not tested, since no provider in the accelvitals image takes {}. That is not a fault: pods "
+                      "bring their own. To test it, build the image with a newer {} provider.",
                       adapter.name, opening.unlisted->name))
         .with("printed", printable(opening.unlisted->printed, 500));
   }
@@ -133,7 +133,7 @@ Finding without_manager(const DeviceFacts& facts, const Part& part, const CmStac
     return found(reasons::node_guid_zero, key,
                  text("The node GUID of {} is zero, so rdma_cm cannot use it.", facts.adapter.name),
                  "On the host, run `ip link set PF vf N mac ADDRESS` (on InfiniBand, `node_guid GUID`), and bind the "
-                 "function's driver anew.");
+                 "function's driver again.");
   }
   if (auto gap = judge_cm_node(facts.host, stack.node, key)) return *gap;
   return excused_for_pods(without_cm_library(stack, facts.host.layout.packages, key), part.jobs);

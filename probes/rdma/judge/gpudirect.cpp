@@ -78,7 +78,7 @@ Finding judge_registration(const GpuDirectFacts& facts, const Registration& regi
       nic.has_p2p()
           ? "Look in `dmesg` for why. After a change of kernel or NVIDIA driver, run AWS's EFA installer again."
           : "Look in `dmesg` for why. After a change of OFED or kernel, rebuild the NVIDIA modules and load "
-            "nvidia_peermem anew.");
+            "nvidia_peermem again.");
 }
 
 Finding not_tested(const char* check, const std::string& why) {
@@ -108,7 +108,8 @@ Judgement judge(const GpuDirectFacts& facts, const Options& options) {
   Judgement judgement;
   if (facts.nics) judgement.add(judge_mechanisms(facts, *facts.nics));
   if (facts.nics && options.gpudirect == GpuDirectMode::detect) {
-    judgement.add(found(reasons::switched_off, {registration_check}, "The config lets no GPU memory be registered."));
+    judgement.add(
+        found(reasons::switched_off, {registration_check}, "The config does not allow registering GPU memory."));
     return judgement;
   }
   for (const Registration& each : facts.registrations)

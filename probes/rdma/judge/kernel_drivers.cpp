@@ -61,7 +61,7 @@ Finding without_device(const Host& host, const PciDevice& function) {
         .with("pci_id", pci_id);
   }
   const std::string gap = function.driver.empty() ? "no kernel driver is bound to it"
-                                                  : text("{} has made no RDMA device of it", function.driver);
+                                                  : text("{} has not created an RDMA device for it", function.driver);
   const bool is_loaded = module_named(host, module).is_loaded;
   std::string fix = text("`dmesg | grep {}` says why {} did not take it.", function.address, module);
   if (function.kind == ethernet_class && !function.driver.empty())
@@ -138,7 +138,7 @@ std::string how_to_load(const Host& host, const std::string& module) {
   if (const auto refusal = refusal_of_module(host.refusals, module))
     return text("{} {}", refusal->quotation(), refusal->fix());
   std::string load = text("`modprobe {0} && echo {0} >>/etc/modules-load.d/rdma.conf`", module);
-  if (host.layout.in_container) return text("On the host, run {}; then start this container anew.", load);
+  if (host.layout.in_container) return text("On the host, run {}; then start this container again.", load);
   const KernelModule known = module_named(host, module);
   if (host.layout.packages.is_immutable())
     return text("Make the node's image and configuration load kernel module {} at boot, and reboot.", module);

@@ -8,7 +8,7 @@ namespace {
 
 Finding untrusted(const Key& key, const Library& library, const std::string& objection) {
   return found(reasons::library_untrusted, key, text("{} was not loaded, since {}.", library.real_path, objection),
-               "Leave write access to that file or folder to root alone.");
+               "Let only root write to that file or folder.");
 }
 
 Finding judge_verbs_choice(const Libraries& libraries, const Packages& packages) {
@@ -45,7 +45,7 @@ Finding judge_libraries(const Libraries& libraries, const NodeLayout& layout) {
 Finding excused_for_pods(Finding gap, JobPlace jobs) {
   if (jobs != JobPlace::pods || !gap.is_problem()) return gap;
   return found(reasons::left_to_pods, gap.key,
-               "Not tested, since accelvitals has no RDMA libraries that work here. That is no fault: pods bring "
+               "Not tested, since accelvitals has no RDMA libraries that work here. That is not a fault: pods bring "
                "their own. The accelvitals image has a copy, as new as its base image.")
       .with("gap", gap.message);
 }

@@ -21,7 +21,8 @@ Finding judge_launcher(const Launcher& launcher, double minimum) {
   if (!limit || static_cast<double>(*limit) >= minimum)
     return passed(key, text("Jobs of {} may lock {} memory.", name, limit ? size_text(*limit) + " of" : "unlimited"));
   return found(reasons::memlock_low, key,
-               text("Jobs that {} starts inherit a limit of {} on locked memory, too little to register their buffers.",
+               text("Jobs that {} starts inherit a limit of {} on locked memory (memlock), too little to register "
+                    "their buffers.",
                     name, size_text(*limit)),
                text("Run `systemctl edit {0}`, add LimitMEMLOCK=infinity under [Service], and `systemctl restart {0}`. "
                     "systemd does not read limits.conf.",

@@ -83,7 +83,7 @@ Paths infiniband_paths(const Port& port, const PortTables& tables) {
   if (gid == tables.gids.end()) {
     return blocked(reasons::no_usable_gid, port, text("{} has no port GUID.", port.name()),
                    "On the host, give the virtual function one with `ip link set PF vf N port_guid GUID`, and bind its "
-                   "driver anew.");
+                   "driver again.");
   }
   // A child interface is of use only in a full member's partition.
   const auto is_in_partition = [&](const LocalAddress& each) {

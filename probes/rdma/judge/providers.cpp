@@ -34,7 +34,7 @@ Finding explain_unlisted(const Provider& provider, const Packages& packages, con
         .with("library", provider.library);
   };
   if (const auto line = provider.abi_complaint(key.device); !line.empty()) {
-    return unseen(reasons::provider_mismatch, text("the {} provider and the kernel speak different ABIs", name),
+    return unseen(reasons::provider_mismatch, text("the {} provider and the kernel use different ABIs", name),
                   "Install the rdma-core release that goes with this kernel, or with this OFED.")
         .with("printed", line);
   }
@@ -63,7 +63,7 @@ Finding explain_unlisted(const Provider& provider, const Packages& packages, con
         .with("provider", provider.file);
   }
   return unseen(reasons::provider_mismatch, text("the {} provider loads, but does not take the device", name),
-                "Upgrade rdma-core or OFED to a release that knows this adapter.")
+                "Upgrade rdma-core or OFED to a release that supports this adapter.")
       .with("provider", provider.file)
       .with("printed", printable(provider.printed, 500));
 }

@@ -171,8 +171,8 @@ std::string excess_of(const CounterHistory& counter, const CounterRule& rule, co
 }
 
 std::string fix_for(const Key& key, std::string_view advice, const Options& options) {
-  return text("{} This clears after a quiet {}, or with `accelvitals clear {}`.", advice, duration_text(options.window),
-              shell_word(key.device));
+  return text("{} This clears after {} with no new errors or drops, or with `accelvitals clear {}`.", advice,
+              duration_text(options.window), shell_word(key.device));
 }
 
 Finding judge_group(const Key& key, const PortHistory& history, std::span<const CounterReading> readings,
@@ -297,7 +297,7 @@ Findings judge_counters(const Port& port, const PortHistory& history, const std:
   if (saturated.empty()) return findings;
   findings.push_back(found(
       reasons::counter_saturated, {"counters", port.name()},
-      text("On {}, {} {} stuck at the maximum, so new errors go unseen.", port.name(), list_in_prose(saturated),
+      text("On {}, {} {} stuck at the maximum, so new errors cannot be seen.", port.name(), list_in_prose(saturated),
            saturated.size() == 1 ? "is" : "are"),
       port.transport == Transport::infiniband
           ? text("Reset its counters with `perfquery -R -C {} -P {}`.", shell_word(port.device), port.number)

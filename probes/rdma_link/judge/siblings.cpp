@@ -74,13 +74,14 @@ Findings judge_mtus(const Roster& roster, std::optional<int> expected) {
     const int own = rdma_mtu(interface_mtu);
     const std::string& interface = link->port->interfaces.front();
     findings.push_back(
-        own == usual ? passed(link->key("mtu"), text("The RDMA MTU is {}.", own))
-                     : found(reasons::mtu_mismatch, link->key("mtu"),
-                             text("The RDMA MTU of {} is {}, and {} {}.", link->port->name(), own,
-                                  expected ? "the config expects" : "like ports have", usual),
-                             text("Give {0} the fabric's MTU, as with `ip link set {0} mtu {1}`, and make that last.",
-                                  shell_word(interface), usual + roce_header_bytes + 8))
-                           .with("interface_mtu", std::to_string(interface_mtu)));
+        own == usual
+            ? passed(link->key("mtu"), text("The RDMA MTU is {}.", own))
+            : found(reasons::mtu_mismatch, link->key("mtu"),
+                    text("The RDMA MTU of {} is {}, and {} {}.", link->port->name(), own,
+                         expected ? "the config expects" : "other ports of this model have", usual),
+                    text("Give {0} the fabric's MTU, as with `ip link set {0} mtu {1}`, and make that permanent.",
+                         shell_word(interface), usual + roce_header_bytes + 8))
+                  .with("interface_mtu", std::to_string(interface_mtu)));
   }
   return findings;
 }
@@ -105,7 +106,7 @@ Findings judge_firmware(const Roster& roster, const Strings& expected) {
     } else if (versions.size() > 1) {
       findings.push_back(found(
           reasons::firmware_mixed, key, text("The {} adapters run different firmware: {}.", board, join(groups, "; ")),
-          "Bring them to one release with the vendor's tool, such as `mlxfwmanager`, and reboot."));
+          "Update them to the same release with the vendor's tool, such as `mlxfwmanager`, and reboot."));
     } else if (versions.begin()->second.size() > 1) {
       findings.push_back(passed(key, text("All run {}.", versions.begin()->first)));
     }

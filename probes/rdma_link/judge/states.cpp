@@ -20,12 +20,12 @@ struct Explanation {
 Explanation explain_unconfigured(const Link& link) {
   if (link.adapter->has_zero_guid()) {
     return {
-        &reasons::port_not_configured, "its node GUID is zero, so the subnet manager passes it over",
-        "On the host, run `ip link set PF vf N node_guid GUID port_guid GUID`, and bind the function's driver anew."};
+        &reasons::port_not_configured, "its node GUID is zero, so the subnet manager ignores it",
+        "On the host, run `ip link set PF vf N node_guid GUID port_guid GUID`, and bind the function's driver again."};
   }
   const auto manager = link.facts->sm_lid.value_or(0);
   if (manager == 0 && link.port->state == PortState::init) {
-    return {&reasons::no_subnet_manager, "its link is up, but no subnet manager has configured it",
+    return {&reasons::no_subnet_manager, "its link is up (Initializing), but no subnet manager has configured it",
             "Start or repair the fabric's subnet manager (OpenSM, UFM or a switch's own). `sminfo` shows whether one "
             "answers."};
   }
@@ -62,7 +62,8 @@ Explanation explain(const Link& link) {
         text("Check that a cable is in, and run `ibportstate -C {0} -P {1} -D 0 {1} enable`.", device, port.number)};
   }
   const bool is_training = port.physical == PhysicalState::training || port.physical == PhysicalState::recovery;
-  return {&reasons::port_down, is_training ? "its link fails to train" : "it hears nothing from the switch",
+  const char* const no_link = port.physical == PhysicalState::polling ? "no link (Polling)" : "no link";
+  return {&reasons::port_down, is_training ? "its link fails to train" : no_link,
           text("Reseat or replace its cable, and check the switch port. `mlxlink -d {}` says more.", device)};
 }
 
@@ -80,7 +81,7 @@ Finding judge_inactive(const Link& link, const PortCount& count) {
     return found(reasons::port_unused, link.key("state"), text("Not in use: {}, and it was never seen active.", why));
   const std::string retirement =
       link.was_seen_active() && count.is_met()
-          ? text(" If it is out of use for good, run `accelvitals clear {}`.", shell_word(link.port->name()))
+          ? text(" If it is permanently out of use, run `accelvitals clear {}`.", shell_word(link.port->name()))
           : "";
   return found(*reason, link.key("state"),
                text("{} is {}: {}.", link.port->name(), has_link(*link.port) ? "not active" : "down", why),
@@ -98,7 +99,7 @@ Findings judge_unreadable(const Link& link, const PortCount& count) {
     return {found(reasons::port_unused, link.key("state"),
                   "Not in use: its state cannot be read, and it was never seen active.")};
   return {found(reasons::port_unreadable, link.key("state"),
-                text("The driver does not tell the state of {}.", link.port->name()),
+                text("The driver does not report the state of {}.", link.port->name()),
                 "Look in `dmesg` for a fault of the adapter."),
           found(reasons::not_run, link.key("rate"), "Not checked, since the port's state cannot be read.")};
 }
@@ -122,8 +123,8 @@ Finding judge_rate(const Link& link, const PortCount& count, const Expectation& 
   if (faster.size() >=
       std::max<std::size_t>(1, those(peers, [&](const Link& each) { return each.port->gbps == gbps; }).size())) {
     return found(reasons::rate_low, key,
-                 text("{} runs at {:g} Gb/s, and {} like it at {:g}.", key.device, gbps, counted(faster.size(), "port"),
-                      *faster.front()->port->gbps),
+                 text("{} runs at {:g} Gb/s, and {} of this model at {:g}.", key.device, gbps,
+                      counted(faster.size(), "port"), *faster.front()->port->gbps),
                  fix + " If it is slower by design, add it to probes.rdma_link.exclude.")
         .as(Status::warn);
   }
@@ -210,7 +211,7 @@ Findings judge_link(const Link& link, const PortCount& count, const Expectation&
     return {found(reasons::port_idle, key, "Idle: its interface is switched off until a pod takes it.")};
   if (link.port->state == PortState::unknown) return judge_unreadable(link, count);
   if (!link.port->is_active()) return {judge_inactive(link, count)};
-  return {passed(key, link.port->transport == Transport::other ? "Present. This driver calls every port active."
+  return {passed(key, link.port->transport == Transport::other ? "Present. This driver reports every port as active."
                                                                : "Active."),
           judge_rate(link, count, expected)};
 }
