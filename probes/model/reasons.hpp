@@ -5,11 +5,11 @@
 
 namespace accelvitals::reasons {
 
-inline const Reason not_permitted{
-    {.code = "not_permitted",
-     .status = Status::warn,
-     .role = Role::deferral,
-     .meaning = "accelvitals lacks the privilege for this check, so it is blind here. Nothing is known to be broken."}};
+inline const Reason not_permitted{{.code = "not_permitted",
+                                   .status = Status::warn,
+                                   .role = Role::deferral,
+                                   .meaning = "accelvitals lacks the privilege for this check, so it cannot see a "
+                                              "fault here. Nothing is known to be broken."}};
 inline const Reason library_untrusted{
     {.code = "library_untrusted",
      .status = Status::warn,
@@ -24,20 +24,19 @@ inline const Reason mount_unresponsive{
      .action = Action::fix_software,
      .meaning = "A network or FUSE mount does not answer, so the spare toolkits, environments and libraries on it were "
                 "not checked. A job that uses it will hang or fail."}};
-inline const Reason library_missing{
-    {.code = "library_missing",
-     .status = Status::fail,
-     .action = Action::fix_software,
-     .layer = Layer::libraries,
-     .role = Role::source,
-     .meaning = "The loader finds no such library, or only a link that leads nowhere."}};
+inline const Reason library_missing{{.code = "library_missing",
+                                     .status = Status::fail,
+                                     .action = Action::fix_software,
+                                     .layer = Layer::libraries,
+                                     .role = Role::source,
+                                     .meaning = "The loader finds no such library, or only a broken symlink."}};
 inline const Reason library_corrupt{{.code = "library_corrupt",
                                      .status = Status::fail,
                                      .action = Action::fix_software,
                                      .layer = Layer::libraries,
                                      .role = Role::source,
-                                     .meaning = "The file that the loader picks is empty, cut short or otherwise "
-                                                "cannot be loaded. The loader does not go on to a good copy."}};
+                                     .meaning = "The file that the loader picks is empty, truncated or otherwise "
+                                                "cannot be loaded. The loader does not try another copy."}};
 inline const Reason library_stub{
     {.code = "library_stub",
      .status = Status::fail,
@@ -57,7 +56,8 @@ inline const Reason not_run{
     {.code = "not_run",
      .status = Status::skip,
      .role = Role::no_evidence,
-     .meaning = "A check that this one needs did not pass, so this one did not run. An earlier failure of it stands."}};
+     .meaning =
+         "A check that this one needs did not pass, so this one did not run. An earlier failure of it remains."}};
 inline const Reason not_supported{
     {.code = "not_supported",
      .status = Status::skip,
@@ -81,7 +81,8 @@ inline const Reason cupti_missing{
      .status = Status::fail,
      .action = Action::fix_software,
      .layer = Layer::toolkits,
-     .meaning = "The loader finds no CUPTI of the soname that is needed. A copy of another release cannot stand in."}};
+     .meaning =
+         "The loader finds no CUPTI of the soname that is needed. A copy of another release cannot replace it."}};
 inline const Reason no_gpu{{.code = "no_gpu",
                             .status = Status::skip,
                             .layer = Layer::hardware,

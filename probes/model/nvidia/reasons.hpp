@@ -42,8 +42,8 @@ inline const Reason mig_no_instances{
      .layer = Layer::device_nodes,
      .role = Role::source,
      .onset = Onset::lasting,
-     .meaning = "MIG is on, but the GPU has no instance, so CUDA sees nothing of it. It only warns on a Kubernetes "
-                "node, where instances may be made for each pod."}};
+     .meaning = "MIG is on, but the GPU has no instance, so CUDA does not see it. It only warns on a Kubernetes node, "
+                "where instances may be made for each pod."}};
 inline const Reason driver_mismatch{
     {.code = "driver_mismatch",
      .status = Status::fail,
@@ -65,13 +65,14 @@ inline const Reason gpu_busy{{.code = "gpu_busy",
                               .status = Status::skip,
                               .layer = Layer::api_calls,
                               .role = Role::deferral,
-                              .meaning = "The GPU is in use, so nothing was run on it. An earlier failure stands."}};
-inline const Reason gpu_exclusive{{.code = "gpu_exclusive",
-                                   .status = Status::skip,
-                                   .layer = Layer::api_calls,
-                                   .role = Role::deferral,
-                                   .meaning = "The GPU's compute mode is exclusive or prohibited. A context of ours "
-                                              "could lock a job out, so none was made."}};
+                              .meaning = "The GPU is in use, so nothing was run on it. An earlier failure remains."}};
+inline const Reason gpu_exclusive{
+    {.code = "gpu_exclusive",
+     .status = Status::skip,
+     .layer = Layer::api_calls,
+     .role = Role::deferral,
+     .meaning =
+         "The GPU's compute mode is exclusive or prohibited. A test could block a job from the GPU, so none was run."}};
 inline const Reason mps_active{
     {.code = "mps_active",
      .status = Status::skip,

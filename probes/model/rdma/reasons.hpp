@@ -41,7 +41,7 @@ inline const Reason memlock_low{
      .action = Action::fix_software,
      .layer = Layer::api_calls,
      .onset = Onset::second_try,
-     .meaning = "The limit on locked memory is too low to register memory with an adapter. It fails where registering "
-                "1 MiB fails, and warns where the limit that jobs inherit is small."}};
+     .meaning = "The limit on locked memory (memlock, `ulimit -l`) is too low to register memory with an adapter. It "
+                "fails where registering 1 MiB fails, and warns where the limit that jobs inherit is small."}};
 
 }  // namespace accelvitals::reasons
