@@ -90,8 +90,11 @@ void add_finding(Families& families, const ReportedFinding& finding) {
 std::string to_prometheus(const Report& report, const std::vector<Metric>& own) {
   Families families;
   families.add({"node_status", status_help("the node"), gauge(report.status)});
-  if (report.cause)
-    families.add({"cause", "1 for the problem to act on first.", 1, verdict_labels(*report.cause, report.status)});
+  if (report.cause) {
+    Pairs labels = verdict_labels(*report.cause, report.status);
+    if (!report.cause->key.device.empty()) labels.emplace_back("device", report.cause->key.device);
+    families.add({"cause", "1 for the problem to act on first.", 1, std::move(labels)});
+  }
   for (const auto& probe : report.probes) add_probe(families, probe);
   for (const auto* finding : report.all_findings()) add_finding(families, *finding);
   for (const auto& [device, reason, until, note] : report.acceptances) {

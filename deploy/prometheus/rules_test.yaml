@@ -99,3 +99,61 @@ tests:
           - {labels: 'status:accelvitals_nodes:count{status="fail"}', value: 2}
           - {labels: 'reason:accelvitals_cause:count{reason="xid_fatal", status="fail"}', value: 2}
           - {labels: 'version:accelvitals_driver_info:count{version="550.90.07"}', value: 2}
+
+  - name: an alert names the device, and an Xid alerts once, from the first one on
+    interval: 1m
+    input_series:
+      - {series: 'accelvitals_cause{instance="a", device="0000:1c:00.0", reason="xid_fatal", status="fail", action="reboot"}', values: 1x30}
+      - {series: 'accelvitals_xid_last_timestamp_seconds{instance="a", device="0000:1c:00.0", code="79"}', values: _x5 290x25}
+      - {series: 'accelvitals_xid_last_timestamp_seconds{instance="b", device="0000:1b:00.0", code="31"}', values: _x5 290x25}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: AccelvitalsNodeUnfit
+        exp_alerts:
+          - exp_labels: {instance: a, device: "0000:1c:00.0", reason: xid_fatal, status: fail, action: reboot, severity: critical}
+            exp_annotations:
+              summary: "Jobs will break on a: xid_fatal on 0000:1c:00.0"
+              description: "Action: reboot. `accelvitals status` on the node gives the fix."
+              runbook_url: file:///usr/share/doc/accelvitals/docs/reasons.md#xid_fatal
+      - eval_time: 5m
+        alertname: AccelvitalsXid
+        exp_alerts:
+          - exp_labels: {instance: b, device: "0000:1b:00.0", code: "31", severity: info}
+            exp_annotations:
+              summary: Xid 31 on 0000:1b:00.0 of b
+              description: "`accelvitals history --device 0000:1b:00.0` on the node shows the kernel's line and the job."
+              runbook_url: file:///usr/share/doc/accelvitals/docs/kernel-log.md
+      - {eval_time: 16m, alertname: AccelvitalsXid, exp_alerts: []}
+
+  - name: five nodes with one cause give one alert, and four give none
+    interval: 1m
+    input_series:
+      - {series: 'accelvitals_node_status{instance="a"}', values: 3x12}
+      - {series: 'accelvitals_cause{instance="a", reason="port_down", status="fail", device="mlx5_0/1"}', values: 1x12}
+      - {series: 'accelvitals_cause{instance="b", reason="port_down", status="fail", device="mlx5_1/1"}', values: 1x12}
+      - {series: 'accelvitals_cause{instance="c", reason="port_down", status="fail", device="mlx5_2/1"}', values: 1x12}
+      - {series: 'accelvitals_cause{instance="d", reason="port_down", status="fail", device="mlx5_3/1"}', values: 1x12}
+      - {series: 'accelvitals_cause{instance="e", reason="port_down", status="fail", device="mlx5_4/1"}', values: 1x12}
+      - {series: 'accelvitals_cause{instance="f", reason="xid_fatal", status="fail"}', values: 1x12}
+      - {series: 'accelvitals_cause{instance="g", reason="xid_fatal", status="fail"}', values: 1x12}
+      - {series: 'accelvitals_cause{instance="h", reason="xid_fatal", status="fail"}', values: 1x12}
+      - {series: 'accelvitals_cause{instance="i", reason="xid_fatal", status="fail"}', values: 1x12}
+      - {series: 'accelvitals_cause{instance="j", reason="stale", status="unknown"}', values: 1x12}
+      - {series: 'accelvitals_cause{instance="k", reason="stale", status="unknown"}', values: 1x12}
+      - {series: 'accelvitals_cause{instance="l", reason="stale", status="unknown"}', values: 1x12}
+      - {series: 'accelvitals_cause{instance="m", reason="stale", status="unknown"}', values: 1x12}
+      - {series: 'accelvitals_cause{instance="n", reason="stale", status="unknown"}', values: 1x12}
+    alert_rule_test:
+      - eval_time: 12m
+        alertname: AccelvitalsManyNodesOneCause
+        exp_alerts:
+          - exp_labels: {reason: port_down, status: fail, severity: critical}
+            exp_annotations:
+              summary: "5 nodes fail for the same reason: port_down"
+              description: Look for a shared cause, such as a rollout or a switch. `accelvitals fleet` lists the nodes.
+              runbook_url: file:///usr/share/doc/accelvitals/docs/reasons.md#port_down
+          - exp_labels: {reason: stale, status: unknown, severity: warning}
+            exp_annotations:
+              summary: "5 nodes have the same problem: stale"
+              description: Look for a shared cause, such as a rollout or a switch. `accelvitals fleet` lists the nodes.
+              runbook_url: file:///usr/share/doc/accelvitals/docs/reasons.md#stale

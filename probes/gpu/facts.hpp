@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/time.hpp"
+#include "gpu/telemetry.hpp"
 #include "model/nvidia/access.hpp"
 #include "model/nvidia/nvml.hpp"
 
@@ -69,6 +70,7 @@ enum class Topic : std::uint8_t {
 /// All that NVML says of one GPU in one run. What it does not give is left empty, never zero.
 struct Readings {
   std::string address;
+  std::optional<unsigned> index;  ///< NVML's, which nvidia-smi shows too.
   std::string uuid;
   std::string model;
   std::string serial;
@@ -104,6 +106,7 @@ struct Readings {
   LinkErrors errors;
   std::optional<Fabric> fabric;
 
+  Telemetry telemetry;
   Reading celsius;
   Reading milliwatts;
   Reading milliwatt_limit;

@@ -26,13 +26,15 @@ ACCELVITALS_JSON_ENUM(Topic, {{Topic::other, "other"},
 ACCELVITALS_JSON(RowRemapping, corrected, uncorrected, is_pending, has_failed)
 ACCELVITALS_JSON(Fabric, state, status, health_mask, health_summary, clique)
 ACCELVITALS_JSON(LinkErrors, pcie_replays, nvlink_replays, nvlink_recoveries, nvlink_crc, nvlink_packet_errors)
+ACCELVITALS_JSON(Telemetry, sm_megahertz, memory_megahertz, memory_celsius, millijoules, power_throttle_nanoseconds,
+                 thermal_throttle_nanoseconds)
 ACCELVITALS_JSON(Field, number, scopes, values)
-ACCELVITALS_JSON(Readings, address, uuid, model, serial, vbios, distress, was_refused, unread, results, fields,
+ACCELVITALS_JSON(Readings, address, index, uuid, model, serial, vbios, distress, was_refused, unread, results, fields,
                  recovery_action, slowdown_reasons, persistence_mode, mig_instances, ecc_corrected, ecc_uncorrected,
                  rows, retired_pages, sram_threshold_exceeded, was_sram_refused, is_unrepairable,
                  is_page_repair_pending, is_channel_repair_pending, is_tpc_repair_pending, pcie_width, pcie_generation,
                  pcie_current_generation, c2c_links, nvlinks, errors, fabric, celsius, milliwatts, milliwatt_limit,
-                 utilization, memory)
+                 utilization, memory, telemetry)
 ACCELVITALS_JSON(Unreached, index, result, failure)
 ACCELVITALS_JSON(Topology, has_nvswitch, gpus, slot_widths, card_widths, is_virtual_machine)
 ACCELVITALS_JSON(Facts, has_hardware, access, topology, granted, read_at, obstacle, start_failure, count, gpus,

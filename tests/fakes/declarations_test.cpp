@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "cupti/gather/cupti_api.hpp"
+#include "gpu/telemetry.hpp"
 #include "model/nvidia/cuda_errors.hpp"
 #include "support/nvidia/cuda_api.hpp"
 #include "support/nvidia/nvml_api.hpp"
@@ -177,6 +178,7 @@ TEST(Declarations, NvmlCalls) {
   ENTRY(memory_v1, nvmlDeviceGetMemoryInfo);
   ENTRY(utilization, nvmlDeviceGetUtilizationRates);
   ENTRY(temperature, nvmlDeviceGetTemperature);
+  ENTRY(megahertz, nvmlDeviceGetClockInfo);
   ENTRY(milliwatts, nvmlDeviceGetPowerUsage);
   ENTRY(milliwatt_limit, nvmlDeviceGetEnforcedPowerLimit);
   ENTRY(slowdowns, nvmlDeviceGetCurrentClocksEventReasons);
@@ -217,6 +219,12 @@ static_assert(ml::slowdown_idle == nvmlClocksEventReasonGpuIdle &&
               ml::slowdown_hardware_thermal == nvmlClocksThrottleReasonHwThermalSlowdown &&
               ml::slowdown_power_brake == nvmlClocksThrottleReasonHwPowerBrakeSlowdown &&
               ml::compute_mode_default == NVML_COMPUTEMODE_DEFAULT);
+static_assert(gpu::clock_sm == NVML_CLOCK_SM && gpu::clock_memory == NVML_CLOCK_MEM &&
+              gpu::field_power_throttle_time == NVML_FI_DEV_PERF_POLICY_POWER &&
+              gpu::field_thermal_throttle_time == NVML_FI_DEV_PERF_POLICY_THERMAL &&
+              gpu::field_memory_temperature == NVML_FI_DEV_MEMORY_TEMP &&
+              gpu::field_energy == NVML_FI_DEV_TOTAL_ENERGY_CONSUMPTION &&
+              gpu::slowdown_power_cap == nvmlClocksEventReasonSwPowerCap);
 static_assert(ml::recovery_none == NVML_GPU_RECOVERY_ACTION_NONE &&
               ml::recovery_reset == NVML_GPU_RECOVERY_ACTION_GPU_RESET &&
               ml::recovery_reboot == NVML_GPU_RECOVERY_ACTION_NODE_REBOOT &&

@@ -5,6 +5,7 @@
 #include <functional>
 #include <list>
 #include <map>
+#include <utility>
 
 #include "base/format.hpp"
 #include "tests/fakes/world.hpp"
@@ -89,6 +90,10 @@ void fill_fabric(nvmlDevice_t device, Info& info) {
 void fill_field(nvmlDevice_t device, nvmlFieldValue_t& value) {
   static const std::map<unsigned, std::pair<const char*, const char*>> fields{
       {NVML_FI_DEV_GET_GPU_RECOVERY_ACTION, {"recovery_action", "0"}},
+      {NVML_FI_DEV_MEMORY_TEMP, {"memory_celsius", "41"}},
+      {NVML_FI_DEV_TOTAL_ENERGY_CONSUMPTION, {"millijoules", "9000000000500"}},
+      {NVML_FI_DEV_PERF_POLICY_POWER, {"power_throttle_ns", "0"}},
+      {NVML_FI_DEV_PERF_POLICY_THERMAL, {"thermal_throttle_ns", "0"}},
       {NVML_FI_DEV_RETIRED_SBE, {"retired_single", "-"}},
       {NVML_FI_DEV_RETIRED_DBE, {"retired_double", "-"}},
       {NVML_FI_DEV_RETIRED_PENDING, {"retirement_pending", "-"}},
@@ -120,6 +125,9 @@ void fill_field(nvmlDevice_t device, nvmlFieldValue_t& value) {
   if (std::string_view(field->second.first).starts_with("nvlink")) {
     value.valueType = NVML_VALUE_TYPE_UNSIGNED_LONG_LONG;
     value.value.ullVal = value.scopeId == 1 ? *found : 0;
+  } else if (!std::in_range<unsigned>(*found)) {
+    value.valueType = NVML_VALUE_TYPE_UNSIGNED_LONG_LONG;
+    value.value.ullVal = *found;
   } else {
     value.valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
     value.value.uiVal = static_cast<unsigned>(*found);
@@ -255,6 +263,11 @@ nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_
 nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t sensor, unsigned* celsius) {
   return sensor == NVML_TEMPERATURE_GPU ? give(__func__, device, celsius, "celsius", "33")
                                         : NVML_ERROR_INVALID_ARGUMENT;
+}
+nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t clock, unsigned* megahertz) {
+  if (clock == NVML_CLOCK_SM) return give(__func__, device, megahertz, "sm_mhz", "1980");
+  return clock == NVML_CLOCK_MEM ? give(__func__, device, megahertz, "memory_mhz", "2619")
+                                 : NVML_ERROR_INVALID_ARGUMENT;
 }
 nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned* milliwatts) {
   return give(__func__, device, milliwatts, "milliwatts", "71500");

@@ -48,3 +48,9 @@ def test_panels_have_ids_and_places_of_their_own():
     cells = [(box["x"] + x, box["y"] + y) for box in (panel["gridPos"] for panel in PANELS)
              for x in range(box["w"]) for y in range(box["h"])]
     assert len(cells) == len(set(cells)) and max(cells)[0] < 24
+
+
+def test_rates_are_not_blank_when_scrapes_are_a_minute_apart():
+    """Grafana takes a query's minimum step for the scrape interval, and makes $__rate_interval four times that."""
+    assert {target.get("interval") for panel in PANELS for target in panel["targets"]
+            if "$__rate_interval" in target["expr"]} == {"1m"}

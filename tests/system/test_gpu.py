@@ -229,7 +229,7 @@ def test_measurements(node):
         'gpu_nvlink_errors_total{,kind="crc"}': 6, "gpu_pcie_replays_total{}": 106,
         "gpu_power_limit_watts{}": 700, "gpu_pcie_link_generation{}": 5,
         'gpu_info{,uuid="GPU-5ea70000-0000-0000-0000-000000000000",model="NVIDIA H100 80GB HBM3",'
-        'serial="1650000000001",vbios="96.00.74.00.01"}': 1}.items()
+        'serial="1650000000001",vbios="96.00.74.00.01",index="0"}': 1}.items()
 
 
 @pytest.mark.parametrize("code, reason, status", [

@@ -22,6 +22,9 @@ PORTS = ["mlx5_0/1", "mlx5_1/1"]
 # The rdma probe needs a real device. test_systemd.py looks for this panel's series on one.
 CONFIG = "probes: {rdma: {enabled: false}}"
 NEEDS_A_DEVICE = "Loopback latency"
+# test_prometheus_rules.py has these, which need a larger fleet, or jobs.
+NEED_MADE_UP_SERIES = ("Devices that differ from the fleet", "Medians of the fleet", "Xid errors in the last hour",
+                       "Jobs on GPUs")
 
 
 def promtool(*words, **options):
@@ -89,6 +92,7 @@ def test_one_cause_gives_one_alert_that_links_to_its_entry(fleet):
     assert entries == [("burnt", "NodeUnfit", "xid_fatal"), ("dead", "DaemonDown", "daemon_unreachable"),
                        ("doomed", "NextRebootBreaks", "next_kernel_unbuilt"),
                        ("upgraded", "NodeUnfit", "reboot_pending")]
+    assert f"Jobs will break on burnt: xid_fatal on {GPUS[1]}" in [each["annotations"]["summary"] for each in alerts]
     assert all(f"\n## {reason}\n" in (REPOSITORY / "docs/reasons.md").read_text() for _, _, reason in entries)
 
 
@@ -118,13 +122,17 @@ def expected_panels():
         "GPU temperature": gpus, "GPU power": gpus, "GPU utilisation": gpus, "GPU memory in use": gpus, "GPUs": gpus,
         "Xid errors in this boot": ("device code", {f"{GPUS[1]}/54": 1}),
         "ECC errors": ("device kind", {f"{gpu}/{kind}": 0 for gpu in GPUS for kind in ("corrected", "uncorrected")}),
+        "GPU SM clock": ("device", dict.fromkeys(GPUS, 1980e6)), "GPU memory temperature": gpus,
+        "GPU throttling": ("device reason", {f"{gpu}/{reason}": 0 for gpu in GPUS
+                                             for reason in ("sw_power_cap", "sw_thermal_slowdown")}),
         "Port state": ("device port", dict.fromkeys(PORTS, 4)),
         "Port rate": ("device port", dict.fromkeys(PORTS, 400e9)),
         "Port traffic": ports, "Port drops and errors": ports, NEEDS_A_DEVICE: ("device", []),
     }
 
 
-@pytest.mark.parametrize("panel", PANELS, ids=lambda panel: panel["title"])
+@pytest.mark.parametrize("panel", [panel for panel in PANELS if panel["title"] not in NEED_MADE_UP_SERIES],
+                         ids=lambda panel: panel["title"])
 def test_each_panel_gets_its_series(fleet, panel):
     labels, expected = expected_panels()[panel["title"]]
     for target in panel["targets"]:

@@ -49,6 +49,7 @@ void read_index(DriverSession& session, const Nvml& nvml, unsigned index, Facts&
   }
   session.work_on({"nvml", address});
   facts.gpus.push_back(read_gpu(device, address));
+  facts.gpus.back().index = index;
 }
 
 void read_gpus(const Gathering& gathering, DriverSession& session, Facts& facts) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "gpu/gather/telemetry.hpp"
+
 namespace accelvitals::gpu {
 namespace {
 
@@ -179,6 +181,7 @@ Readings read_gpu(NvmlDevice& device, std::string address) {
   read_nvlinks(device, gpu);
   gpu.fabric = noted(device, gpu, "fabric", read_fabric(device));
   note_error(device, gpu, Topic::fabric);
+  gpu.telemetry = read_telemetry(device);
 
   gpu.distress = device.distress();
   gpu.was_refused = device.was_refused();
