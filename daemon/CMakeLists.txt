@@ -12,6 +12,8 @@ add_library(daemon STATIC
   config/address.cpp config/config.cpp config/expectation.cpp config/values.cpp
   control/controller.cpp control/messages.cpp control/socket.cpp
   events/file_watches.cpp events/kernel_events.cpp events/node_watcher.cpp
+  cli/history.cpp history/history_file.cpp history/occupants.cpp history/recorder.cpp history/retention.cpp
+  history/stored_event.cpp history/versions.cpp
   http/client.cpp http/routes.cpp http/server.cpp
   scheduling/discovery.cpp scheduling/plan.cpp scheduling/probe_run.cpp scheduling/scheduler.cpp
   scheduling/interests.cpp scheduling/wake_gate.cpp

@@ -12,6 +12,7 @@ int run(const Arguments& arguments) {
   try {
     switch (arguments.command) {
       case Command::serve: return run_serve(arguments);
+      case Command::history: return run_history(arguments);
       case Command::status: return run_status(arguments);
       case Command::inspect: return run_inspect(arguments);
       case Command::explain: return run_explain(arguments);

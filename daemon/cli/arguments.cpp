@@ -61,6 +61,8 @@ class Grammar {
     option(status, "--wait", "DURATION", "Wait this long for the node to be fit",
            [this](const std::string& word) { arguments_->wait = duration_of(word); });
 
+    history_command();
+
     CLI::App& explain = command(Command::explain, "explain", "Say what a reason, a CUDA error or an Xid means");
     explain.add_option("CODE", arguments_->code, "Such as driver_too_old or 803; with none, list every reason")
         ->type_name("");
@@ -124,6 +126,18 @@ class Grammar {
     demo.get_option("--config")->description("Default: the scene's own config");
     for (const auto add : {&Grammar::output, &Grammar::listen}) (this->*add)(demo);
     demo.get_option("--listen")->needs(demo.add_flag("--serve", arguments_->serves_scene, "Serve it over HTTP"));
+  }
+
+  void history_command() {
+    CLI::App& history = command(Command::history, "history", "Show what happened on this node; needs no daemon");
+    option(history, "--since", "DURATION", "Only this far back, such as 2h or 7d",
+           [this](const std::string& word) { arguments_->history.since = duration_of(word); });
+    history.add_option("--device", arguments_->history.device, "Only events of this device")->type_name("DEVICE");
+    history.add_option("--job", arguments_->history.job, "Only events of this Slurm job, pod or container")
+        ->type_name("ID");
+    state_dir(history);
+    format(history, "text|json");
+    history.add_flag("-v,--verbose", arguments_->verbose, "Show all the evidence");
   }
 
   CLI::App& control(const std::string& name, const std::string& help) {

@@ -7,8 +7,14 @@
 
 namespace accelvitals {
 
-enum class Command : std::uint8_t { serve, check, status, inspect, explain, control, capture, replay, demo };
+enum class Command : std::uint8_t { serve, check, status, inspect, explain, control, capture, replay, demo, history };
 enum class Format : std::uint8_t { text, json, prometheus, nagios };
+
+struct HistoryFilter {
+  std::optional<Duration> since;
+  std::string device;
+  std::string job;
+};
 
 struct Arguments {
   Command command = Command::check;
@@ -25,6 +31,7 @@ struct Arguments {
   std::optional<Duration> deep_budget;  ///< Set by --deep.
   Strings inspected_paths;
   std::optional<int> inspected_process;
+  HistoryFilter history;
   control::Request request;
   std::string capture_file;
   bool anonymize = false;

@@ -6,6 +6,7 @@
 namespace accelvitals {
 
 int run_check(const Arguments& arguments);
+int run_history(const Arguments& arguments);
 int run_serve(const Arguments& arguments);
 int run_status(const Arguments& arguments);
 int run_inspect(const Arguments& arguments);

@@ -16,6 +16,8 @@ class Controller {
       : session_(&session), verdict_(&verdict), scheduler_(&scheduler), report_(std::move(report)) {}
 
   Progress handle(const Request& request);
+  /// The device's own name. Throws UsageError for one that the verdict does not know.
+  [[nodiscard]] std::string device_of(const Request& request) const;
 
  private:
   Progress recheck(const Request& request);
@@ -27,8 +29,6 @@ class Controller {
   Progress list_acceptances();
   Progress take_results(const Request& request);
 
-  /// The device's own name. Throws UsageError for one that the verdict does not know.
-  [[nodiscard]] std::string device_of(const Request& request) const;
   [[nodiscard]] std::string with_verdict(const std::string& deed) const;
   /// Waits for the rechecks, then says `deed` and the node's verdict.
   Progress verdict_after(const std::string& deed);

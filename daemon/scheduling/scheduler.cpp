@@ -110,6 +110,7 @@ void Scheduler::run(const SharedSlot& slot) {
               if (!still_planned) return;
               still_planned->running = false;
               if (!is_in_pause) return on_result(still_planned, std::move(result), cleared);
+              listener_.ran(still_planned->plan.name, result);
               verdict_->absorb_state(still_planned->plan.name, std::move(result), cleared);
               still_planned->answering = false;
               arm(still_planned);
@@ -137,6 +138,7 @@ void Scheduler::on_result(const SharedSlot& slot, RunResult result, const std::v
     return;
   }
   const std::string& name = slot->plan.name;
+  listener_.ran(name, result);
   const auto earlier = verdict_->record(name);
   verdict_->absorb(name, std::move(result), cleared, Moment::now());
   // Jitter keeps a fleet that started together from asking its subnet manager together.

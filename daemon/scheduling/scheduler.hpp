@@ -15,6 +15,8 @@ class Scheduler {
   struct Listener {
     std::function<void()> changed;        ///< The verdict has a new result, or the pause has ended.
     std::function<void()> plugin_loaded;  ///< One that could not describe itself before.
+    /// Each result that the verdict is about to take, also in a pause.
+    std::function<void(const std::string& probe, const RunResult&)> ran;
   };
 
   Scheduler(Supervisor& supervisor, Verdict& verdict, Listener listener);

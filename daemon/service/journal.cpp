@@ -41,14 +41,14 @@ std::string advice_for(const ReportedFinding& finding) {
 Journal::Journal(Log log, History earlier)
     : log_(std::move(log)), history_(std::make_shared<const History>(std::move(earlier))) {}
 
-bool Journal::observe(const Report& report) {
+History Journal::observe(const Report& report) {
   std::vector<Change> changes = changes_in(report);
   for (const auto& change : changes) log_change(log_, change);
   // GPUs turning busy and idle would soon push every fault out of the history.
   std::erase_if(changes, [](const Change& change) { return std::max(change.from, change.to) <= Status::pass; });
-  if (!std::exchange(has_observed_, true) || changes.empty()) return false;
+  if (!std::exchange(has_observed_, true) || changes.empty()) return {};
   History history = *history_;
-  for (auto& change : changes) {
+  for (Change change : changes) {
     change.message = printable(change.message, history_text_limit);
     change.fix = printable(change.fix, history_text_limit);
     history.push_back(std::move(change));
@@ -56,7 +56,7 @@ bool Journal::observe(const Report& report) {
   const auto kept = static_cast<std::ptrdiff_t>(std::min(history.size(), history_limit));
   history_ =
       std::make_shared<const History>(std::move_iterator(history.end() - kept), std::move_iterator(history.end()));
-  return true;
+  return changes;
 }
 
 std::vector<Change> Journal::changes_in(const Report& report) {

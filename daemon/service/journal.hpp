@@ -14,8 +14,8 @@ class Journal {
  public:
   Journal(Log log, History earlier);
 
-  /// Whether the history grew. The first report holds what an earlier daemon knew, so its problems are only logged.
-  bool observe(const Report& report);
+  /// What the history grew by. The first report holds what an earlier daemon knew, so its problems are only logged.
+  History observe(const Report& report);
   [[nodiscard]] const std::shared_ptr<const History>& history() const { return history_; }
 
  private:

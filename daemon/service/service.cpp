@@ -42,12 +42,14 @@ Service::Service(Session& session, Log log)
       journal_(log_, *saved_.history),
       scheduler_(*supervisor_, verdict_,
                  {[this] { publish(); },
-                  [this] { session_->rediscover([this](const auto& outcome) { on_replanned(outcome); }); }}),
+                  [this] { session_->rediscover([this](const auto& outcome) { on_replanned(outcome); }); },
+                  [this](const auto& probe, const auto& result) { recorder_.note_run(probe, result, wall_now()); }}),
       controller_(session, verdict_, scheduler_, [this] { return snapshot().report(now()); }) {}
 
 void Service::run() {
   EventLoop& loop = supervisor_->loop();
   supervisor_->inherit(saved_.stuck);
+  record_from(saved_);
   follow_plans();
   board_.post(snapshot());
   server_.emplace(session_->listen_address(),
@@ -117,11 +119,17 @@ void Service::take_over_state() {
   log_.write(Log::Level::info, "the other daemon has left the state folder, so this one goes on from its state");
   verdict_.take_over(std::move(theirs->verdict));
   journal_ = Journal(log_, *theirs->history);
+  record_from(*theirs);
   supervisor_->inherit(std::move(theirs->stuck));
   if (!control_socket_) open_control_socket();
   scheduler_.follow_pause();
   publish();
   save(true);
+}
+
+void Service::record_from(const SavedState& saved) {
+  const Duration uptime = uptime_of(supervisor_->root()).value_or(Duration(0));
+  recorder_.start_from(saved, std::chrono::floor<std::chrono::seconds>(wall_now() - uptime));
 }
 
 void Service::open_control_socket() {
@@ -140,9 +148,20 @@ control::Progress Service::on_command(const control::Request& request) {
                                                request.reason, join(request.probes), request.note)),
                                     " "));
   if (request.command == "clear" && request.device.empty()) store_.forget_load_trouble();
+  const std::string device = device_named_in(request);  // `clear` may forget it
   control::Progress progress = controller_.handle(request);
+  if (const auto answer = progress(); !answer || answer->outcome != control::Outcome::mistaken)
+    recorder_.note_command(request, device, wall_now());
   publish();
   return progress;
+}
+
+std::string Service::device_named_in(const control::Request& request) const {
+  try {
+    return controller_.device_of(request);
+  } catch (const UsageError&) {
+    return "";
+  }
 }
 
 void Service::beat() {
@@ -169,23 +188,26 @@ void Service::publish() {
   const Moment moment = Moment::now();
   update_own_health();
   const Report report = verdict_.report(moment, {}, own_health_.findings());
-  const bool changed = journal_.observe(report);
+  recorder_.note_changes(journal_.observe(report), report);
   board_.post(snapshot());
   const std::string readiness(trim(to_readiness(report)));
   if (std::exchange(readiness_, readiness) != readiness) systemd::notify("STATUS=" + readiness);
-  save(changed);
+  save(false);
   if (const Instant next = verdict_.next_change(moment); next != Instant::max())
     expiry_timer_ = supervisor_->loop().after(next - moment.at, [this] { publish(); });
 }
 
 void Service::save(bool urgent) {
+  StoredEvents events = recorder_.take();
+  urgent |= !events.empty();
   auto stuck = supervisor_->stuck();
   urgent |= saved_revision_ != verdict_.revision() || saved_.stuck.size() != stuck.size();
   if (!urgent && now() - saved_at_ < save_period) return;
   saved_.stuck = std::move(stuck);
   saved_at_ = now();
   saved_revision_ = verdict_.revision();
-  store_.save({saved_.place, verdict_.saved(), saved_.stuck, journal_.history()});
+  store_.save({saved_.place, verdict_.saved(), saved_.stuck, journal_.history(), recorder_.versions()},
+              std::move(events));
 }
 
 }  // namespace accelvitals

@@ -2,6 +2,7 @@
 
 #include "daemon/control/controller.hpp"
 #include "daemon/events/node_watcher.hpp"
+#include "daemon/history/recorder.hpp"
 #include "daemon/http/routes.hpp"
 #include "daemon/http/server.hpp"
 #include "daemon/service/journal.hpp"
@@ -24,8 +25,11 @@ class Service {
   void reload();
   void on_replanned(const Session::Reload& outcome);
   void take_over_state();
+  void record_from(const SavedState& saved);
   void open_control_socket();
   control::Progress on_command(const control::Request& request);
+  /// Empty for the node, and for a name that the controller will refuse.
+  [[nodiscard]] std::string device_named_in(const control::Request& request) const;
 
   bool update_own_health();
   [[nodiscard]] Snapshot snapshot() const;
@@ -42,6 +46,7 @@ class Service {
   std::uint64_t saved_revision_ = 0;
   Verdict verdict_;
   Journal journal_;
+  EventRecorder recorder_;
   OwnHealth own_health_;
   Scheduler scheduler_;
   control::Controller controller_;

@@ -160,6 +160,7 @@ std::string encode_state(const SavedState& state) {
   for (const auto& worker : state.stuck) json["stuck"].push_back(stuck_json(worker));
   if (verdict.pause) json["pause"] = pause_json(*verdict.pause);
   for (const auto& change : *state.history) json["history"].push_back(change_json(change));
+  for (const auto& [series, labels] : state.versions) json["versions"][series] = pairs_json(labels);
   return dump(json) + "\n";
 }
 
@@ -183,7 +184,12 @@ SavedState decode_state(std::string_view source, const Place& place, Instant at)
   History history;
   for (const auto& change : json.value("history", Json())) history.push_back(change_from(change));
   state.history = std::make_shared<const History>(std::move(history));
+  const Json versions = json.value("versions", Json::object());
+  for (const auto& [series, labels] : versions.items()) state.versions[series] = pairs_from(labels);
+  state.is_of_this_boot = is_this_boot;
   if (!is_this_boot) {
+    for (const auto& [name, probe] : verdict.probes)
+      std::ranges::copy_if(probe.holds, std::back_inserter(state.ended_by_reboot), is_cured_by_reboot);
     verdict.note_reboot();
     return state;
   }

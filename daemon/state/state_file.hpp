@@ -1,6 +1,7 @@
 // The state file's format. docs/architecture.md describes it.
 #pragma once
 
+#include "daemon/history/versions.hpp"
 #include "daemon/machine.hpp"
 #include "daemon/supervision/stuck_worker.hpp"
 #include "daemon/verdict/verdict.hpp"
@@ -19,7 +20,10 @@ struct SavedState {
   SavedVerdict verdict{};
   std::vector<StuckWorker> stuck{};
   std::shared_ptr<const History> history = std::make_shared<const History>();
+  KnownVersions versions{};
   bool was_of_another_machine = false;
+  bool is_of_this_boot = false;
+  std::vector<ReportedFinding> ended_by_reboot{};
 };
 
 /// The file is sound, but this release does not know its format.

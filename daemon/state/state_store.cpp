@@ -12,6 +12,8 @@
 #include "base/format.hpp"
 #include "base/node_files.hpp"
 #include "base/spawn.hpp"
+#include "daemon/history/history_file.hpp"
+#include "daemon/history/retention.hpp"
 
 namespace accelvitals {
 namespace {
@@ -20,6 +22,7 @@ constexpr std::size_t state_size_limit = 64 << 20;
 constexpr std::chrono::seconds wait_for_last_write{2};
 constexpr Duration longest_save = std::chrono::seconds(30);
 constexpr Duration load_trouble_time = std::chrono::hours(1);
+constexpr HistoryRoom room_for_unwritten{.events = 500, .bytes = 256 << 10};
 constexpr const char* system_folder = "/var/lib/accelvitals";
 
 std::string file_in(const std::string& folder) { return folder + "/state.json"; }
@@ -68,10 +71,12 @@ struct StateStore::Writer {
   std::mutex claiming;  ///< Guards the lock.
   Descriptor lock;
   std::atomic<bool> was_anothers = false;
+  HistoryFile history;
 
   std::mutex mutex;
   std::condition_variable changed;
   std::optional<SavedState> next;
+  StoredEvents unwritten;
   std::string trouble;
   Instant writing_since = Instant::max();
   bool may_resume = false;  ///< The next state holds what the other daemon saved.
@@ -104,16 +109,28 @@ struct StateStore::Writer {
     return static_cast<bool>(lock);
   }
 
-  /// Returns what went wrong.
-  std::string write(const SavedState& state) {
+  /// Returns what went wrong. The state is worth saving even so.
+  std::string write_events(const MachineId& machine, StoredEvents& events) {
+    try {
+      history.add(folder, machine, events);
+      events.clear();
+      return "";
+    } catch (const std::exception& error) {
+      return printable(error.what(), 500);
+    }
+  }
+
+  /// Returns what went wrong, and leaves in `events` those that were not written.
+  std::string write(const SavedState& state, StoredEvents& events) {
     try {
       {
         const std::lock_guard guard(claiming);
         if (!was_anothers) claim_folder();
         if (was_anothers) return text("another daemon uses {}", printable(folder));
       }
+      std::string outcome = write_events(state.place.machine, events);
       replace_file(file_in(folder), encode_state(state));
-      return "";
+      return outcome;
     } catch (const std::exception& error) {
       return printable(error.what(), 500);
     }
@@ -126,9 +143,14 @@ struct StateStore::Writer {
       const auto state = std::exchange(next, std::nullopt);
       if (!state) break;
       writing_since = now();
+      StoredEvents events = std::exchange(unwritten, {});
       guard.unlock();
-      std::string outcome = write(*state);
+      std::string outcome = write(*state, events);
       guard.lock();
+      if (!events.empty()) {
+        append(events, std::move(unwritten));
+        unwritten = condensed(std::move(events), room_for_unwritten);
+      }
       trouble = std::move(outcome);
       writing_since = Instant::max();
     }
@@ -175,12 +197,18 @@ std::optional<SavedState> StateStore::take_over(const Place& place) {
   SavedState state = load(place);
   const std::lock_guard guard(writer_->mutex);
   writer_->next.reset();
+  // The other daemon has recorded the same changes. Only events with a witness are known as repeats.
+  std::erase_if(writer_->unwritten, [](const StoredEvent& event) { return event.witness == 0; });
   writer_->may_resume = true;
   return state;
 }
 
-void StateStore::save(SavedState state) {
+void StateStore::save(SavedState state, StoredEvents events) {
   const std::lock_guard guard(writer_->mutex);
+  if (!events.empty()) {
+    append(writer_->unwritten, std::move(events));
+    writer_->unwritten = condensed(std::move(writer_->unwritten), room_for_unwritten);
+  }
   writer_->next = std::move(state);
   if (std::exchange(writer_->may_resume, false)) writer_->was_anothers = false;
   writer_->changed.notify_all();

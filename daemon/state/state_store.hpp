@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/history/stored_event.hpp"
 #include "daemon/state/state_file.hpp"
 
 namespace accelvitals {
@@ -25,7 +26,8 @@ class StateStore {
   /// first write would erase it.
   std::optional<SavedState> take_over(const Place& place);
   /// Replaces the file atomically, on a thread of its own, so that a slow disk delays nothing.
-  void save(SavedState state);
+  /// The events go to the history first, so that a crash between the two writes loses none.
+  void save(SavedState state, StoredEvents events = {});
 
   [[nodiscard]] const std::string& folder() const;
   /// Throws std::system_error.

@@ -24,6 +24,10 @@ def finding(status="pass", reason="", check="main", device="", subject="", actio
             *(word for pair in evidence.items() for word in pair))
 
 
+def event(message, kind="error", device="", job="", time=0, **evidence):
+    return ("event", kind, device, job, message, time, *(word for pair in evidence.items() for word in pair))
+
+
 def step(call, device="", kind="vendor"):
     return ("step", call, device, ["vendor", "advisory", "own"].index(kind))
 

@@ -89,6 +89,12 @@ void perform(const Run& run, const av_run& raw, Fields line) {
            return run.report(found(scripted_fault, {"held", f[1]}, "It is held.", "Clear it."));
          run.report(passed({"held", f[1]}, "It is over."));
        }},
+      {"event",
+       [&](Fields f) {
+         run.history_event({f[1], f[2], f[3], f[4], pairs_after(f, 6),
+                            std::chrono::sys_seconds(std::chrono::seconds(std::stoll(f[5])))});
+       }},
+      {"jobs", [&](Fields f) { run.device({f[1], "gpu", DevicePresence::unknown, {}, pairs_after(f, 2)}); }},
       {"part", [&](Fields f) { run.add_part(f[1]); }},
       {"part_on", [&](Fields f) { run.add_part(f[1], f[2].c_str()); }},
       {"hardware", [&](Fields f) { run.hardware(f[1] == "1"); }},

@@ -1,0 +1,103 @@
+#include "daemon/history/retention.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <ranges>
+#include <tuple>
+
+#include "base/strings.hpp"
+
+namespace accelvitals {
+namespace {
+
+/// A time that is worked out from the uptime differs a little from run to run.
+constexpr std::chrono::seconds dating_error{2};
+constexpr std::chrono::minutes longest_gap_in_repeats{10};
+constexpr std::size_t bytes_besides_text = 160;
+
+std::string topic_of(const HistoryEvent& event) {
+  const std::string code = value_in(event.evidence, "code");
+  return code.empty() ? std::string(before(event.message, ":")) : code;
+}
+
+void sort_by_turn(std::vector<Retention::Entry>& entries) {
+  std::ranges::sort(entries, [](const auto& one, const auto& other) {
+    return std::tie(one.turn, other.number) < std::tie(other.turn, one.number);
+  });
+}
+
+void take_turns(std::vector<Retention::Entry>& entries, std::size_t Retention::Entry::* sort) {
+  std::map<std::size_t, std::uint32_t> turns;
+  for (auto& entry : entries) entry.turn = turns[entry.*sort]++;
+  sort_by_turn(entries);
+}
+
+}  // namespace
+
+StoredEvent Retention::Entry::with_repeats(StoredEvent event) const {
+  event.count = count;
+  event.last = last;
+  event.witness = witness;
+  return event;
+}
+
+void Retention::add(const StoredEvent& event) {
+  const std::hash<std::string> hash;
+  const std::string group = event.kind + '\n' + event.device + '\n';
+  std::string whole = group + event.message;
+  for (const auto& [name, value] : event.evidence) whole.append("\n").append(name).append("\n").append(value);
+  const auto bytes = static_cast<std::uint32_t>(whole.size() + event.job.size() + bytes_besides_text);
+  const Entry entry{hash(group), hash(group + topic_of(event)),
+                    hash(whole), hash(event.job),
+                    event.time,  event.last,
+                    added_++,    bytes,
+                    event.count, event.witness};
+  if (entry.witness == 0 || !fold(entry)) entries_.push_back(entry);
+}
+
+bool Retention::fold(const Entry& entry) {
+  for (Entry& earlier : entries_ | std::views::reverse) {
+    if (earlier.identity != entry.identity || earlier.witness == 0 || entry.time < earlier.time - dating_error)
+      continue;
+    if (earlier.witness != entry.witness && entry.time <= earlier.last + dating_error) {
+      // A run was repeated after a crash. Its process may have gone since, so the job is not compared.
+      earlier.count = std::max(earlier.count, entry.count);
+      if (entry.last <= earlier.last + dating_error) return true;
+    } else if (earlier.job == entry.job && entry.time <= earlier.last + longest_gap_in_repeats) {
+      earlier.count += std::min(entry.count, UINT32_MAX - earlier.count);
+    } else {
+      continue;
+    }
+    earlier.last = std::max(earlier.last, entry.last);
+    earlier.witness = entry.witness;
+    return true;
+  }
+  return false;
+}
+
+std::vector<Retention::Entry> Retention::kept(HistoryRoom room) && {
+  sort_by_turn(entries_);
+  take_turns(entries_, &Entry::topic);
+  take_turns(entries_, &Entry::group);
+  std::size_t count = 0;
+  for (const Entry& entry : entries_) {
+    if (count == room.events || entry.bytes > room.bytes || entry.turn >= room.of_one_kind_and_device) break;
+    room.bytes -= entry.bytes;
+    ++count;
+  }
+  entries_.erase(entries_.begin() + static_cast<std::ptrdiff_t>(count), entries_.end());
+  std::ranges::sort(entries_, {}, &Entry::number);
+  return std::move(entries_);
+}
+
+StoredEvents condensed(StoredEvents events, HistoryRoom room) {
+  Retention retention;
+  for (const auto& event : events) retention.add(event);
+  StoredEvents kept;
+  for (const auto& entry : std::move(retention).kept(room))
+    kept.push_back(entry.with_repeats(std::move(events[entry.number])));
+  return kept;
+}
+
+}  // namespace accelvitals
