@@ -76,7 +76,8 @@ void EventRecorder::note_changes(const History& changes, const Report& report) {
 }
 
 void EventRecorder::note_command(const control::Request& request, const std::string& device, WallTime wall) {
-  if (request.command == "acceptances" || request.command == "results") return;
+  // The others only read, or show as changes of findings.
+  if (!is_among(request.command, Strings{"recheck", "clear", "pause", "resume", "accept", "revoke"})) return;
   const std::string length = request.length > Duration(0) ? duration_text(request.length) : "";
   const Pairs evidence = without_empty_values({{"command", request.command},
                                                {"reason", request.reason},
