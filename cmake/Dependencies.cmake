@@ -11,6 +11,10 @@ pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 # Static where there is a choice: see self_contained.
 find_library(Z_LIBRARY NAMES libz.a z REQUIRED)
 
+# Not linked: `status` and `fleet` open it when they run, so that it takes none of the daemon's memory.
+find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
+find_library(CURL_RUNTIME_LIBRARY libcurl.so.4 REQUIRED)
+
 # Headers only: the RDMA probe opens the node's own libraries when it runs.
 find_path(VERBS_INCLUDE_DIR infiniband/verbs.h REQUIRED)
 find_path(RDMACM_INCLUDE_DIR rdma/rdma_cma.h REQUIRED)

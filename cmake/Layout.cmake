@@ -13,6 +13,15 @@ function(use_private_runtime target path)
             -P ${PROJECT_SOURCE_DIR}/cmake/LinkRuntime.cmake)
 endfunction()
 
+# add_to_private_runtime(TARGET LIBRARY): the same for a library that the target opens with dlopen.
+function(add_to_private_runtime target library)
+  cmake_path(GET library FILENAME soname)
+  add_custom_command(TARGET ${target} POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -DFILE=${library} -DFOLDER=${private_build_dir}/runtime
+            -P ${PROJECT_SOURCE_DIR}/cmake/LinkRuntime.cmake
+    COMMAND ${CMAKE_COMMAND} -E create_symlink ${library} ${private_build_dir}/runtime/${soname})
+endfunction()
+
 # Lets a plugin find libmnl. DT_RUNPATH, unlike the DT_RPATH above, does not reach the vendor libraries that it loads.
 function(use_netlink target)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/../runtime")

@@ -4,17 +4,23 @@ target_link_libraries(installation PUBLIC base)
 add_library(protocol STATIC protocol/encode.cpp protocol/record_parser.cpp)
 target_link_libraries(protocol PUBLIC report)
 
+add_library(fleet STATIC
+  fleet/answer.cpp fleet/curl.cpp fleet/fetch.cpp fleet/host.cpp fleet/host_list.cpp fleet/output.cpp fleet/survey.cpp)
+target_include_directories(fleet SYSTEM PRIVATE ${CURL_INCLUDE_DIR})
+target_link_libraries(fleet PUBLIC report PRIVATE ${CMAKE_DL_LIBS})
+
 add_library(daemon STATIC
   capture/address_mask.cpp capture/anonymize.cpp capture/capture.cpp capture/capture_file.cpp capture/captured_config.cpp
   capture/recording.cpp
   cli/arguments.cpp cli/capture.cpp cli/check.cpp cli/control.cpp cli/demo.cpp cli/explain.cpp cli/inspect.cpp
   cli/output.cpp cli/progress.cpp cli/replay.cpp cli/run_once.cpp cli/serve.cpp cli/status.cpp
+  cli/fleet.cpp
   config/address.cpp config/config.cpp config/expectation.cpp config/values.cpp
   control/controller.cpp control/messages.cpp control/socket.cpp
   events/file_watches.cpp events/kernel_events.cpp events/node_watcher.cpp
   cli/history.cpp history/history_file.cpp history/occupants.cpp history/recorder.cpp history/retention.cpp
   history/stored_event.cpp history/versions.cpp
-  http/client.cpp http/routes.cpp http/server.cpp
+  http/routes.cpp http/server.cpp
   scheduling/discovery.cpp scheduling/plan.cpp scheduling/probe_run.cpp scheduling/scheduler.cpp
   scheduling/interests.cpp scheduling/wake_gate.cpp
   service/journal.cpp service/log.cpp service/own_health.cpp service/service.cpp service/systemd.cpp
@@ -26,13 +32,14 @@ add_library(daemon STATIC
   event_loop.cpp gzip.cpp machine.cpp session.cpp)
 target_compile_definitions(daemon PRIVATE ACCELVITALS_VERSION="${PROJECT_VERSION}" ZLIB_CONST)
 target_link_libraries(daemon
-  PUBLIC exporters installation protocol yaml_reader
+  PUBLIC exporters fleet installation protocol yaml_reader
   PRIVATE Boost::headers CLI11::CLI11 spdlog::spdlog Threads::Threads ${Z_LIBRARY})
 
 add_executable(accelvitals main.cpp)
 target_link_libraries(accelvitals PRIVATE daemon)
 set_target_properties(accelvitals PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 use_private_runtime(accelvitals ../${private_dir}/runtime)
+add_to_private_runtime(accelvitals ${CURL_RUNTIME_LIBRARY})
 install(TARGETS accelvitals RUNTIME DESTINATION bin)
 
 add_executable(accelvitals-worker worker/command_probe.cpp worker/host.cpp worker/main.cpp worker/node_libc.cpp)

@@ -14,6 +14,7 @@ int run(const Arguments& arguments) {
       case Command::serve: return run_serve(arguments);
       case Command::history: return run_history(arguments);
       case Command::status: return run_status(arguments);
+      case Command::fleet: return run_fleet(arguments);
       case Command::inspect: return run_inspect(arguments);
       case Command::explain: return run_explain(arguments);
       case Command::control: return run_control(arguments);

@@ -57,11 +57,14 @@ class Grammar {
            [this](const std::string& word) { arguments_->log_format = choose<LogFormat>(word, {"text", "json"}); });
 
     CLI::App& status = command(Command::status, "status", "Print the running daemon's report");
-    for (const auto add : {&Grammar::probes, &Grammar::listen, &Grammar::output}) (this->*add)(status);
+    for (const auto add : {&Grammar::probes, &Grammar::output}) (this->*add)(status);
+    status.add_option("--listen", arguments_->daemon_host, "The daemon's name or address; default: 127.0.0.1:19405")
+        ->type_name("HOST[:PORT]");
     option(status, "--wait", "DURATION", "Wait this long for the node to be fit",
            [this](const std::string& word) { arguments_->wait = duration_of(word); });
 
     history_command();
+    fleet_command();
 
     CLI::App& explain = command(Command::explain, "explain", "Say what a reason, a CUDA error or an Xid means");
     explain.add_option("CODE", arguments_->code, "Such as driver_too_old or 803; with none, list every reason")
@@ -107,6 +110,22 @@ class Grammar {
     added.add_option("--config", arguments_->config, "Default: /etc/accelvitals/config.yaml, if it exists")
         ->type_name("FILE");
     return added;
+  }
+
+  void fleet_command() {
+    CLI::App& added = command(Command::fleet, "fleet", "Ask many nodes at once, and group them by cause");
+    // Not a positional option, whose value CLI11 would take for a list of its own if it has brackets at both ends.
+    added.allow_extras()->footer("The other words are hosts: NAME, NAME:PORT, or a range such as 'gpu-[001-500]'.");
+    added.callback([this, &added] {
+      arguments_->command = Command::fleet;
+      arguments_->hosts = added.remaining();
+    });
+    added.add_option("--hosts-file", arguments_->hosts_files, "A file of hosts; # starts a comment")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
+    option(added, "--timeout", "DURATION", "How long to wait for each host; default: 5s",
+           [this](const std::string& word) { arguments_->host_timeout = duration_of(word); });
+    format(added, "text|json");
   }
 
   void capture_commands() {

@@ -7,7 +7,19 @@
 
 namespace accelvitals {
 
-enum class Command : std::uint8_t { serve, check, status, inspect, explain, control, capture, replay, demo, history };
+enum class Command : std::uint8_t {
+  serve,
+  check,
+  status,
+  fleet,
+  inspect,
+  explain,
+  control,
+  capture,
+  replay,
+  demo,
+  history
+};
 enum class Format : std::uint8_t { text, json, prometheus, nagios };
 
 struct HistoryFilter {
@@ -26,7 +38,11 @@ struct Arguments {
   std::optional<Address> listen;
   std::string state_dir;
   std::optional<LogFormat> log_format;
+  std::string daemon_host;  ///< The --listen of `status`, which may be a name.
   Duration wait{};
+  Strings hosts;
+  Strings hosts_files;
+  Duration host_timeout = std::chrono::seconds(5);
   std::string code;
   std::optional<Duration> deep_budget;  ///< Set by --deep.
   Strings inspected_paths;

@@ -9,6 +9,7 @@ int run_check(const Arguments& arguments);
 int run_history(const Arguments& arguments);
 int run_serve(const Arguments& arguments);
 int run_status(const Arguments& arguments);
+int run_fleet(const Arguments& arguments);
 int run_inspect(const Arguments& arguments);
 int run_explain(const Arguments& arguments);
 int run_capture(const Arguments& arguments);

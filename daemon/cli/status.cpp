@@ -3,7 +3,8 @@
 #include "base/format.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/output.hpp"
-#include "daemon/http/client.hpp"
+#include "daemon/fleet/fetch.hpp"
+#include "daemon/fleet/host.hpp"
 #include "daemon/reasons.hpp"
 #include "daemon/session.hpp"
 #include "exporters/json.hpp"
@@ -12,28 +13,46 @@
 namespace accelvitals {
 namespace {
 
-constexpr Duration answer_time = std::chrono::seconds(3);
+constexpr fleet::FetchLimits answer_limits{.timeout = std::chrono::seconds(3), .megabytes = 64};
 constexpr Duration poll_period{250};
 
-Report fetch_report(const Address& daemon, const Strings& probes) {
-  std::string problem;
-  try {
-    const auto reply =
-        http::get(daemon, probes.empty() ? "/health" : "/health?probe=" + join(probes, ","), answer_time);
-    if (reply.code == 404 && !probes.empty()) throw UsageError(printable(trim(reply.body), 500));
-    problem = "what answers there is not accelvitals";
-    return report_from_json(reply.body);
-  } catch (const UsageError&) {
-    throw;
-  } catch (const std::exception& error) {
-    if (problem.empty()) problem = error.what();
+fleet::Host daemon_to_ask(const Arguments& arguments) {
+  const std::string& given = arguments.daemon_host;
+  const auto address = given.empty() ? load_config(arguments.config).listen : Address::parse(given);
+  if (address) {
+    const Address reachable = address->for_client();
+    return {reachable.str(), reachable.host, reachable.port};
   }
-  return report_of(
-      node_name(""),
-      found(reasons::daemon_unreachable, {"daemon"}, text("No daemon answers at {}: {}.", daemon.str(), problem),
-            "Start it with `systemctl start accelvitals`, name its address with --listen, or run `accelvitals check`, "
-            "which needs no daemon."),
-      wall_now());
+  try {
+    return fleet::Host::parse(given, load_config(arguments.config).listen.port);
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(text("--listen: {}", error.what()));
+  }
+}
+
+Report no_report(const std::string& message, const std::string& fix) {
+  return report_of(node_name(""), found(reasons::daemon_unreachable, {"daemon"}, message, fix), wall_now());
+}
+
+Report fetch_report(const fleet::Host& daemon, const Strings& probes) {
+  fleet::Fetched reply;
+  try {
+    reply = fleet::fetch(daemon.url(probes.empty() ? "/health" : "/health?probe=" + join(probes, ",")), answer_limits);
+  } catch (const std::runtime_error& error) {
+    return no_report(text("The daemon was not asked: {}.", error.what()),
+                     "Install libcurl, or run `accelvitals check`, which does not need it.");
+  }
+  if (reply.problem.empty()) {
+    if (reply.code == 404 && !probes.empty()) throw UsageError(printable(trim(reply.body), 500));
+    try {
+      return report_from_json(reply.body);
+    } catch (const std::exception&) {
+      reply.problem = "what answers there is not accelvitals";
+    }
+  }
+  return no_report(text("No daemon answers at {}: {}.", daemon.given, reply.problem),
+                   "Start it with `systemctl start accelvitals`, name its address with --listen, or run "
+                   "`accelvitals check`, which needs no daemon.");
 }
 
 }  // namespace
@@ -42,7 +61,7 @@ int run_status(const Arguments& arguments) {
   for (const auto& name : arguments.probes) {
     if (!is_name(name, "-")) throw UsageError(text("'{}' is not a probe's name", printable(name, 60)));
   }
-  const Address daemon = (arguments.listen ? *arguments.listen : load_config(arguments.config).listen).for_client();
+  const fleet::Host daemon = daemon_to_ask(arguments);
   const Instant deadline = now() + arguments.wait;
   Report report = fetch_report(daemon, arguments.probes);
   for (std::string said; !report.is_fit() && now() < deadline; report = fetch_report(daemon, arguments.probes)) {
@@ -51,7 +70,10 @@ int run_status(const Arguments& arguments) {
   }
   // Only the daemon has the measurements.
   if (arguments.format == Format::prometheus && !report.probes.empty() && arguments.probes.empty()) {
-    print(http::get(daemon, "/metrics", answer_time).body);
+    const auto metrics = fleet::fetch(daemon.url("/metrics"), answer_limits);
+    if (!metrics.problem.empty())
+      throw std::runtime_error(text("no metrics from {}: {}", daemon.given, metrics.problem));
+    print(metrics.body);
     return exit_code(report.status, arguments.format);
   }
   return print_report(report, arguments);

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from harness.endpoints import endpoints, http_reply
 from harness.node import LIB
 from harness.nvidia import add_gpus
 from harness.packages import inside, pack, unpack_tarball
@@ -90,6 +91,12 @@ def test_the_tarball_runs_on_an_older_distribution_with_none_of_the_builds_libra
     report.one(driver_version("r535"), probe="cuda", check="library", status="pass")
     report.one(driver_version("r535"), probe="driver", check="module_version", status="pass")
 
+    with endpoints([http_reply(json.dumps(report.document))]) as (address,):
+        node.write("etc/hosts", "127.0.0.1 gpu-017\n")
+        asked = report_from(*inside(node.root, {}), "/srv/any where/bin/accelvitals", "status", "--listen",
+                            address.replace("127.0.0.1", "gpu-017"))
+    assert asked.findings == report.findings
+
 
 def test_prometheus_cpp_is_built_where_it_is_not_packaged(tmp_path):
     (tmp_path / "main.cpp").write_text("""#include <prometheus/text_serializer.h>
@@ -110,7 +117,7 @@ def test_prometheus_cpp_is_built_where_it_is_not_packaged(tmp_path):
 def test_the_deb_names_what_it_needs(scratch):
     package = pack("DEB", scratch)
     needs = output_of("dpkg-deb", "--field", package, "Depends")
-    assert "libkmod" in needs and "libspdlog" in needs
+    assert "libkmod" in needs and "libspdlog" in needs and "libcurl4" in needs
     output_of("dpkg-checkbuilddeps", "-I", "-d", needs, "/dev/null")
     assert not re.search("nvidia|cuda|verbs|rdma", needs)
     listing = output_of("dpkg-deb", "--contents", package)

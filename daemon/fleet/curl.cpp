@@ -1,0 +1,51 @@
+#include "daemon/fleet/curl.hpp"
+
+#include <dlfcn.h>
+
+#include <stdexcept>
+
+#include "base/format.hpp"
+#include "base/strings.hpp"
+
+namespace accelvitals::fleet {
+namespace {
+
+void* loaded(void* result) {
+  if (result != nullptr) return result;
+  const char* error = ::dlerror();
+  throw std::runtime_error(
+      text("this command needs libcurl, which cannot be loaded ({}); install the package libcurl4 or libcurl",
+           printable(error != nullptr ? error : "no reason given", 300)));
+}
+
+Curl open_curl() {
+  // Never closed: a thread that looks up a name may outlive its transfer.
+  void* library = loaded(::dlopen("libcurl.so.4", RTLD_NOW | RTLD_LOCAL));
+  const auto find = [library]<class Function>(Function& function, const char* name) {
+    function = reinterpret_cast<Function>(loaded(::dlsym(library, name)));
+  };
+  Curl curl;
+  find(curl.easy_init, "curl_easy_init");
+  find(curl.easy_cleanup, "curl_easy_cleanup");
+  find(curl.easy_setopt, "curl_easy_setopt");
+  find(curl.easy_getinfo, "curl_easy_getinfo");
+  find(curl.easy_strerror, "curl_easy_strerror");
+  find(curl.multi_init, "curl_multi_init");
+  find(curl.multi_cleanup, "curl_multi_cleanup");
+  find(curl.multi_add_handle, "curl_multi_add_handle");
+  find(curl.multi_remove_handle, "curl_multi_remove_handle");
+  find(curl.multi_perform, "curl_multi_perform");
+  find(curl.multi_wait, "curl_multi_wait");
+  find(curl.multi_info_read, "curl_multi_info_read");
+  find(curl.multi_strerror, "curl_multi_strerror");
+  return curl;
+}
+
+}  // namespace
+
+const Curl& Curl::load() {
+  static const Curl curl = open_curl();
+  return curl;
+}
+
+}  // namespace accelvitals::fleet

@@ -1,0 +1,155 @@
+#include "daemon/fleet/fetch.hpp"
+
+#include <sys/resource.h>
+
+#include <map>
+#include <memory>
+#include <stdexcept>
+
+#include "base/format.hpp"
+#include "base/spawn.hpp"
+#include "daemon/fleet/curl.hpp"
+
+namespace accelvitals::fleet {
+namespace {
+
+constexpr std::size_t most_at_once = 1024;
+/// Few, so that replies are read and freed while later hosts are still being asked.
+constexpr std::size_t starts_a_round = 16;
+/// While all bodies together pass `crowded_bytes`, none may grow past `usual_bytes`.
+constexpr std::size_t crowded_bytes = 64 << 20;
+constexpr std::size_t usual_bytes = 256 << 10;
+
+/// Raises the limit on open files as far as is useful and allowed.
+std::size_t transfers_at_once() {
+  constexpr rlim_t reserved = 16;
+  constexpr rlim_t each = 3;  // while a name is looked up
+  rlimit files{};
+  if (::getrlimit(RLIMIT_NOFILE, &files) != 0) return 1;
+  const rlimit raised{std::min<rlim_t>(files.rlim_max, reserved + each * most_at_once), files.rlim_max};
+  if (raised.rlim_cur > files.rlim_cur && ::setrlimit(RLIMIT_NOFILE, &raised) == 0) files = raised;
+  return std::min<std::size_t>((std::max(files.rlim_cur, reserved + each) - reserved) / each, most_at_once);
+}
+
+class Transfers {
+ public:
+  explicit Transfers(FetchLimits limits) : limits_(limits) {
+    if (!multi_) throw std::runtime_error("libcurl cannot start");
+  }
+  Transfers(const Transfers&) = delete;
+  Transfers& operator=(const Transfers&) = delete;
+  ~Transfers() {
+    for (const auto& entry : running_) curl_.multi_remove_handle(multi_.get(), entry.first);
+  }
+
+  [[nodiscard]] std::size_t count() const { return running_.size(); }
+
+  void start(std::size_t index, const std::string& url) {
+    Easy easy(curl_.easy_init(), curl_.easy_cleanup);
+    CURL* handle = easy.get();
+    if (handle == nullptr) throw std::runtime_error("libcurl cannot start a transfer");
+    Transfer& transfer = running_.emplace(handle, Transfer{this, index, std::move(easy), ""}).first->second;
+    const auto set = [&](CURLoption option, auto value) { curl_.easy_setopt(handle, option, value); };
+    set(CURLOPT_URL, url.c_str());
+    set(CURLOPT_PROXY, "");  // http_proxy is for the way out of a cluster
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_FORBID_REUSE, 1L);
+    set(CURLOPT_TIMEOUT_MS, static_cast<long>(limits_.timeout.count()));
+    set(CURLOPT_WRITEFUNCTION, &Transfers::receive);
+    set(CURLOPT_WRITEDATA, &transfer);
+    if (!authorities_.empty()) set(CURLOPT_CAINFO, authorities_.c_str());
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    set(CURLOPT_QUICK_EXIT, 1L);  // or a timeout would wait for a slow name server
+#endif
+    require(curl_.multi_add_handle(multi_.get(), handle));
+  }
+
+  void advance(const TakeFetched& take) {
+    int ignored = 0;
+    require(curl_.multi_perform(multi_.get(), &ignored));
+    while (const CURLMsg* message = curl_.multi_info_read(multi_.get(), &ignored)) {
+      if (message->msg == CURLMSG_DONE) finish(message->easy_handle, message->data.result, take);
+    }
+  }
+
+  void wait() { require(curl_.multi_wait(multi_.get(), nullptr, 0, 1000, nullptr)); }
+
+ private:
+  using Easy = std::unique_ptr<CURL, decltype(Curl::easy_cleanup)>;
+  struct Transfer {
+    Transfers* owner;
+    std::size_t index;
+    Easy easy;
+    std::string body;
+  };
+
+  static std::size_t receive(char* bytes, std::size_t /*one*/, std::size_t size, void* context) {
+    Transfer& transfer = *static_cast<Transfer*>(context);
+    Transfers& all = *transfer.owner;
+    const std::size_t limit = all.held_bytes_ > crowded_bytes ? usual_bytes : all.limits_.megabytes << 20;
+    if (transfer.body.size() + size > limit) return 0;
+    transfer.body.append(bytes, size);
+    all.held_bytes_ += size;
+    return size;
+  }
+
+  void finish(CURL* handle, CURLcode result, const TakeFetched& take) {
+    Transfer& transfer = running_.at(handle);
+    const std::size_t index = transfer.index;
+    Fetched fetched{problem_of(handle, result), 0, std::move(transfer.body)};
+    held_bytes_ -= fetched.body.size();
+    curl_.easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &fetched.code);
+    curl_.multi_remove_handle(multi_.get(), handle);
+    running_.erase(handle);
+    take(index, std::move(fetched));
+  }
+
+  [[nodiscard]] std::string problem_of(CURL* handle, CURLcode result) const {
+    long error_number = 0;
+    curl_.easy_getinfo(handle, CURLINFO_OS_ERRNO, &error_number);
+    if (result == CURLE_COULDNT_CONNECT && error_number != 0) return error_text(static_cast<int>(error_number));
+    switch (result) {
+      case CURLE_OK: return "";
+      case CURLE_OPERATION_TIMEDOUT: return text("Timed out after {}", duration_text(limits_.timeout));
+      case CURLE_WRITE_ERROR: return "The reply is too large";
+      case CURLE_PARTIAL_FILE: return "The reply was cut short";
+      case CURLE_UNSUPPORTED_PROTOCOL:
+      case CURLE_WEIRD_SERVER_REPLY: return "The reply is not HTTP";
+      default: return curl_.easy_strerror(result);
+    }
+  }
+
+  void require(CURLMcode result) const {
+    if (result != CURLM_OK) throw std::runtime_error(text("libcurl: {}", curl_.multi_strerror(result)));
+  }
+
+  const Curl& curl_ = Curl::load();
+  FetchLimits limits_;
+  std::string authorities_{own_variable("SSL_CERT_FILE")};
+  std::unique_ptr<CURLM, decltype(Curl::multi_cleanup)> multi_{curl_.multi_init(), curl_.multi_cleanup};
+  std::map<CURL*, Transfer> running_;
+  std::size_t held_bytes_ = 0;
+};
+
+}  // namespace
+
+void fetch_all(const Strings& urls, FetchLimits limits, const TakeFetched& take) {
+  const std::size_t at_once = transfers_at_once();
+  Transfers transfers(limits);
+  std::size_t next = 0;
+  const auto can_start = [&] { return next < urls.size() && transfers.count() < at_once; };
+  while (next < urls.size() || transfers.count() > 0) {
+    if (!can_start()) transfers.wait();
+    for (const auto end = next + starts_a_round; next < end && can_start(); ++next) transfers.start(next, urls[next]);
+    transfers.advance(take);
+  }
+}
+
+Fetched fetch(const std::string& url, FetchLimits limits) {
+  Fetched result;
+  fetch_all({url}, limits, [&](std::size_t /*index*/, Fetched fetched) { result = std::move(fetched); });
+  return result;
+}
+
+}  // namespace accelvitals::fleet

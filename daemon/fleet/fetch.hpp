@@ -1,0 +1,28 @@
+// HTTP GETs, through no proxy and without following redirects. Both functions throw if libcurl cannot be used.
+#pragma once
+
+#include <functional>
+
+#include "base/strings.hpp"
+#include "base/time.hpp"
+
+namespace accelvitals::fleet {
+
+struct FetchLimits {
+  Duration timeout{};         ///< For each URL, from its own start.
+  std::size_t megabytes = 0;  ///< Of each body.
+};
+
+struct Fetched {
+  std::string problem;  ///< Why there is no whole reply; empty if there is one.
+  long code = 0;
+  std::string body;
+};
+
+/// Gives each result to `take` as it arrives, with the index of its URL.
+using TakeFetched = std::function<void(std::size_t, Fetched)>;
+void fetch_all(const Strings& urls, FetchLimits limits, const TakeFetched& take);
+
+Fetched fetch(const std::string& url, FetchLimits limits);
+
+}  // namespace accelvitals::fleet
