@@ -104,6 +104,8 @@ class Anonymizer {
     const auto apply = [&](const std::regex& pattern, const Replace& replace) {
       if (std::string result = replace_matches(value, pattern, replace); !is_learning_) value = std::move(result);
     };
+    if (contains(value, "pod/")) apply(pod_, [&](const auto& pod) { return alias(jobs_, pod, "namespace/name"); });
+    if (contains(value, "container/")) apply(container_, [&](const auto& id) { return alias(jobs_, id, "id"); });
     if (contains(value, "erial")) apply(logged_serial_, [&](const auto& serial) { return learn_serial(serial); });
     if (contains(value, ":/")) apply(file_server_, [&](const auto& name) { return learn_host(name, "server"); });
     if (contains(value, "/home/")) apply(home_, [&](const auto& user) { return alias(users_, user, "user"); });
@@ -180,6 +182,7 @@ class Anonymizer {
   bool is_learning_ = true;
   std::map<std::string, std::string> words_;  ///< Replaced wherever they stand.
   std::map<std::string, std::string> users_;
+  std::map<std::string, std::string> jobs_;
   AddressMask uuids_{0};
   AddressMask guids_{0};
   AddressMask macs_{0};
@@ -189,6 +192,8 @@ class Anonymizer {
   std::regex logged_serial_{R"([Ss]erial [Nn]umber:? (\w{1,64}))"};
   std::regex file_server_{R"((?:^| )([\w.-]{1,100}):/(?!/))"};
   std::regex home_{R"(/home/([\w.-]{1,64}))"};
+  std::regex pod_{R"((?:^|[^\w/-])pod/((?:[a-z0-9-]{1,63}/)?[a-z0-9.-]{0,252}[a-z0-9]))"};
+  std::regex container_{R"(\bcontainer/([[:xdigit:]]{12})\b)"};
   std::regex uuid_{R"(\b([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})\b)"};
   std::regex colon_address_{
       R"((?:^|[^\w:.])([[:xdigit:]]{1,4}(?::[[:xdigit:]]{0,4}){1,18}:(?::|[[:xdigit:]]{0,4}\b|\B))(?!\w|\.\d))"};

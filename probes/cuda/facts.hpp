@@ -6,6 +6,7 @@
 #include "model/mounts.hpp"
 #include "model/nvidia/access.hpp"
 #include "model/nvidia/cuda.hpp"
+#include "model/nvidia/gpu_users.hpp"
 #include "model/nvidia/targets.hpp"
 #include "model/nvidia/toolkit.hpp"
 #include "model/pci.hpp"
@@ -92,6 +93,7 @@ struct Facts {
   std::optional<LibraryLoad> library{};
   std::optional<CudaStart> start{};
   std::vector<Unclaimed> in_use{};
+  nvidia::GpuUsers users{};  ///< Of the GPUs in use. Under MPS, those of all GPUs have the empty address.
 };
 
 /// The cells of 16 bytes that did not hold their pattern.

@@ -7,6 +7,7 @@
 #include "model/nvidia/targets_json.hpp"
 #include "model/nvidia/toolkit_json.hpp"
 #include "model/pci_json.hpp"
+#include "model/process_json.hpp"
 
 namespace accelvitals::cuda {
 
@@ -19,7 +20,7 @@ ACCELVITALS_JSON(HostCompiler, path, version, limit, header, release)
 ACCELVITALS_JSON(LibraryLoad, interruption, driver_version)
 ACCELVITALS_JSON(CudaStart, listing, listing_obstacle, failure, visible)
 ACCELVITALS_JSON(Facts, is_deep, has_hardware, access, pci, toolkits, tools, compiler, unresponsive_mounts,
-                 visible_devices, has_gpu_node, uses_hmm, granted, library, start, in_use)
+                 visible_devices, has_gpu_node, uses_hmm, granted, library, start, in_use, users)
 ACCELVITALS_JSON(Damage, cells, first_offset, bits)
 ACCELVITALS_JSON(MemoryTest, failure, bytes, passes, bytes_per_second, damage)
 ACCELVITALS_JSON(GpuLink, model, has_nvlink, pcie_generation, pcie_lanes, may_be_far)

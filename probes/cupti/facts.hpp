@@ -6,6 +6,7 @@
 #include "model/nvidia/access.hpp"
 #include "model/nvidia/cuda.hpp"
 #include "model/nvidia/cupti_copies.hpp"
+#include "model/nvidia/gpu_users.hpp"
 
 namespace accelvitals::cupti {
 
@@ -97,6 +98,7 @@ struct TraceFacts {
   bool has_record = false;
   std::optional<std::uint64_t> kernel_nanoseconds{};
   std::size_t dropped_records = 0;
+  nvidia::GpuUsers users{};  ///< Under the empty address, and only if no GPU was idle.
 };
 
 }  // namespace accelvitals::cupti

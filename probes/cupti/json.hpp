@@ -6,6 +6,7 @@
 #include "model/nvidia/cuda_json.hpp"
 #include "model/nvidia/cupti_copies_json.hpp"
 #include "model/nvidia/releases_json.hpp"
+#include "model/process_json.hpp"
 
 namespace accelvitals::cupti {
 
@@ -17,6 +18,6 @@ ACCELVITALS_JSON(Part, kind, path, soname, picked_for, driver)
 ACCELVITALS_JSON(LoadFacts, refusal, is_open, load_error, is_shortage, result, version, packages)
 ACCELVITALS_JSON(CuptiFailure, call, code, name)
 ACCELVITALS_JSON(TraceFacts, access, gpu, obstacle, cuda_failure, cupti_failure, other_failure, has_record,
-                 kernel_nanoseconds, dropped_records)
+                 kernel_nanoseconds, dropped_records, users)
 
 }  // namespace accelvitals::cupti

@@ -7,6 +7,7 @@
 #include "base/time.hpp"
 #include "gpu/telemetry.hpp"
 #include "model/nvidia/access.hpp"
+#include "model/nvidia/gpu_users.hpp"
 #include "model/nvidia/nvml.hpp"
 
 namespace accelvitals::gpu {
@@ -145,6 +146,7 @@ struct Facts {
   std::vector<Readings> gpus{};
   std::vector<Unreached> unreached{};
   bool has_read_all = false;  ///< False if a GPU hung.
+  nvidia::GpuUsers users{};
 };
 
 /// The keys under `expect`. Each is about every GPU.

@@ -4,6 +4,7 @@
 #include "gpu/facts.hpp"
 #include "model/nvidia/access_json.hpp"
 #include "model/nvidia/nvml_json.hpp"
+#include "model/process_json.hpp"
 
 namespace accelvitals::gpu {
 
@@ -38,7 +39,7 @@ ACCELVITALS_JSON(Readings, address, index, uuid, model, serial, vbios, distress,
 ACCELVITALS_JSON(Unreached, index, result, failure)
 ACCELVITALS_JSON(Topology, has_nvswitch, gpus, slot_widths, card_widths, is_virtual_machine)
 ACCELVITALS_JSON(Facts, has_hardware, access, topology, granted, read_at, obstacle, start_failure, count, gpus,
-                 unreached, has_read_all)
+                 unreached, has_read_all, users)
 
 ACCELVITALS_JSON(Sample, at, errors)
 ACCELVITALS_JSON(Slowdowns, heat, hardware_heat, power_brake, hardware)

@@ -7,6 +7,7 @@
 #include "model/kmsg/record.hpp"
 #include "model/nvidia/job.hpp"
 #include "model/pci.hpp"
+#include "model/process.hpp"
 #include "model/rdma/selection.hpp"
 
 namespace accelvitals::kernel_log {
@@ -44,6 +45,7 @@ struct Facts {
   /// Oldest first. A capture also has lines that no rule knows, and lines from before the cursor.
   std::vector<Line> lines{};
   std::vector<Function> functions{};
+  std::vector<Process> processes{};  ///< Those that new lines name, and that are still there.
 
   // Outside a capture, these are read only for a fault that they may explain.
   bool has_peermem = false;  ///< nvidia_peermem is loaded.

@@ -5,6 +5,7 @@
 #include "model/kmsg/record_json.hpp"
 #include "model/nvidia/job_json.hpp"
 #include "model/pci_json.hpp"
+#include "model/process_json.hpp"
 #include "model/rdma/adapter_json.hpp"
 
 namespace accelvitals::kernel_log {
@@ -25,7 +26,7 @@ inline void from_json(const nlohmann::json& from, Line& line) {
 }
 ACCELVITALS_JSON(Function, address, is_virtual, rdma_devices, interfaces, pci, bridges)
 ACCELVITALS_JSON(Facts, has_hardware, read_at, uptime, booted, cursor, began_anew, reading, lines, functions,
-                 has_peermem, has_pci_bus, rdma, jobs)
+                 has_peermem, has_pci_bus, rdma, jobs, processes)
 
 ACCELVITALS_JSON_ENUM(Severity, {{Severity::unknown, "unknown"},
                                  {Severity::harmless, "harmless"},

@@ -5,6 +5,7 @@ add_judge(probe_model
   mounts.cpp
   packages.cpp
   pci.cpp
+  process.cpp
   root_refusal.cpp
   kmsg/record.cpp
   kmsg/refusal.cpp
@@ -15,6 +16,7 @@ add_judge(probe_model
   nvidia/driver_library.cpp
   nvidia/driver_stack.cpp
   nvidia/gpu_reset.cpp
+  nvidia/gpu_users.cpp
   nvidia/module_history.cpp
   nvidia/occupancy.cpp
   nvidia/platform_advice.cpp

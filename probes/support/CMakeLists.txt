@@ -6,6 +6,7 @@ add_library(probe_support STATIC
   node.cpp
   packages.cpp
   pci.cpp
+  proc_folder.cpp
   stages.cpp
   vendor_library.cpp
   nvidia/access.cpp
@@ -19,7 +20,8 @@ add_library(probe_support STATIC
   nvidia/jobs.cpp
   nvidia/nvml_device.cpp
   nvidia/probe_kernel.cpp
-  nvidia/toolkits.cpp)
+  nvidia/toolkits.cpp
+  nvidia/user_finder.cpp)
 target_link_libraries(probe_support PUBLIC elf_model probe_model nlohmann_json::nlohmann_json PRIVATE ${CMAKE_DL_LIBS})
 
 add_each_subdirectory()

@@ -2,6 +2,7 @@
 #include <nvml.h>
 
 #include <cstdio>
+#include <cstring>
 #include <functional>
 #include <list>
 #include <map>
@@ -222,9 +223,17 @@ nvmlReturn_t nvmlDeviceGetComputeMode(nvmlDevice_t device, nvmlComputeMode_t* mo
 nvmlReturn_t nvmlDeviceGetPersistenceMode(nvmlDevice_t device, nvmlEnableState_t* mode) {
   return give(__func__, device, mode, "persistence", "1");
 }
-nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned* count,
-                                                     nvmlProcessInfo_t* /*list*/) {
-  return count_processes(__func__, device, count, "processes");
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned* count, nvmlProcessInfo_t* list) {
+  const nvmlReturn_t result = count_processes(__func__, device, count, "processes");
+  if (result != NVML_SUCCESS || *count == 0) return result;
+  // The pids count up from `first_pid`. Without it, they are not filled in.
+  const auto first = reading<unsigned>(device, "first_pid", "0");
+  const auto entry_size = reading<std::size_t>(device, "process_entry_size", "24");
+  for (unsigned entry = 0; first != 0 && entry < *count; ++entry) {
+    const unsigned pid = first + entry;
+    std::memcpy(reinterpret_cast<char*>(list) + entry * entry_size, &pid, sizeof pid);
+  }
+  return result;
 }
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsigned* count,
                                                      nvmlProcessInfo_v2_t* /*list*/) {

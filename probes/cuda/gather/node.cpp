@@ -9,6 +9,7 @@
 #include "support/nvidia/gpu_claims.hpp"
 #include "support/nvidia/granted_gpus.hpp"
 #include "support/nvidia/toolkits.hpp"
+#include "support/nvidia/user_finder.hpp"
 #include "support/pci.hpp"
 
 namespace accelvitals::cuda {
@@ -78,6 +79,16 @@ CudaStart start_as_a_job(DriverSession& session) {
   return start;
 }
 
+/// Once for each GPU, since the findings of its earlier MIG instances have been reported.
+void note_users(UserFinder& finder, DriverSession& session, const GpuTarget& target, GpuUsers& users) {
+  if (users.contains(target.address)) return;
+  try {
+    users[target.address] = finder.on_busy(session.device(target), target.address);
+  } catch (const CannotRun&) {
+    users[target.address] = {};
+  }
+}
+
 }  // namespace
 
 void gather_node(const Gathering& gathering, const Options& options, const ModuleHistory& earlier,
@@ -90,6 +101,8 @@ void gather_node(const Gathering& gathering, const Options& options, const Modul
   facts.has_hardware = has_hardware(node.files());
   gathering.checkpoint();
   read_files(node, earlier, facts);
+  UserFinder finder(node.files());
+  if (facts.access.is_mps_running) facts.users[""] = finder.search("");
   gathering.checkpoint();
   facts.granted = granted_gpus(run, node, facts.pci, {"init"});
 
@@ -106,6 +119,7 @@ void gather_node(const Gathering& gathering, const Options& options, const Modul
   for (const auto& target : spread_over_gpus(targets_to_test(facts, options))) {
     session.work_on(target.key("kernel"));
     if (auto obstacle = claims.plainly_in_use(target, options.only_if_idle(facts.is_deep))) {
+      note_users(finder, session, target, facts.users);
       facts.in_use.push_back({target, std::move(*obstacle)});
       gathering.checkpoint();
       continue;

@@ -137,6 +137,7 @@ Judgement judge(const Facts& facts, const Options& options) {
   judgement.add(judge_build_tools(facts));
   judgement.metrics = version_metrics(facts, driver);
   add_gpus(judgement, facts, options);
+  nvidia::name_jobs(judgement.findings, facts.users);
   return judgement;
 }
 

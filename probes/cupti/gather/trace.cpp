@@ -7,6 +7,7 @@
 #include "support/nvidia/access.hpp"
 #include "support/nvidia/gpu_claims.hpp"
 #include "support/nvidia/probe_kernel.hpp"
+#include "support/nvidia/user_finder.hpp"
 
 namespace accelvitals::cupti {
 namespace {
@@ -101,6 +102,7 @@ TraceFacts try_tracing(const Run& run, const ModuleHistory& earlier, const Part&
   if (facts.obstacle) return facts;
   DriverSession session(run, facts.access, key, kind);
   GpuClaims claims(run, session);
+  UserFinder finder{NodeFiles(run.root())};
   try {
     // Before the driver's libraries, whose root may be another one.
     session.enter_node_root();
@@ -115,6 +117,7 @@ TraceFacts try_tracing(const Run& run, const ModuleHistory& earlier, const Part&
     facts.cupti_failure = error.failure;
   } catch (const CannotRun& stop) {
     facts.obstacle = stop.obstacle;
+    if (stop.obstacle.kind == Obstacle::Kind::occupied) facts.users[""] = finder.search("");
   } catch (const CudaError& error) {
     facts.cuda_failure = error.failure;
   } catch (const std::runtime_error& error) {

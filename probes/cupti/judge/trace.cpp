@@ -51,7 +51,9 @@ Finding judge_trace(const TraceFacts& facts, const Part& part, Status status) {
 Judgement judge(const TraceFacts& facts, const Part& part, const Options& options) {
   // A replay's config may switch off what was traced.
   if (!options.traces) return {};
-  return {{judge_trace(facts, part, status_of_fault(part.picked_for, options))}};
+  Judgement judgement{{judge_trace(facts, part, status_of_fault(part.picked_for, options))}};
+  nvidia::name_jobs(judgement.findings, facts.users);
+  return judgement;
 }
 
 }  // namespace accelvitals::cupti

@@ -5,6 +5,7 @@
 #include "support/nvidia/access.hpp"
 #include "support/nvidia/driver_session.hpp"
 #include "support/nvidia/granted_gpus.hpp"
+#include "support/nvidia/user_finder.hpp"
 #include "support/pci.hpp"
 
 namespace accelvitals::gpu {
@@ -31,7 +32,7 @@ Topology read_topology(const NodeFiles& files, const std::vector<PciDevice>& dev
   return topology;
 }
 
-void read_index(DriverSession& session, const Nvml& nvml, unsigned index, Facts& facts) {
+void read_index(DriverSession& session, const Nvml& nvml, UserFinder& finder, unsigned index, Facts& facts) {
   // NVML's order is by address where it shows all, which names the GPU if the very first call hangs.
   session.work_on({"nvml", facts.count == facts.topology.gpus.size() ? facts.topology.gpus[index] : ""});
   ml::Device handle = nullptr;
@@ -50,9 +51,13 @@ void read_index(DriverSession& session, const Nvml& nvml, unsigned index, Facts&
   session.work_on({"nvml", address});
   facts.gpus.push_back(read_gpu(device, address));
   facts.gpus.back().index = index;
+  const Readings& gpu = facts.gpus.back();
+  if (gpu.distress) return;
+  if (auto users = finder.on(device, address, gpu.mig_instances.has_value(), gpu.memory))
+    facts.users[address] = std::move(*users);
 }
 
-void read_gpus(const Gathering& gathering, DriverSession& session, Facts& facts) {
+void read_gpus(const Gathering& gathering, DriverSession& session, UserFinder& finder, Facts& facts) {
   const Nvml& nvml = session.load_nvml();
   if (nvml.init_result != 0) {
     facts.start_failure = nvml.failure(nvml.init.name(), nvml.init_result);
@@ -61,7 +66,7 @@ void read_gpus(const Gathering& gathering, DriverSession& session, Facts& facts)
   }
   for (unsigned index = 0; !facts.start_failure && index < facts.count; ++index) {
     if (index > 0) gathering.checkpoint();
-    read_index(session, nvml, index, facts);
+    read_index(session, nvml, finder, index, facts);
   }
   session.work_on({"nvml"});
   facts.has_read_all = true;
@@ -79,10 +84,11 @@ void gather(const Gathering& gathering, const ModuleHistory& earlier, Facts& fac
   facts.topology = read_topology(node.files(), devices, gathering.wants_everything());
   facts.granted = granted_gpus(gathering.run, node, devices, {"nvml"});
   facts.read_at = now();
+  UserFinder finder(node.files());
   DriverSession session(gathering.run, facts.access, {"nvml"});
   try {
     if (!facts.access.driver_obstacle(Api::nvml)) session.enter_driver_root();
-    read_gpus(gathering, session, facts);
+    read_gpus(gathering, session, finder, facts);
   } catch (const CannotRun& stop) {
     facts.obstacle = stop.obstacle;
   }

@@ -120,6 +120,7 @@ Judgement judge(const Facts& facts, const Options& options, History& history, co
     judgement.add(judge_vbios(gpu, options.expected.vbios));
     append(judgement.metrics, measurements(gpu));
   }
+  report_jobs(judgement, facts.users);
   excuse_unseen_instances(judgement.findings, facts.access);
   if (!facts.has_read_all) return judgement;
 

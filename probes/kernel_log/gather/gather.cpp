@@ -10,6 +10,7 @@
 #include "support/kmsg/kernel_messages.hpp"
 #include "support/nvidia/jobs.hpp"
 #include "support/pci.hpp"
+#include "support/proc_folder.hpp"
 #include "support/rdma/adapter.hpp"
 
 namespace accelvitals::kernel_log {
@@ -86,6 +87,22 @@ std::vector<Function> read_functions(const NodeFiles& files, const Ledger& earli
   return functions;
 }
 
+/// In a flood, the newest are the likeliest to be there still.
+std::vector<Process> read_processes(const NodeFiles& files, const std::vector<Sighting>& sightings) {
+  constexpr std::size_t most_processes = 256;
+  std::set<int> pids;
+  for (std::size_t left = sightings.size(); left > 0 && pids.size() < most_processes; --left) {
+    if (const auto named = process_named_in(*sightings[left - 1].line)) pids.insert(named->pid);
+  }
+  if (pids.empty()) return {};
+  ProcFolder proc(files);
+  std::vector<Process> processes;
+  for (const int pid : pids) {
+    if (auto process = proc.process(pid)) processes.push_back(std::move(*process));
+  }
+  return processes;
+}
+
 }  // namespace
 
 void gather(const Gathering& gathering, const Options& options, const Ledger& earlier, Facts& facts) {
@@ -99,8 +116,10 @@ void gather(const Gathering& gathering, const Options& options, const Ledger& ea
   facts.functions = read_functions(files, earlier, facts.lines);
 
   Ledger ledger = earlier;
-  const bool depends_on_jobs = update(ledger, facts, options, context);
-  if ((wants_everything || !ledger.entries.empty()) && facts.uptime >= std::chrono::seconds(1))
+  std::vector<Sighting> sightings;
+  const bool depends_on_jobs = update(ledger, facts, options, context, &sightings);
+  facts.processes = read_processes(files, sightings);
+  if ((wants_everything || !ledger.entries.empty() || !sightings.empty()) && facts.uptime >= std::chrono::seconds(1))
     facts.booted = read_boot_time(files);
   const auto is_of_peermem = [](const Entry& entry) { return entry.event.kind == Kind::peermem_refused; };
   if (wants_everything || std::ranges::any_of(ledger.entries, is_of_peermem)) {

@@ -203,6 +203,20 @@ std::optional<Event> parse_nvrm(std::string_view rest, const std::string& gpu_na
 
 }  // namespace
 
+std::optional<NamedProcess> process_named_in(const Line& line) {
+  if (!contains(line.text, "Xid (")) return std::nullopt;
+  std::string_view detail = after(after(line.text, "Xid ("), "): ");
+  consume_any_of(detail, "0123456789, ");
+  const std::string_view rest = without_process(detail);
+  if (!consume(detail, "pid=")) return std::nullopt;
+  const auto pid = parse_integer(consume_any_of(detail, "0123456789"));
+  if (!pid || *pid == 0) return std::nullopt;
+  if (!consume(detail, ", name=")) return NamedProcess{*pid};
+  detail.remove_suffix(std::min(rest.size(), detail.size()));
+  if (detail.ends_with(", ")) detail.remove_suffix(2);
+  return NamedProcess{*pid, detail == "<unknown>" ? "" : printable(trim(detail), 32)};
+}
+
 std::optional<Event> parse_event(const Line& line) {
   std::string_view message = line.text;
   if (consume(message, "NVRM: ")) return parse_nvrm(message, line.gpu_named);

@@ -8,6 +8,14 @@ namespace accelvitals::kernel_log {
 /// Only a message's start says what it is, since a process chooses its name and the driver prints that in the middle.
 std::optional<Event> parse_event(const Line& line);
 
+struct NamedProcess {
+  int pid = 0;
+  std::string name{};  ///< Empty where the driver does not tell.
+};
+
+/// The process that an Xid's line names.
+std::optional<NamedProcess> process_named_in(const Line& line);
+
 /// Follows the messages that go on over several records.
 class Preamble {
  public:

@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "kernel_log/judge/event.hpp"
+#include "kernel_log/judge/happenings.hpp"
 #include "kernel_log/judge/ledger.hpp"
 #include "kernel_log/judge/recovery.hpp"
 #include "kernel_log/judge/signs.hpp"
@@ -54,9 +55,7 @@ constexpr const char* fix_for_vgpu =
 
 Finding with_origin(Finding finding, const Entry& entry, const Facts& facts) {
   finding.add("line", entry.line);
-  if (facts.booted && entry.logged <= std::chrono::floor<std::chrono::seconds>(facts.uptime) + std::chrono::hours(24)) {
-    finding.add("last_logged", time_text(*facts.booted + entry.logged));
-  }
+  if (const auto time = wall_time_of(entry, facts)) finding.add("last_logged", time_text(*time));
   finding.add("count", std::to_string(entry.count));
   if (!entry.name.empty()) finding.add("pci_address", entry.event.address);
   return finding;
@@ -301,7 +300,10 @@ std::vector<Metric> measurements(const Ledger& ledger) {
 
 Judgement judge(const Facts& facts, const Options& options, Ledger& ledger, const Context& context) {
   Judgement judgement{.hardware = facts.has_hardware};
-  if (update(ledger, facts, options, context)) {
+  std::vector<Sighting> sightings;
+  const bool depends_on_jobs = update(ledger, facts, options, context, &sightings);
+  judgement.events = history_events(sightings, facts, sentence_of);
+  if (depends_on_jobs) {
     if (!context.is_complete) return judgement;
     for (const nvidia::Job& job : facts.jobs) {
       for (const auto& gpu : job.gpus) note_job(ledger, gpu, job.started);
@@ -318,6 +320,7 @@ Judgement judge(const Facts& facts, const Options& options, Ledger& ledger, cons
   if (ledger.started != Instant()) judgement.started = ledger.started;
   judgement.findings = findings_of(ledger, facts, uses, options);
   judgement.metrics = measurements(ledger);
+  append(judgement.metrics, last_xid_times(ledger, facts));
   return judgement;
 }
 

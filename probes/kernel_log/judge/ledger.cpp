@@ -34,14 +34,16 @@ bool continues_a_lockup(const Ledger& ledger, const Entry& fault) {
          });
 }
 
-void take_event(Ledger& ledger, const Event& event, const Line& line, const Facts& facts, const Options& options,
-                bool is_first_reading) {
+/// Gives the fault or Xid that it was.
+std::optional<Entry> take_event(Ledger& ledger, const Event& event, const Line& line, const Facts& facts,
+                                const Options& options, bool is_first_reading) {
   const LogClock clock{facts.read_at, facts.uptime};
   const auto listed = std::ranges::find(facts.functions, event.address, &Function::address);
   const Function* function = listed != facts.functions.end() ? &*listed : nullptr;
   const auto stamp = std::chrono::floor<Duration>(line.since_boot);
   if (tells_of_a_start(event, function)) ledger.started = std::max(ledger.started, clock.as_stamped(stamp));
-  if (event.is_recovery()) return note_recovery(ledger, event, clock.surely_after(stamp));
+  if (event.is_recovery()) note_recovery(ledger, event, clock.surely_after(stamp));
+  if (!is_fault(event.kind)) return std::nullopt;
   Entry fault{.event = event,
               .count = 1 + line.repeats,
               .logged = std::chrono::floor<std::chrono::seconds>(stamp),
@@ -55,21 +57,26 @@ void take_event(Ledger& ledger, const Event& event, const Line& line, const Fact
     fault.is_virtual = function->is_virtual;
   }
   if (continues_a_lockup(ledger, fault)) fault.event.severity = Severity::reboot;
-  record(ledger, std::move(fault));
+  if (!event.is_recovery()) record(ledger, fault);
+  return fault;
 }
 
-void take_lines(Ledger& ledger, const Facts& facts, const Options& options, bool is_first_reading) {
+void take_lines(Ledger& ledger, const Facts& facts, const Options& options, bool is_first_reading,
+                std::vector<Sighting>* sightings) {
   for (const Line& line : facts.lines) {
     const auto event = line.sequence >= ledger.cursor ? parse_event(line) : std::nullopt;
     if (!event) continue;
-    for (const Event& owned : with_owners(*event, facts.functions))
-      take_event(ledger, owned, line, facts, options, is_first_reading);
+    for (const Event& owned : with_owners(*event, facts.functions)) {
+      auto entry = take_event(ledger, owned, line, facts, options, is_first_reading);
+      if (entry && sightings != nullptr) sightings->push_back({std::move(*entry), &line});
+    }
   }
 }
 
 }  // namespace
 
-bool update(Ledger& ledger, const Facts& facts, const Options& options, const Context& context) {
+bool update(Ledger& ledger, const Facts& facts, const Options& options, const Context& context,
+            std::vector<Sighting>* sightings) {
   if (ledger.boot != context.boot_id || ledger.entries.size() > Ledger::entry_limit) ledger = {.boot = context.boot_id};
   // With no boot id to go by, the times of an earlier boot can lie in the future.
   if (ledger.read_at > facts.read_at) ledger.read_at = ledger.started = {};
@@ -79,7 +86,7 @@ bool update(Ledger& ledger, const Facts& facts, const Options& options, const Co
     if (ledger.boot.empty()) ledger = {};
     ledger.cursor = 0;
   }
-  take_lines(ledger, facts, options, is_first_reading);
+  take_lines(ledger, facts, options, is_first_reading, sightings);
   if (ledger.cursor > 0 && ledger.cursor == facts.cursor) ledger.lost += facts.reading.lost;
   ledger.cursor = std::max(ledger.cursor, facts.reading.next);
   if (facts.reading.error == 0) ledger.read_at = facts.read_at;

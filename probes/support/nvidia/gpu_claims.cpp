@@ -29,15 +29,6 @@ Descriptor open_lock_folder(const NodeFiles& files) {
 
 bool try_lock(const GpuLock& lock) { return ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
-/// The driver lists only the processes of the caller's PID namespace, and the first one has a fixed number. A sandbox
-/// can show that number too, and WSL shares its GPU with Windows.
-bool sees_all_processes(const NodeFiles& files) {
-  constexpr const char* link = "/proc/self/ns/pid";
-  auto name = files.link_target(link);
-  if (!name) name = NodeFiles().link_target(link);
-  return name == "pid:[4026531836]" && !is_container(files) && !is_wsl(files);
-}
-
 /// Utilisation by itself may be that of our own last test.
 std::optional<Obstacle> obstacle_but_for_lag(const Occupancy& occupancy, bool only_if_idle) {
   Occupancy settled = occupancy;
@@ -46,6 +37,13 @@ std::optional<Obstacle> obstacle_but_for_lag(const Occupancy& occupancy, bool on
 }
 
 }  // namespace
+
+bool sees_all_processes(const NodeFiles& files) {
+  constexpr const char* link = "/proc/self/ns/pid";
+  auto name = files.link_target(link);
+  if (!name) name = NodeFiles().link_target(link);
+  return name == "pid:[4026531836]" && !is_container(files) && !is_wsl(files);
+}
 
 GpuClaims::GpuClaims(const Run& run, DriverSession& session)
     : run_(run),

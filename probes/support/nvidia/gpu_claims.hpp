@@ -4,6 +4,10 @@
 
 namespace accelvitals::nvidia {
 
+/// The driver lists only the processes of the caller's PID namespace, and the first one has a fixed number. A sandbox
+/// can show that number too, and WSL shares its GPU with Windows.
+bool sees_all_processes(const NodeFiles& files);
+
 /// While it exists, no other accelvitals process tests this GPU.
 using GpuLock = Descriptor;
 
