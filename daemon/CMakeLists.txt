@@ -12,6 +12,7 @@ target_link_libraries(fleet PUBLIC report PRIVATE ${CMAKE_DL_LIBS})
 add_library(daemon STATIC
   capture/address_mask.cpp capture/anonymize.cpp capture/capture.cpp capture/capture_file.cpp capture/captured_config.cpp
   capture/recording.cpp
+  cli/devices.cpp control/device_names.cpp verdict/device_list.cpp
   cli/arguments.cpp cli/capture.cpp cli/check.cpp cli/control.cpp cli/demo.cpp cli/explain.cpp cli/inspect.cpp
   cli/output.cpp cli/progress.cpp cli/replay.cpp cli/run_once.cpp cli/serve.cpp cli/status.cpp
   cli/fleet.cpp

@@ -16,6 +16,7 @@ int run(const Arguments& arguments) {
       case Command::status: return run_status(arguments);
       case Command::fleet: return run_fleet(arguments);
       case Command::inspect: return run_inspect(arguments);
+      case Command::devices: return run_devices(arguments);
       case Command::explain: return run_explain(arguments);
       case Command::control: return run_control(arguments);
       case Command::capture: return run_capture(arguments);

@@ -1,2 +1,2 @@
-add_library(exporters STATIC html.cpp json.cpp one_line.cpp prometheus.cpp text.cpp text_rows.cpp)
+add_library(exporters STATIC device_table.cpp html.cpp json.cpp one_line.cpp prometheus.cpp text.cpp text_rows.cpp)
 target_link_libraries(exporters PUBLIC report PRIVATE prometheus_core)

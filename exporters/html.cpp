@@ -130,6 +130,7 @@ std::string html_others(const Report& report) {
 /// An adapter's findings go to each of its ports.
 DeviceFindings findings_by_device(const Report& report) {
   DeviceFindings devices(tile_order);
+  for (const Device& device : report.devices) devices.try_emplace(device.device);
   for (const auto* finding : report.all_findings()) {
     if (!finding->key.device.empty()) devices[finding->key.device].push_back(finding);
   }
@@ -144,18 +145,40 @@ DeviceFindings findings_by_device(const Report& report) {
   return devices;
 }
 
-std::string html_devices(const Report& report) {
-  std::string gpus;
-  std::string ports;
-  for (const auto& [device, findings] : findings_by_device(report)) {
+std::string html_identity(const Device& device) {
+  std::string rows;
+  for (const DeviceDetail& detail : device_details) {
+    const std::string& value = device.*detail.value;
+    if (!value.empty()) rows += text("<dt>{}</dt><dd>{}</dd>", detail.name, html_text(value));
+  }
+  return rows.empty() ? "" : "<dl>" + rows + "</dl>";
+}
+
+std::string html_device(const Device& device, const FindingList& findings) {
+  Status status = device.status;
+  std::string note;
+  if (!findings.empty()) {
     const auto* worst = std::ranges::max(
         findings, {}, [](const auto* each) { return std::pair(each->status, each->caused_by.empty()); });
     const auto passes = static_cast<std::size_t>(std::ranges::count(findings, Status::pass, &Finding::status));
-    const std::string note = worst->status == Status::pass ? counted(passes, "check") : worst->reason;
-    (is_pci_address(device) ? gpus : ports) +=
-        html_card(worst->status,
-                  text("<b>{}</b><small>{} {}</small>", html_text(device), html_status(worst->status), html_text(note)),
-                  html_findings(findings));
+    status = std::max(status, worst->status);
+    note = worst->status == Status::pass ? counted(passes, "check") : worst->reason;
+  }
+  if (!device.is_present) note = "missing";
+  const std::string title = device.index.empty()
+                                ? text("<b>{}</b>", html_text(device.device))
+                                : text("<b>{}</b> {}", html_text(device.short_name()), html_text(device.device));
+  return html_card(status, text("{}<small>{} {}</small>", title, html_status(status), html_text(note)),
+                   html_identity(device) + html_findings(findings));
+}
+
+std::string html_devices(const Report& report) {
+  std::string gpus;
+  std::string ports;
+  for (const auto& [name, findings] : findings_by_device(report)) {
+    const auto known = std::ranges::find(report.devices, name, &Device::device);
+    (is_pci_address(name) ? gpus : ports) +=
+        html_device(known != report.devices.end() ? *known : Device{name}, findings);
   }
   return html_section("GPUs and other PCI devices", "grid", gpus) + html_section("RDMA ports", "grid", ports);
 }
@@ -174,6 +197,17 @@ std::string html_probes(const Report& report) {
   return html_section("Probes", "grid", cards);
 }
 
+std::string html_driver(const Report& report) {
+  for (const auto& probe : report.probes) {
+    const auto info = std::ranges::find(probe.metrics, "driver_info", &Metric::name);
+    if (info == probe.metrics.end()) continue;
+    for (const auto& [label, value] : info->labels) {
+      if (label == "version" && !value.empty()) return " · driver " + html_text(value);
+    }
+  }
+  return "";
+}
+
 std::string html_changes(const History& history) {
   std::string items;
   for (const Change& change : history | std::views::reverse | std::views::take(changes_shown)) {
@@ -190,13 +224,15 @@ std::string to_html(const Report& report, const History& history) {
   return text(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
+<meta http-equiv="refresh" content="60">
 <link rel="icon" href="data:,"><title>{}: {}</title><style>{}</style></head><body>
-<nav><span>accelvitals · {}</span><a href="">reload</a><a href="health">health</a><a href="metrics">metrics</a>
+<nav><span>accelvitals{} · {}</span><a href="">reload</a><a href="health">health</a><a href="metrics">metrics</a>
 <a href="history">history</a></nav>
 {}{}{}{}{}</body></html>
 )",
-              html_text(report.node), name_of(report.status), html_style, time_text(report.time), html_verdict(report),
-              html_others(report), html_devices(report), html_probes(report), html_changes(history));
+              html_text(report.node), name_of(report.status), html_style, html_driver(report), time_text(report.time),
+              html_verdict(report), html_others(report), html_devices(report), html_probes(report),
+              html_changes(history));
 }
 
 }  // namespace accelvitals

@@ -1,5 +1,6 @@
 #include "exporters/json.hpp"
 
+#include "report/device_json.hpp"
 #include "report/finding_json.hpp"
 #include "report/names.hpp"
 
@@ -50,8 +51,16 @@ std::string to_json(const Report& report) {
   json["findings"] = findings_json(report.findings);
   json["paused"] = report.is_paused;
   json["acceptances"] = acceptances_json(report.acceptances);
+  json["devices"] = devices_json(report.devices);
   Json& probes = json["probes"] = Json::array();
   for (const auto& probe : report.probes) probes.push_back(probe_json(probe));
+  return dump(json, 2) + "\n";
+}
+
+std::string to_json(const std::vector<Device>& devices) {
+  Json json;
+  json["schema"] = schema;
+  json["devices"] = devices_json(devices);
   return dump(json, 2) + "\n";
 }
 
@@ -76,6 +85,7 @@ Report report_from_json(std::string_view source) {
   report.findings = findings_from(json.at("findings"));
   report.is_paused = json.value("paused", false);
   report.acceptances = acceptances_from(json.value("acceptances", Json()));
+  report.devices = devices_from(json.value("devices", Json()));
   for (const auto& probe : json.at("probes")) report.probes.push_back(probe_from(probe));
   return report;
 }

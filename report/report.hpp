@@ -5,6 +5,7 @@
 
 #include "accelvitals/probe.hpp"
 #include "base/time.hpp"
+#include "report/device.hpp"
 
 namespace accelvitals {
 
@@ -54,6 +55,7 @@ struct Report {
   std::vector<ProbeReport> probes;
   std::vector<Acceptance> acceptances;
   bool is_paused = false;
+  std::vector<Device> devices;
 
   [[nodiscard]] bool is_fit() const { return status <= Status::warn; }
   [[nodiscard]] std::vector<const ReportedFinding*> all_findings() const;

@@ -42,6 +42,10 @@ class Grammar {
 
     deep(check);
 
+    CLI::App& devices = command(Command::devices, "devices", "List the GPUs and ports, with serial numbers and slots");
+    for (const auto add : {&Grammar::probes, &Grammar::root, &Grammar::state_dir}) (this->*add)(devices);
+    format(devices, "text|json");
+
     CLI::App& inspect =
         command(Command::inspect, "inspect", "Say why a program will not work with this node's libraries");
     for (const auto add : {&Grammar::root, &Grammar::output}) (this->*add)(inspect);
@@ -80,7 +84,7 @@ class Grammar {
     pause.preparse_callback([this](std::size_t /*words*/) { arguments_->request.length = control::usual_pause; });
     control("resume", "End a pause, and wait for the probes to run");
     CLI::App& clear = control("clear", "Have the daemon forget held faults and devices that are gone");
-    clear.add_option("DEVICE", arguments_->request.device, "A PCI address, an RDMA device or a port; default: all")
+    clear.add_option("DEVICE", arguments_->request.device, "Any name that `devices` shows; default: all")
         ->type_name("");
     probes(clear);
     accept(control("accept", "Make one finding of one device a warning for a while"));
@@ -221,8 +225,7 @@ class Grammar {
 
   void accept(CLI::App& to) {
     control::Request& request = arguments_->request;
-    auto* device =
-        to.add_option("DEVICE", request.device, "A PCI address, an RDMA device, a port, or 'node'")->type_name("");
+    auto* device = to.add_option("DEVICE", request.device, "Any name that `devices` shows, or 'node'")->type_name("");
     auto* reason = to.add_option("REASON", request.reason, "The finding's reason, such as port_down")->type_name("");
     option(to, "--for", "DURATION", "How long",
            [&request](const std::string& word) { request.length = duration_of(word); });

@@ -18,7 +18,8 @@ enum class Command : std::uint8_t {
   capture,
   replay,
   demo,
-  history
+  history,
+  devices
 };
 enum class Format : std::uint8_t { text, json, prometheus, nagios };
 

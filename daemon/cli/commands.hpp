@@ -7,6 +7,7 @@ namespace accelvitals {
 
 int run_check(const Arguments& arguments);
 int run_history(const Arguments& arguments);
+int run_devices(const Arguments& arguments);
 int run_serve(const Arguments& arguments);
 int run_status(const Arguments& arguments);
 int run_fleet(const Arguments& arguments);

@@ -5,6 +5,7 @@
 #include "base/node_files.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/output.hpp"
+#include "daemon/control/device_names.hpp"
 #include "daemon/history/history_file.hpp"
 #include "daemon/history/recorder.hpp"
 #include "daemon/state/state_store.hpp"
@@ -40,12 +41,14 @@ bool is_job_meant(const std::string& typed, const std::string& job) {
          (contains(job, "/") && (contains(typed, "/") ? std::string_view(job) : after(job, "/")).starts_with(typed));
 }
 
-std::string history_device(const std::string& typed, const StoredEvents& events) {
-  const std::string lower = lowercase(typed);
+std::string history_device(const std::string& typed, const StoredEvents& events, const DeviceList& devices) {
+  Strings names;
   for (const auto& event : events) {
-    if (is_among(event.device, Strings{lower, "0000:" + lower, lower + ".0"})) return event.device;
+    if (event.device.empty()) continue;
+    add_unique(names, event.device);
+    add_unique(names, std::string(before(event.device, "/")));
   }
-  return typed;
+  return resolve_device(typed, devices.plain(), names);
 }
 
 std::string event_text(const StoredEvent& event, bool is_verbose) {
@@ -69,7 +72,7 @@ int run_history(const Arguments& arguments) {
   StoredEvents events = events_in(folder, saved);
 
   const HistoryFilter& filter = arguments.history;
-  const Clear device{filter.device.empty() ? "" : history_device(filter.device, events)};
+  const Clear device{filter.device.empty() ? "" : history_device(filter.device, events, saved.verdict.devices)};
   const WallTime wall = wall_now();
   std::erase_if(events, [&](const StoredEvent& event) {
     return (filter.since && wall - event.last > *filter.since) || !device.covers(event.device) ||

@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "daemon/config/values.hpp"
+#include "daemon/control/device_names.hpp"
 #include "daemon/session.hpp"
 #include "exporters/one_line.hpp"
 
@@ -10,16 +11,6 @@ namespace {
 
 Progress at_once(Outcome outcome, const std::string& message) {
   return [answer = Answer{outcome, message}] { return answer; };
-}
-
-/// A PCI address as lspci (3b:00.0), nvidia-smi (00000000:3B:00.0) or an Xid line (0000:3b:00) spells it, too.
-std::optional<std::string> device_meant(const std::string& typed, const Strings& devices) {
-  if (is_among(typed, devices)) return typed;
-  const std::string lower = lowercase(typed);
-  for (const auto& device : devices) {
-    if (is_among(device, Strings{lower, "0000:" + lower, lower + ".0"}) || "0000" + device == lower) return device;
-  }
-  return std::nullopt;
 }
 
 std::string fault_text(const std::string& reason, const std::string& device) {
@@ -42,6 +33,7 @@ Progress Controller::handle(const Request& request) {
     if (request.command == "accept") return accept(request);
     if (request.command == "revoke") return revoke(request);
     if (request.command == "acceptances") return list_acceptances();
+    if (request.command == "devices") return list_devices();
     if (request.command == "results") return take_results(request);
     throw UsageError("The running daemon does not know this command; restart it.");
   } catch (const UsageError& error) {
@@ -51,10 +43,7 @@ Progress Controller::handle(const Request& request) {
 
 std::string Controller::device_of(const Request& request) const {
   if (request.device.empty()) return "";
-  const Strings devices = verdict_->devices();
-  const auto device = device_meant(request.device, devices);
-  if (!device) throw UsageError(values::unknown_name("device", request.device, devices));
-  return *device;
+  return resolve_device(request.device, verdict_->device_list().plain(), verdict_->devices());
 }
 
 Progress Controller::recheck(const Request& request) {
@@ -66,12 +55,16 @@ Progress Controller::recheck(const Request& request) {
 Progress Controller::clear(const Request& request) {
   const std::string device = device_of(request);
   Strings forgotten;
-  for (const auto& hold : verdict_->clear(request.probes, device, now()))
+  Strings messages;
+  for (const auto& hold : verdict_->clear(request.probes, device, now())) {
     add_unique(forgotten, fault_text(hold.reason, hold.key.device));
+    if (messages.size() < 3) add_unique(messages, printable(hold.message, 300));
+  }
   scheduler_->deliver_clear(request.probes);
   const std::string deed =
       text("Cleared what was remembered of {}. {}", device.empty() ? "every device" : device,
-           forgotten.empty() ? "No failure was held." : text("Forgot {}.", list_in_prose(forgotten, 32)));
+           forgotten.empty() ? "No failure was held."
+                             : text("Forgot {}. It said: \"{}\"", list_in_prose(forgotten, 32), join(messages, " ")));
   if (!verdict_->paused()) return verdict_after(deed);
   return [this, deed]() -> std::optional<Answer> {
     if (scheduler_->is_rechecking()) return std::nullopt;
@@ -139,6 +132,10 @@ Progress Controller::list_acceptances() {
   Answer answer{Outcome::done, "", report_().acceptances};
   answer.message = counted(answer.acceptances->size(), "acceptance") + ".";
   return [answer] { return answer; };
+}
+
+Progress Controller::list_devices() {
+  return [answer = Answer{Outcome::done, "", {}, report_().devices}] { return answer; };
 }
 
 Progress Controller::take_results(const Request& request) {

@@ -27,6 +27,7 @@ class Controller {
   Progress accept(const Request& request);
   Progress revoke(const Request& request);
   Progress list_acceptances();
+  Progress list_devices();
   Progress take_results(const Request& request);
 
   [[nodiscard]] std::string with_verdict(const std::string& deed) const;

@@ -1,5 +1,6 @@
 #include "daemon/control/messages.hpp"
 
+#include "report/device_json.hpp"
 #include "report/finding_json.hpp"
 
 namespace accelvitals::control {
@@ -21,6 +22,7 @@ std::string encode(const Answer& answer) {
   json["exit_code"] = static_cast<int>(answer.outcome);
   json["message"] = answer.message;
   if (answer.acceptances) json["acceptances"] = acceptances_json(*answer.acceptances);
+  if (answer.devices) json["devices"] = devices_json(*answer.devices);
   return dump(json);
 }
 
@@ -39,6 +41,7 @@ Answer answer_from(std::string_view packet) {
   const Json json = parse_json(packet);
   Answer answer{number_field(json, "exit_code", Outcome::unanswered), text_field(json, "message")};
   if (json.contains("acceptances")) answer.acceptances = acceptances_from(json["acceptances"]);
+  if (json.contains("devices")) answer.devices = devices_from(json["devices"]);
   return answer;
 }
 

@@ -27,6 +27,7 @@ struct Answer {
   Outcome outcome = Outcome::done;
   std::string message;
   std::optional<std::vector<Acceptance>> acceptances{};
+  std::optional<std::vector<Device>> devices{};
 };
 
 std::string encode(const Request& request);

@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "daemon/control/messages.hpp"
 #include "daemon/protocol/step_json.hpp"
+#include "report/device_json.hpp"
 
 namespace accelvitals {
 namespace {
@@ -100,6 +101,12 @@ SavedProbe probe_from(const Json& json, Instant now) {
   return probe;
 }
 
+DeviceList device_list_from(const Json& array) {
+  std::vector<KnownDevice> devices;
+  for (const auto& each : array) devices.push_back({reported_device_from(each), text_field(each, "tracked_by", 200)});
+  return DeviceList(std::move(devices));
+}
+
 Json stuck_json(const StuckWorker& worker) {
   Json json;
   json["probe"] = worker.probe;
@@ -157,6 +164,8 @@ std::string encode_state(const SavedState& state) {
       json["failures"].push_back(pairs_json({{"device", device}, {"time", time_text(time)}}));
   }
   json["acceptances"] = acceptances_json(verdict.acceptances);
+  for (const KnownDevice& device : verdict.devices.all())
+    json["devices"].emplace_back(device_json(device))["tracked_by"] = device.tracked_by;
   for (const auto& worker : state.stuck) json["stuck"].push_back(stuck_json(worker));
   if (verdict.pause) json["pause"] = pause_json(*verdict.pause);
   for (const auto& change : *state.history) json["history"].push_back(change_json(change));
@@ -180,6 +189,7 @@ SavedState decode_state(std::string_view source, const Place& place, Instant at)
   for (const auto& [name, saved] : json.at("probes").items()) verdict.probes[name] = probe_from(saved, at);
   for (const auto& each : json.value("failures", Json()))
     verdict.failures[text_field(each, "device", 256)].push_back(time_field(each, "time"));
+  verdict.devices = device_list_from(json.value("devices", Json()));
   verdict.acceptances = acceptances_from(json.value("acceptances", Json()));
   History history;
   for (const auto& change : json.value("history", Json())) history.push_back(change_from(change));

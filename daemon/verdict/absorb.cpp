@@ -97,6 +97,7 @@ bool apply_move(const Moves& moves, std::string& device) {
 void Verdict::absorb(const std::string& probe, RunResult run, const std::vector<Clear>& cleared, Moment now) {
   const auto earlier = record(probe);
   follow_cards(run.cards);
+  if (device_list_.absorb(probe, run.devices, run.complete && run.main_finished)) ++revision_;
   excuse_shortage(run.findings, run.shortage);
   Observation seen{dated(std::move(run.findings), *earlier, now), {}, {}, run.complete};
   amend(probe, [&](ProbeRecord& record) {

@@ -232,6 +232,7 @@ Report Verdict::report(Moment now, const Strings& only, const std::vector<Report
   for (const auto& finding : own) {
     if (only.empty() || !finding.is_problem()) report.findings.push_back(as_the_site_sees(finding, now.wall));
   }
+  add_devices(report, device_list_.plain());
   conclude(report);
   return report;
 }

@@ -28,6 +28,7 @@ void Verdict::take_over(SavedVerdict saved) {
   failures_ = std::move(saved.failures);
   acceptances_ = std::move(saved.acceptances);
   pause_ = saved.pause;
+  if (!saved.devices.all().empty()) device_list_ = std::move(saved.devices);
 }
 
 void Verdict::plan(const std::vector<ProbeTraits>& probes, Instant at) {
@@ -63,6 +64,9 @@ std::vector<ReportedFinding> Verdict::clear(const Strings& probes, const std::st
     saved.clears.push_back(command);
   });
   std::erase_if(failures_, [&](const auto& entry) { return command.covers(entry.first); });
+  Strings planned;
+  for (const auto& record : records_) planned.push_back(record->name);
+  if (probes.empty()) device_list_.clear(command, planned);
   ++revision_;
   return ended;
 }
@@ -128,7 +132,7 @@ Strings Verdict::devices() const {
 }
 
 SavedVerdict Verdict::saved() const {
-  SavedVerdict saved{{}, failures_, acceptances_, pause_};
+  SavedVerdict saved{{}, failures_, acceptances_, pause_, device_list_};
   for (const auto& record : records_) saved.probes[record->name] = record->saved;
   // Of a probe that is switched off for now, only what it would need again is kept.
   for (const auto& record : unplanned_) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "daemon/verdict/device_list.hpp"
 #include "daemon/verdict/holds.hpp"
 #include "daemon/verdict/onset.hpp"
 
@@ -25,6 +26,7 @@ struct SavedVerdict {
   std::map<std::string, std::vector<WallTime>> failures{};
   std::vector<Acceptance> acceptances{};
   std::optional<Pause> pause{};
+  DeviceList devices{};
 
   void note_reboot();
 };
@@ -75,6 +77,7 @@ class Verdict {
   [[nodiscard]] const std::optional<Pause>& paused() const { return pause_; }
   /// Every device that a finding, a hold, a card, an acceptance or an earlier failure names.
   [[nodiscard]] Strings devices() const;
+  [[nodiscard]] const DeviceList& device_list() const { return device_list_; }
   [[nodiscard]] SavedVerdict saved() const;
   /// Grows with each change that a restart must not lose.
   [[nodiscard]] std::uint64_t revision() const { return revision_; }
@@ -101,6 +104,7 @@ class Verdict {
   Records unplanned_;
   std::map<std::string, std::vector<WallTime>> failures_;
   std::vector<Acceptance> acceptances_;
+  DeviceList device_list_;
   std::optional<Pause> pause_;
   std::optional<Instant> resumed_;
   std::uint64_t revision_ = 0;

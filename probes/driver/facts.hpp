@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cerrno>
+#include <map>
 
 #include "base/time.hpp"
 #include "driver/chips.hpp"
@@ -29,6 +30,7 @@ struct Inventory {
   Strings unsupported;  ///< Other vendors' accelerators. Read only where there is no GPU.
   bool is_from_bus = false;
   bool has_nvswitch = false;
+  std::map<std::string, std::string> slots;  ///< By address, where the firmware names one.
 };
 
 struct ModuleFile {

@@ -27,7 +27,7 @@ ACCELVITALS_JSON_ENUM(Fabric::Kind, {{Fabric::Kind::none, "none"},
 
 ACCELVITALS_JSON(Chip, id)
 ACCELVITALS_JSON(Gpu, address, chip, driver, is_display_card, answers)
-ACCELVITALS_JSON(Inventory, gpus, passed_through, is_from_bus, has_nvswitch, unsupported)
+ACCELVITALS_JSON(Inventory, gpus, passed_through, is_from_bus, has_nvswitch, unsupported, slots)
 ACCELVITALS_JSON(ModuleFile, state, path, is_indexed, has_uvm, written, version, flavour, built_for, signer)
 ACCELVITALS_JSON(Build, has_headers, log, error, compiler)
 ACCELVITALS_JSON(Kernel, release, module, initramfs, initramfs_written, build)

@@ -42,6 +42,11 @@ struct PortFacts {
   std::map<std::string, CounterSample> counters{};  ///< By metric.
   /// Through ethtool. It is asked for only when the count of lost carriers has changed, or the port is down.
   std::optional<std::uint32_t> phy_drops{};
+  /// The rest seldom changes, and the LID comes from the firmware. So it is not read in every run.
+  bool has_identity = false;
+  std::string gid{};  ///< The first one. Only on InfiniBand, like the next.
+  std::optional<unsigned> lid{};
+  std::string slot{};
 };
 
 /// Zeros where it cannot be read.
@@ -121,6 +126,7 @@ struct PortHistory {
 
   /// The rest lasts for one boot.
   bool was_active = false;
+  std::optional<Instant> identified_at{};  ///< When its GUID, LID and slot were last read while it was active.
   /// A drop was seen in the port's state, and the counter has yet to show it.
   bool awaits_counted_drop = false;
   std::map<std::string, CounterHistory> counters{};  ///< By metric.

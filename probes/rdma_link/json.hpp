@@ -9,7 +9,7 @@ namespace accelvitals::rdma_link {
 ACCELVITALS_JSON(CounterSample, value, error, is_skipped, other_file)
 ACCELVITALS_JSON(BondMember, name, mii_status, operstate, link_failures)
 ACCELVITALS_JSON(Interface, flags, mtu, is_bond, members)
-ACCELVITALS_JSON(PortFacts, name, sm_lid, interface, counters, phy_drops)
+ACCELVITALS_JSON(PortFacts, name, sm_lid, interface, counters, phy_drops, has_identity, gid, lid, slot)
 ACCELVITALS_JSON(PcieRate, gigatransfers, lanes)
 ACCELVITALS_JSON(PcieLink, adapter, lower, upper, current, lower_maximum, upper_maximum)
 ACCELVITALS_JSON(FormerFunction, address, driver, has_verbs_device)
@@ -51,7 +51,7 @@ inline void from_json(const nlohmann::json& from, CounterHistory& counter) {
 }
 
 ACCELVITALS_JSON(PortHistory, name, pci_address, interface, seen_active, is_management, is_virtual_function, was_active,
-                 awaits_counted_drop, counters, is_general_purpose, proven_drops, member_drops)
+                 awaits_counted_drop, counters, is_general_purpose, proven_drops, member_drops, identified_at)
 ACCELVITALS_JSON(State, boot_id, bridge_marks, ports, adapters)
 
 }  // namespace accelvitals::rdma_link

@@ -6,6 +6,7 @@ add_library(probe_support STATIC
   node.cpp
   packages.cpp
   pci.cpp
+  pci_slots.cpp
   proc_folder.cpp
   stages.cpp
   vendor_library.cpp

@@ -107,7 +107,7 @@ def test_clear_ends_one_devices_held_faults(node, typed):
     with serve_plugins(node, holder, active) as daemon:
         daemon.control("recheck")
         active.does(finding("skip", "gpu_busy", role="deferral"))
-        assert f"did you mean '{GPU}'?" in daemon.control("clear", "0000:3c:00.0", code=2)
+        assert GPU not in daemon.control("clear", "0000:3c:00.0", code=2)
         daemon.control("clear", typed)
         assert [each["device"] for each in daemon.report().problems] == ["nic/1"]
         daemon.control("clear", "nic")

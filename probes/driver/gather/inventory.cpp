@@ -1,6 +1,7 @@
 #include "driver/gather/gather.hpp"
 #include "support/hardware.hpp"
 #include "support/pci.hpp"
+#include "support/pci_slots.hpp"
 
 namespace accelvitals::driver {
 namespace {
@@ -27,6 +28,9 @@ void read_bus(const NodeFiles& files, Inventory& inventory) {
     }
   }
   inventory.is_from_bus = !inventory.gpus.empty() || !inventory.passed_through.empty();
+  Strings addresses = inventory.passed_through;
+  for (const Gpu& gpu : inventory.gpus) addresses.push_back(gpu.address);
+  inventory.slots = pci_slots(files, addresses);
 }
 
 void read_without_bus(const NodeFiles& files, Inventory& inventory) {

@@ -156,6 +156,7 @@ Judgement judge(const Facts& facts, const Options& options, State& state, const 
   if (note_module(facts, context.boot_id, state)) judgement.started = context.at;
   judgement.add(judge_driver(facts, options, {options.gpus, inventory.is_from_bus ? state.gpus : Strings{}}));
   judgement.add(judge_mounts(facts.mounts));
+  judgement.devices = describe_devices(inventory, state.gpus);
   return judgement;
 }
 

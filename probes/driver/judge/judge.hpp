@@ -17,6 +17,7 @@ struct WantedGpus {
 };
 
 Findings judge_inventory(const Facts& facts, const WantedGpus& wanted);
+std::vector<DeviceInfo> describe_devices(const Inventory& inventory, const Strings& seen_before);
 Finding judge_expected_driver(const Facts& facts, const LibrarySet& set, const std::string& wanted);
 
 /// Why the module is not loaded and could not be, or cannot drive the GPUs; nothing if neither is so.

@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "gpu/judge/condition.hpp"
+#include "gpu/judge/devices.hpp"
 #include "gpu/judge/fabric.hpp"
 #include "gpu/judge/measurements.hpp"
 #include "gpu/judge/memory.hpp"
@@ -113,6 +114,7 @@ Judgement judge(const Facts& facts, const Options& options, History& history, co
     if (context.is_cleared(gpu.address)) own = {.uuid = own.uuid};
     advance(own, gpu, facts.read_at, options.window);
     judgement.cards.push_back({gpu.address, gpu.uuid, gpu.serial});
+    judgement.devices.push_back(describe_device(gpu));
     judgement.add(passed(gpu.key("listed"), "NVML lists it."));
     judgement.add(judge_answers(gpu));
     judgement.add(judge_condition(gpu, facts, own, options.slowdown_for));

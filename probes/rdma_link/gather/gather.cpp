@@ -4,8 +4,10 @@
 #include "model/pci.hpp"
 #include "rdma_link/gather/counters.hpp"
 #include "rdma_link/judge/cabling.hpp"
+#include "rdma_link/judge/devices.hpp"
 #include "rdma_link/judge/siblings.hpp"
 #include "support/hardware.hpp"
+#include "support/pci_slots.hpp"
 #include "support/rdma/adapter.hpp"
 #include "support/rdma/netlink.hpp"
 #include "support/rdma/network.hpp"
@@ -41,6 +43,25 @@ void sample_port(const NodeFiles& files, const Port& port, const PortHistory& hi
   facts.counters = sample_counters(files, port, history, now());
   // The driver asks the firmware for it.
   if (may_have_new_phy_drops(port, facts, history)) facts.phy_drops = read_phy_drops(files, port.interfaces.front());
+}
+
+/// `links` are in the order of the facts' ports.
+void read_identities(const NodeFiles& files, const std::vector<const Link*>& links, bool wants_everything,
+                     Facts& facts) {
+  Strings addresses;
+  for (std::size_t index = 0; index < links.size(); ++index) {
+    const Link& link = *links[index];
+    PortFacts& port = facts.ports[index];
+    port.has_identity = wants_everything || needs_identity(link, now());
+    if (!port.has_identity) continue;
+    if (!link.adapter->pci_address.empty()) add_unique(addresses, link.adapter->pci_address);
+    if (link.port->transport != Transport::infiniband) continue;
+    port.gid = files.value(link.port->folder() + "/gids/0");
+    port.lid = parse_integer<unsigned>(files.value(link.port->folder() + "/lid"), 16);
+  }
+  auto slots = pci_slots(files, addresses);
+  for (std::size_t index = 0; index < links.size(); ++index)
+    facts.ports[index].slot = slots[links[index]->adapter->pci_address];
 }
 
 FormerFunction read_former_function(const NodeFiles& files, const std::string& address) {
@@ -135,6 +156,7 @@ void gather(const Gathering& gathering, const Options& options, const State& ear
   }
   // Counters come from the firmware, which may not answer.
   if (!links.empty()) gathering.checkpoint();
+  read_identities(files, links, wants_everything, facts);
 
   const Selection unfiltered(facts.inventory, {}, 0);
   const Adapter* last = nullptr;

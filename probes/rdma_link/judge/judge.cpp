@@ -1,6 +1,7 @@
 #include "rdma_link/judge/judge.hpp"
 
 #include "rdma_link/judge/cabling.hpp"
+#include "rdma_link/judge/devices.hpp"
 #include "rdma_link/judge/metrics.hpp"
 #include "rdma_link/judge/siblings.hpp"
 #include "rdma_link/judge/states.hpp"
@@ -54,6 +55,8 @@ Judgement judge(const Facts& facts, const Options& options, State& state, const 
   judgement.add(judge_firmware(roster, options.expected.firmware));
   judgement.add(judge_subnets(facts, roster));
   append(judgement.metrics, measure_ports(roster));
+  judgement.devices = describe_devices(roster);
+  note_identified(roster, context.at);
   return judgement;
 }
 

@@ -34,6 +34,7 @@ Strings former_management(const Inventory& inventory, const State& state) {
 void remember(Link& link, const std::string& identity, State& state) {
   PortHistory& port = state.ports[identity];
   if (link.use == Use::management) port = {};
+  if (port.name != link.port->name()) port.identified_at.reset();
   port.name = link.port->name();
   port.pci_address = link.adapter->pci_address;
   port.interface = link.port->interfaces.empty() ? "" : link.port->interfaces.front();
@@ -93,6 +94,7 @@ void forget_outdated(State& state, const Context& context) {
   for (auto& [identity, port] : state.ports) {
     port.was_active = port.awaits_counted_drop = false;
     port.counters.clear();
+    port.identified_at.reset();
     port.proven_drops = {};
     port.member_drops.clear();
   }
