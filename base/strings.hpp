@@ -38,7 +38,7 @@ std::string parent_folder(std::string_view path);
 std::string shell_word(std::string_view word);
 /// Valid UTF-8 on one line, without control characters, cut to about `limit` bytes.
 std::string printable(std::string_view value, std::size_t limit = 4096);
-/// The candidate with the fewest edits from `value`; empty if there are none.
+/// The candidate that `value` is a small typo or the start of; empty if none is that near.
 std::string nearest(std::string_view value, const Strings& candidates);
 std::string error_text(int error_number);
 
