@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from benchmarks._bench import bare_node
-from harness.nvidia import add_compat, add_kernel, gpu_address, load_module
+from harness.nvidia import add_compat, add_gpus, add_kernel, gpu_address, load_module
 from harness.parts import driver_version
 from harness.program import capture
 from harness.rdma import POLLING, add_rails
@@ -60,11 +60,33 @@ def three_faults(node):
     return "expect: {rdma_ports: 4}"
 
 
+def unassigned_bar(node):
+    add_gpus(node, loaded=False)
+    for address in map(gpu_address, range(2)):
+        node.log("NVRM: This PCI I/O region assigned to your NVIDIA device is invalid:\n"
+                 f"NVRM: BAR1 is 0M @ 0x0 (PCI:{address})", f"nvidia: probe of {address} failed with error -1")
+    return ""
+
+
+def bad_dimm(node):
+    Simulation(node)
+    node.write_all("sys/devices/system/edac/mc/mc1",
+                   {"ue_count": 1, "dimm2/dimm_ue_count": 1, "dimm2/dimm_label": "B2"})
+    return ""
+
+
+def idle_mig_on_kubernetes(node):
+    Simulation(node).set(1, mig_instances=0)
+    node.write("var/lib/kubelet/config.yaml", "")
+    return ""
+
+
 def no_accelerator(node):
     return "probes: {disk: {command: [/bin/echo, the disk has room]}}"
 
 
-SCENES = {DEMO: [healthy, upgrade, dying_gpu, bad_cable], HERE: [hung_driver, three_faults, no_accelerator]}
+SCENES = {DEMO: [healthy, upgrade, dying_gpu, bad_cable],
+          HERE: [hung_driver, three_faults, unassigned_bar, bad_dimm, idle_mig_on_kubernetes, no_accelerator]}
 
 
 def main(*names):
