@@ -137,7 +137,7 @@ def test_an_unprivileged_user_and_its_limit_on_locked_memory(vm):
 
 def test_root_is_exempt_and_names_the_service_that_is_not(vm):
     start = "cp /bin/sleep /run/slurmd; ulimit -l 64; /run/slurmd 600 & echo $! >/run/slurmd.pid"
-    with changed(vm, start, "kill $(</run/slurmd.pid)"):
+    with changed(vm, start, "kill $(</run/slurmd.pid); rm /run/slurmd.pid"):
         report = vm.check("rdma", config=ONE, prefix="ulimit -l 0;")
     loops_back(report, "rxe0/1").blames("memlock_low", "slurmd.service", status="warn")
 
