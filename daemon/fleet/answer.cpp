@@ -90,7 +90,7 @@ class ReportReader final : public nlohmann::json::json_sax_t {
 
   [[nodiscard]] bool is_complete() const {
     return !answer.driver.empty() && has_schema_ && has_node_ && has_cause_ && !status.empty() &&
-           !(path_.size() > 1 && path_[0] == "cause");
+           (path_.size() <= 1 || path_[0] != "cause");
   }
 
   Strings path_;  ///< The keys that lead here; empty for an array.
