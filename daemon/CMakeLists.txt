@@ -17,7 +17,7 @@ add_library(daemon STATIC
   cli/output.cpp cli/progress.cpp cli/replay.cpp cli/run_once.cpp cli/serve.cpp cli/status.cpp
   cli/fleet.cpp
   config/address.cpp config/config.cpp config/expectation.cpp config/values.cpp
-  control/controller.cpp control/messages.cpp control/socket.cpp
+  control/controller.cpp control/messages.cpp control/port_owner.cpp control/socket.cpp
   events/file_watches.cpp events/kernel_events.cpp events/node_watcher.cpp
   cli/history.cpp history/history_file.cpp history/occupants.cpp history/recorder.cpp history/retention.cpp
   history/stored_event.cpp history/versions.cpp

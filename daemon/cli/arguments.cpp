@@ -57,12 +57,13 @@ class Grammar {
     CLI::App& serve = command(Command::serve, "serve", "Run the daemon, which serves /health and /metrics");
     for (const auto add : {&Grammar::probes, &Grammar::root, &Grammar::listen, &Grammar::state_dir})
       (this->*add)(serve);
-    option(serve, "--log-format,--format", "text|json", "How to write the log",
-           [this](const std::string& word) { arguments_->log_format = choose<LogFormat>(word, {"text", "json"}); });
+    option(serve, "--log-format,--format", "text|json", "How to write the log", [this](const std::string& word) {
+      arguments_->log_format = choose<LogFormat>(word, {"text", "json"});
+    });
 
     CLI::App& status = command(Command::status, "status", "Print the running daemon's report");
-    for (const auto add : {&Grammar::probes, &Grammar::output}) (this->*add)(status);
-    status.add_option("--listen", arguments_->daemon_host, "The daemon's name or address; default: 127.0.0.1:19405")
+    for (const auto add : {&Grammar::probes, &Grammar::output, &Grammar::state_dir}) (this->*add)(status);
+    status.add_option("--listen", arguments_->daemon_host, "Ask this address, and not this node's control socket")
         ->type_name("HOST[:PORT]");
     option(status, "--wait", "DURATION", "Wait this long for the node to be fit",
            [this](const std::string& word) { arguments_->wait = duration_of(word); });

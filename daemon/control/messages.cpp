@@ -13,6 +13,7 @@ std::string encode(const Request& request) {
   json["length_ms"] = request.length.count();
   json["reason"] = request.reason;
   json["note"] = request.note;
+  json["page"] = request.page;
   for (const auto& finding : request.findings) json["findings"].push_back(full_finding_json(finding));
   return dump(json);
 }
@@ -34,7 +35,8 @@ Request request_from(std::string_view packet) {
           duration_field(json, "length_ms"),
           text_field(json, "reason", 100),
           text_field(json, "note", note_limit),
-          findings_from(json.value("findings", Json()))};
+          findings_from(json.value("findings", Json())),
+          text_field(json, "page")};
 }
 
 Answer answer_from(std::string_view packet) {

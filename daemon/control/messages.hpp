@@ -18,6 +18,7 @@ struct Request {
   std::string reason{};
   std::string note{};
   std::vector<ReportedFinding> findings{};  ///< Of a test that the caller has run.
+  std::string page{};                       ///< A path of the HTTP interface, with its query.
 };
 
 /// The values are the command's exit codes.
@@ -28,6 +29,7 @@ struct Answer {
   std::string message;
   std::optional<std::vector<Acceptance>> acceptances{};
   std::optional<std::vector<Device>> devices{};
+  std::optional<std::string> page{};  ///< Too large for a packet, so it goes beside it as a file in memory.
 };
 
 std::string encode(const Request& request);

@@ -2,12 +2,15 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <cstring>
 
 #include "base/format.hpp"
 
@@ -18,6 +21,7 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t client_limit = 32;
 constexpr std::size_t packet_limit = 160 << 10;
+constexpr std::size_t page_limit = 64 << 20;
 constexpr Duration request_time = 5s;
 constexpr Duration progress_period = 20ms;
 constexpr Duration accept_pause = 100ms;
@@ -38,15 +42,58 @@ Descriptor attach(const std::string& folder, int (*call)(int, const sockaddr*, s
   return socket;
 }
 
-void send_packet(const Descriptor& socket, const std::string& packet) {
-  ::send(socket.get(), packet.data(), packet.size(), MSG_NOSIGNAL);
+/// One packet's bytes, with room for one descriptor.
+struct Envelope {
+  explicit Envelope(std::string& bytes) : part{bytes.data(), bytes.size()} {
+    header.msg_iov = &part;
+    header.msg_iovlen = 1;
+    header.msg_control = rights.data();
+    header.msg_controllen = rights.size();
+  }
+
+  iovec part;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> rights{};
+  msghdr header{};
+};
+
+void send_packet(const Descriptor& socket, std::string packet, const Descriptor& file = {}) {
+  Envelope envelope(packet);
+  if (const int number = file.get(); file) {
+    cmsghdr& rights = *CMSG_FIRSTHDR(&envelope.header);
+    rights.cmsg_len = CMSG_LEN(sizeof number);
+    rights.cmsg_level = SOL_SOCKET;
+    rights.cmsg_type = SCM_RIGHTS;
+    std::memcpy(CMSG_DATA(&rights), &number, sizeof number);
+  } else {
+    envelope.header.msg_controllen = 0;
+  }
+  ::sendmsg(socket.get(), &envelope.header, MSG_NOSIGNAL);
 }
 
-/// Empty if the other side has gone.
-std::string receive_packet(const Descriptor& socket) {
-  std::string packet(packet_limit, '\0');
-  packet.resize(static_cast<std::size_t>(std::max<ssize_t>(::recv(socket.get(), packet.data(), packet.size(), 0), 0)));
+struct Packet {
+  std::string bytes;  ///< Empty if the other side has gone.
+  Descriptor file{};
+};
+
+Packet receive_packet(const Descriptor& socket) {
+  Packet packet{std::string(packet_limit, '\0')};
+  Envelope envelope(packet.bytes);
+  envelope.header.msg_controllen = CMSG_LEN(sizeof(int));  // the padding would hold a second descriptor
+  const ssize_t size = ::recvmsg(socket.get(), &envelope.header, MSG_CMSG_CLOEXEC);
+  if (size < 0) return {};
+  packet.bytes.resize(static_cast<std::size_t>(size));
+  if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header); rights != nullptr && rights->cmsg_type == SCM_RIGHTS) {
+    int number = -1;
+    std::memcpy(&number, CMSG_DATA(rights), sizeof number);
+    packet.file = Descriptor(number);
+  }
   return packet;
+}
+
+Descriptor file_of(const std::string& bytes) {
+  Descriptor file(::memfd_create("page", MFD_CLOEXEC));
+  if (!file || !write_all(file.get(), bytes) || ::lseek(file.get(), 0, SEEK_SET) != 0) return {};
+  return file;
 }
 
 bool becomes_readable(const Descriptor& socket, Duration time) {
@@ -62,9 +109,7 @@ bool is_own_user_or_root(const Descriptor& connection) {
          (peer.uid == 0 || peer.uid == ::geteuid());
 }
 
-}  // namespace
-
-Answer ask(const std::string& folder, const Request& request, const std::function<void()>& slow) {
+Answer exchange(const std::string& folder, const Request& request, Duration time, const std::function<void()>& slow) {
   const Descriptor socket = attach(folder, ::connect);
   if (!socket) {
     const int error = errno;
@@ -75,11 +120,23 @@ Answer ask(const std::string& folder, const Request& request, const std::functio
   }
   send_packet(socket, encode(request));
   if (!becomes_readable(socket, moment)) slow();
-  if (!becomes_readable(socket, answer_time))
-    return {Outcome::unanswered, text("The daemon did not answer within {}.", duration_text(answer_time))};
-  const std::string packet = receive_packet(socket);
-  if (packet.empty()) return {Outcome::unanswered, "The daemon closed the connection before it answered."};
-  return answer_from(packet);
+  if (!becomes_readable(socket, time - moment))
+    return {Outcome::unanswered, text("The daemon did not answer within {}.", duration_text(time))};
+  const Packet packet = receive_packet(socket);
+  if (packet.bytes.empty()) return {Outcome::unanswered, "The daemon closed the connection before it answered."};
+  Answer answer = answer_from(packet.bytes);
+  if (packet.file) answer.page = read_up_to(packet.file.get(), page_limit);
+  return answer;
+}
+
+}  // namespace
+
+Answer ask(const std::string& folder, const Request& request, const std::function<void()>& slow) {
+  return exchange(folder, request, answer_time, slow);
+}
+
+Answer ask_for_page(const std::string& folder, const std::string& page, Duration time) {
+  return exchange(folder, {.command = "page", .page = page}, std::max(time, moment), [] {});
 }
 
 Socket::Socket(EventLoop& loop, const std::string& folder, Handler handler)
@@ -109,7 +166,7 @@ void Socket::read(Place client) {
   if (!becomes_readable(client->connection, 0ms)) return;
   Request request;
   try {
-    request = request_from(receive_packet(client->connection));
+    request = request_from(receive_packet(client->connection).bytes);
   } catch (const std::exception&) {
     answer(client, {Outcome::mistaken, "The daemon did not understand the request."});
     return;
@@ -124,7 +181,7 @@ void Socket::read(Place client) {
 }
 
 void Socket::answer(Place client, const Answer& answer) {
-  send_packet(client->connection, encode(answer));
+  send_packet(client->connection, encode(answer), answer.page ? file_of(*answer.page) : Descriptor());
   clients_.erase(client);
 }
 

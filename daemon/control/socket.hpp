@@ -11,6 +11,8 @@ namespace accelvitals::control {
 
 /// Sends a request and waits for the answer. `slow` is called once if that takes more than a moment.
 Answer ask(const std::string& folder, const Request& request, const std::function<void()>& slow);
+/// What the daemon serves over HTTP at this path.
+Answer ask_for_page(const std::string& folder, const std::string& page, Duration time);
 
 /// Gives nothing until the command has taken effect. It is called again and again until then.
 using Progress = std::function<std::optional<Answer>()>;

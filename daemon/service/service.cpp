@@ -142,7 +142,17 @@ void Service::open_control_socket() {
   }
 }
 
+control::Progress Service::page(const std::string& target) const {
+  // The HTTP thread's own routes keep answers without a lock.
+  const http::SharedReply reply = http::Routes(board_).answer({target}, now());
+  const auto outcome = reply->code == 404 ? control::Outcome::mistaken : control::Outcome::done;
+  return [=] {
+    return control::Answer{.outcome = outcome, .message = "The daemon could not send its report.", .page = reply->body};
+  };
+}
+
 control::Progress Service::on_command(const control::Request& request) {
+  if (request.command == "page") return page(request.page);
   const std::string length = request.length > Duration(0) ? duration_text(request.length) : "";
   log_.write(Log::Level::info, join(words(text("command: {} {} {} {} {} {}", request.command, length, request.device,
                                                request.reason, join(request.probes), request.note)),

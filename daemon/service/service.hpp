@@ -27,6 +27,7 @@ class Service {
   void take_over_state();
   void record_from(const SavedState& saved);
   void open_control_socket();
+  [[nodiscard]] control::Progress page(const std::string& target) const;
   control::Progress on_command(const control::Request& request);
   /// Empty for the node, and for a name that the controller will refuse.
   [[nodiscard]] std::string device_named_in(const control::Request& request) const;

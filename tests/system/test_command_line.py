@@ -105,11 +105,12 @@ def test_explain_knows_reasons_and_the_plugins_codes(node):
     assert unknown.returncode == 2 and "did you mean 'driver_hung'?" in unknown.stderr
 
 
-def test_status_prints_the_daemons_report(node):
+@pytest.mark.parametrize("way", ["--listen", "--state-dir"])
+def test_status_prints_the_daemons_report(node, way):
     plugins = Scripted(node, "sick", FAIL, ("metric", "reading", 7)), Scripted(node, "well", PASS)
     with serve_plugins(node, *plugins) as daemon:
         daemon.control("recheck")
-        status = ["status", "--listen", daemon.address]
+        status = ["status", way, daemon.address if way == "--listen" else node.state]
         assert report_of(*status).findings == daemon.report().findings
         assert report_of(*status, "--probe=well").status == "pass"
         assert metrics_in(run(*status, "--format=prometheus").stdout)["reading"] == 7

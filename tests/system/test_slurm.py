@@ -1,6 +1,7 @@
-"""deploy/slurm/health-check, as the HealthCheckProgram of a real slurmd."""
+"""The scripts of deploy/slurm, run by a real slurmd."""
 import contextlib
 import os
+import subprocess
 
 import pytest
 
@@ -23,10 +24,12 @@ SlurmdPidFile={folder}/slurmd.pid
 ProctrackType=proctrack/linuxproc
 MessageTimeout=60
 MailProg=/bin/true
-HealthCheckProgram={program}
-HealthCheckInterval=1
+SchedulerParameters=nohold_on_prolog_fail,batch_sched_delay=0
+GresTypes=gpu
+{scripts}
 NodeName=gpu-017 NodeHostname=localhost NodeAddr=127.0.0.1
-PartitionName=all Nodes=ALL
+{more_nodes}
+PartitionName=all Nodes=ALL Default=YES
 """
 # Slurm binds to the address of the host's name.
 AS_LOCALHOST = ["unshare", "--uts", "sh", "-c", 'hostname localhost && exec "$@"', "sh"]
@@ -40,9 +43,20 @@ class Cluster:
         self.daemon = daemon
         self.environment = ENVIRONMENT | {"SLURM_CONF": str(node.folder / "slurm.conf")}
         self.checks = node.write("checks", "")
-        self.program = node.script(f"""export SLURM_CONF={node.folder}/slurm.conf PATH={PROGRAM.parent}:/usr/bin:/bin
-                                       {REPOSITORY}/deploy/slurm/health-check --listen {daemon.address}
-                                       echo >>{self.checks}""", "health-check")
+
+    def wrapper(self, name):
+        return self.node.script(f"""export SLURM_CONF={self.node.folder}/slurm.conf PATH={PROGRAM.parent}:/usr/bin:/bin
+                                    {REPOSITORY}/deploy/slurm/{name} --state-dir {self.node.state}
+                                    code=$?; echo >>{self.checks}; exit $code""", name)
+
+    def ask(self, *command):
+        return output_of(*command, env=self.environment).strip()
+
+    def node_state(self):
+        return tuple(self.ask("sinfo", "--noheader", "--Node", "--nodes=gpu-017", "--format=%T|%E").split("|", 1))
+
+    def submit(self, command):
+        return self.ask("sbatch", "--parsable", "--output=/dev/null", f"--chdir={self.node.folder}", "--wrap", command)
 
     def update(self, *settings):
         output_of("scontrol", "update", "NodeName=gpu-017", *settings, env=self.environment)
@@ -51,28 +65,33 @@ class Cluster:
         """(state, reason), once slurmd has run a whole health check."""
         done = self.checks.stat().st_size
         eventually(lambda: self.checks.stat().st_size >= done + 2)
-        line = output_of("sinfo", "--noheader", "--Node", "--format=%T|%E", env=self.environment)
-        return tuple(line.strip().split("|", 1))
+        return self.node_state()
 
-    def becomes(self, status, message="It is so."):
+    def judged(self, status, message="It is so."):
         # At once: a run that found no file, or half of one, would fail and drain the node.
         draft = self.node.write("draft", f"{['pass', 'warn', 'fail', 'unknown'].index(status)} {message}\n")
         draft.replace(self.node.root / "verdict")
         self.daemon.control("recheck")
+
+    def becomes(self, status, message="It is so."):
+        self.judged(status, message)
         return self.state()
 
 
-@pytest.fixture
-def cluster(node):
+@contextlib.contextmanager
+def slurm(node, scripts, more_nodes="", interval="1s"):
+    """`scripts` maps keys of slurm.conf to our scripts."""
     need_root()
     folder = node.folder
     verdict = node.write("verdict", "0 fine\n")
     site = node.script(f'read -r code words <{verdict}; echo "$words"; exit "$code"')
+    config = f"probes: {{site: {{command: {site}, interval: {interval}}}}}"
     ports = {"controller_port": free_port(), "node_port": free_port()}
     with contextlib.ExitStack() as stack:
-        daemon = stack.enter_context(serve(node, "site", config=f"probes: {{site: {{command: {site}, interval: 1s}}}}"))
-        cluster = Cluster(node, daemon)
-        (folder / "slurm.conf").write_text(CONFIG.format(folder=folder, program=cluster.program, **ports))
+        cluster = Cluster(node, stack.enter_context(serve(node, "site", config=config)).wait_until_ready())
+        lines = ["HealthCheckInterval=1", *(f"{key}={cluster.wrapper(name)}" for key, name in scripts.items())]
+        (folder / "slurm.conf").write_text(
+            CONFIG.format(folder=folder, scripts="\n".join(lines), more_nodes=more_nodes, **ports))
         key = node.write("munge.key", os.urandom(128), mode=0o600)
         files = [f"--{name}={folder}/munge.{name}" for name in ("socket", "pid-file", "seed-file")]
         stack.enter_context(running(tool("munged"), "--foreground", "--force", f"--key-file={key}", *files))
@@ -80,8 +99,14 @@ def cluster(node):
         stack.enter_context(running(*AS_LOCALHOST, tool("slurmctld"), "-D", "-i", env=cluster.environment))
         eventually(lambda: is_listening(ports["controller_port"]))
         stack.enter_context(running(*AS_LOCALHOST, tool("slurmd"), "-D", "-N", "gpu-017", env=cluster.environment))
-        eventually(lambda: cluster.state() == ("idle", "none"))
+        eventually(lambda: cluster.node_state() == ("idle", "none"), rest=0.2)
         yield cluster
+
+
+@pytest.fixture
+def cluster(node):
+    with slurm(node, {"HealthCheckProgram": "health-check"}) as started:
+        yield started
 
 
 def test_it_drains_and_resumes_only_its_own(cluster):
@@ -104,3 +129,49 @@ def test_it_drains_and_resumes_only_its_own(cluster):
     cluster.daemon.process.terminate()
     cluster.daemon.process.wait(PATIENCE)
     assert cluster.state()[0] == "drained"
+
+
+def test_nodes_that_fail_together_are_drained_up_to_the_cap(node):
+    names = [f"a{index:02}" for index in range(12)]
+    absent = "NodeAddr=127.0.0.1 Port=[1-{}]"
+    more = f"NodeName=a[00-11] Gres=gpu:8 {absent.format(12)}\nNodeName=cpu[00-39] {absent.format(40)}"
+    with slurm(node, {}, more) as cluster:
+        program = cluster.wrapper("health-check")
+
+        def check(nodes):
+            started = [subprocess.Popen([program], env=ENVIRONMENT | {"SLURMD_NODENAME": name}, text=True,
+                                        stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) for name in nodes]
+            return [process.communicate(timeout=PATIENCE)[1] for process in started]
+
+        def drained():
+            rows = (line.split("|") for line in cluster.ask("sinfo", "-hN", "--format=%N|%T").splitlines())
+            return sorted(name for name, state in rows if state.startswith("drain"))
+
+        cluster.ask("scontrol", "update", "NodeName=a11", "State=DRAIN", "Reason=new cables")
+        cluster.judged("fail")
+        said = check(names)
+        *ours, theirs = drained()
+        assert (len(ours), theirs) == (2, "a11")  # a fifth of the nodes with GPUs
+        assert sum("not drained, since 20% of the nodes" in words for words in said) == 9
+
+        cluster.judged("pass")
+        check(ours[:1])
+        assert drained() == [ours[1], theirs]
+        cluster.judged("fail")
+        check(names)
+        assert len(drained()) == 3 and ours[1] in drained()
+
+
+def test_the_prolog_keeps_a_job_off_and_the_epilog_finds_what_a_job_broke(node):
+    with slurm(node, {"Prolog": "prolog", "Epilog": "epilog"}, interval="1h") as cluster:
+        cluster.submit(f"echo 2 The job broke it. >{node.root}/verdict")
+        eventually(lambda: cluster.node_state()[0] == "drained", rest=0.2)
+        assert "The job broke it." in cluster.node_state()[1]
+
+        cluster.judged("fail", "It is still broken.")
+        cluster.update("State=RESUME")
+        job = cluster.submit("touch ran")
+        eventually(lambda: "Restarts=1" in cluster.ask("scontrol", "show", "job", job), rest=0.2)
+        eventually(lambda: cluster.node_state()[0] == "drained", rest=0.2)
+        assert cluster.node_state()[1].startswith("accelvitals: command_failed: ")
+        assert not (node.folder / "ran").exists()
