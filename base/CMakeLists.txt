@@ -3,7 +3,8 @@ add_library(base_values STATIC format.cpp strings.cpp time.cpp version.cpp)
 target_include_directories(base_values PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(base_values SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 
-add_library(base STATIC descriptor.cpp mount_guard.cpp mount_liveness.cpp mounts.cpp node_files.cpp spawn.cpp trust.cpp)
+add_library(base STATIC
+  confined_open.cpp descriptor.cpp mount_guard.cpp mount_liveness.cpp mounts.cpp node_files.cpp spawn.cpp trust.cpp)
 target_link_libraries(base PUBLIC base_values)
 
 add_library(yaml_reader STATIC yaml.cpp)

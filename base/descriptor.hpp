@@ -20,6 +20,8 @@ class Descriptor {
   ~Descriptor();
 
   [[nodiscard]] int get() const { return number_; }
+  /// Leaves the closing to another owner.
+  void release() { number_ = -1; }
   explicit operator bool() const { return number_ >= 0; }
 
  private:

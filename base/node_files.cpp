@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "base/confined_open.hpp"
 #include "base/format.hpp"
 #include "base/version.hpp"
 
@@ -20,9 +21,9 @@ constexpr int link_limit = 40;  // the kernel's own
 constexpr std::size_t entry_limit = 100'000;
 
 // Links and folders are read on every step of a walk, where std::filesystem takes twice as long.
-std::optional<std::string> read_link(const std::string& host_path) {
+std::optional<std::string> read_link(const std::string& name, int folder = AT_FDCWD) {
   std::array<char, PATH_MAX> buffer;
-  const ssize_t length = ::readlink(host_path.c_str(), buffer.data(), buffer.size());
+  const ssize_t length = ::readlinkat(folder, name.c_str(), buffer.data(), buffer.size());
   if (length < 0) return std::nullopt;
   return std::string(buffer.data(), static_cast<std::size_t>(length));
 }
@@ -35,6 +36,11 @@ void push_components(Strings& stack, std::string_view path) {
 std::string working_folder() {
   std::error_code gone;
   return std::filesystem::current_path(gone);
+}
+
+bool is_same_file(const Descriptor& file, const FileStatus& other) {
+  FileStatus status{};
+  return file && ::fstat(file.get(), &status) == 0 && status.st_dev == other.st_dev && status.st_ino == other.st_ino;
 }
 
 struct CloseFolder {
@@ -111,20 +117,54 @@ std::optional<std::string> NodeFiles::real_path(std::string_view path) const {
 NodeFiles NodeFiles::subtree(std::string_view path) const {
   NodeFiles tree = *this;
   tree.root_ = NodeFiles(root_ + real_path(path).value_or(std::string(path))).root_;
+  tree.top_ = std::make_shared<Descriptor>(resolve(path, O_PATH | O_DIRECTORY));
   return tree;
 }
 
 std::string NodeFiles::host_path(std::string_view path) const {
-  if (root_.empty() && reach_ == Reach::all) return std::string(path);
+  if (is_plain()) return std::string(path);
   const auto real = real_path(path);
   return real ? root_ + *real : "";
 }
 
+/// The root is not held between calls, since that would keep its mount busy.
+std::shared_ptr<const Descriptor> NodeFiles::top() const {
+  if (!top_) return std::make_shared<Descriptor>(::open((root_ + "/").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  errno = ENOENT;  // for a subtree that was not there
+  return top_;
+}
+
+Descriptor NodeFiles::unless_short(Descriptor file, std::string_view path) const {
+  if (!file && is_strict_) throw_on_shortage(root_ + std::string(path));
+  return file;
+}
+
+Descriptor NodeFiles::resolve(std::string_view path, int flags) const {
+  if (is_plain()) return unless_short(Descriptor(::open(std::string(path).c_str(), flags | O_CLOEXEC)), path);
+  // The kernel's walk would enter every mount.
+  if (reach_ != Reach::all) return resolve_traced(path, flags);
+  const auto folder = top();
+  auto file = *folder ? open_in_root(folder->get(), std::string(path), flags) : Descriptor();
+  return file ? unless_short(std::move(*file), path) : resolve_traced(path, flags);
+}
+
+/// The trace only proposes a path. Whatever changes after it, the open follows no link and stays below the root.
+Descriptor NodeFiles::resolve_traced(std::string_view path, int flags) const {
+  const auto real = real_path(path);
+  if (!real) return {};
+  const auto folder = top();
+  return unless_short(*folder ? open_without_links(folder->get(), *real, flags) : Descriptor(), path);
+}
+
+Descriptor NodeFiles::locate(std::string_view path) const { return resolve(path, O_PATH); }
+
+Descriptor NodeFiles::open_folder(std::string_view path) const { return resolve(path, O_RDONLY | O_DIRECTORY); }
+
 std::optional<FileStatus> NodeFiles::status(std::string_view path) const {
-  const std::string host = host_path(path);
   FileStatus status{};
-  if (host.empty() || ::stat(host.c_str(), &status) != 0) return std::nullopt;
-  return status;
+  if (is_plain()) return ::stat(std::string(path).c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
+  const Descriptor file = locate(path);
+  return file && ::fstat(file.get(), &status) == 0 ? std::optional(status) : std::nullopt;
 }
 
 bool NodeFiles::is_folder(std::string_view path) const {
@@ -138,23 +178,44 @@ bool NodeFiles::is_file(std::string_view path) const {
 }
 
 std::optional<std::string> NodeFiles::link_target(std::string_view path) const {
-  const std::string folder = host_path(parent_folder(path));
-  if (folder.empty()) return std::nullopt;
-  const std::string host = (folder.ends_with('/') ? folder : folder + "/") + base_name(path);
-  return may_enter(host) ? read_link(host) : std::nullopt;
+  const auto name_in = [&](const std::string& folder) {
+    return (folder.ends_with('/') ? folder : folder + "/") + base_name(path);
+  };
+  const std::string parent = parent_folder(path);
+  if (is_plain()) return read_link(name_in(parent));
+  const Descriptor folder = resolve(parent, O_PATH | O_DIRECTORY);
+  if (!folder || (reach_ != Reach::all && !may_enter(name_in(host_path(parent))))) return std::nullopt;
+  return read_link(base_name(path), folder.get());
 }
 
-Descriptor NodeFiles::open(std::string_view path) const {
-  const std::string host = host_path(path);
+Descriptor NodeFiles::open_if(std::string_view path, int flags,
+                              const std::function<bool(const FileStatus&)>& is_right) const {
+  const Descriptor held = locate(path);
   FileStatus status{};
-  if (host.empty() || ::stat(host.c_str(), &status) != 0) return {};
-  if (!S_ISREG(status.st_mode)) {
+  if (!held || ::fstat(held.get(), &status) != 0) return {};
+  if (!is_right(status)) {
     errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
     return {};
   }
-  Descriptor file(::open(host.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
-  if (!file && is_strict_) throw_on_shortage(host);
-  return file;
+  flags |= O_CLOEXEC | O_NOCTTY;
+  Descriptor file = unless_short(Descriptor(::open(name_of(held).c_str(), flags)), path);
+  if (is_same_file(file, status)) return file;
+  if (!file && errno != ENOENT && errno != ENOTDIR) return {};
+  // This root has no /proc. The entry is opened in its held folder, where no link can be put in its place.
+  const auto real = real_path(path);
+  const Descriptor folder = real ? resolve_traced(parent_folder(*real), O_PATH | O_DIRECTORY) : Descriptor();
+  FileStatus entry{};
+  if (!folder || ::fstatat(folder.get(), base_name(*real).c_str(), &entry, AT_SYMLINK_NOFOLLOW) != 0) return {};
+  if (is_right(entry)) {
+    file = unless_short(Descriptor(::openat(folder.get(), base_name(*real).c_str(), flags | O_NOFOLLOW)), path);
+    if (!file || is_same_file(file, entry)) return file;
+  }
+  errno = ESTALE;
+  return {};
+}
+
+Descriptor NodeFiles::open(std::string_view path) const {
+  return open_if(path, O_RDONLY | O_NONBLOCK, [](const FileStatus& status) { return S_ISREG(status.st_mode); });
 }
 
 std::optional<std::string> NodeFiles::read(std::string_view path, std::size_t limit) const {
@@ -176,8 +237,9 @@ std::string NodeFiles::value(std::string_view path) const {
 
 Strings NodeFiles::list(std::string_view folder) const {
   Strings names;
-  const std::unique_ptr<DIR, CloseFolder> handle(::opendir(host_path(folder).c_str()));
-  if (!handle && is_strict_) throw_on_shortage(std::string(folder));
+  Descriptor opened = open_folder(folder);
+  const std::unique_ptr<DIR, CloseFolder> handle(opened ? ::fdopendir(opened.get()) : nullptr);
+  if (handle) opened.release();
   while (handle && names.size() < entry_limit) {
     const dirent* entry = ::readdir(handle.get());
     if (entry == nullptr) break;

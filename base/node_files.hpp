@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,6 +16,7 @@ namespace accelvitals {
 using FileStatus = struct stat;
 
 /// Reads the files of the node under a root folder. Paths are the node's own: no link leads out of the root.
+/// Files are reached by descriptor, so that also holds while another user changes the tree.
 class NodeFiles {
  public:
   /// An empty root is this machine's.
@@ -42,9 +44,10 @@ class NodeFiles {
   [[nodiscard]] std::optional<std::string> real_path(std::string_view path) const;
 
   [[nodiscard]] const std::string& root() const { return root_; }
-  /// The files of a tree that lies within this one.
+  /// The files of a tree that lies within this one. It holds that folder open, so do not keep it for long.
   [[nodiscard]] NodeFiles subtree(std::string_view path) const;
-  /// The name by which this process can reach a path; empty with errno set if it leads nowhere.
+  /// The name by which this process can reach a path; empty with errno set if it leads nowhere. By the time it is
+  /// used, it may lead elsewhere if another user can write to the tree.
   [[nodiscard]] std::string host_path(std::string_view path) const;
 
   [[nodiscard]] std::optional<FileStatus> status(std::string_view path) const;
@@ -55,6 +58,12 @@ class NodeFiles {
 
   /// Opens regular files only: a pipe or device in a file's place neither blocks nor is touched.
   [[nodiscard]] Descriptor open(std::string_view path) const;
+  /// Opens with these flags, but only a file that `is_right` accepts. Any other is not touched, and gives EINVAL.
+  [[nodiscard]] Descriptor open_if(std::string_view path, int flags,
+                                   const std::function<bool(const FileStatus&)>& is_right) const;
+  [[nodiscard]] Descriptor open_folder(std::string_view path) const;
+  /// Holds a file of any kind without opening it (O_PATH).
+  [[nodiscard]] Descriptor locate(std::string_view path) const;
   /// The first `limit` bytes.
   [[nodiscard]] std::optional<std::string> read(std::string_view path, std::size_t limit = 1 << 20) const;
   /// The last `limit` bytes.
@@ -72,8 +81,14 @@ class NodeFiles {
  private:
   [[nodiscard]] NodeFiles reaching(Reach reach) const;
   [[nodiscard]] bool may_enter(const std::string& host_path) const;
+  [[nodiscard]] bool is_plain() const { return root_.empty() && reach_ == Reach::all; }
+  [[nodiscard]] Descriptor resolve(std::string_view path, int flags) const;
+  [[nodiscard]] Descriptor resolve_traced(std::string_view path, int flags) const;
+  [[nodiscard]] std::shared_ptr<const Descriptor> top() const;
+  [[nodiscard]] Descriptor unless_short(Descriptor file, std::string_view path) const;
 
   std::string root_;
+  std::shared_ptr<const Descriptor> top_;  ///< Of a subtree.
   std::shared_ptr<MountGuard> guard_;
   Reach reach_ = Reach::all;
   bool is_strict_ = false;

@@ -16,7 +16,7 @@ add_library(daemon STATIC
   cli/arguments.cpp cli/capture.cpp cli/check.cpp cli/control.cpp cli/demo.cpp cli/explain.cpp cli/inspect.cpp
   cli/output.cpp cli/progress.cpp cli/replay.cpp cli/run_once.cpp cli/serve.cpp cli/status.cpp
   cli/fleet.cpp
-  config/address.cpp config/config.cpp config/expectation.cpp config/values.cpp
+  config/address.cpp config/config.cpp config/expectation.cpp config/trusted_file.cpp config/values.cpp
   control/controller.cpp control/messages.cpp control/port_owner.cpp control/socket.cpp
   events/file_watches.cpp events/kernel_events.cpp events/node_watcher.cpp
   cli/history.cpp history/history_file.cpp history/occupants.cpp history/recorder.cpp history/retention.cpp
@@ -43,7 +43,8 @@ use_private_runtime(accelvitals ../${private_dir}/runtime)
 add_to_private_runtime(accelvitals ${CURL_RUNTIME_LIBRARY})
 install(TARGETS accelvitals RUNTIME DESTINATION bin)
 
-add_executable(accelvitals-worker worker/command_probe.cpp worker/host.cpp worker/main.cpp worker/node_libc.cpp)
+add_executable(accelvitals-worker
+  worker/admission.cpp worker/command_files.cpp worker/command_probe.cpp worker/host.cpp worker/main.cpp worker/node_libc.cpp)
 target_link_libraries(accelvitals-worker PRIVATE installation protocol elf_model self_contained ${CMAKE_DL_LIBS})
 set_target_properties(accelvitals-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${private_build_dir})
 install(TARGETS accelvitals-worker RUNTIME DESTINATION ${private_dir})

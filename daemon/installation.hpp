@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/strings.hpp"
+#include "base/trust.hpp"
 
 namespace accelvitals {
 
@@ -20,5 +20,7 @@ class Installation {
 
 /// The real path of the running program, also when it was started through ld.so.
 std::string this_program();
+/// The rule for what the operator names: the config, scripts, plugins and the state folder.
+inline Trust operators_trust() { return Trust::like_program(this_program()); }
 
 }  // namespace accelvitals

@@ -23,8 +23,8 @@ inline const Reason plugin_refused{
     {.code = "plugin_refused",
      .status = Status::unknown,
      .action = Action::fix_software,
-     .meaning =
-         "A plugin or script was not run: it is missing, built for another ABI, or another user could replace it."}};
+     .meaning = "A plugin or script was not run. It is missing or built for another ABI, or another user could replace "
+                "it, something that it runs, or the tree under --root whose libraries it would load."}};
 inline const Reason driver_hung{{.code = "driver_hung",
                                  .status = Status::fail,
                                  .action = Action::reboot,

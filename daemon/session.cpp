@@ -3,7 +3,9 @@
 #include <csignal>
 #include <system_error>
 
+#include "base/format.hpp"
 #include "base/node_files.hpp"
+#include "daemon/cli/output.hpp"
 #include "daemon/scheduling/interests.hpp"
 #include "daemon/state/state_store.hpp"
 
@@ -112,7 +114,10 @@ std::optional<std::string> Session::daemon_folder() const {
 
 SavedState Session::borrow_daemon_state() {
   const auto folder = daemon_folder();
-  SavedState saved = folder ? peek_state(*folder, place()) : SavedState{};
+  const std::string objection = folder ? objection_to_state(*folder) : "";
+  if (!objection.empty() && NodeFiles().exists(*folder))
+    complain(printable(text("the state in {} is not used, since {}", *folder, objection)));
+  SavedState saved = folder && objection.empty() ? peek_state(*folder, place()) : SavedState{};
   saved.verdict.pause.reset();
   supervisor_.inherit(saved.stuck);
   return saved;

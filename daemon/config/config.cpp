@@ -1,11 +1,10 @@
 #include "daemon/config/config.hpp"
 
-#include <fcntl.h>
-
 #include <cerrno>
 
 #include "base/format.hpp"
 #include "base/node_files.hpp"
+#include "daemon/config/trusted_file.hpp"
 #include "daemon/config/values.hpp"
 #include "report/names.hpp"
 
@@ -165,7 +164,7 @@ Config reload_config(const std::string& file) {
 
 Config load_config(const std::string& file) {
   const std::string path = file.empty() ? default_file : file;
-  const Descriptor opened(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  const Descriptor opened = open_config_file(path);
   if (!opened && errno == ENOENT && file.empty()) return {};
   auto source = opened ? read_up_to(opened.get(), size_limit + 1) : std::nullopt;
   if (!source) throw UsageError(text("{}: cannot read the config: {}", path, error_text(errno)));

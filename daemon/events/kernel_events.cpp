@@ -33,11 +33,10 @@ Descriptor open_link_events() {
 }
 
 Descriptor open_kernel_log(const NodeFiles& node) {
-  const auto status = node.status("/dev/kmsg");
-  if (!status || !S_ISCHR(status->st_mode) || status->st_rdev != makedev(1, 11)) return {};
-  Descriptor log(::open(node.host_path("/dev/kmsg").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  if (!log) throw_on_shortage("/dev/kmsg");
-  ::lseek(log.get(), 0, SEEK_END);
+  Descriptor log = node.strict().open_if("/dev/kmsg", O_RDONLY | O_NONBLOCK, [](const FileStatus& status) {
+    return S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 11);
+  });
+  if (log) ::lseek(log.get(), 0, SEEK_END);
   return log;
 }
 

@@ -18,7 +18,8 @@ Findings findings_for(const OwnHealth::Facts& facts) {
     findings.push_back(
         found(reasons::state_not_saved, {"state_save"},
               text("State is not being saved, so a restart will forget it: {}.", facts.save_trouble),
-              "Free some disk space for that folder and let the daemon write to it, or name another in state_dir."));
+              "Give that folder free disk space, and let only this daemon write to it (`chown -R root`, `chmod -R "
+              "go-w`), or name another in state_dir."));
   }
   if (!facts.load_trouble.empty()) {
     findings.push_back(found(reasons::state_discarded, {"state_load"},

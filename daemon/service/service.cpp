@@ -116,7 +116,7 @@ void Service::on_replanned(const Session::Reload& outcome) {
 void Service::take_over_state() {
   auto theirs = store_.take_over(saved_.place);
   if (!theirs) return;
-  log_.write(Log::Level::info, "the other daemon has left the state folder, so this one goes on from its state");
+  log_.write(Log::Level::info, "the state folder is free now, so this daemon goes on from the state in it");
   verdict_.take_over(std::move(theirs->verdict));
   journal_ = Journal(log_, *theirs->history);
   record_from(*theirs);

@@ -14,6 +14,7 @@
 #include "base/spawn.hpp"
 #include "daemon/history/history_file.hpp"
 #include "daemon/history/retention.hpp"
+#include "daemon/installation.hpp"
 
 namespace accelvitals {
 namespace {
@@ -26,11 +27,28 @@ constexpr HistoryRoom room_for_unwritten{.events = 500, .bytes = 256 << 10};
 constexpr const char* system_folder = "/var/lib/accelvitals";
 
 std::string file_in(const std::string& folder) { return folder + "/state.json"; }
+std::string lock_in(const std::string& folder) { return folder + "/lock"; }
 
+struct UntrustedFolder : std::runtime_error {
+  UntrustedFolder(const std::string& folder, const std::string& objection)
+      : std::runtime_error(text("another user could change {}: {}", folder, objection)) {}
+};
+
+/// Makes nothing where another user could have steered it.
 void make_folders(const std::string& folder) {
-  if (NodeFiles().exists(folder)) return;
-  if (const std::string parent = parent_folder(folder); parent != folder) make_folders(parent);
-  if (::mkdir(folder.c_str(), 0755) != 0 && errno != EEXIST) throw_errno(folder);
+  const NodeFiles files;
+  if (!files.exists(folder)) {
+    if (const std::string parent = parent_folder(folder); parent != folder) make_folders(parent);
+    if (::mkdir(folder.c_str(), 0755) != 0 && errno != EEXIST) throw_errno(folder);
+  }
+  if (const auto objection = operators_trust().objection_to_passing(files, folder); !objection.empty())
+    throw UntrustedFolder(folder, objection);
+}
+
+void make_trusted_folder(const std::string& folder) {
+  make_folders(folder);
+  const std::string objection = operators_trust().objection_to_any(NodeFiles(), {folder, lock_in(folder)});
+  if (!objection.empty()) throw UntrustedFolder(folder, objection);
 }
 
 void replace_file(const std::string& path, std::string_view content) {
@@ -56,6 +74,10 @@ std::string find_state_folder() {
   return NodeFiles().exists(own + "/control.sock") ? own : system_folder;
 }
 
+std::string objection_to_state(const std::string& folder) {
+  return operators_trust().objection_to_any(NodeFiles(), {folder, file_in(folder)});
+}
+
 SavedState peek_state(const std::string& folder, const Place& place) {
   try {
     if (const auto source = NodeFiles().read(file_in(folder), state_size_limit)) return decode_state(*source, place);
@@ -68,8 +90,9 @@ SavedState peek_state(const std::string& folder, const Place& place) {
 /// Shared with the thread, which outlives the store if the disk hangs.
 struct StateStore::Writer {
   std::string folder;
-  std::mutex claiming;  ///< Guards the lock.
+  std::mutex claiming;  ///< Guards the lock and `obstacle`.
   Descriptor lock;
+  std::string obstacle;  ///< Why the folder is, or last was, another's.
   std::atomic<bool> was_anothers = false;
   HistoryFile history;
 
@@ -86,17 +109,28 @@ struct StateStore::Writer {
 
   /// Tried before each write, since the folder may have been mended or made anew meanwhile.
   void claim_folder() {
+    try {
+      make_trusted_folder(folder);
+    } catch (const UntrustedFolder& error) {
+      return yield(error.what());
+    }
     FileStatus held{};
     if (lock && ::fstat(lock.get(), &held) == 0 && held.st_nlink > 0) return;
     lock = {};
-    make_folders(folder);
-    Descriptor opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (!opened) throw_errno(folder);
-    if (::flock(opened.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      was_anothers = true;
-      return;
-    }
+    // Whoever can open a file can lock it, so the lock is not on the folder, which all may read.
+    const std::string path = lock_in(folder);
+    Descriptor opened(::open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+    if (!opened) throw_errno(path);
+    ::fchmod(opened.get(), 0600);
+    if (::flock(opened.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+      return yield(text("another daemon uses {}", folder));
     lock = std::move(opened);
+  }
+
+  void yield(const std::string& why) {
+    lock = {};
+    obstacle = printable(why, 500);
+    was_anothers = true;
   }
 
   bool try_to_claim() {
@@ -126,7 +160,7 @@ struct StateStore::Writer {
       {
         const std::lock_guard guard(claiming);
         if (!was_anothers) claim_folder();
-        if (was_anothers) return text("another daemon uses {}", printable(folder));
+        if (was_anothers) return obstacle;
       }
       std::string outcome = write_events(state.place.machine, events);
       replace_file(file_in(folder), encode_state(state));
@@ -174,11 +208,14 @@ StateStore::~StateStore() {
 }
 
 SavedState StateStore::load(const Place& place) {
-  writer_->try_to_claim();
+  const bool is_claimed = writer_->try_to_claim();
   const std::string file = file_in(writer_->folder);
+  const std::string objection = objection_to_state(writer_->folder);
+  if (!is_claimed && !objection.empty()) return {place};  // the first write reports it
   const auto source = NodeFiles().read(file, state_size_limit);
   if (!source && (errno == ENOENT || errno == ENOTDIR)) return {place};
   try {
+    if (!objection.empty()) throw std::runtime_error(objection);
     if (!source) throw_errno("it cannot be read");
     return decode_state(*source, place);
   } catch (const std::exception& error) {
@@ -216,7 +253,7 @@ void StateStore::save(SavedState state, StoredEvents events) {
 
 const std::string& StateStore::folder() const { return writer_->folder; }
 
-void StateStore::make_folder() const { make_folders(folder()); }
+void StateStore::make_folder() const { make_trusted_folder(folder()); }
 
 std::string StateStore::save_trouble() const {
   const std::lock_guard guard(writer_->mutex);

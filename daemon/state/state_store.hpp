@@ -10,6 +10,8 @@ std::string default_state_folder();
 /// For other commands: the default if a daemon has used it, else the system's.
 std::string find_state_folder();
 
+/// Who else could have written the state in this folder; empty if nobody.
+std::string objection_to_state(const std::string& folder);
 /// For `check`: what the daemon saved, or nothing if that cannot be read.
 SavedState peek_state(const std::string& folder, const Place& place);
 
@@ -22,15 +24,15 @@ class StateStore {
 
   /// A file that cannot be used is set aside, not overwritten.
   SavedState load(const Place& place);
-  /// Once another daemon has had the folder, nothing is written until this has given what that one saved, since the
-  /// first write would erase it.
+  /// Once another daemon or user has had the folder, nothing is written until this has given what is saved there, since
+  /// the first write would erase it.
   std::optional<SavedState> take_over(const Place& place);
   /// Replaces the file atomically, on a thread of its own, so that a slow disk delays nothing.
   /// The events go to the history first, so that a crash between the two writes loses none.
   void save(SavedState state, StoredEvents events = {});
 
   [[nodiscard]] const std::string& folder() const;
-  /// Throws std::system_error.
+  /// Throws std::runtime_error, also if another user could change it.
   void make_folder() const;
 
   /// Why the last write failed or has not ended; empty if all is well.

@@ -6,6 +6,7 @@
 
 #include "base/format.hpp"
 #include "base/spawn.hpp"
+#include "base/trust.hpp"
 #include "daemon/reasons.hpp"
 
 namespace accelvitals {
@@ -54,7 +55,8 @@ Finding own_fault(const WorkerResult& result, const std::string& probe, Duration
   }
   if (result.output.refused) {
     return found(reasons::plugin_refused, key, text("The {} probe was refused: {}.", probe, result.output.error),
-                 "Install a file that is built for this release, that belongs to root and that only root can replace.");
+                 contains(result.output.error, "another user") ? way_to_trust
+                                                               : "Install a file that is built for this release.");
   }
   std::string why = result.ending == Ending::misbehaved ? result.detail : result.output.error;
   if (result.ending == Ending::died) why = "it ended with " + ending_text(result.wait_status);

@@ -10,8 +10,7 @@
 #include <cstddef>
 
 #include "base/format.hpp"
-#include "base/trust.hpp"
-#include "daemon/installation.hpp"
+#include "daemon/worker/admission.hpp"
 #include "daemon/worker/command_probe.hpp"
 #include "daemon/worker/host.hpp"
 #include "daemon/worker/node_libc.hpp"
@@ -21,10 +20,6 @@ namespace {
 
 constexpr std::size_t request_limit = 16 << 20;
 constexpr rlim_t descriptor_limit = 8192;
-
-struct Refusal : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 /// Some libraries size their tables by the hard limit, which a container runtime may have set to a billion.
 void limit_descriptors() {
@@ -46,17 +41,8 @@ void settle_in() {
   write_all(Descriptor(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)).get(), "1000");
 }
 
-void require_trusted(const std::string& path) {
-  const NodeFiles files;
-  if (!files.exists(path)) throw Refusal(text("{} cannot be opened: {}", path, error_text(errno)));
-  if (!files.is_file(path)) throw Refusal(text("{} is not a file", path));
-  if (const auto objection = Trust::like_program(this_program()).objection(files, path); !objection.empty()) {
-    throw Refusal(text("another user could replace {}: {}", path, objection));
-  }
-}
-
 const av_probe& load_plugin(const std::string& path) {
-  require_trusted(path);
+  admit_plugin(path);
   void* library = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw Refusal(::dlerror());
   const auto entry = reinterpret_cast<decltype(&accelvitals_probe)>(::dlsym(library, "accelvitals_probe"));
@@ -82,7 +68,7 @@ Finding run_script(const WorkerRequest& request) {
   const auto require_unchanged = [&, earlier = identity()] {
     if (identity() != earlier) throw Refusal(text("{} was replaced while it ran", path));
   };
-  require_trusted(path);
+  admit_command(request.command);
   Finding finding;
   try {
     finding = run_command(request.command, request.root);
@@ -100,6 +86,7 @@ std::string work(const WorkerRequest& request) {
     send(record::finding(run_script(request)));
     return "";
   }
+  if (!request.driver.empty()) admit_tree(request.root);
   const av_probe& probe = load_plugin(request.plugin);
   if (request.task != WorkerRequest::Task::describe) return run_probe(probe, request);
   send(record::description(describe(probe, request.explain)));

@@ -17,6 +17,7 @@ add_library(probe_support STATIC
   nvidia/driver_session.cpp
   nvidia/driver_stack.cpp
   nvidia/gpu_claims.cpp
+  nvidia/gpu_lock.cpp
   nvidia/granted_gpus.cpp
   nvidia/jobs.cpp
   nvidia/nvml_device.cpp

@@ -58,13 +58,12 @@ std::optional<std::string> Node::which(const std::string& program) const {
 
 std::vector<int> processes_named(const NodeFiles& files, std::string_view name) {
   // A node has thousands of processes, so the root is resolved once and not for each.
-  const std::string proc = files.host_path("/proc");
-  const NodeFiles own;
+  const NodeFiles proc = files.subtree("/proc");
   std::vector<int> ids;
-  for (const auto& entry : own.list(proc)) {
+  for (const auto& entry : proc.list("/")) {
     const auto id = parse_integer(entry);
-    if (!id || own.value(text("{}/{}/comm", proc, entry)) != name.substr(0, 15)) continue;
-    if (!contains(own.value(text("{}/{}/stat", proc, entry)), ") Z ")) ids.push_back(*id);
+    if (!id || proc.value(text("/{}/comm", entry)) != name.substr(0, 15)) continue;
+    if (!contains(proc.value(text("/{}/stat", entry)), ") Z ")) ids.push_back(*id);
   }
   return ids;
 }

@@ -1,15 +1,24 @@
 #include "support/pci.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 
 namespace accelvitals {
 namespace {
 
+/// In any other file system, a link below the folder could lead out of the node's root.
+Descriptor hold_if_sysfs(const NodeFiles& files, const char* path) {
+  Descriptor folder = files.locate(path);
+  struct statfs status {};
+  return ::fstatfs(folder.get(), &status) == 0 && status.f_type == SYSFS_MAGIC ? std::move(folder) : Descriptor();
+}
+
 /// A server has hundreds of functions, so this skips the walk through the node's root. sysfs's links are relative.
-bool is_of_another_vendor(const Descriptor& bus, const std::string& address,
+bool is_of_another_vendor(const NodeFiles& files, const Descriptor& bus, const std::string& address,
                           const std::vector<std::uint32_t>& vendors) {
-  const Descriptor file(
-      ::openat(bus.get(), (address + "/vendor").c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  const Descriptor file = bus ? Descriptor(::openat(bus.get(), (address + "/vendor").c_str(), O_RDONLY | O_CLOEXEC))
+                              : files.open("/sys/bus/pci/devices/" + address + "/vendor");
   const auto vendor = file ? parse_integer<std::uint32_t>(read_up_to(file.get(), 6).value_or(""), 16) : std::nullopt;
   return vendor && !is_among(*vendor, vendors);
 }
@@ -33,9 +42,9 @@ PciDevice pci_device(const NodeFiles& files, const std::string& address) {
 
 std::vector<PciDevice> pci_devices(const NodeFiles& files, const std::vector<std::uint32_t>& vendors) {
   std::vector<PciDevice> all;
-  const Descriptor bus(::open(files.host_path("/sys/bus/pci/devices").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  const Descriptor bus = hold_if_sysfs(files, "/sys/bus/pci/devices");
   for (const auto& address : files.list("/sys/bus/pci/devices")) {
-    if (is_of_another_vendor(bus, address, vendors)) continue;
+    if (is_of_another_vendor(files, bus, address, vendors)) continue;
     PciDevice function = pci_device(files, address);
     if (is_among(function.vendor, vendors)) all.push_back(std::move(function));
   }

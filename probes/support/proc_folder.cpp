@@ -11,10 +11,6 @@
 namespace accelvitals {
 namespace {
 
-Descriptor hold_folder(const NodeFiles& files, const char* path) {
-  return Descriptor(::open(files.host_path(path).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-}
-
 Strings names_below(const Descriptor& base, const std::string& folder) {
   const int opened = ::openat(base.get(), folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (opened < 0) return {};
@@ -45,7 +41,7 @@ std::optional<Duration> start_in(const std::string& stat) {
 }  // namespace
 
 ProcFolder::ProcFolder(const NodeFiles& files)
-    : proc_(hold_folder(files, "/proc")), pod_logs_(hold_folder(files.local(), "/var/log/pods")) {}
+    : proc_(files.locate("/proc")), pod_logs_(files.local().locate("/var/log/pods")) {}
 
 std::optional<Process> ProcFolder::process(int pid) {
   const std::string name = read(text("{}/comm", pid));

@@ -9,8 +9,7 @@
 #include <cerrno>
 
 #include "base/format.hpp"
-#include "base/trust.hpp"
-#include "support/elf/link_map.hpp"
+#include "support/elf/library_trust.hpp"
 
 namespace accelvitals {
 namespace {
@@ -59,19 +58,7 @@ bool tells_of_shortage(const std::string& error, const std::string& path) {
 
 std::string objection_to_loading(const Loader& loader, const Library& library, const Strings& opened_later) {
   if (!Platform::is_this_machine(library.header.machine)) return text("it is built for {}", loader.platform().name);
-  const Trust trust;
-  const LinkMap map(loader, library, opened_later);
-  for (const auto& object : map.objects()) {
-    Strings paths{object.library.path};
-    // Whoever can write to a folder that is searched can add a library to it.
-    const SearchScope scope = map.scope_of(object);
-    append(paths, scope.rpath);
-    append(paths, scope.runpath);
-    for (const auto& path : paths) {
-      if (auto objection = trust.objection(loader.files(), path); !objection.empty()) return objection;
-    }
-  }
-  return "";
+  return objection_to_linking(Trust(), loader, library, opened_later);
 }
 
 std::optional<RootRefusal> enter_root(const NodeFiles& files) {

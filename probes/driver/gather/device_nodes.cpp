@@ -106,16 +106,15 @@ DeviceNodes read_device_nodes(const Node& node, const Facts& facts) {
 }
 
 Strings read_holders(const NodeFiles& files) {
-  const std::string proc = files.host_path("/proc");
-  const NodeFiles own;
+  const NodeFiles proc = files.subtree("/proc");
   Strings names;
   std::size_t looked_at = 0;
-  for (const auto& process : own.list(proc)) {
-    const std::string folder = text("{}/{}", proc, process);
-    for (const auto& number : parse_integer(process) ? own.list(folder + "/fd") : Strings{}) {
+  for (const auto& process : proc.list("/")) {
+    const std::string folder = "/" + process;
+    for (const auto& number : parse_integer(process) ? proc.list(folder + "/fd") : Strings{}) {
       if (++looked_at > descriptor_limit) return names;
-      if (!contains(own.link_target(text("{}/fd/{}", folder, number)).value_or(""), "/dev/nvidia")) continue;
-      const std::string name = printable(own.value(folder + "/comm"), 32);
+      if (!contains(proc.link_target(text("{}/fd/{}", folder, number)).value_or(""), "/dev/nvidia")) continue;
+      const std::string name = printable(proc.value(folder + "/comm"), 32);
       if (!name.starts_with("accelvitals")) add_unique(names, name);
       break;
     }

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <memory>
 
+#include "base/confined_open.hpp"
 #include "base/format.hpp"
 
 namespace accelvitals::driver {
@@ -25,8 +26,8 @@ template <class Handle, auto Release>
 using Owned = std::unique_ptr<Handle, ReleaseWith<Release>>;
 
 /// Debian builds libkmod without zlib.
-Descriptor gunzipped(const std::string& host_path) {
-  const Owned<gzFile_s, ::gzclose> packed(::gzopen(host_path.c_str(), "rbe"));
+Descriptor gunzipped(const Descriptor& file) {
+  const Owned<gzFile_s, ::gzclose> packed(::gzopen(name_of(file).c_str(), "rbe"));
   Descriptor plain(::memfd_create("module", MFD_CLOEXEC));
   std::array<char, 65536> buffer;
   for (std::size_t size = 0; packed && plain && size < module_limit; size += buffer.size()) {
@@ -46,14 +47,14 @@ bool would_abort_libkmod(const Descriptor& file) {
          header.e_shstrndx == SHN_UNDEF || header.e_shstrndx >= header.e_shnum;
 }
 
-Strings info_of(const Descriptor& file, const std::string& host_path) {
+Strings info_of(const Descriptor& file) {
   if (!file || would_abort_libkmod(file)) return {};
   const std::array<const char*, 1> no_config{nullptr};
   const Owned<kmod_ctx, ::kmod_unref> context(::kmod_new("/", no_config.data()));
   if (!context) return {};
   ::kmod_set_log_priority(context.get(), 0);
   kmod_module* opened = nullptr;
-  if (::kmod_module_new_from_path(context.get(), host_path.c_str(), &opened) < 0) return {};
+  if (::kmod_module_new_from_path(context.get(), name_of(file).c_str(), &opened) < 0) return {};
   const Owned<kmod_module, ::kmod_module_unref> module(opened);
   kmod_list* first = nullptr;
   if (::kmod_module_get_info(module.get(), &first) < 0) return {};
@@ -74,9 +75,7 @@ Strings info_of(const Descriptor& file, const std::string& host_path) {
 std::optional<Strings> read_module_info(const NodeFiles& files, const std::string& path) {
   const Descriptor file = files.open(path);
   if (!file) return std::nullopt;
-  if (!path.ends_with(".gz")) return info_of(file, files.host_path(path));
-  const Descriptor plain = gunzipped(files.host_path(path));
-  return info_of(plain, text("/proc/self/fd/{}", plain.get()));
+  return path.ends_with(".gz") ? info_of(gunzipped(file)) : info_of(file);
 }
 
 }  // namespace accelvitals::driver

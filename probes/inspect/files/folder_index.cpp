@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "base/confined_open.hpp"
 #include "base/format.hpp"
 #include "inspect/symbols/symbol_names.hpp"
 
@@ -43,7 +44,8 @@ void FolderIndex::walk(const NodeFiles& files, const std::string& folder, std::s
   Strings subfolders;
   bool has_wheels = false;
   std::error_code error;
-  for (std::filesystem::directory_iterator entry(files.root() + folder, error), end; !error && entry != end;
+  Descriptor held = files.open_folder(folder);
+  for (std::filesystem::directory_iterator entry(name_of(held), error), end; !error && entry != end;
        entry.increment(error)) {
     over_limit_ = ++entries_ > entry_limit || files_.size() > file_limit;
     if (over_limit_) return;
@@ -57,6 +59,7 @@ void FolderIndex::walk(const NodeFiles& files, const std::string& folder, std::s
       add_file(files, prefix + name, is_link);
     }
   }
+  held = {};
   if (error) unreadable_.push_back(folder);
   if (has_wheels) site_folders_.push_back(folder);
   const bool is_conda_prefix = is_among("conda-meta", subfolders);

@@ -70,7 +70,9 @@ Finding plain_finding(const Obstacle& obstacle, const AccessFacts& access, const
     case Kind::nvml_lacks_gpu:
       return found(reasons::not_run, key, text("Not tested, since NVML answers {} for this GPU.", nvml.answer()));
     case Kind::lock_held:
-      return found(reasons::not_run, key, "Not tested, since another accelvitals is testing this GPU.");
+      return found(
+          reasons::gpu_locked, key, "Not tested, since another process holds this GPU's lock.",
+          "Wait if `accelvitals check --deep` is running. Otherwise `lslocks` shows who holds a lock in /sys.");
     case Kind::occupied:
       finding = objection_to_using(obstacle.occupancy.value_or(Occupancy{}), key, obstacle.only_if_idle);
       break;

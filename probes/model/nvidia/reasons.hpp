@@ -21,6 +21,12 @@ inline const Reason device_node_missing{
      .role = Role::source,
      .onset = Onset::after_start,
      .meaning = "A /dev/nvidia* node does not exist. It only warns where the first job would create it."}};
+inline const Reason gpu_locked{
+    {.code = "gpu_locked",
+     .status = Status::warn,
+     .role = Role::no_evidence,
+     .meaning = "Another process has held the lock by which tests take turns on a GPU for 20 s, so the GPU was not "
+                "tested. An earlier failure remains."}};
 inline const Reason compat_too_old{
     {.code = "compat_too_old",
      .status = Status::fail,

@@ -109,7 +109,8 @@ DeviceNode read_cm_node(const NodeFiles& files) {
 DeviceNode try_opening(const Run& run, const NodeFiles& files, DeviceNode node, const Key& key) {
   if (!node.is_openable()) return node;
   node.open_error = run.step(text("open({})", node.path).c_str(), key, [&] {
-    return Descriptor(::open(files.host_path(node.path).c_str(), O_RDWR | O_CLOEXEC)) ? 0 : errno;
+    const auto is_node = [](const FileStatus& status) { return S_ISCHR(status.st_mode) || S_ISREG(status.st_mode); };
+    return files.open_if(node.path, O_RDWR, is_node) ? 0 : errno;
   });
   return node;
 }

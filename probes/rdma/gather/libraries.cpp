@@ -42,12 +42,8 @@ Strings configured_providers(const NodeFiles& files, const std::string& config_f
 std::string objection_to_folders(const Loader& loader, const ProviderLayout& layout) {
   Strings steering = loader.files().glob(layout.config_folder, "*");
   append(steering, {layout.config_folder, layout.provider_folder});
-  const Trust trust;
-  for (const auto& path : steering) {
-    if (auto objection = path.empty() ? "" : trust.objection(loader.files(), path); !objection.empty())
-      return objection;
-  }
-  return "";
+  std::erase(steering, "");
+  return Trust().objection_to_any(loader.files(), steering);
 }
 
 /// libibverbs loads every provider that its config names, so they all count.

@@ -14,14 +14,13 @@ constexpr std::size_t line_limit = 16384;  // twice the kernel's longest record
 constexpr std::uint64_t flood_limit = 1'000'000;
 
 Descriptor open_log(const NodeFiles& files) {
-  const auto status = files.status("/dev/kmsg");
-  if (!status) return {};
-  if (!S_ISCHR(status->st_mode)) return files.open("/dev/kmsg");
-  if (status->st_rdev != makedev(1, 11)) {
-    errno = ENODEV;  // container runtimes put /dev/null or the console here
-    return {};
-  }
-  return Descriptor(::open(files.host_path("/dev/kmsg").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  bool is_other_device = false;  // container runtimes put /dev/null or the console here
+  Descriptor log = files.open_if("/dev/kmsg", O_RDONLY | O_NONBLOCK, [&](const FileStatus& status) {
+    is_other_device = S_ISCHR(status.st_mode) && status.st_rdev != makedev(1, 11);
+    return S_ISREG(status.st_mode) || (S_ISCHR(status.st_mode) && !is_other_device);
+  });
+  if (is_other_device) errno = ENODEV;
+  return log;
 }
 
 /// Cuts bytes into records, and keeps the count.

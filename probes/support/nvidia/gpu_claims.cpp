@@ -1,9 +1,5 @@
 #include "support/nvidia/gpu_claims.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
-#include <cerrno>
 #include <thread>
 
 #include "base/time.hpp"
@@ -17,17 +13,6 @@ using namespace std::chrono_literals;
 constexpr Duration lock_patience = 20s;
 /// NVML's utilisation lags by up to a second, so our own last test can look like a job.
 constexpr Duration settling_time = 1500ms;
-
-/// The lock is on the GPU's own sysfs folder, which every user and every container with the host's root shares.
-Descriptor open_lock_folder(const NodeFiles& files) {
-  for (const char* folder : {"/sys/bus/pci/devices", "/dev"}) {
-    Descriptor opened(::open(files.host_path(folder).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (opened) return opened;
-  }
-  return {};
-}
-
-bool try_lock(const GpuLock& lock) { return ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
 /// Utilisation by itself may be that of our own last test.
 std::optional<Obstacle> obstacle_but_for_lag(const Occupancy& occupancy, bool only_if_idle) {
@@ -48,17 +33,9 @@ bool sees_all_processes(const NodeFiles& files) {
 GpuClaims::GpuClaims(const Run& run, DriverSession& session)
     : run_(run),
       session_(&session),
-      lock_folder_(open_lock_folder(NodeFiles(run.root()))),
+      lock_folder_(GpuLock::open_folder(NodeFiles(run.root()))),
       sees_all_processes_(sees_all_processes(NodeFiles(run.root()))) {
   if (session.has_left_own_root()) throw std::logic_error("the GPUs' locks are out of reach from the node's root");
-}
-
-GpuLock GpuClaims::open_lock(const GpuTarget& target) const {
-  const auto open = [&](const char* name) {
-    return Descriptor(::openat(lock_folder_.get(), name, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  };
-  GpuLock lock = open(target.address.c_str());
-  return lock ? std::move(lock) : open(".");  // a sandbox has one lock for all its GPUs
 }
 
 Occupancy GpuClaims::occupancy_of(NvmlDevice gpu, const GpuTarget& target) const {
@@ -71,8 +48,8 @@ Occupancy GpuClaims::occupancy_of(NvmlDevice gpu, const GpuTarget& target) const
 
 std::optional<Obstacle> GpuClaims::plainly_in_use(const GpuTarget& target, bool only_if_idle) {
   // While another of our probes has the GPU, it would look like a job.
-  const GpuLock lock = open_lock(target);
-  if (!try_lock(lock)) return std::nullopt;
+  const GpuLock lock(lock_folder_, target.address);
+  if (!lock.try_to_take()) return std::nullopt;
   try {
     return obstacle_but_for_lag(occupancy_of(session_->device(target), target), only_if_idle);
   } catch (const CannotRun&) {
@@ -89,12 +66,12 @@ std::optional<Obstacle> GpuClaims::why_not_idle(const GpuTarget& target) {
 }
 
 GpuLock GpuClaims::claim(const GpuTarget& target, bool only_if_idle) {
-  GpuLock lock = open_lock(target);
+  GpuLock lock(lock_folder_, target.address);
   const Instant give_up = now() + lock_patience + run_.deep_budget().value_or(Duration(0));
   run_.step(
       "its turn", session_->key(),
       [&] {
-        while (!try_lock(lock)) {
+        while (!lock.try_to_take()) {
           if (now() > give_up) throw CannotRun({.kind = Obstacle::Kind::lock_held});
           std::this_thread::sleep_for(20ms);
         }

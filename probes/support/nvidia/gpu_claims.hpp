@@ -1,15 +1,13 @@
 #pragma once
 
 #include "support/nvidia/driver_session.hpp"
+#include "support/nvidia/gpu_lock.hpp"
 
 namespace accelvitals::nvidia {
 
 /// The driver lists only the processes of the caller's PID namespace, and the first one has a fixed number. A sandbox
 /// can show that number too, and WSL shares its GPU with Windows.
 bool sees_all_processes(const NodeFiles& files);
-
-/// While it exists, no other accelvitals process tests this GPU.
-using GpuLock = Descriptor;
 
 /// Keeps tests off the GPUs that jobs have, and lets accelvitals processes take turns on the others.
 class GpuClaims {
@@ -25,7 +23,6 @@ class GpuClaims {
   [[nodiscard]] GpuLock claim(const GpuTarget& target, bool only_if_idle = true);
 
  private:
-  [[nodiscard]] GpuLock open_lock(const GpuTarget& target) const;
   [[nodiscard]] Occupancy occupancy_of(NvmlDevice gpu, const GpuTarget& target) const;
 
   Run run_;

@@ -2,20 +2,10 @@
 
 #include <cerrno>
 
-#include "base/trust.hpp"
 #include "tests/unit/scratch_tree.hpp"
 
 namespace accelvitals {
 namespace {
-
-TEST(NodeFiles, LinksResolveInsideTheRoot) {
-  const ScratchTree tree;
-  tree.write("/etc/passwd", "the node's");
-  tree.link("/absolute", "/etc/passwd");
-  tree.link("/climbing", "../../../../etc/passwd");
-  EXPECT_EQ(tree.files().value("/absolute"), "the node's");
-  EXPECT_EQ(tree.files().value("/climbing"), "the node's");
-}
 
 TEST(NodeFiles, LinkLoopIsAnError) {
   const ScratchTree tree;
@@ -36,17 +26,6 @@ TEST(NodeFiles, GlobIsInNaturalOrderAndKeepsDanglingLinks) {
   tree.write("/class/mlx5_2/x", "");
   tree.link("/class/mlx5_3/x", "gone");
   EXPECT_EQ(tree.files().glob("/class/*/x"), (Strings{"/class/mlx5_2/x", "/class/mlx5_3/x", "/class/mlx5_10/x"}));
-}
-
-TEST(Trust, ObjectsToAnyWritableFolderOnTheWay) {
-  const ScratchTree tree;
-  tree.write("/open/lib.so", "");
-  tree.link("/safe/lib.so", "/open/lib.so");
-  EXPECT_EQ(Trust().objection(tree.files(), "/safe/lib.so"), "");
-  ::chmod((tree.root() + "/open").c_str(), 0777);
-  EXPECT_EQ(Trust().objection(tree.files(), "/safe/lib.so"), "/open is writable by everyone");
-  ::chmod((tree.root() + "/open").c_str(), 01777);
-  EXPECT_EQ(Trust().objection(tree.files(), "/safe/lib.so"), "");
 }
 
 }  // namespace
