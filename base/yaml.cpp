@@ -20,9 +20,10 @@ constexpr std::size_t bytes_per_value = 100;
 /// Builds the tree from parser events, so that the limits hold before anything large exists.
 class Builder final : public YAML::EventHandler {
  public:
-  explicit Builder(std::size_t value_limit) : value_limit_(value_limit) {}
+  Builder(std::size_t value_limit, unsigned file) : value_limit_(value_limit), file_(file) {}
 
   Yaml take() { return std::move(document_); }
+  [[nodiscard]] YamlLine line_of(const YAML::Mark& mark) const { return {std::max(mark.line + 1, 1), file_}; }
 
   void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
   void OnDocumentEnd() override {}
@@ -37,8 +38,8 @@ class Builder final : public YAML::EventHandler {
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
-    if (found == anchors_.end()) throw YamlError(mark.line + 1, "an alias refers to the value that contains it");
-    charge_copy(found->second, open_.size(), mark.line + 1);
+    if (found == anchors_.end()) throw YamlError(line_of(mark), "an alias refers to the value that contains it");
+    charge_copy(found->second, open_.size(), line_of(mark));
     add(found->second, YAML::NullAnchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
@@ -61,24 +62,24 @@ class Builder final : public YAML::EventHandler {
   Yaml node(Yaml::Kind kind, const YAML::Mark& mark) {
     Yaml made;
     made.kind = kind;
-    made.line = mark.line + 1;
+    made.line = line_of(mark);
     charge(1, made.line);
     return made;
   }
 
-  void charge(std::size_t values, int line) {
+  void charge(std::size_t values, YamlLine line) {
     values_ += values;
     if (values_ > value_limit_)
       throw YamlError(line, text("too large: more than {} values, aliases expanded", value_limit_));
   }
 
-  void charge_copy(const Yaml& copied, std::size_t depth, int line) {
+  void charge_copy(const Yaml& copied, std::size_t depth, YamlLine line) {
     check_depth(depth, line);
     charge(1 + (copied.scalar.size() + copied.key.size()) / bytes_per_value, line);
     for (const auto& item : copied.items) charge_copy(item, depth + 1, line);
   }
 
-  static void check_depth(std::size_t depth, int line) {
+  static void check_depth(std::size_t depth, YamlLine line) {
     if (depth > depth_limit) throw YamlError(line, text("nested more than {} levels deep", depth_limit));
   }
 
@@ -133,6 +134,7 @@ class Builder final : public YAML::EventHandler {
   }
 
   std::size_t value_limit_;
+  unsigned file_;
   std::size_t values_ = 0;
   Yaml document_;
   std::vector<Open> open_;
@@ -144,13 +146,13 @@ bool is_utf16(std::string_view source) {
 }
 
 // yaml-cpp reads some tab-indented files without complaint, but not as they look.
-void refuse_tab_indents(std::string_view source) {
+void refuse_tab_indents(std::string_view source, unsigned file) {
   int number = 0;
   for (const auto& line : split(source, '\n')) {
     ++number;
     const auto start = line.find_first_not_of(" \t");
     if (start != std::string::npos && line[start] != '#' && contains(line.substr(0, start), "\t")) {
-      throw YamlError(number, "this line is indented with a tab; YAML needs spaces");
+      throw YamlError({number, file}, "this line is indented with a tab; YAML needs spaces");
     }
   }
 }
@@ -163,21 +165,21 @@ const Yaml& Yaml::operator[](std::string_view name) const {
   return found == items.end() ? absent : *found;
 }
 
-Yaml parse_yaml(std::string source, std::size_t value_limit) {
+Yaml parse_yaml(std::string source, std::size_t value_limit, unsigned file) {
   if (!is_utf16(source)) {
     source = replace_all(replace_all(std::move(source), "\r\n", "\n"), "\r", "\n");
     // Text pasted from a page brings no-break spaces, and joined files bring a mark each.
     source = replace_all(replace_all(std::move(source), "\u00a0", " "), "\ufeff", "");
-    refuse_tab_indents(source);
+    refuse_tab_indents(source, file);
   }
   std::istringstream stream(source);
-  Builder builder(value_limit);
+  Builder builder(value_limit, file);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    throw YamlError(std::max(error.mark.line + 1, 1), "not valid YAML: " + printable(error.msg, 200));
+    throw YamlError(builder.line_of(error.mark), "not valid YAML: " + printable(error.msg, 200));
   }
   return builder.take();
 }

@@ -1,4 +1,5 @@
-# accelvitals. Every key is optional. After a change: systemctl reload accelvitals
+# accelvitals. Every key is optional. Files in config.d/*.yaml are merged over this one.
+# After a change: accelvitals validate && systemctl reload accelvitals
 # The manual is in /usr/share/doc/accelvitals/docs; configuration.md has every key.
 
 # HTTP is read-only and has no authentication. Without this line, only 127.0.0.1 is served.
@@ -18,7 +19,7 @@ listen: 0.0.0.0:19405
 #   pcie_width: 16
 #   pcie_generation: 5
 #   vbios: [96.00.74.00.01]
-#   driver: ">=550"
+#   driver: ">=550"                 # set ahead of a rollout, this fails nodes; see overrides
 #   cuda: "12.4"                    # what jobs are built with; default: the node's default toolkit
 #   cupti: [libcupti.so.12]
 #   rdma_ports: 8                   # at least this many active ports ...
@@ -43,3 +44,4 @@ listen: 0.0.0.0:19405
 # Your own status for a reason. `accelvitals explain` lists them all.
 # overrides:
 #   xid_unknown: fail
+#   driver_unexpected: warn         # during a rollout, a driver outside expect.driver only warns

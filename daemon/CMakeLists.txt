@@ -15,8 +15,8 @@ add_library(daemon STATIC
   cli/devices.cpp control/device_names.cpp verdict/device_list.cpp
   cli/arguments.cpp cli/capture.cpp cli/check.cpp cli/control.cpp cli/demo.cpp cli/explain.cpp cli/inspect.cpp
   cli/output.cpp cli/progress.cpp cli/replay.cpp cli/run_once.cpp cli/serve.cpp cli/status.cpp
-  cli/fleet.cpp
-  config/address.cpp config/config.cpp config/expectation.cpp config/trusted_file.cpp config/values.cpp
+  cli/fleet.cpp cli/validate.cpp
+  config/address.cpp config/config.cpp config/config_files.cpp config/expectation.cpp config/values.cpp
   control/controller.cpp control/messages.cpp control/port_owner.cpp control/socket.cpp
   events/file_watches.cpp events/kernel_events.cpp events/node_watcher.cpp
   cli/history.cpp history/history_file.cpp history/occupants.cpp history/recorder.cpp history/retention.cpp

@@ -18,6 +18,7 @@ int run(const Arguments& arguments) {
       case Command::inspect: return run_inspect(arguments);
       case Command::devices: return run_devices(arguments);
       case Command::explain: return run_explain(arguments);
+      case Command::validate: return run_validate(arguments);
       case Command::control: return run_control(arguments);
       case Command::capture: return run_capture(arguments);
       case Command::replay: return run_replay(arguments);

@@ -28,7 +28,12 @@ Session::Session(const Arguments& arguments) : Session(arguments, load_config(ar
 
 Session::Session(Arguments arguments, Config config, const std::vector<Plugin>& outside)
     : Session(std::move(arguments), std::move(config)) {
-  plugins_ = discover_now(supervisor_, {}, "", patient_describe_time);
+  // A capture's own config must open as it did on its day, so only another one has its options checked.
+  Config checked;
+  for (const ProbeConfig& probe : config_.probes) {
+    if (!arguments_.config.empty() && probe.plugin.empty()) checked.probes.push_back(probe);
+  }
+  plugins_ = discover_now(supervisor_, checked, "", patient_describe_time);
   const DeclaredInterests built_in = pooled_interests(plugins_);
   std::erase_if(plugins_,
                 [&](const Plugin& plugin) { return std::ranges::count(outside, plugin.name, &Plugin::name) > 0; });

@@ -76,6 +76,7 @@ class Grammar {
         ->type_name("");
     format(explain, "text|json");
 
+    command(Command::validate, "validate", "Check the config and its drop-ins; touches no device");
     capture_commands();
 
     probes(control("recheck", "Have the daemon run its probes now, and wait for them"));

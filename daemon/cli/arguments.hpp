@@ -14,6 +14,7 @@ enum class Command : std::uint8_t {
   fleet,
   inspect,
   explain,
+  validate,
   control,
   capture,
   replay,

@@ -13,6 +13,7 @@ int run_status(const Arguments& arguments);
 int run_fleet(const Arguments& arguments);
 int run_inspect(const Arguments& arguments);
 int run_explain(const Arguments& arguments);
+int run_validate(const Arguments& arguments);
 int run_capture(const Arguments& arguments);
 int run_replay(const Arguments& arguments);
 int run_demo(const Arguments& arguments);

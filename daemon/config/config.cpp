@@ -1,18 +1,14 @@
 #include "daemon/config/config.hpp"
 
-#include <cerrno>
-
 #include "base/format.hpp"
 #include "base/node_files.hpp"
-#include "daemon/config/trusted_file.hpp"
+#include "daemon/config/config_files.hpp"
 #include "daemon/config/values.hpp"
 #include "report/names.hpp"
 
 namespace accelvitals {
 namespace {
 
-constexpr const char* default_file = "/etc/accelvitals/config.yaml";
-constexpr std::size_t size_limit = 256 << 10;
 constexpr std::size_t value_limit = 10'000;
 constexpr std::size_t probe_limit = 200;
 constexpr std::size_t folder_limit = 32;
@@ -135,24 +131,60 @@ void check_paths(const Yaml& section) {
   }
 }
 
-}  // namespace
-
-UsageError Config::located(const YamlError& error) const {
-  return UsageError{text("{}:{}: {}", file, error.line, error.what())};
+// NOLINTBEGIN(misc-no-recursion): parse_yaml limits the depth
+/// Maps are merged key by key, and any other value takes the earlier one's place.
+void merge(Yaml& earlier, Yaml later) {
+  if (earlier.kind != Yaml::Kind::map || later.kind == Yaml::Kind::scalar || later.kind == Yaml::Kind::list) {
+    earlier = std::move(later);
+    return;
+  }
+  if (!later.items.empty()) earlier.line = later.line;
+  for (Yaml& item : later.items) {
+    if (const auto same = std::ranges::find(earlier.items, item.key, &Yaml::key); same != earlier.items.end()) {
+      merge(*same, std::move(item));
+    } else {
+      earlier.items.push_back(std::move(item));
+    }
+  }
 }
 
-Config parse_config(std::string source, const std::string& file) {
+std::size_t values_in(const Yaml& value) {
+  std::size_t count = 1;
+  for (const Yaml& item : value.items) count += values_in(item) + (value.kind == Yaml::Kind::map ? 1 : 0);
+  return count;
+}
+// NOLINTEND(misc-no-recursion)
+
+Config config_from(std::vector<ConfigFile> files) {
   Config config;
-  config.file = file;
-  if (source.size() > size_limit) throw UsageError(text("{}: too large: the limit is {} KiB", file, size_limit >> 10));
+  std::size_t size = 0;
   try {
-    config.document = parse_yaml(std::move(source), value_limit);
-    for (const Yaml& section : values::entries(config.document)) read_section(config, section);
+    for (auto& [path, source] : files) {
+      const auto number = static_cast<unsigned>(config.files.size());
+      config.files.push_back(path);
+      size += source.size();
+      if (size > config_size_limit)
+        throw UsageError(text("{}: too large: the limit is {} KiB in all", printable(path), config_size_limit >> 10));
+      Yaml document = parse_yaml(std::move(source), value_limit, number);
+      values::entries(document);
+      merge(config.document, std::move(document));
+      if (values_in(config.document) > value_limit)
+        throw YamlError({1, number}, text("too large: more than {} values in all", value_limit));
+    }
+    for (const Yaml& section : config.document.items) read_section(config, section);
   } catch (const YamlError& error) {
     throw config.located(error);
   }
   return config;
 }
+
+}  // namespace
+
+UsageError Config::located(const YamlError& error) const {
+  return UsageError{text("{}:{}: {}", printable(files.at(error.line.file)), error.line.number, error.what())};
+}
+
+Config parse_config(std::string source, const std::string& file) { return config_from({{file, std::move(source)}}); }
 
 Config reload_config(const std::string& file) {
   const NodeFiles files;
@@ -163,12 +195,7 @@ Config reload_config(const std::string& file) {
 }
 
 Config load_config(const std::string& file) {
-  const std::string path = file.empty() ? default_file : file;
-  const Descriptor opened = open_config_file(path);
-  if (!opened && errno == ENOENT && file.empty()) return {};
-  auto source = opened ? read_up_to(opened.get(), size_limit + 1) : std::nullopt;
-  if (!source) throw UsageError(text("{}: cannot read the config: {}", path, error_text(errno)));
-  Config config = parse_config(std::move(*source), path);
+  Config config = config_from(read_config_files(file));
   try {
     for (const Yaml& section : config.document.items) check_paths(section);
   } catch (const YamlError& error) {

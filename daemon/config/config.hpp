@@ -25,7 +25,7 @@ enum class LogFormat : std::uint8_t { text, json };
 /// One entry under `probes`.
 struct ProbeConfig {
   std::string name;
-  int line = 0;
+  YamlLine line;
   bool enabled = true;
   bool required = true;
   std::optional<Duration> interval;
@@ -42,12 +42,12 @@ struct ProbeConfig {
 struct Override {
   std::string reason;
   Status status = Status::warn;
-  int line = 0;
+  YamlLine line;
 };
 
-/// The config file, checked as far as it can be without the plugins. make_plan checks the rest.
+/// The config file with its drop-ins, checked as far as it can be without the plugins. make_plan checks the rest.
 struct Config {
-  std::string file;
+  Strings files;  ///< Those that were read, in order.
   Yaml document;
   Address listen;
   std::string state_dir;
@@ -64,7 +64,7 @@ struct Config {
   [[nodiscard]] UsageError located(const YamlError& error) const;
 };
 
-/// Reads `file`, or the default file if `file` is empty and there is one. Throws UsageError.
+/// Reads `file`, or the default file if `file` is empty, and the drop-ins beside it. Throws UsageError.
 Config load_config(const std::string& file);
 Config reload_config(const std::string& file);
 /// From the text alone: it touches no path that the text names. `file` is only for messages. Throws UsageError.

@@ -161,6 +161,8 @@ std::string record::description(const PluginDescription& description) {
   json["log_words"] = join(description.log_words, " ");
   json["explanation"] = description.explanation;
   json["interests"] = interests_json(description.interests);
+  if (const auto& mistake = description.mistake)
+    json["mistake"] = {{"option", mistake->option}, {"words", mistake->words}};
   json["options"] = Json::array();
   for (const auto& option : description.options) {
     Json& entry = json["options"].emplace_back();

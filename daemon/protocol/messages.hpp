@@ -26,6 +26,7 @@ struct WorkerRequest {
   std::string root;
   std::string part;
   std::string state;
+  /// With `describe`: the options to check, as PROBE.OPTION. `part` is then the probe's name, if not its own.
   std::map<std::string, Strings> settings;
   Strings job_environment;  ///< NAME=value
   Duration deep_budget{};
@@ -79,6 +80,7 @@ struct PluginDescription {
   std::vector<DeclaredReason> reasons;
   std::string explanation;
   DeclaredInterests interests;
+  std::optional<OptionMistake> mistake;  ///< In the options that the request gave.
 };
 
 /// All that a worker has said so far.

@@ -76,6 +76,8 @@ PluginDescription description_from(const Json& json) {
   description.can_replay = json.at("can_replay");
   description.explanation = text_field(json, "explanation");
   if (json.contains("interests")) description.interests = interests_from(json.at("interests"));
+  if (json.contains("mistake"))
+    description.mistake = {text_field(json.at("mistake"), "option"), text_field(json.at("mistake"), "words")};
   for (const auto& option : json.at("options")) {
     description.options.push_back({text_field(option, "name"), number_field(option, "kind", AV_OPTION_DURATION),
                                    words(text_field(option, "choices"))});

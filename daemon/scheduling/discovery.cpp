@@ -26,20 +26,37 @@ struct Discovery {
   }
 };
 
+/// A plugin's name is known only once it is loaded, so each gets those of all probes.
+Settings options_as_written(const Config& config) {
+  Settings settings;
+  for (const auto& probe : config.probes) {
+    for (const Yaml& option : probe.options) {
+      Strings& values = settings[probe.name + "." + option.key];
+      if (option.kind == Yaml::Kind::scalar) values.push_back(option.scalar);
+      for (const Yaml& item : option.items) values.push_back(item.scalar);
+    }
+  }
+  return settings;
+}
+
 }  // namespace
 
 void discover(Supervisor& supervisor, const Config& config, const std::string& code, Duration timeout,
               std::function<void(std::vector<Plugin>)> done) {
   const auto discovery = std::make_shared<Discovery>();
   discovery->done = std::move(done);
+  const Settings options = options_as_written(config);
   const auto describe = [&](const std::string& name, const std::string& path, bool takes_declared_name) {
     Job job{"describe " + path, {}, timeout, {}};
     job.request.task = WorkerRequest::Task::describe;
     job.request.explain = code;
     job.request.plugin = path;
+    job.request.settings = options;
+    if (!takes_declared_name) job.request.part = name;
     job.done = [discovery, index = discovery->plugins.size(), takes_declared_name](WorkerResult result) {
       Plugin& plugin = discovery->plugins[index];
       plugin.description = std::move(result.output.description);
+      plugin.error = std::move(result.output.error);
       if (plugin.description && takes_declared_name) plugin.name = plugin.description->name;
       if (--discovery->awaited == 0) discovery->finish();
     };

@@ -19,10 +19,11 @@ struct Plugin {
   std::optional<PluginDescription> description;  ///< Absent if it could not be loaded.
   bool is_built_in = false;
   DeclaredInterests replaced{};  ///< Of the plugins whose place it took.
+  std::string error{};           ///< Why it could not be loaded, if its worker said.
 };
 
-/// Asks each plugin, in a worker, to describe itself and to explain `code`. Those of the config's folder take the
-/// place of built-in ones of the same name, and those named in the config take the place of both.
+/// Asks each plugin, in a worker, to describe itself, check its options and explain `code`. Those of the config's
+/// folder take the place of built-in ones of the same name, and those named in the config take the place of both.
 /// Throws std::system_error, with nothing started, if no descriptor is left to list the folders.
 void discover(Supervisor& supervisor, const Config& config, const std::string& code, Duration timeout,
               std::function<void(std::vector<Plugin>)> done);

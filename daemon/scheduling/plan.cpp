@@ -43,6 +43,10 @@ ProbePlan plan_for(const Plugin& plugin, const ProbeConfig& own, const Config& c
   for (const Yaml& value : own.options) {
     plan.settings[value.key] = plugin.description ? option_values(value, declared.options) : values::list(value);
   }
+  if (const auto& mistake = declared.mistake; mistake && !own.options.empty()) {
+    const auto option = std::ranges::find(own.options, mistake->option, &Yaml::key);
+    throw YamlError(option != own.options.end() ? option->line : own.line, mistake->words);
+  }
   for (const auto& other : config.probes) {
     if (std::ranges::none_of(plan.follows, [&](const auto& check) { return before(check, ".") == other.name; }))
       continue;

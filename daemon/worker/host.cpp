@@ -142,13 +142,26 @@ void complete_settings(const av_probe& probe, WorkerRequest& request) {
   }
 }
 
+std::optional<OptionMistake> mistake_in_options(const av_probe& probe, const WorkerRequest& request) {
+  if (probe.check_options == nullptr) return std::nullopt;
+  const std::string prefix = (request.part.empty() ? copy(probe.name) : request.part) + ".";
+  std::vector<av_pair> given;
+  for (const auto& [name, values] : request.settings) {
+    if (!name.starts_with(prefix)) continue;
+    for (const auto& value : values) given.push_back({name.c_str() + prefix.size(), value.c_str()});
+  }
+  const av_pair* mistake = given.empty() ? nullptr : probe.check_options(given.data(), given.size());
+  if (mistake == nullptr) return std::nullopt;
+  return OptionMistake{copy(mistake->name), copy(mistake->value)};
+}
+
 }  // namespace
 
 void send(const std::string& record) {
   if (!write_all(record_descriptor, record)) ::_exit(1);
 }
 
-PluginDescription describe(const av_probe& given, const std::string& code_to_explain) {
+PluginDescription describe(const av_probe& given, const WorkerRequest& request) {
   const av_probe probe = extended(given);
   PluginDescription description;
   description.name = copy(probe.name);
@@ -173,8 +186,9 @@ PluginDescription describe(const av_probe& given, const std::string& code_to_exp
                                    enumerator(course.onset, Onset::blocked_call),
                                    enumerator(course.recovery, Recovery::repair)});
   }
-  if (!code_to_explain.empty() && probe.explain != nullptr)
-    description.explanation = copy(probe.explain(code_to_explain.c_str()));
+  if (!request.explain.empty() && probe.explain != nullptr)
+    description.explanation = copy(probe.explain(request.explain.c_str()));
+  description.mistake = mistake_in_options(probe, request);
   return description;
 }
 

@@ -89,7 +89,7 @@ std::string work(const WorkerRequest& request) {
   if (!request.driver.empty()) admit_tree(request.root);
   const av_probe& probe = load_plugin(request.plugin);
   if (request.task != WorkerRequest::Task::describe) return run_probe(probe, request);
-  send(record::description(describe(probe, request.explain)));
+  send(record::description(describe(probe, request)));
   return "";
 }
 

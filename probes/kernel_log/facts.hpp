@@ -73,7 +73,7 @@ struct Options {
   Duration old_after = std::chrono::hours(24);
   /// A fault makes the other probes run at once, and a device that passes then has not been reset.
   Duration quiet_time = std::chrono::seconds(60);
-  Strings mistakes{};  ///< In the config, as words.
+  Strings mistakes{};  ///< In the config of an older capture, as words.
   rdma::PortFilter rdma_ports{};
   rdma::PortFilter rdma_link_ports{};
   std::size_t expected_ports = 0;

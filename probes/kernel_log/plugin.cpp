@@ -10,32 +10,49 @@
 namespace accelvitals::kernel_log {
 namespace {
 
+constexpr std::array class_options{std::pair{"ignore", Severity::harmless}, std::pair{"warn", Severity::watch},
+                                   std::pair{"fail", Severity::reset}};
+constexpr std::array time_options{std::pair{"warn_for", &Options::warn_for},
+                                  std::pair{"old_after", &Options::old_after},
+                                  std::pair{"quiet_time", &Options::quiet_time}};
+
+/// Returns what is wrong with the value, or nothing.
+std::string take_option(Options& options, const std::string& name, const std::string& value) {
+  for (const auto& [option, severity] : class_options) {
+    if (name != option) continue;
+    const auto code = parse_code(value);
+    if (!code) return text("'{}' takes codes such as 109 or sxid20034, not '{}'", name, printable(value, 60));
+    if (options.classes.try_emplace(*code, severity).first->second != severity)
+      return text("'{}' repeats {}, which has a class already", name, printable(value, 60));
+  }
+  for (const auto& [option, time] : time_options) {
+    if (name != option) continue;
+    const auto duration = parse_duration(value);
+    if (!duration) return text("'{}' takes a time such as 12h, not '{}'", name, printable(value, 60));
+    options.*time = *duration;
+  }
+  return "";
+}
+
+std::optional<OptionMistake> check_options(const Pairs& given) {
+  Options options;
+  for (const auto& [name, value] : given) {
+    if (auto words = take_option(options, name, value); !words.empty()) return OptionMistake{name, std::move(words)};
+  }
+  return std::nullopt;
+}
+
 Options options_of(const Run& run) {
   Options options{.rdma_ports = rdma::PortFilter::of(run, "rdma."),
                   .rdma_link_ports = rdma::PortFilter::of(run, "rdma_link."),
                   .expected_ports = rdma::expected_ports(run)};
-  for (const auto& [name, severity] :
-       {std::pair{"ignore", Severity::harmless}, {"warn", Severity::watch}, {"fail", Severity::reset}}) {
+  const auto take = [&](const char* name) {
     for (const auto& value : run.settings(name)) {
-      const auto code = parse_code(value);
-      if (!code) {
-        options.mistakes.push_back(
-            text("'{}' takes codes such as 109 or sxid20034, not '{}'", name, printable(value, 60)));
-      } else if (options.classes.try_emplace(*code, severity).first->second != severity) {
-        options.mistakes.push_back(text("'{}' repeats {}, which has a class already", name, printable(value, 60)));
-      }
+      if (auto words = take_option(options, name, value); !words.empty()) options.mistakes.push_back(std::move(words));
     }
-  }
-  for (const auto& [name, time] : {std::pair{"warn_for", &options.warn_for},
-                                   {"old_after", &options.old_after},
-                                   {"quiet_time", &options.quiet_time}}) {
-    const auto value = run.setting(name);
-    if (!value) continue;
-    const auto duration = parse_duration(*value);
-    *time = duration.value_or(*time);
-    if (!duration)
-      options.mistakes.push_back(text("'{}' takes a time such as 12h, not '{}'", name, printable(*value, 60)));
-  }
+  };
+  for (const auto& option : class_options) take(option.first);
+  for (const auto& option : time_options) take(option.first);
   return options;
 }
 
@@ -68,5 +85,6 @@ const av_probe* accelvitals_probe() {
                        // rdma_link is followed for its `include` and `exclude`.
                        .follows = "cuda.kernel gpu.recovery_action rdma.qp_loopback rdma_link.state",
                        .log_words = kernel_log::log_words,
-                       .can_replay = true});
+                       .can_replay = true,
+                       .check_options = kernel_log::check_options});
 }

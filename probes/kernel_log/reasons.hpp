@@ -113,10 +113,10 @@ inline const Reason kernel_log_absent{
      .status = Status::skip,
      .layer = Layer::hardware,
      .meaning = "There is no kernel log to read here, as in most containers and sandboxes."}};
-inline const Reason option_ignored{
-    {.code = "option_ignored",
-     .status = Status::warn,
-     .action = Action::fix_software,
-     .meaning = "A value under probes.kernel_log in the config could not be understood, so the default is used."}};
+inline const Reason option_ignored{{.code = "option_ignored",
+                                    .status = Status::warn,
+                                    .action = Action::fix_software,
+                                    .meaning = "A value under probes.kernel_log in an older capture's config could not "
+                                               "be understood, so the default is used."}};
 
 }  // namespace accelvitals::reasons

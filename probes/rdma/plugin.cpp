@@ -66,5 +66,6 @@ const av_probe* accelvitals_probe() {
                                    {"min_memlock_mib", AV_OPTION_NUMBER, nullptr, "1024"},
                                    {"gpudirect", AV_OPTION_CHOICE, "register detect never", "register"}},
                        .run = rdma::run_rdma,
-                       .can_replay = true});
+                       .can_replay = true,
+                       .check_options = rdma::PortFilter::check});
 }

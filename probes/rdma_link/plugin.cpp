@@ -55,5 +55,6 @@ const av_probe* accelvitals_probe() {
                        .options = rdma_link::declared_options(),
                        .run = rdma_link::run_rdma_link,
                        .log_words = "mlx5_core",
-                       .can_replay = true});
+                       .can_replay = true,
+                       .check_options = rdma::PortFilter::check});
 }

@@ -7,7 +7,7 @@ from harness.driver import healthy, only
 from harness.node import KERNEL, LIB
 from harness.nvidia import (OPEN_LICENCE, V100, add_gpus, add_kernel, add_libraries, date_before_boot, module_bytes,
                             upgrade)
-from harness.parts import driver_files, driver_version
+from harness.parts import REPOSITORY, driver_files, driver_version
 from harness.program import check, measure, serve
 
 NEWER = "6.8.0-101-generic"
@@ -229,6 +229,13 @@ def test_expected_driver(node, new, wanted, fits):
         healthy(add_gpus(node), config).one(new, check="expected_version", status="pass")
     else:
         only(add_gpus(node), "driver_unexpected", new, wanted, config=config)
+
+
+def test_a_rollout_can_make_the_old_driver_only_warn(node):
+    manual = (REPOSITORY / "docs/configuration.md").read_text()
+    config = manual.split("During a driver rollout")[1].split("```")[1].removeprefix("yaml")
+    check(add_gpus(node), config=config.split("overrides")[0]).blames("driver_unexpected")
+    check(node, config=config).blames("driver_unexpected", status="warn")
 
 
 def test_other_probes_fold_under_the_one_cause(node):

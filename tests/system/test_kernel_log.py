@@ -131,8 +131,6 @@ def test_sites_change_classes(node):
     logged(node, xid(999), options="fail: [xid999]").blames("xid_fatal", action="reset_gpu")
     logged(node, xid(151), options="fail: [151]").blames("xid_fatal", action="reboot")
     logged(node, sxid("Fatal, Link 30"), options="ignore: [sxid20034]").is_clean()
-    logged(node, options="fail: [many], warn_for: long").blames("option_ignored", "many", "long", status="warn")
-    logged(node, options="fail: [13], ignore: [13]").blames("option_ignored", "13", status="warn")
 
 
 def test_logged_recoveries_end_faults(node):

@@ -190,6 +190,19 @@ PortFilter PortFilter::of(const Run& run, const std::string& prefix) {
   return {run.settings((prefix + "include").c_str()), run.settings((prefix + "exclude").c_str())};
 }
 
+std::optional<OptionMistake> PortFilter::check(const Pairs& options) {
+  for (const auto& [name, pattern] : options) {
+    if (name != "include" && name != "exclude") continue;
+    // The usual source is NCCL_IB_HCA, as in ^mlx5_0:1,mlx5_1. Brackets may hold any character.
+    const bool has_stray_mark = before(pattern, "[").find_first_of(", ^={") != std::string_view::npos;
+    if (pattern.empty() || has_stray_mark || (pattern.starts_with("mlx") && contains(before(pattern, "["), ":"))) {
+      return OptionMistake{name, text("'{}' takes a list of names or patterns, such as [mlx5_0, mlx5_1/1], not '{}'",
+                                      name, printable(pattern, 60))};
+    }
+  }
+  return std::nullopt;
+}
+
 Selection::Selection(const Inventory& inventory, PortFilter filter, std::size_t expected_ports,
                      const Strings& former_management)
     : filter_(std::move(filter)), has_pods_(inventory.jobs == JobPlace::pods) {

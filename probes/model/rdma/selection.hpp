@@ -32,6 +32,8 @@ struct PortFilter {
 
   /// With a prefix such as "rdma.", it is the filter of a probe that this one follows.
   static PortFilter of(const Run& run, const std::string& prefix = "");
+  /// Refuses a pattern that can match no port, since it would leave ports unchecked without a word.
+  static std::optional<OptionMistake> check(const Pairs& options);
 };
 
 /// Says what each port is for, from the inventory and the config alone. It keeps no reference to either.

@@ -330,6 +330,11 @@ typedef struct av_probe {
   /* Patterns of environment variables, separated by spaces; may be NULL. */
   const char* unsafe_variables;  /* they make a library load other code, so no run gets them */
   const char* machine_variables; /* they describe this machine, so no run under --root gets them */
+
+  /* Finds what the kinds in `options` cannot. It gets the probe's options as the config spells them, one pair for each
+   * value, and must touch no device. It returns NULL, or an option's name and words such as "'port' takes 1 or 2". That
+   * is then a mistake in the config. May itself be NULL. */
+  const av_pair* (*check_options)(const av_pair* given, size_t count);
 } av_probe;
 
 __attribute__((visibility("default"))) const av_probe* accelvitals_probe(void);

@@ -207,6 +207,11 @@ struct Interests {
   const char* machine_variables = nullptr;
 };
 
+struct OptionMistake {
+  std::string option;
+  std::string words;
+};
+
 /// What a plugin declares. The fields are those of av_probe.
 struct Probe {
   const char* name = nullptr;
@@ -224,6 +229,7 @@ struct Probe {
   const char* log_words = nullptr;
   std::string (*find_job)(const Run&) = nullptr;  ///< Empty if there is none.
   bool can_replay = false;
+  std::optional<OptionMistake> (*check_options)(const Pairs& given) = nullptr;
 };
 
 /// The body of accelvitals_probe(): `return export_probe({.name = "lustre", .run = check_lustre});`
@@ -259,6 +265,16 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
     answer = probe.find_job(Run(*raw));
     return answer.empty() ? nullptr : answer.c_str();
   };
+  const auto check_options = [](const av_pair* given, std::size_t count) noexcept -> const av_pair* {
+    static std::optional<OptionMistake> mistake;
+    static av_pair raw_mistake;
+    Pairs pairs;
+    for (const av_pair& pair : std::span(given, count)) pairs.emplace_back(pair.name, pair.value);
+    mistake = probe.check_options(pairs);
+    if (!mistake) return nullptr;
+    raw_mistake = {mistake->option.c_str(), mistake->words.c_str()};
+    return &raw_mistake;
+  };
   static const av_probe raw{AV_ABI_VERSION,
                             sizeof raw,
                             probe.name,
@@ -284,7 +300,8 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
                             probe.interests.expectations.data(),
                             probe.interests.expectations.size(),
                             probe.interests.unsafe_variables,
-                            probe.interests.machine_variables};
+                            probe.interests.machine_variables,
+                            probe.check_options != nullptr ? +check_options : nullptr};
   return &raw;
 }
 
