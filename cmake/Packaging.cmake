@@ -42,7 +42,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Says whether GPU and RDMA jobs can run on this node, and if not, names the cause
 and the fix. It serves /health and Prometheus metrics on port 19405.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libcurl4)  # opened with dlopen, which dpkg-shlibdeps cannot see
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcrypt1, libcurl4")  # opened with dlopen, which dpkg-shlibdeps cannot see
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst postrm prerm)
 list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${PROJECT_SOURCE_DIR}/deploy/debian/)

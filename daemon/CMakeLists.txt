@@ -1,13 +1,27 @@
 add_library(installation STATIC installation.cpp)
 target_link_libraries(installation PUBLIC base)
 
+add_library(shared_library STATIC shared_library.cpp)
+target_link_libraries(shared_library PUBLIC base_values PRIVATE ${CMAKE_DL_LIBS})
+
+add_library(http_server STATIC config/address.cpp http/exchange.cpp http/listener.cpp http/server.cpp)
+target_link_libraries(http_server PUBLIC base_values PRIVATE Boost::headers Threads::Threads)
+
+# Opened only when a web config asks for TLS: see http/tls_module.hpp.
+add_library(tls_module MODULE http/tls/context.cpp http/tls/module.cpp)
+target_link_libraries(tls_module PRIVATE http_server Boost::headers OpenSSL::SSL)
+target_link_options(tls_module PRIVATE LINKER:-z,defs,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/http/tls/exports.map)
+set_target_properties(tls_module PROPERTIES PREFIX "" OUTPUT_NAME tls LIBRARY_OUTPUT_DIRECTORY ${private_build_dir})
+use_private_runtime(tls_module runtime)
+install(TARGETS tls_module LIBRARY DESTINATION ${private_dir})
+
 add_library(protocol STATIC protocol/encode.cpp protocol/record_parser.cpp)
 target_link_libraries(protocol PUBLIC report)
 
 add_library(fleet STATIC
   fleet/answer.cpp fleet/curl.cpp fleet/fetch.cpp fleet/host.cpp fleet/host_list.cpp fleet/output.cpp fleet/survey.cpp)
 target_include_directories(fleet SYSTEM PRIVATE ${CURL_INCLUDE_DIR})
-target_link_libraries(fleet PUBLIC report PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(fleet PUBLIC report PRIVATE shared_library)
 
 add_library(daemon STATIC
   capture/address_mask.cpp capture/anonymize.cpp capture/capture.cpp capture/capture_file.cpp capture/captured_config.cpp
@@ -16,12 +30,13 @@ add_library(daemon STATIC
   cli/arguments.cpp cli/capture.cpp cli/check.cpp cli/control.cpp cli/demo.cpp cli/explain.cpp cli/inspect.cpp
   cli/output.cpp cli/progress.cpp cli/replay.cpp cli/run_once.cpp cli/serve.cpp cli/status.cpp
   cli/fleet.cpp cli/validate.cpp
-  config/address.cpp config/config.cpp config/config_files.cpp config/expectation.cpp config/values.cpp
+  config/config.cpp config/config_files.cpp config/expectation.cpp config/values.cpp
   control/controller.cpp control/messages.cpp control/port_owner.cpp control/socket.cpp
   events/file_watches.cpp events/kernel_events.cpp events/node_watcher.cpp
   cli/history.cpp history/history_file.cpp history/occupants.cpp history/recorder.cpp history/retention.cpp
   history/stored_event.cpp history/versions.cpp
-  http/routes.cpp http/server.cpp
+  http/endpoints.cpp http/passwords.cpp http/routes.cpp http/tls_module.cpp http/web_config.cpp http/web_gate.cpp
+  http/web_settings.cpp cli/credential_flags.cpp secret_file.cpp
   scheduling/discovery.cpp scheduling/plan.cpp scheduling/probe_run.cpp scheduling/scheduler.cpp
   scheduling/interests.cpp scheduling/wake_gate.cpp
   service/journal.cpp service/log.cpp service/own_health.cpp service/service.cpp service/systemd.cpp
@@ -33,7 +48,7 @@ add_library(daemon STATIC
   event_loop.cpp gzip.cpp machine.cpp session.cpp)
 target_compile_definitions(daemon PRIVATE ACCELVITALS_VERSION="${PROJECT_VERSION}" ZLIB_CONST)
 target_link_libraries(daemon
-  PUBLIC exporters fleet installation protocol yaml_reader
+  PUBLIC exporters fleet http_server installation protocol shared_library yaml_reader
   PRIVATE Boost::headers CLI11::CLI11 spdlog::spdlog Threads::Threads ${Z_LIBRARY})
 
 add_executable(accelvitals main.cpp)
@@ -41,6 +56,8 @@ target_link_libraries(accelvitals PRIVATE daemon)
 set_target_properties(accelvitals PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 use_private_runtime(accelvitals ../${private_dir}/runtime)
 add_to_private_runtime(accelvitals ${CURL_RUNTIME_LIBRARY})
+add_to_private_runtime(accelvitals ${CRYPT_RUNTIME_LIBRARY})
+add_dependencies(accelvitals tls_module)
 install(TARGETS accelvitals RUNTIME DESTINATION bin)
 
 add_executable(accelvitals-worker

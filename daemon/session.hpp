@@ -33,6 +33,7 @@ class Session {
 
   // The flag, else the config, else the default.
   [[nodiscard]] Address listen_address() const { return arguments_.listen.value_or(config_.listen); }
+  [[nodiscard]] std::string web_config() const { return arguments_.web_config.value_or(config_.web_config); }
   [[nodiscard]] std::string state_folder() const;
   /// Empty in place of the default.
   [[nodiscard]] std::string given_state_folder() const;

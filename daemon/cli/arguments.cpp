@@ -6,6 +6,7 @@
 
 #include "base/format.hpp"
 #include "base/node_files.hpp"
+#include "daemon/cli/credential_flags.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/config/values.hpp"
 
@@ -57,14 +58,15 @@ class Grammar {
     CLI::App& serve = command(Command::serve, "serve", "Run the daemon, which serves /health and /metrics");
     for (const auto add : {&Grammar::probes, &Grammar::root, &Grammar::listen, &Grammar::state_dir})
       (this->*add)(serve);
-    option(serve, "--log-format,--format", "text|json", "How to write the log", [this](const std::string& word) {
-      arguments_->log_format = choose<LogFormat>(word, {"text", "json"});
-    });
+    web_config(serve);
+    option(serve, "--log-format,--format", "text|json", "How to write the log",
+           [this](const std::string& word) { arguments_->log_format = choose<LogFormat>(word, {"text", "json"}); });
 
     CLI::App& status = command(Command::status, "status", "Print the running daemon's report");
     for (const auto add : {&Grammar::probes, &Grammar::output, &Grammar::state_dir}) (this->*add)(status);
     status.add_option("--listen", arguments_->daemon_host, "Ask this address, and not this node's control socket")
         ->type_name("HOST[:PORT]");
+    add_credential_flags(status, arguments_->credentials);
     option(status, "--wait", "DURATION", "Wait this long for the node to be fit",
            [this](const std::string& word) { arguments_->wait = duration_of(word); });
 
@@ -131,6 +133,7 @@ class Grammar {
         ->allow_extra_args(false);
     option(added, "--timeout", "DURATION", "How long to wait for each host; default: 5s",
            [this](const std::string& word) { arguments_->host_timeout = duration_of(word); });
+    add_credential_flags(added, arguments_->credentials);
     format(added, "text|json");
   }
 
@@ -214,6 +217,11 @@ class Grammar {
              if (!arguments_->listen)
                throw UsageError(text("--listen takes {}, not '{}'", Address::form, printable(word, 60)));
            });
+  }
+
+  void web_config(CLI::App& to) {
+    option(to, "--web.config.file", "FILE", "TLS and users, in the format of Prometheus's exporters",
+           [this](const std::string& word) { arguments_->web_config = word; });
   }
 
   void deep(CLI::App& to) {

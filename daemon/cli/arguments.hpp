@@ -4,6 +4,7 @@
 
 #include "daemon/config/config.hpp"
 #include "daemon/control/messages.hpp"
+#include "daemon/fleet/credentials.hpp"
 
 namespace accelvitals {
 
@@ -38,12 +39,14 @@ struct Arguments {
   std::optional<std::string> root;  ///< Absolute, and empty for `--root /`.
   bool verbose = false;
   std::optional<Address> listen;
+  std::optional<std::string> web_config;  ///< Empty for none, whatever the config says.
   std::string state_dir;
   std::optional<LogFormat> log_format;
   std::string daemon_host;  ///< The --listen of `status`, which may be a name.
   Duration wait{};
   Strings hosts;
   Strings hosts_files;
+  fleet::Credentials credentials;
   Duration host_timeout = std::chrono::seconds(5);
   std::string code;
   std::optional<Duration> deep_budget;  ///< Set by --deep.

@@ -46,9 +46,9 @@ void serve_scene(Snapshot snapshot, Instant at, const Address& address) {
   board.post(std::move(snapshot));
   board.beat(at);
   http::Routes routes(board);
-  std::optional<http::Server> server;
+  std::unique_ptr<http::Server> server;
   try {
-    server.emplace(address, [&](const http::Request& request) { return routes.answer(request, at); });
+    server = http::serve_plain(address, {[&](const http::Request& request) { return routes.answer(request, at); }});
   } catch (const std::exception& error) {
     throw UsageError(error.what());
   }

@@ -39,7 +39,7 @@ std::vector<fleet::Host> hosts_to_ask(const Arguments& arguments) {
     try {
       std::size_t next = names.size();
       for (fleet::expand_hosts(list, names); next < names.size(); ++next) {
-        auto host = fleet::Host::parse(names[next], port);
+        auto host = fleet::Host::parse(names[next], port, arguments.credentials.uses_tls);
         if (seen.insert(host.url("")).second) hosts.push_back(std::move(host));
       }
     } catch (const std::invalid_argument& error) {
@@ -60,7 +60,7 @@ std::vector<fleet::Host> hosts_to_ask(const Arguments& arguments) {
 
 int run_fleet(const Arguments& arguments) {
   if (arguments.host_timeout <= Duration()) throw UsageError("--timeout must be more than 0");
-  const auto survey = fleet::survey_hosts(hosts_to_ask(arguments), arguments.host_timeout);
+  const auto survey = fleet::survey_hosts(hosts_to_ask(arguments), arguments.host_timeout, arguments.credentials);
   print(arguments.format == Format::json ? fleet::survey_json(survey) : fleet::survey_text(survey));
   return exit_code(survey.status(), arguments.format);
 }

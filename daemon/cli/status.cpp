@@ -25,21 +25,23 @@ constexpr Duration poll_period{250};
 struct Ways {
   std::optional<std::string> folder;
   std::optional<fleet::Host> host;
+  fleet::Credentials credentials;
 };
 
-fleet::Host host_at(const Address& address) {
-  const Address reachable = address.for_client();
-  return {reachable.str(), reachable.host, reachable.port};
-}
-
 Ways ways_to_daemon(const Arguments& arguments) {
-  if (arguments.daemon_host.empty() && !arguments.state_dir.empty()) return {arguments.state_dir, std::nullopt};
-  if (const auto address = Address::parse(arguments.daemon_host)) return {std::nullopt, host_at(*address)};
+  const auto& credentials = arguments.credentials;
+  const auto host_at = [&](const Address& address) {
+    const Address reachable = address.for_client();
+    return fleet::Host{reachable.str(), reachable.host, reachable.port, credentials.uses_tls};
+  };
+  if (arguments.daemon_host.empty() && !arguments.state_dir.empty()) return {arguments.state_dir, std::nullopt, {}};
+  if (const auto address = Address::parse(arguments.daemon_host)) return {std::nullopt, host_at(*address), credentials};
   const Config config = load_config(arguments.config);
   if (arguments.daemon_host.empty())
-    return {config.state_dir.empty() ? find_state_folder() : config.state_dir, host_at(config.listen)};
+    return {config.state_dir.empty() ? find_state_folder() : config.state_dir, host_at(config.listen), credentials};
   try {
-    return {std::nullopt, fleet::Host::parse(arguments.daemon_host, config.listen.port)};
+    return {std::nullopt, fleet::Host::parse(arguments.daemon_host, config.listen.port, credentials.uses_tls),
+            credentials};
   } catch (const std::invalid_argument& error) {
     throw UsageError(text("--listen: {}", error.what()));
   }
@@ -52,7 +54,8 @@ fleet::Fetched failed(std::string problem) {
 }
 
 /// Any user can take a free port. An answer counts if the same trusted sockets held the port before and after it.
-fleet::Fetched fetch_from_own_node(const fleet::Host& host, const std::string& page, const std::string& folder) {
+fleet::Fetched fetch_from_own_node(const fleet::Host& host, const std::string& page, const std::string& folder,
+ const fleet::Credentials& credentials) {
   struct stat state {};
   const uid_t daemon_user = ::lstat(folder.c_str(), &state) == 0 ? state.st_uid : 0;
   const auto listeners = control::listeners_on(host.port);
@@ -61,7 +64,7 @@ fleet::Fetched fetch_from_own_node(const fleet::Host& host, const std::string& p
     if (owner != 0 && owner != ::geteuid() && owner != daemon_user)
       return failed(text("user {} holds that port, and is not believed", owner));
   }
-  fleet::Fetched reply = fleet::fetch(host.url(page), answer_limits);
+  fleet::Fetched reply = fleet::fetch(host.url(page), answer_limits, credentials);
   return control::listeners_on(host.port) == listeners ? reply : failed("the port changed hands");
 }
 
@@ -77,8 +80,8 @@ fleet::Fetched get_page(const Ways& ways, const std::string& page) {
     }
     if (!ways.host) return failed(answer.message);
   }
-  fleet::Fetched reply = ways.folder ? fetch_from_own_node(*ways.host, page, *ways.folder)
-                                     : fleet::fetch(ways.host->url(page), answer_limits);
+  fleet::Fetched reply = ways.folder ? fetch_from_own_node(*ways.host, page, *ways.folder, ways.credentials)
+                                     : fleet::fetch(ways.host->url(page), answer_limits, ways.credentials);
   if (!reply.problem.empty()) reply.problem = text("No daemon answers at {}: {}.", ways.host->given, reply.problem);
   return reply;
 }

@@ -84,11 +84,19 @@ void read_period(Periods& periods, const Yaml& value) {
   }
 }
 
+Address listen_address_of(const Yaml& value) {
+  const auto address = Address::parse(values::scalar(value, Address::form));
+  if (!address) values::reject(value, Address::form);
+  return *address;
+}
+
 void read_section(Config& config, const Yaml& value) {
   if (value.key == "listen") {
-    const auto address = Address::parse(values::scalar(value, Address::form));
-    if (!address) values::reject(value, Address::form);
-    config.listen = *address;
+    config.listen = listen_address_of(value);
+  } else if (value.key == "local_listen") {
+    config.local_listen = listen_address_of(value);
+  } else if (value.key == "web_config") {
+    config.web_config = values::absolute_path(value);
   } else if (value.key == "state_dir") {
     config.state_dir = values::absolute_path(value);
   } else if (value.key == "plugin_dir") {
@@ -112,8 +120,8 @@ void read_section(Config& config, const Yaml& value) {
   } else if (value.key == "verdict") {
     for (const Yaml& entry : values::entries(value)) read_period(config.periods, entry);
   } else {
-    values::reject_key(value, {"listen", "state_dir", "plugin_dir", "log_format", "driver_root", "driver_library_dirs",
-                               "expect", "probes", "overrides", "verdict"});
+    values::reject_key(value, {"listen", "local_listen", "web_config", "state_dir", "plugin_dir", "log_format",
+                               "driver_root", "driver_library_dirs", "expect", "probes", "overrides", "verdict"});
   }
 }
 

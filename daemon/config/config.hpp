@@ -50,6 +50,8 @@ struct Config {
   Strings files;  ///< Those that were read, in order.
   Yaml document;
   Address listen;
+  std::optional<Address> local_listen;
+  std::string web_config;
   std::string state_dir;
   std::string plugin_dir;
   LogFormat log_format = LogFormat::text;

@@ -1,28 +1,14 @@
 #include "daemon/fleet/curl.hpp"
 
-#include <dlfcn.h>
-
-#include <stdexcept>
-
-#include "base/format.hpp"
-#include "base/strings.hpp"
+#include "daemon/shared_library.hpp"
 
 namespace accelvitals::fleet {
 namespace {
 
-void* loaded(void* result) {
-  if (result != nullptr) return result;
-  const char* error = ::dlerror();
-  throw std::runtime_error(
-      text("this command needs libcurl, which cannot be loaded ({}); install the package libcurl4 or libcurl",
-           printable(error != nullptr ? error : "no reason given", 300)));
-}
-
 Curl open_curl() {
-  // Never closed: a thread that looks up a name may outlive its transfer.
-  void* library = loaded(::dlopen("libcurl.so.4", RTLD_NOW | RTLD_LOCAL));
-  const auto find = [library]<class Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(loaded(::dlsym(library, name)));
+  const SharedLibrary library("libcurl.so.4", "this command needs libcurl", "libcurl4 or libcurl");
+  const auto find = [&]<class Function>(Function& function, const char* name) {
+    function = library.find<Function>(name);
   };
   Curl curl;
   find(curl.easy_init, "curl_easy_init");

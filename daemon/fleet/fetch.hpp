@@ -5,6 +5,7 @@
 
 #include "base/strings.hpp"
 #include "base/time.hpp"
+#include "daemon/fleet/credentials.hpp"
 
 namespace accelvitals::fleet {
 
@@ -14,15 +15,15 @@ struct FetchLimits {
 };
 
 struct Fetched {
-  std::string problem;  ///< Why there is no whole reply; empty if there is one.
+  std::string problem;  ///< Why there is no whole reply, or why it is a refusal; else empty.
   long code = 0;
   std::string body;
 };
 
 /// Gives each result to `take` as it arrives, with the index of its URL.
 using TakeFetched = std::function<void(std::size_t, Fetched)>;
-void fetch_all(const Strings& urls, FetchLimits limits, const TakeFetched& take);
+void fetch_all(const Strings& urls, FetchLimits limits, const Credentials& credentials, const TakeFetched& take);
 
-Fetched fetch(const std::string& url, FetchLimits limits);
+Fetched fetch(const std::string& url, FetchLimits limits, const Credentials& credentials = {});
 
 }  // namespace accelvitals::fleet

@@ -24,9 +24,10 @@ bool is_host_name(const std::string& name) {
 
 }  // namespace
 
-Host Host::parse(std::string_view word, std::uint16_t default_port) {
-  Host host{std::string(word), "", default_port, word.starts_with("https://")};
-  std::string_view rest = host.uses_tls || word.starts_with("http://") ? after(word, "://") : word;
+Host Host::parse(std::string_view word, std::uint16_t default_port, bool tls_by_default) {
+  const bool has_scheme = word.starts_with("https://") || word.starts_with("http://");
+  Host host{std::string(word), "", default_port, has_scheme ? word.starts_with("https") : tls_by_default};
+  std::string_view rest = has_scheme ? after(word, "://") : word;
   const auto colon = rest.rfind(':');
   if (colon != std::string_view::npos && (rest.find(':') == colon || rest.substr(0, colon).ends_with(']'))) {
     host.port = parse_integer<std::uint16_t>(rest.substr(colon + 1)).value_or(0);

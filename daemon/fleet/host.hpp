@@ -15,7 +15,7 @@ struct Host {
 
   /// "gpu-1", "gpu-1:19405", "10.0.0.1", "::1" or "[::1]:19405", perhaps after http:// or https://.
   /// Throws std::invalid_argument.
-  static Host parse(std::string_view word, std::uint16_t default_port);
+  static Host parse(std::string_view word, std::uint16_t default_port, bool tls_by_default = false);
 
   [[nodiscard]] std::string url(std::string_view target) const;
 };

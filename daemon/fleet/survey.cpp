@@ -31,7 +31,7 @@ void add_member(Group& group, std::size_t index, Answer answer) {
 
 }  // namespace
 
-Survey survey_hosts(std::vector<Host> hosts, Duration timeout) {
+Survey survey_hosts(std::vector<Host> hosts, Duration timeout, const Credentials& credentials) {
   Strings urls;
   urls.reserve(hosts.size());
   for (const auto& host : hosts) urls.push_back(host.url("/health"));
@@ -39,7 +39,7 @@ Survey survey_hosts(std::vector<Host> hosts, Duration timeout) {
   std::map<std::tuple<bool, Status, std::string, std::string>, Group> groups;
   std::map<std::string, Members> drivers;
   std::map<std::string, Members> problems;
-  fetch_all(urls, {timeout, report_megabytes}, [&](std::size_t index, const Fetched& fetched) {
+  fetch_all(urls, {timeout, report_megabytes}, credentials, [&](std::size_t index, const Fetched& fetched) {
     Answer answer = read_answer(fetched);
     (answer.is_report ? drivers[answer.driver] : problems[answer.message]).push_back(index);
     if (!answer.is_report) {

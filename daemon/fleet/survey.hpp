@@ -31,6 +31,6 @@ struct Survey {
 };
 
 /// Asks every host for its report.
-Survey survey_hosts(std::vector<Host> hosts, Duration timeout);
+Survey survey_hosts(std::vector<Host> hosts, Duration timeout, const Credentials& credentials);
 
 }  // namespace accelvitals::fleet

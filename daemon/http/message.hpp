@@ -21,4 +21,8 @@ struct Reply {
 /// Shared, so that a slow reader costs no copy.
 using SharedReply = std::shared_ptr<const Reply>;
 
+inline SharedReply refusal(int code, const std::string& why) {
+  return std::make_shared<Reply>(Reply{.code = code, .body = why + "\n"});
+}
+
 }  // namespace accelvitals::http

@@ -1,30 +1,47 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "daemon/config/address.hpp"
 #include "daemon/http/message.hpp"
 
 namespace accelvitals::http {
 
+using Headers = std::map<std::string, std::string>;
+
+/// Decides who gets an answer. The server's thread calls it.
+class Gate {
+ public:
+  /// Takes the refusal, or null to let the request in. Any thread may call it.
+  using Decided = std::function<void(SharedReply)>;
+
+  virtual ~Gate() = default;
+  virtual void admit(std::string_view authorization, Decided decided) = 0;
+  /// For every reply.
+  [[nodiscard]] virtual Headers headers() const = 0;
+};
+
+/// What a server serves.
+struct Site {
+  std::function<SharedReply(const Request&)> answer;  ///< Called on the server's thread.
+  Gate* gate = nullptr;
+  /// The server takes one part in this many of the connections that the daemon can afford.
+  std::size_t share = 1;
+};
+
 /// A read-only HTTP/1.1 server on a thread of its own. docs/http.md lists its limits.
 class Server {
  public:
-  using Handler = std::function<SharedReply(const Request&)>;
-
-  /// Binds at once, and throws if it cannot. `handler` is called on the server's thread.
-  Server(const Address& address, Handler handler);
-  ~Server();
+  virtual ~Server() = default;
 
   /// With the port that was chosen, if 0 was asked for.
-  [[nodiscard]] const Address& address() const { return address_; }
+  [[nodiscard]] virtual const Address& address() const = 0;
   /// Whether the server's thread has done any work since the last call. Gives it some to do.
-  bool made_progress();
-
- private:
-  class Listener;
-  std::unique_ptr<Listener> listener_;
-  Address address_;
+  virtual bool made_progress() = 0;
 };
+
+/// Binds at once, and throws if it cannot.
+std::unique_ptr<Server> serve_plain(const Address& address, Site site);
 
 }  // namespace accelvitals::http

@@ -52,12 +52,10 @@ void Service::run() {
   record_from(saved_);
   follow_plans();
   board_.post(snapshot());
-  server_.emplace(session_->listen_address(),
-                  [this](const http::Request& request) { return routes_.answer(request, now()); });
+  server_.emplace(board_, session_->listen_address(), session_->config().local_listen, session_->web_config(), log_);
   const auto hangup = loop.on_signal(SIGHUP, [this] { reload(); });
   open_control_socket();
-  log_.write(Log::Level::info,
-             text("accelvitals {} is serving http://{}/health", ACCELVITALS_VERSION, server_->address().str()));
+  log_.write(Log::Level::info, text("accelvitals {} is serving {}", ACCELVITALS_VERSION, server_->urls()));
   systemd::notify("READY=1");
   if (saved_.was_of_another_machine)
     log_.write(Log::Level::warning, "the state was written on another machine, so its devices and holds are dropped");
@@ -187,7 +185,8 @@ void Service::beat() {
 
 bool Service::update_own_health() {
   return own_health_.update({verdict_.paused(), store_.save_trouble(), store_.load_trouble(), log_.is_blocked(),
-                             log_.dropped_lines(), supervisor_->stuck().size(), config_is_current_});
+                             log_.dropped_lines(), supervisor_->stuck().size(),
+                             config_is_current_ && (!server_ || server_->has_current_config())});
 }
 
 Snapshot Service::snapshot() const {

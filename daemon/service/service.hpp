@@ -3,8 +3,7 @@
 #include "daemon/control/controller.hpp"
 #include "daemon/events/node_watcher.hpp"
 #include "daemon/history/recorder.hpp"
-#include "daemon/http/routes.hpp"
-#include "daemon/http/server.hpp"
+#include "daemon/http/endpoints.hpp"
 #include "daemon/service/journal.hpp"
 #include "daemon/service/own_health.hpp"
 #include "daemon/session.hpp"
@@ -54,8 +53,7 @@ class Service {
   std::optional<control::Socket> control_socket_;
   std::optional<NodeWatcher> watcher_;
   Board board_;
-  http::Routes routes_{board_};
-  std::optional<http::Server> server_;
+  std::optional<http::Endpoints> server_;
   std::string readiness_;
   bool config_is_current_ = true;
   EventLoop::Handle expiry_timer_;

@@ -22,8 +22,8 @@ std::string trusted_folders(std::string_view library_path) {
 }  // namespace
 
 WorkerEnvironment WorkerEnvironment::from(const Strings& callers, bool under_root) {
-  // The service manager's variables, and those that make the loader take code of the caller's choosing.
-  const Strings never{"NOTIFY_SOCKET", "WATCHDOG_*", "LISTEN_*", "LD_*", "ACCELVITALS_ROOT"};
+  // The service manager's variables, those that make the loader take code of the caller's choosing, and a secret.
+  const Strings never{"NOTIFY_SOCKET", "WATCHDOG_*", "LISTEN_*", "LD_*", "ACCELVITALS_ROOT", "ACCELVITALS_PASSWORD"};
   WorkerEnvironment environment;
   environment.under_root = under_root;
   for (const auto& variable : callers) {

@@ -15,14 +15,14 @@ _accelvitals() {
       compopt -o dirnames 2>/dev/null
       return
       ;;
-    *:-*:-* | *:[!-]*:-*) choices=$("$program" "$command" --help 2>/dev/null | grep -o -- '--[a-z][a-z-]*') ;;
+    *:-*:-* | *:[!-]*:-*) choices=$("$program" "$command" --help 2>/dev/null | grep -o -- '--[a-z][a-z.-]*') ;;
     *:demo:*)
       choices=$(dirname "$(realpath "$(command -v "$program")")")/../lib/accelvitals/demo
       choices=$(basename --suffix .capture "$choices"/*.capture)
       ;;
     *:explain:*) choices=$("$program" explain 2>/dev/null | sed -n 's/^\([a-z0-9_]\+\) (.*/\1/p') ;;
     *)
-      [[ $previous =~ ^(--config|--hosts-file|--output|-o)$ || $command =~ ^(inspect|replay)$ ]] && compopt -o default 2>/dev/null
+      [[ $previous =~ ^(--config|--.*[-.]file|--output|-o)$ || $command =~ ^(inspect|replay)$ ]] && compopt -o default 2>/dev/null
       return
       ;;
   esac

@@ -1,6 +1,7 @@
 """Memory and /metrics beside node_exporter (InfiniBand collector only) and nginx, and how a check scales."""
 import contextlib
 import re
+import ssl
 import statistics
 import subprocess
 import time
@@ -10,9 +11,9 @@ from benchmarks._bench import Budgets, full_node, resident_kib
 from harness.parts import part
 from harness.program import check, eventually, serve
 from harness.servers import free_port, is_listening, output_of, running
+from harness.web import Identity, write_web_config
 
 ROUNDS = 3
-DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 @contextlib.contextmanager
@@ -23,10 +24,10 @@ def peer(port, *command):
         yield process
 
 
-def node_exporter(node):
+def node_exporter(node, *flags):
     port = free_port()
     return peer(port, part("prometheus") / "usr/bin/prometheus-node-exporter", f"--web.listen-address=127.0.0.1:{port}",
-                "--collector.disable-defaults", "--collector.infiniband", f"--path.sysfs={node.root}/sys")
+                "--collector.disable-defaults", "--collector.infiniband", f"--path.sysfs={node.root}/sys", *flags)
 
 
 def nginx(node, body):
@@ -41,8 +42,9 @@ def nginx(node, body):
     return peer(port, "/usr/sbin/nginx", "-e", "stderr", "-c", folder / "conf")
 
 
-def scrape(port):
-    with DIRECT.open(f"http://127.0.0.1:{port}/metrics", timeout=20) as reply:
+def scrape(port, tls=None):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=tls))
+    with direct.open(f"{'https' if tls else 'http'}://127.0.0.1:{port}/metrics", timeout=20) as reply:
         return reply.read().decode()
 
 
@@ -52,15 +54,32 @@ def scrapes_per_second(port):
     return float(re.search(r"Requests/sec:\s+([\d.]+)", said)[1])
 
 
+def compare_memory(budgets, name, limit, ours, theirs, tls=None):
+    ours.control("recheck")
+    for _ in range(100):
+        assert "mlx5_7" in scrape(ours.port, tls) and "mlx5_7" in scrape(theirs.port, tls)
+    mine, other = resident_kib(ours.process), resident_kib(theirs)
+    budgets.show(name, f"{mine} KiB against node_exporter's {other}: {mine / other:.2f}x", f"at most {limit}x",
+                 mine <= limit * other)
+
+
+def serving_tls(budgets):
+    """Both programs get the same web config, and each scrape is a new connection with a client certificate."""
+    with full_node() as node:
+        server, client = Identity(node.folder, "server"), Identity(node.folder, "client")
+        config = write_web_config(node, tls_server_config=server.files | {
+            "client_ca_file": str(client.cert), "client_auth_type": "RequireAndVerifyClientCert"})
+        tls = ssl.create_default_context(cafile=server.cert)
+        tls.load_cert_chain(client.cert, client.key)
+        with serve(node, config=config) as ours, \
+                node_exporter(node, f"--web.config.file={node.folder}/web.yaml") as theirs:
+            compare_memory(budgets, "resident memory, both with TLS", 0.5, ours, theirs, tls)
+
+
 def serving(budgets):
     with full_node() as node, serve(node) as ours, node_exporter(node) as theirs:
-        ours.control("recheck")
-        for _ in range(100):
-            body = scrape(ours.port)
-            assert "mlx5_7" in body and "mlx5_7" in scrape(theirs.port)
-        mine, other = resident_kib(ours.process), resident_kib(theirs)
-        budgets.show("resident memory", f"{mine} KiB against node_exporter's {other}: {mine / other:.2f}x",
-                     "at most 0.5x, aim 0.35x", mine <= other / 2)
+        compare_memory(budgets, "resident memory", 0.4, ours, theirs)
+        body = scrape(ours.port)
         series = len(ours.metrics())
         budgets.show("series, 8 GPUs and 8 ports", f"{series}, in {len(body)} bytes", "at most 800", series <= 800)
         with nginx(node, body) as static:
@@ -85,6 +104,7 @@ def seconds_to_check(count):
 def main():
     budgets = Budgets()
     serving(budgets)
+    serving_tls(budgets)
     small, large = seconds_to_check(8), seconds_to_check(80)
     budgets.show("check, 80 and 80 against 8 and 8", f"{large:.2f} s against {small:.2f} s: {large / small:.1f}x",
                  "at most 12x", large <= 12 * small)

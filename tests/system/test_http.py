@@ -48,7 +48,7 @@ def test_routes(daemon):
     head = daemon.request("/metrics", "HEAD")
     assert head.body == b"" and int(head.headers["Content-Length"]) == len(daemon.request("/metrics").body)
     assert daemon.metrics()['probe_runs_total{probe="well"}'] <= 2
-    assert "plugins" not in Path(f"/proc/{daemon.process.pid}/maps").read_text()
+    assert not re.search("plugins|libssl|libcrypt", Path(f"/proc/{daemon.process.pid}/maps").read_text())
 
 
 def test_metrics_of_the_contract(daemon):
@@ -74,6 +74,14 @@ def test_bad_requests_are_refused(daemon):
              b"GET /" + b"x" * 9000 + b" HTTP/1.1\r\n\r\n": 431,
              b"GET / HTTP/1.1\r\n" + b"Name: value\r\n" * 2000 + b"\r\n": 431, b"GET /livez HTTP/1.0\r\n\r\n": 200}
     assert [int(exchange(daemon, request).split()[1]) for request in codes] == list(codes.values())
+
+
+def test_absolute_uris(daemon):
+    codes = {"http://gpu-017:19405/readyz?probe=well": 200, "HTTPS://[::1]/readyz": 503, "http://gpu-017": 200,
+             "http://gpu-017?x=/other": 200, "http://livez/other": 404, "/other?x=http://a/livez": 404,
+             "ftp://a/livez": 404}
+    assert {target: int(exchange(daemon, f"GET {target} HTTP/1.0\r\n\r\n".encode()).split()[1])
+            for target in codes} == codes
 
 
 def test_pipelined_requests_are_answered_in_order(daemon):

@@ -11,8 +11,9 @@ from harness.node import LIB
 from harness.nvidia import add_gpus
 from harness.packages import inside, pack, unpack_tarball
 from harness.parts import BUILD, REPOSITORY, driver_files, driver_version, part, toolkit_files
-from harness.program import ENVIRONMENT, Report
-from harness.servers import output_of
+from harness.program import ENVIRONMENT, Report, eventually
+from harness.servers import free_port, is_listening, output_of, running
+from harness.web import Identity, bcrypt, curl
 
 SHIPPED = ["bin/accelvitals", "include/accelvitals/probe.h", "lib/cmake/accelvitals/accelvitals-config.cmake",
            "lib/systemd/system/accelvitals.service", "share/accelvitals/config.yaml",
@@ -96,6 +97,15 @@ def test_the_tarball_runs_on_an_older_distribution_with_none_of_the_builds_libra
         asked = report_from(*inside(node.root, {}), "/srv/any where/bin/accelvitals", "status", "--listen",
                             address.replace("127.0.0.1", "gpu-017"))
     assert asked.findings == report.findings
+
+    server = Identity(node.root / "etc", "server")
+    node.write("etc/web.yaml", json.dumps({"tls_server_config": {"cert_file": "server.crt", "key_file": "server.key"},
+                                           "basic_auth_users": {"ann": bcrypt("a")}}))
+    port = free_port()
+    with running(*inside(node.root, {}), "/srv/any where/bin/accelvitals", "serve", f"--listen=127.0.0.1:{port}",
+                 "--probe=kernel_log", "--web.config.file=/etc/web.yaml"):
+        eventually(lambda: is_listening(port))
+        assert curl(f"https://127.0.0.1:{port}/livez", "--cacert", server.cert, "--user", "ann:a") == 200
 
 
 def test_prometheus_cpp_is_built_where_it_is_not_packaged(tmp_path):

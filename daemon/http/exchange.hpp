@@ -1,0 +1,26 @@
+// Between Beast's messages and the daemon's own.
+#pragma once
+
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/message.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/span_body.hpp>
+
+#include "daemon/http/server.hpp"
+
+namespace accelvitals::http {
+
+namespace beast = boost::beast;
+using RequestParser = beast::http::request_parser<beast::http::empty_body>;
+using Response = beast::http::response<beast::http::span_body<const char>>;
+
+/// Whether reading a request failed for what the client sent, and not for the connection.
+bool is_bad_request(const boost::system::error_code& error);
+/// Null if the request that was read, with this outcome, is one that is served.
+SharedReply objection_to(const RequestParser& parser, const boost::system::error_code& error);
+std::string_view authorization_in(const RequestParser& parser);
+SharedReply answer_from(const Site& site, const RequestParser& parser);
+/// It points into the reply's body.
+Response response_of(const Reply& reply, const Site& site);
+
+}  // namespace accelvitals::http
