@@ -15,6 +15,7 @@ add_subdirectory(probes)
 add_subdirectory(report)
 add_subdirectory(exporters)
 add_subdirectory(daemon)
+add_subdirectory(kubernetes)
 add_subdirectory(demo)
 
 include(cmake/Packaging.cmake)

@@ -2,15 +2,21 @@
 
 #include <array>
 
+#include "accelvitals/evidence.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
 #include "report/names.hpp"
+#include "report/readiness.hpp"
 
 namespace accelvitals {
 
 std::string to_readiness(const Report& report) {
   const std::string cause = report.cause ? text(": {} ({})", report.cause->reason, report.cause->probe) : "";
-  return text("{}{}{}\n", name_of(report.status), cause, report.is_paused ? "; paused" : "");
+  const bool awaits_driver = std::ranges::any_of(report.all_findings(), [](const auto* finding) {
+    return std::ranges::count(finding->evidence, awaiting_driver_key, &Pairs::value_type::first) > 0;
+  });
+  return text("{}{}{}{}\n", name_of(report.status), cause, awaits_driver ? awaiting_driver_note : "",
+              report.is_paused ? "; paused" : "");
 }
 
 int nagios_exit_code(Status status) {

@@ -111,4 +111,10 @@ std::string to_prometheus(const Report& report, const std::vector<Metric>& own) 
   return families.serialize();
 }
 
+std::string to_prometheus(const std::vector<Metric>& metrics) {
+  Families families;
+  for (const auto& metric : metrics) families.add(metric);
+  return families.serialize();
+}
+
 }  // namespace accelvitals

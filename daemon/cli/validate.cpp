@@ -1,6 +1,7 @@
 #include "base/format.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/output.hpp"
+#include "daemon/http/web_settings.hpp"
 #include "daemon/session.hpp"
 
 namespace accelvitals {
@@ -24,6 +25,7 @@ int run_validate(const Arguments& arguments) {
   const Session session(arguments);
   const Config& config = session.config();
   for (const Plugin& plugin : session.plugins()) require_loaded(plugin, config);
+  if (!config.web_config.empty()) http::load_web_settings(config.web_config);
   if (config.files.empty()) print("There is no config file, so the defaults apply.\n");
   for (const auto& file : config.files) print(text("{}: ok\n", printable(file)));
   return 0;

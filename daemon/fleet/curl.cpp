@@ -24,6 +24,8 @@ Curl open_curl() {
   find(curl.multi_wait, "curl_multi_wait");
   find(curl.multi_info_read, "curl_multi_info_read");
   find(curl.multi_strerror, "curl_multi_strerror");
+  find(curl.slist_append, "curl_slist_append");
+  find(curl.slist_free_all, "curl_slist_free_all");
   return curl;
 }
 

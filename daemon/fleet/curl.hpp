@@ -22,6 +22,8 @@ struct Curl {
   decltype(&::curl_multi_wait) multi_wait = nullptr;
   decltype(&::curl_multi_info_read) multi_info_read = nullptr;
   decltype(&::curl_multi_strerror) multi_strerror = nullptr;
+  decltype(&::curl_slist_append) slist_append = nullptr;
+  decltype(&::curl_slist_free_all) slist_free_all = nullptr;
 };
 
 }  // namespace accelvitals::fleet

@@ -157,3 +157,45 @@ tests:
               summary: "5 nodes have the same problem: stale"
               description: Look for a shared cause, such as a rollout or a switch. `accelvitals fleet` lists the nodes.
               runbook_url: file:///usr/share/doc/accelvitals/docs/reasons.md#stale
+
+  - name: the cap on taints alerts while it holds nodes back, but not in a dry run
+    interval: 1m
+    input_series:
+      - {series: 'accelvitals_taint_held_back_nodes{instance="real"}', values: 0 0 7 7 7 0 0}
+      - {series: 'accelvitals_taint_dry_run{instance="real"}', values: 0x6}
+      - {series: 'accelvitals_taint_held_back_nodes{instance="dry"}', values: 7x6}
+      - {series: 'accelvitals_taint_dry_run{instance="dry"}', values: 1x6}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: AccelvitalsTaintCapReached, exp_alerts: []}
+      - eval_time: 4m
+        alertname: AccelvitalsTaintCapReached
+        exp_alerts:
+          - exp_labels: {instance: real, severity: critical}
+            exp_annotations:
+              summary: "The cap on taints is reached, and new pods still go to unfit nodes: 7"
+              description: Look for a shared cause, such as a rollout or a switch, before you raise the cap.
+              runbook_url: file:///usr/share/doc/accelvitals/docs/kubernetes-taint.md#the-cap
+      - {eval_time: 6m, alertname: AccelvitalsTaintCapReached, exp_alerts: []}
+
+  - name: a taint controller that is cut off or refused alerts
+    interval: 1m
+    input_series:
+      - {series: 'accelvitals_taint_watching{instance="cut-off"}', values: 0x12}
+      - {series: 'accelvitals_taint_watching{instance="refused"}', values: 1x12}
+      - {series: 'accelvitals_taint_pending_changes{instance="refused", change="lift"}', values: 1x12}
+      - {series: 'accelvitals_taint_pending_changes{instance="dry", change="set"}', values: 1x12}
+      - {series: 'accelvitals_taint_dry_run{instance="dry"}', values: 1x12}
+    alert_rule_test:
+      - eval_time: 12m
+        alertname: AccelvitalsTaintsNotApplied
+        exp_alerts:
+          - exp_labels: {instance: cut-off, severity: warning}
+            exp_annotations:
+              summary: The taint controller at cut-off cannot watch or change nodes
+              description: Its log has the API server's answer.
+              runbook_url: file:///usr/share/doc/accelvitals/docs/kubernetes-taint.md#when-something-is-away
+          - exp_labels: {instance: refused, severity: warning}
+            exp_annotations:
+              summary: The taint controller at refused cannot watch or change nodes
+              description: Its log has the API server's answer.
+              runbook_url: file:///usr/share/doc/accelvitals/docs/kubernetes-taint.md#when-something-is-away

@@ -14,7 +14,10 @@ class Cluster:
         self.folder = folder
         self.port = port
         self.tools = part("kubernetes") / "bin"
+        self.token = token
         self.environment = self.environment_of("admin", token)
+        self.api_server = contextlib.ExitStack()
+        self.api_server_flags = []
 
     def environment_of(self, user, token):
         """The variables with which kubectl and helm act as this user."""
@@ -48,6 +51,11 @@ class Cluster:
         return subprocess.run(["kubectl", "get", "--raw=/readyz"], env=self.environment,
                               capture_output=True).returncode == 0
 
+    def start_api_server(self):
+        """`api_server.close()` stops it."""
+        self.api_server.enter_context(running("kube-apiserver", *self.api_server_flags, env=self.environment))
+        eventually(lambda: (self.folder / "apiserver.crt").exists() and self.is_ready())
+
 
 @contextlib.contextmanager
 def control_plane(folder):
@@ -63,12 +71,14 @@ def control_plane(folder):
 
         start("etcd", f"--data-dir={folder}/etcd", f"--listen-client-urls={store}", f"--advertise-client-urls={store}",
               f"--listen-peer-urls={peer}")
-        start("kube-apiserver", f"--etcd-servers={store}", "--bind-address=127.0.0.1", f"--secure-port={cluster.port}",
-              "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", f"--cert-dir={folder}",
-              f"--token-auth-file={folder}/tokens", "--authorization-mode=RBAC", "--allow-privileged",
-              "--service-cluster-ip-range=192.0.2.0/24", "--service-account-issuer=test",
-              f"--service-account-key-file={key}", f"--service-account-signing-key-file={key}")
-        eventually(lambda: (folder / "apiserver.crt").exists() and cluster.is_ready())
+        cluster.api_server_flags = [
+            f"--etcd-servers={store}", "--bind-address=127.0.0.1", f"--secure-port={cluster.port}",
+            "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", f"--cert-dir={folder}",
+            f"--token-auth-file={folder}/tokens", "--authorization-mode=RBAC", "--allow-privileged",
+            "--service-cluster-ip-range=192.0.2.0/24", "--service-account-issuer=test",
+            f"--service-account-key-file={key}", f"--service-account-signing-key-file={key}"]
+        stack.enter_context(cluster.api_server)
+        cluster.start_api_server()
         start("kube-controller-manager", f"--kubeconfig={cluster.environment['KUBECONFIG']}", "--secure-port=0",
               "--leader-elect=false", "--controllers=daemonset,serviceaccount")
         yield cluster

@@ -185,10 +185,10 @@ class Daemon:
 
 
 @contextlib.contextmanager
-def serve(node, *probes, config="", more=(), env=None, prefix=()):
+def serve(node, *probes, config="", more=(), env=None, prefix=(), port=0):
     """A daemon on a free loopback port. Its state folder outlives it, for the next one on this node."""
     log = node.folder / "daemon.log"
-    command = [PROGRAM, "serve", "--listen", "127.0.0.1:0", "--state-dir", node.state, *flags(node, probes, config)]
+    command = [PROGRAM, "serve", f"--listen=127.0.0.1:{port}", "--state-dir", node.state, *flags(node, probes, config)]
     with log.open("w") as stream:
         process = subprocess.Popen([*prefix, *command, *more], env=ENVIRONMENT | (env or {}), stderr=stream)
     try:

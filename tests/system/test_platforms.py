@@ -178,7 +178,9 @@ def test_new_node_waits_for_its_installer(node, sign, word):
     node.add_pci(gpu_address(0), vendor=0x10DE, device=0x2330, kind=0x030200)
     add_kernel(node, None)
     node.write(sign, "")
-    suits(check(node, "driver", "gpu", "cuda"), word)
+    report = check(node, "driver", "gpu", "cuda")
+    suits(report, word)
+    report.one("awaiting_driver", probe="driver", status="fail")
     node.write("proc/uptime", "20.00 0.00\n")
     check(node, "driver", "gpu", "cuda").blames("starting", status="unknown")
 
@@ -188,6 +190,9 @@ def test_kubernetes_node_with_a_driver_of_its_own_keeps_its_packages(node, sign)
     add_gpus(node).write(sign, "")
     node.remove(f"{LIB}/libnvidia-ml*")
     only(node, "library_missing", "apt-get install")
+    unload(node)
+    report = check(node, "driver")
+    assert report.status == "fail" and "awaiting_driver" not in str(report.document)
 
 
 def test_a_platforms_folder_means_nothing_elsewhere(node):

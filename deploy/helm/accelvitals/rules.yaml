@@ -153,3 +153,21 @@ groups:
         annotations:
           summary: "accelvitals on {{ $labels.instance }} rejected its new config, and will not start with it"
           runbook_url: "file:///usr/share/doc/accelvitals/docs/configuration.md"
+      - alert: AccelvitalsTaintCapReached
+        expr: accelvitals_taint_held_back_nodes > 0 unless accelvitals_taint_dry_run == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The cap on taints is reached, and new pods still go to unfit nodes: {{ $value }}"
+          description: "Look for a shared cause, such as a rollout or a switch, before you raise the cap."
+          runbook_url: "file:///usr/share/doc/accelvitals/docs/kubernetes-taint.md#the-cap"
+      - alert: AccelvitalsTaintsNotApplied
+        expr: |
+          accelvitals_taint_watching == 0
+          or (sum without (change) (accelvitals_taint_pending_changes) > 0 unless accelvitals_taint_dry_run == 1)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The taint controller at {{ $labels.instance }} cannot watch or change nodes"
+          description: "Its log has the API server's answer."
+          runbook_url: "file:///usr/share/doc/accelvitals/docs/kubernetes-taint.md#when-something-is-away"

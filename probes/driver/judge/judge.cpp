@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "accelvitals/evidence.hpp"
 #include "base/format.hpp"
 #include "driver/judge/advice.hpp"
 #include "driver/reasons.hpp"
@@ -58,6 +59,20 @@ void allow_for_installer(Findings& findings) {
   }
 }
 
+/// A pod has yet to bring the module or the libraries. Empty if not, or if no pod does that here.
+std::string awaited_installer(const Facts& facts) {
+  const PickedLibrary* cuda = facts.library(nvidia::libcuda);
+  const bool lacks_driver = facts.is_unloaded() || (cuda != nullptr && !cuda->file.lookup.library);
+  if (!facts.has_gpus() || !lacks_driver) return "";
+  switch (facts.layout.driver_source) {
+    case DriverSource::gpu_operator: return "from the GPU Operator";
+    case DriverSource::gke_installer: return "from GKE's installer";
+    case DriverSource::cluster: return "from the cluster's installer";
+    case DriverSource::site_installer: return facts.layout.jobs == JobPlace::pods ? "from the site's installer" : "";
+    default: return "";
+  }
+}
+
 void name_other_vendors(Finding& finding, const Inventory& inventory) {
   if (inventory.unsupported.empty()) return;
   finding.message += text(" Other vendors' accelerators are not supported, and were not checked: {}.",
@@ -93,8 +108,10 @@ Findings judge_driver(const Facts& facts, const Options& options, const WantedGp
   if (!options.driver.empty() && !is_broken) findings.push_back(judge_expected_driver(facts, set, options.driver));
   if (facts.layout.has_installer() || facts.layout.place == Place::operator_host || facts.installers.awaits_operator)
     allow_for_installer(findings);
+  const std::string installer = awaited_installer(facts);
   for (Finding& each : findings) {
     suit_platform(each, facts);
+    if (fails(each) && !installer.empty()) each.add(awaiting_driver_key, installer);
     if (each.is(reasons::no_gpu)) name_other_vendors(each, facts.inventory);
   }
   return findings;

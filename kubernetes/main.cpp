@@ -1,0 +1,107 @@
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "base/format.hpp"
+#include "kubernetes/commands.hpp"
+
+namespace accelvitals::kubernetes {
+namespace {
+
+constexpr int cannot_start = 2;
+
+/// `take` stores a value that is valid, and says whether it was.
+CLI::Option* add_checked(CLI::App& command, const std::string& flag, const std::string& help, const std::string& form,
+                         const std::function<bool(const std::string&)>& take) {
+  const auto check = [flag, form, take](const std::string& value) {
+    if (!take(value)) throw CLI::ValidationError(text("{} takes {}, not '{}'", flag, form, printable(value, 80)));
+  };
+  return command.add_option_function<std::string>(flag, check, help);
+}
+
+void add_duration(CLI::App& command, const std::string& flag, Duration& target, const std::string& help) {
+  add_checked(command, flag, text("{} (default {})", help, duration_text(target)), "a time of 1s or more, such as 5m",
+              [&target](const std::string& value) {
+                target = parse_duration(value).value_or(Duration::zero());
+                return target >= std::chrono::seconds(1);
+              })
+      ->type_name("TIME");
+}
+
+bool is_node_name(std::string_view name) {
+  return !name.empty() && !name.starts_with('.') &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") == std::string_view::npos;
+}
+
+CLI::App* add_condition(CLI::App& app, ConditionOptions& options) {
+  CLI::App& command = *app.add_subcommand("condition", "Copy the daemon's verdict to its Node's condition");
+  add_checked(command, "--node", "The Node's name", "the name of a Node", [&options](const std::string& value) {
+    return is_node_name(options.node = value);
+  })->required();
+  add_checked(command, "--daemon", "Where the daemon serves /readyz", "http://HOST:PORT",
+              [&options](const std::string& value) {
+                options.daemon = value.substr(0, value.find_last_not_of('/') + 1);
+                return options.daemon.starts_with("http://");
+              })
+      ->required();
+  add_duration(command, "--heartbeat", options.heartbeat, "How often an unchanged condition is written");
+  add_duration(command, "--grace", options.grace, "How long a silent daemon changes nothing");
+  return &command;
+}
+
+CLI::App* add_taint(CLI::App& app, TaintOptions& options) {
+  CLI::App& command = *app.add_subcommand("taint", "Taint the nodes whose condition says that they are unfit");
+  command.add_option("--selector", options.selector, "Only the nodes with these labels, as for kubectl");
+  add_checked(command, "--max-percent", "The share of the nodes that may have the taint (default 20)",
+              "a whole number from 0 to 100", [&options](const std::string& value) {
+                const auto percent = parse_integer<std::size_t>(value);
+                options.rules.max_percent = percent.value_or(0);
+                return percent && *percent <= 100;
+              });
+  add_duration(command, "--stale-after", options.rules.stale_after, "The age at which a heartbeat no longer counts");
+  command.add_flag("--dry-run", options.is_dry_run, "Say what would be done, and change no node");
+  add_checked(command, "--listen", text("Where /metrics and /livez are served (default {})", options.listen.str()),
+              Address::form, [&options](const std::string& value) {
+                const auto address = Address::parse(value);
+                if (address) options.listen = *address;
+                return address.has_value();
+              });
+  return &command;
+}
+
+int run_command(int count, char** arguments) {
+  const StopSignal stop;
+  CLI::App app("Keeps new pods off the nodes that accelvitals finds unfit.", "accelvitals-kubernetes");
+  app.set_version_flag("--version", "accelvitals-kubernetes " ACCELVITALS_VERSION);
+  app.require_subcommand(1);
+  ConditionOptions condition;
+  TaintOptions taint;
+  std::string folder = "/var/run/secrets/kubernetes.io/serviceaccount";
+  for (CLI::App* command : {add_condition(app, condition), add_taint(app, taint)})
+    command->add_option("--account-dir", folder, "The folder with the account's token and ca.crt");
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : cannot_start;
+  }
+  const Account account = Account::find(folder);
+  if (app.got_subcommand("condition")) run_condition(condition, account, stop);
+  run_taint(taint, account, stop);
+}
+
+}  // namespace
+}  // namespace accelvitals::kubernetes
+
+int main(int count, char** arguments) {
+  using namespace accelvitals;
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  try {
+    return kubernetes::run_command(count, arguments);
+  } catch (const kubernetes::Stopped&) {
+    return 0;
+  } catch (const std::exception& error) {
+    write_all(STDERR_FILENO, text("accelvitals-kubernetes: {}\n", error.what()));
+    return kubernetes::cannot_start;
+  }
+}

@@ -1,0 +1,1 @@
+add_unit_test(kubernetes SOURCES taint_plan_test.cpp wanted_condition_test.cpp LINK kubernetes_rules)
