@@ -6,6 +6,7 @@
 
 #include "base/format.hpp"
 #include "base/node_files.hpp"
+#include "base/spawn.hpp"
 #include "daemon/cli/credential_flags.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/config/values.hpp"
@@ -28,6 +29,19 @@ Enumeration choose(const std::string& word, const Strings& names) {
 Duration duration_of(const std::string& word) {
   if (const auto duration = parse_duration(word)) return *duration;
   throw UsageError(text("'{}' is not a duration; write 30s, 5m or 1h30m", printable(word, 60)));
+}
+
+/// Not CLI11's envname, which would also apply the variable for each command that was not chosen, over the flag.
+void default_from_variable(CLI::App& command, const std::string& flag, const char* variable) {
+  CLI::Option* option = command.get_option_no_throw(flag);
+  const std::string value = own_variable(variable);
+  // A script probe is given ACCELVITALS_ROOT=/ to say that there is no other root.
+  if (option == nullptr || option->count() != 0 || value.empty() || value == "/") return;
+  try {
+    option->add_result(value)->run_callback();
+  } catch (const UsageError& error) {
+    throw UsageError(text("{}, which stands for {}", variable, error.what()));
+  }
 }
 
 class Grammar {
@@ -107,6 +121,8 @@ class Grammar {
       throw UsageError(text("{}; see accelvitals --help", printable(error.what(), 300)));
     }
     if (app_.get_subcommands().empty()) throw UsageError("name a command\n\n" + app_.help());
+    default_from_variable(*app_.get_subcommands().front(), "--root", "ACCELVITALS_ROOT");
+    default_from_variable(*app_.get_subcommands().front(), "--state-dir", "ACCELVITALS_STATE_DIR");
     return std::nullopt;
   }
 

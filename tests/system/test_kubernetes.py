@@ -1,7 +1,11 @@
 """The Helm chart and deploy/kubernetes, on a real API server with the real DaemonSet controller."""
 import json
 import re
+import ssl
 import subprocess
+import tempfile
+import urllib.error
+import urllib.request
 from pathlib import Path
 
 import pytest
@@ -11,9 +15,9 @@ from harness.kubernetes import control_plane
 from harness.nvidia import add_gpus, gpu_address
 from harness.packages import inside, unpack_tarball
 from harness.parts import REPOSITORY, part
-from harness.program import ENVIRONMENT, PATIENCE, PROGRAM, Daemon, eventually, serve
+from harness.program import ENVIRONMENT, PATIENCE, PROGRAM, Daemon, Report, eventually, run, serve
 from harness.scripted import FAIL, PASS, Scripted, finding, with_plugins
-from harness.servers import free_port, output_of, running
+from harness.servers import free_port, is_listening, output_of, running
 
 CHART = REPOSITORY / "deploy/helm/accelvitals"
 EXAMPLES = REPOSITORY / "deploy/kubernetes"
@@ -40,8 +44,26 @@ def cluster(tmp_path_factory):
 
 
 def install(cluster, *settings):
-    cluster.helm("upgrade", "--install", "--reset-values", "accelvitals", CHART, *(f"--set={s}" for s in settings))
+    """Without its hook, which only a kubelet could finish."""
+    cluster.helm("upgrade", "--install", "--reset-values", "--no-hooks", "accelvitals", CHART,
+                 *(f"--set={setting}" for setting in settings))
     return cluster.get("daemonset", "accelvitals")["spec"]["template"]
+
+
+def template(values):
+    return subprocess.run([part("kubernetes") / "bin/helm", "template", "accelvitals", CHART, "--values=-"],
+                          input=values, text=True, capture_output=True)
+
+
+def rendered(values):
+    """{'Kind/name': object}"""
+    done = template(values)
+    assert done.returncode == 0, done.stderr
+    return {f"{each['kind']}/{each['metadata']['name']}": each for each in yaml.safe_load_all(done.stdout) if each}
+
+
+def pod_of(workload):
+    return workload["spec"]["template"]["spec"]
 
 
 def test_sick_nodes_do_not_stall_a_rollout(cluster):
@@ -72,40 +94,112 @@ def test_the_operator_gets_a_monitor_of_pods_and_valid_rules(cluster, tmp_path):
     output_of(part("prometheus") / "usr/bin/promtool", "check", "rules", tmp_path / "rules.yaml")
 
 
-@pytest.mark.parametrize("values", ["prot: 1", "port: http", "config: {expect: {cuda: 12.10}}"])
-def test_mistakes_in_the_values_are_refused(values):
-    done = subprocess.run([part("kubernetes") / "bin/helm", "template", CHART, "--values=-"], input=values, text=True,
-                          capture_output=True)
-    assert done.returncode != 0 and "schema" in done.stderr
+def test_the_monitors_follow_tls_and_the_controller(cluster):
+    daemon = install(cluster, "podMonitor.enabled=true", "podMonitor.labels.release=stack", "taint.enabled=true",
+                     "tls.secretName=web", "podMonitor.endpoint.tlsConfig.keySecret.name=client")
+    endpoint = cluster.get("podmonitor", "accelvitals")["spec"]["podMetricsEndpoints"][0]
+    assert endpoint["scheme"] == "https"
+    assert endpoint["tlsConfig"] == {"ca": {"secret": {"name": "web", "key": "ca.crt"}}, "serverName": "accelvitals",
+                                     "keySecret": {"name": "client"}}
+    controller = cluster.get("deployment", "accelvitals-taint")["spec"]["template"]
+    for name, own, other in [("accelvitals", daemon, controller), ("accelvitals-taint", controller, daemon)]:
+        monitor = cluster.get("podmonitor", name)
+        wanted = monitor["spec"]["selector"]["matchLabels"].items()
+        assert wanted <= own["metadata"]["labels"].items() and not wanted <= other["metadata"]["labels"].items()
+        assert monitor["metadata"]["labels"]["release"] == "stack"
 
 
-def container_command(pod, scratch, volumes):
-    """The container's own command line and mounts, in a root that is laid out as the image is."""
-    image = scratch / "image"
-    unpack_tarball(scratch, image / "opt/accelvitals")
+@pytest.mark.parametrize("values, word", [
+    ("prot: 1", "schema"), ("port: http", "schema"), ("config: {expect: {cuda: 12.10}}", "schema"),
+    ("taint: {enable: true}", "schema"), ("taint: {maxPercent: 0}", "schema"),
+    ("tls: {webConfig: {basic_auth_users: {a: b}}}", "tls.secretName")])
+def test_mistakes_in_the_values_are_refused(values, word):
+    done = template(values)
+    assert done.returncode != 0 and word in done.stderr
+
+
+def test_an_upgrade_that_reuses_older_values_lacks_the_newer_ones():
+    newer = ["validate", "condition", "taint", "admissionPolicies", "tls", "securityContext", "extraEnv"]
+    absent = dict.fromkeys(newer)
+    assert rendered(json.dumps(absent)) == rendered("{}")
+    switched_on = rendered(json.dumps(absent | {"taint": {"enabled": True, "maxPercent": None, "resources": None}}))
+    assert switched_on.keys() == rendered("taint: {enabled: true}").keys()
+
+
+@pytest.mark.parametrize("address, host, url", [
+    ("0.0.0.0", "127.0.0.1", "127.0.0.1"), ("127.0.0.1", "127.0.0.1", "127.0.0.1"), ("[::]", "::1", "[::1]"),
+    ("localhost", "127.0.0.1", "127.0.0.1"), ("127.0.0.2", "127.0.0.2", "127.0.0.2")])
+def test_the_daemon_is_asked_where_it_listens(address, host, url):
+    objects = rendered(json.dumps({"address": address, "condition": {"enabled": True}}))
+    daemon, condition = pod_of(objects["DaemonSet/accelvitals"])["containers"]
+    assert [daemon[probe]["httpGet"]["host"] for probe in ("livenessProbe", "readinessProbe")] == [host, host]
+    assert f"--daemon=http://{url}:19405" in condition["args"]
+
+
+def test_only_the_unprivileged_container_has_a_token(cluster):
+    assert not [name for name in rendered("{}") if "Role" in name or "Account" in name]
+    pod = install(cluster, "taint.enabled=true", "extraContainers[0].name=more", "extraContainers[0].image=more",
+                  "extraVolumes[0].name=site", "extraVolumes[0].configMap.name=site", "extraVolumeMounts[0].name=site",
+                  "extraVolumeMounts[0].mountPath=/site", "extraEnv[0].name=SITE", "extraEnv[0].value=one",
+                  "securityContext.readOnlyRootFilesystem=false", "podSecurityContext.supplementalGroups={44}")["spec"]
+    daemon, condition, more = pod["containers"]
+    [token] = [volume["name"] for volume in pod["volumes"] if "serviceAccountToken" in json.dumps(volume)]
+    assert pod["automountServiceAccountToken"] is False
+    assert [mount["name"] for mount in condition["volumeMounts"]] == [token]
+    assert [mount["name"] for mount in daemon["volumeMounts"]] == ["host", "state", "config", "site"]
+    assert condition["securityContext"]["runAsNonRoot"] and "privileged" not in condition["securityContext"]
+    assert daemon["securityContext"] == {"privileged": True, "runAsUser": 0, "readOnlyRootFilesystem": False}
+    assert {"name": "SITE", "value": "one"} in daemon["env"] and more["name"] == "more"
+    assert pod["securityContext"] == {"supplementalGroups": [44]}
+
+
+def test_the_cap_counts_the_nodes_of_the_daemonset(cluster):
+    for name, labels in zip(NODES, [["gpu=true", "pool=a"], ["gpu=true", "pool=b"], ["pool=a"]]):
+        cluster.kubectl("label", "node", name, *labels)
+    objects = rendered("{taint: {enabled: true}, nodeSelector: {gpu: 'true', pool: a}}")
+    controller = pod_of(objects["Deployment/accelvitals-taint"])
+    [selector] = [word for word in controller["containers"][0]["args"] if word.startswith("--selector")]
+    assert cluster.kubectl("get", "nodes", "--output=name", selector).split() == ["node/gpu-1"]
+    assert {"key": TAINT, "operator": "Exists"} in controller["tolerations"]
+
+
+@pytest.fixture(scope="module")
+def image(tmp_path_factory):
+    """A root that is laid out as the image is."""
+    folder = tmp_path_factory.mktemp("image")
+    unpack_tarball(folder, folder / "root/opt/accelvitals")
     for name in ("bin", "lib", "lib64"):
-        (image / name).symlink_to(f"usr/{name}")
-    container = pod["containers"][0]
+        (folder / "root" / name).symlink_to(f"usr/{name}")
+    return folder / "root"
+
+
+def entering(image, container, files, **folders):
+    """The words that run a command with the container's mounts and variables. `files` is the ConfigMap's data."""
+    folders["config"] = Path(tempfile.mkdtemp(dir=image.parent))
+    (folders["config"] / "tls").mkdir()  # the kubelet makes room for a mount inside another
+    for name, content in files.items():
+        (folders["config"] / name).write_text(content)
     mounts = {"/usr": ("/usr", "ro"), "/proc": ("/proc", "rw"), "/dev": ("/dev", "rw")}
     for mount in container["volumeMounts"]:
-        mounts[mount["mountPath"]] = (volumes[mount["name"]], "ro" if mount.get("readOnly") else "rw")
+        mounts[mount["mountPath"]] = (folders[mount["name"]], "ro" if mount.get("readOnly") else "rw")
     path = re.search(r"^ENV (PATH=.*)", (REPOSITORY / "deploy/image/Containerfile").read_text(), re.MULTILINE)[1]
-    variables = [f"{each['name']}={each['value']}" for each in container["env"]]
-    return [*inside(image, mounts), "env", "-i", path, *variables, *container["command"], *container["args"]]
+    return [*inside(image, mounts), "env", "-i", path, *(f"{e['name']}={e['value']}" for e in container["env"])]
 
 
-def test_the_containers_command_judges_a_read_only_host(cluster, node, scratch):
+def test_the_container_and_the_commands_in_it_judge_a_read_only_host(cluster, image, node, scratch):
     pod = install(cluster, "address=127.0.0.1", f"port={free_port()}", "config.probes.kernel_log.interval=1s")["spec"]
     container = pod["containers"][0]
     assert "nvidia.com" not in json.dumps(container["resources"])
     add_gpus(node)
-    volumes = {"host": node.root, "state": node.state, "config": scratch / "config"}
     node.state.mkdir()
-    volumes["config"].mkdir()
-    (volumes["config"] / "config.yaml").write_text(cluster.get("configmap", "accelvitals")["data"]["config.yaml"])
+    files = cluster.get("configmap", "accelvitals")["data"]
+    enter = entering(image, container, files, host=node.root, state=node.state)
+
+    def execute(*words):
+        return subprocess.run([*enter, "accelvitals", *words], capture_output=True, text=True, timeout=PATIENCE)
 
     log = scratch / "log"
-    with log.open("w") as stream, running(*container_command(pod, scratch, volumes), stderr=stream) as process:
+    with log.open("w") as stream, running(*enter, *container["command"], *container["args"], stderr=stream) as process:
         daemon = Daemon(process, log, node)
         assert daemon.port == container["ports"][0]["containerPort"]
         assert "CapEff:\t00000004000c4004" in Path(f"/proc/{process.pid}/status").read_text()
@@ -118,23 +212,138 @@ def test_the_containers_command_judges_a_read_only_host(cluster, node, scratch):
         assert not report.find(reason="not_permitted") and not report.find(status="unknown"), str(report)
         assert daemon.get(container["readinessProbe"]["httpGet"]["path"])[0] == 503
         assert daemon.get(container["livenessProbe"]["httpGet"]["path"])[0] == 200
+
+        for command in ("check", "status"):
+            report = Report(json.loads(execute(command, "--format=json").stdout))
+            assert report.document["node"] == "gpu-017" and report.find(reason="gpu_off_bus")
+        assert gpu_address(0) in execute("devices").stdout
+        eventually(lambda: "gpu_off_bus" in execute("history").stdout)
+        assert execute("clear").returncode == 0
     assert list(node.state.iterdir())
 
 
-def test_the_condition_becomes_a_taint(cluster):
-    cluster.kubectl("create", "namespace", "accelvitals")
+def test_a_flag_wins_over_its_variable(node):
+    variables = {"ACCELVITALS_ROOT": "/no/such/folder"}
+    done = run("check", env=variables)
+    assert done.returncode == 2 and "ACCELVITALS_ROOT" in done.stderr
+    assert "gpu-017" in run("check", "--root", node.root, "--probe=kernel_log", env=variables).stdout
+    assert run("explain", env=variables).returncode == 0
+
+
+def test_with_tls_the_kubelet_asks_a_plain_port(image, node, scratch):
+    secret = scratch / "secret"
+    secret.mkdir()
+    node.state.mkdir()
+    output_of("openssl", "req", "-x509", "-newkey=ed25519", "-nodes", "-subj=/CN=accelvitals", "-addext",
+              "subjectAltName=IP:127.0.0.1", "-keyout", secret / "tls.key", "-out", secret / "tls.crt")
+    port = free_port()
+    objects = rendered(f"{{address: 127.0.0.1, port: {port}, tls: {{secretName: web, localPort: {free_port()}}}}}")
+    container = pod_of(objects["DaemonSet/accelvitals"])["containers"][0]
+    enter = entering(image, container, objects["ConfigMap/accelvitals"]["data"], host=node.root, state=node.state,
+                     tls=secret)
+    probe = container["livenessProbe"]["httpGet"]
+    with running(*enter, *container["command"], *container["args"]) as process:
+        eventually(lambda: process.poll() is not None or is_listening(probe["port"]) and is_listening(port))
+        assert urllib.request.urlopen("http://{host}:{port}{path}".format(**probe)).status == 200
+        trusting = ssl.create_default_context(cafile=secret / "tls.crt")
+        assert b"accelvitals_" in urllib.request.urlopen(f"https://127.0.0.1:{port}/metrics", context=trusting).read()
+
+
+@pytest.mark.parametrize("config, code", [("{expect: {gpus: 8}}", 0), ("{probes: {cuda: {kernel: alway}}}", 2)])
+def test_the_hook_refuses_a_bad_config(cluster, image, config, code):
+    objects = rendered(f"config: {config}\nnodeSelector: {{gpu: 'true'}}")
+    job, files = objects["Job/accelvitals-validate"], objects["ConfigMap/accelvitals-validate"]["data"]
+    cluster.kubectl("create", "--dry-run=server", "--filename=-", input=json.dumps(job))
+    assert job["metadata"]["annotations"]["helm.sh/hook"] == "pre-install,pre-upgrade"
+    assert files == objects["ConfigMap/accelvitals"]["data"]
+    container = pod_of(job)["containers"][0]
+    done = subprocess.run([*entering(image, container, files), *container["command"], *container["args"]],
+                          capture_output=True, text=True)
+    assert (done.returncode, "alway" in done.stderr) == (code, code == 2), done.stderr
+
+
+def patcher(cluster, account, *binding):
+    """A function that patches a Node with this account's token, and returns the error, if any."""
+    headers = {"Authorization": "Bearer " + cluster.kubectl("create", "token", account, *binding).strip(),
+               "Content-Type": "application/strategic-merge-patch+json"}
+    trusting = ssl.create_default_context(cafile=cluster.folder / "apiserver.crt")
+
+    def patch(path, change):
+        request = urllib.request.Request(f"https://127.0.0.1:{cluster.port}/api/v1/nodes/{path}",
+                                         json.dumps(change).encode(), headers, method="PATCH")
+        try:
+            urllib.request.urlopen(request, context=trusting).close()
+        except urllib.error.HTTPError as error:
+            return json.load(error)["message"]
+        return ""
+    return patch
+
+
+def conditions(*entries):
+    return {"status": {"conditions": list(entries)}}
+
+
+def test_a_pods_token_can_change_only_the_condition_of_its_own_node(cluster):
+    own, status = NODES[1], f"{NODES[1]}/status"
+    account = install(cluster, "condition.enabled=true")["spec"]["serviceAccountName"]
+    cluster.create({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "bound"}, "spec": {
+        "nodeName": own, "serviceAccountName": account, "containers": [{"name": "any", "image": "any"}]}})
+    cluster.set_condition("node", own, "Ready", "True")
+    cluster.kubectl("annotate", "node", own, "kept=yes")
+    cluster.kubectl("patch", "node", own, "--subresource=status", "--patch", '{"status": {"capacity": {"cpu": "8"}}}')
+    patch = patcher(cluster, account, "--bound-object-kind=Pod", "--bound-object-name=bound")
+    failing = conditions({"type": "AcceleratorProblem", "status": "True"})
+
+    eventually(lambda: "only the Node that its pod runs on" in patch(f"{NODES[2]}/status?dryRun=All", failing))
+    for value in ("True", "False"):
+        assert patch(status, conditions({"type": "AcceleratorProblem", "status": value})) == ""
+    for change in [{"metadata": {"labels": {"new": "label"}}}, {"metadata": {"annotations": {"kept": "no"}}},
+                   {"metadata": {"annotations": None}}, {"metadata": {"finalizers": ["example.com/stay"]}},
+                   {"status": {"capacity": {"nvidia.com/gpu": "8"}}}, {"status": {"phase": "Terminated"}},
+                   {"status": {"addresses": [{"type": "InternalIP", "address": "192.0.2.1"}]}},
+                   conditions({"type": "Ready", "status": "False"}), conditions({"type": "Ready", "$patch": "delete"}),
+                   conditions({"type": "AcceleratorProblem", "status": "True"}, {"type": "New", "status": "True"})]:
+        assert "only the condition AcceleratorProblem" in patch(status, change), change
+    assert "cannot patch" in patch(own, {"spec": {"unschedulable": True}})
+    assert "only the Node that its pod runs on" in patcher(cluster, account)(status, failing)
+
+
+def test_the_controllers_token_can_change_only_its_own_taint(cluster):
+    install(cluster, "taint.enabled=true")
+    node, ours, theirs = NODES[1], {"key": TAINT, "effect": "NoSchedule"}, {"key": "theirs", "effect": "NoSchedule"}
+    cluster.kubectl("patch", "node", node, "--patch", json.dumps({"spec": {"taints": [theirs]}}))
+    patch = patcher(cluster, "accelvitals-taint")
+
+    eventually(lambda: "only the taint" in patch(f"{node}?dryRun=All", {"spec": {"unschedulable": True}}))
+    for taints in ([theirs, ours], [theirs]):
+        assert patch(node, {"spec": {"taints": taints}}) == ""
+    for change in [{"spec": {"taints": [ours]}}, {"spec": {"taints": [theirs, ours | {"effect": "NoExecute"}]}},
+                   {"spec": {"taints": None}}, {"metadata": {"labels": {"new": "label"}}}]:
+        assert "only the taint" in patch(node, change), change
+
+
+def test_the_taint_job_stops_at_its_cap_and_still_lifts(cluster):
+    cluster.kubectl("apply", "--filename", EXAMPLES / "namespace.yaml")
     cluster.kubectl("apply", "--kustomize", EXAMPLES / "taint")
     token = cluster.kubectl("create", "token", "accelvitals-taint", "--namespace=accelvitals").strip()
 
-    def tainted_after(*statuses):
+    def tainted_after(*statuses, **variables):
         for name, status in zip(NODES, statuses):
             cluster.set_condition("node", name, "AcceleratorProblem", status)
-        output_of(EXAMPLES / "taint/taint-nodes", env=cluster.environment_of("tainter", token))
+        output_of(EXAMPLES / "taint/taint-nodes", env=cluster.environment_of("tainter", token) | variables)
         return [each["metadata"]["name"] for each in cluster.get("nodes")["items"] if TAINT in json.dumps(each["spec"])]
 
     assert tainted_after("True", "Unknown") == ["gpu-1"]
-    assert tainted_after("Unknown", "True", "False") == ["gpu-1", "gpu-2"]
-    assert tainted_after("False", "True") == ["gpu-2"]
+    assert tainted_after("Unknown", "True", "True") == ["gpu-1"]
+    assert tainted_after("False") == ["gpu-2"]
+    # With these, 12 nodes have the condition. Those without it do not count.
+    failing = conditions({"type": "AcceleratorProblem", "status": "True"})
+    cluster.create(*({"apiVersion": "v1", "kind": "Node", "metadata": {"name": f"more-{n:02}", "labels": {"more": ""}}}
+                     | (failing if n < 9 else {}) for n in range(15)))
+    assert tainted_after() == ["gpu-2", "gpu-3"]
+    assert tainted_after(MAX_PERCENT="25") == ["gpu-2", "gpu-3", "more-00"]
+    assert tainted_after("True", "False") == ["gpu-3", "more-00"]
+    cluster.kubectl("delete", "nodes", "--selector=more", "--wait=false")
 
 
 def test_the_problem_detectors_plugin_speaks_its_exit_codes(node):

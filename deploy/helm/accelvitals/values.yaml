@@ -5,7 +5,7 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# On the host's network. For an IPv6 cluster, "[::]".
+# On the host's network. For an IPv6 cluster, "[::]". With 127.0.0.1, Prometheus cannot scrape it.
 address: 0.0.0.0
 port: 19405
 
@@ -13,9 +13,52 @@ port: 19405
 config: {}
 #   expect: {gpus: 8, cuda: "12.4"}
 
+# A Job checks the config with the new image before an install or an upgrade changes any pod.
+validate:
+  enabled: true
+  # It prefers the nodes of the nodeSelector below. Set this if other nodes lack the image's architecture, or a host's
+  # file that the config names.
+  nodeSelector: {}
+  tolerations: []
+
+# A container beside the daemon sets the condition AcceleratorProblem on its Node.
+condition:
+  enabled: false  # taint.enabled switches it on too
+  resources:
+    requests: {cpu: 1m, memory: 16Mi}
+
+# One controller sets the taint accelvitals/unfit:NoSchedule on the nodes that fail, and lifts it.
+taint:
+  enabled: false
+  # It taints at most this share of the DaemonSet's nodes, and at least one.
+  maxPercent: 20
+  # Only say what it would do.
+  dryRun: false
+  # Where the controller itself runs.
+  nodeSelector: {}
+  tolerations: []
+  resources:
+    requests: {cpu: 10m, memory: 64Mi}
+
+# They confine the accounts of `condition` and `taint`, and need Kubernetes 1.30. Without them, each node's token can
+# change the status and the labels of every Node.
+admissionPolicies: true
+
+tls:
+  # A Secret with tls.crt and tls.key, and ca.crt for the PodMonitor. It is mounted at /etc/accelvitals/tls.
+  secretName: ""
+  # A name in the certificate. Prometheus checks it in place of the node's address.
+  serverName: accelvitals
+  # More keys of the web config.
+  webConfig: {}
+  #   tls_server_config: {client_auth_type: RequireAndVerifyClientCert, client_ca_file: tls/ca.crt}
+  # The kubelet and the condition container then ask this plain port on 127.0.0.1.
+  localPort: 19407
+
 # On the host, so that held faults and the list of known devices outlive the pod.
 stateDir: /var/lib/accelvitals
 
+# Name your accelerator nodes here. The cap on taints is a share of them.
 nodeSelector: {}
 affinity: {}
 # It must also run on the nodes that were tainted because of what it found.
@@ -24,6 +67,16 @@ tolerations:
 priorityClassName: ""
 podAnnotations: {}
 podLabels: {}
+podSecurityContext: {}
+initContainers: []
+extraContainers: []
+extraVolumes: []
+
+# These are for the daemon's container. The Job of `validate` gets the mounts and the variables too.
+extraVolumeMounts: []
+extraEnv: []
+# Merged over {privileged: true, runAsUser: 0, readOnlyRootFilesystem: true}.
+securityContext: {}
 
 # A sick node's pod is never ready, and each one uses up this allowance: anything less than 100% lets enough of them
 # stall a rollout. Replacing a pod disturbs no job.
@@ -33,11 +86,14 @@ maxUnavailable: 100%
 resources:
   requests: {cpu: 10m, memory: 32Mi}
 
-# These two need the Prometheus Operator.
+# These two need the Prometheus Operator. kube-prometheus-stack ignores both unless `labels` has its release's name,
+# as in {release: kube-prometheus-stack}.
 podMonitor:
   enabled: false
   interval: 30s
   labels: {}
+  # Merged over the daemon's endpoint, such as basicAuth, or a tlsConfig with a client's certificate.
+  endpoint: {}
 rules:
   enabled: false
   labels: {}

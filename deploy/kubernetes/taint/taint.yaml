@@ -40,6 +40,8 @@ spec:
             - name: taint
               image: kubectl
               command: [bash, /script/taint-nodes]
+              env:
+                - {name: MAX_PERCENT, value: "20"}
               securityContext:
                 runAsNonRoot: true
                 runAsUser: 65534

@@ -1,11 +1,13 @@
+{{- $local := include "accelvitals.local" . | fromYaml -}}
+{{- $setsCondition := include "accelvitals.setsCondition" . -}}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
-  {{- include "accelvitals.metadata" (list . dict) | nindent 2 }}
+  {{- include "accelvitals.metadata" (dict "top" .) | nindent 2 }}
 spec:
   selector:
     matchLabels:
-      {{- include "accelvitals.selector" . | nindent 6 }}
+      {{- include "accelvitals.selector" (dict "top" .) | nindent 6 }}
   updateStrategy:
     type: RollingUpdate
     rollingUpdate:
@@ -13,11 +15,12 @@ spec:
   template:
     metadata:
       labels:
-        {{- include "accelvitals.selector" . | nindent 8 }}
+        {{- include "accelvitals.selector" (dict "top" .) | nindent 8 }}
         {{- with .Values.podLabels }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
       annotations:
+        kubectl.kubernetes.io/default-container: accelvitals
         checksum/config: {{ include (print .Template.BasePath "/configmap.yaml") . | sha256sum }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
@@ -27,6 +30,9 @@ spec:
       hostNetwork: true
       # NVML hides the processes of other namespaces, and a GPU in use must not look idle.
       hostPID: true
+      {{- if $setsCondition }}
+      serviceAccountName: {{ include "accelvitals.partName" (dict "top" . "part" "condition") }}
+      {{- end }}
       automountServiceAccountToken: false
       enableServiceLinks: false
       # A worker that is stuck in a driver cannot be killed, so there is no point in waiting long.
@@ -36,10 +42,15 @@ spec:
       nodeSelector: {{ toJson .Values.nodeSelector }}
       affinity: {{ toJson .Values.affinity }}
       tolerations: {{ toJson .Values.tolerations }}
+      {{- with .Values.podSecurityContext }}
+      securityContext: {{ toJson . }}
+      {{- end }}
+      {{- with .Values.initContainers }}
+      initContainers: {{ toJson . }}
+      {{- end }}
       containers:
         - name: accelvitals
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          {{- include "accelvitals.image" . | nindent 10 }}
           # `privileged` hands out every capability, so all but the systemd unit's five are dropped again here.
           command:
             - setpriv
@@ -47,24 +58,28 @@ spec:
             - --inh-caps=-all
             - --bounding-set=-all,+dac_read_search,+ipc_lock,+syslog,+sys_chroot,+sys_ptrace
             - accelvitals
-          args: [serve, --root, /host, --state-dir, /var/lib/accelvitals, --log-format, json]
+          args: [serve, --log-format, json]
           env:
+            # Not flags, so that the commands of `kubectl exec` have them too.
+            - {name: ACCELVITALS_ROOT, value: /host}
+            - {name: ACCELVITALS_STATE_DIR, value: /var/lib/accelvitals}
             # NVIDIA's container runtime is to inject nothing.
             - {name: NVIDIA_VISIBLE_DEVICES, value: void}
-          securityContext:
-            # The only way to open the GPUs, the RDMA devices and /dev/kmsg without claiming them from the scheduler.
-            privileged: true
-            runAsUser: 0
-            readOnlyRootFilesystem: true
+            {{- range .Values.extraEnv }}
+            - {{ toJson . }}
+            {{- end }}
+          # Only `privileged` opens the GPUs, the RDMA devices and /dev/kmsg without claiming them from the scheduler.
+          {{- $context := dict "privileged" true "runAsUser" 0 "readOnlyRootFilesystem" true }}
+          securityContext: {{ mergeOverwrite $context (.Values.securityContext | default dict) | toJson }}
           ports:
             - {name: http, containerPort: {{ .Values.port }}}
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: /readyz, host: {{ quote $local.host }}, port: {{ int $local.port }}}
             periodSeconds: 5
             timeoutSeconds: 3
             failureThreshold: 1
           livenessProbe:
-            httpGet: {path: /livez, port: http}
+            httpGet: {path: /livez, host: {{ quote $local.host }}, port: {{ int $local.port }}}
             initialDelaySeconds: 15
             timeoutSeconds: 3
             failureThreshold: 6
@@ -73,11 +88,35 @@ spec:
             # Propagation shows the GPU Operator's /run/nvidia/driver, which is mounted after this pod has started.
             - {name: host, mountPath: /host, readOnly: true, mountPropagation: HostToContainer}
             - {name: state, mountPath: /var/lib/accelvitals}
-            - {name: config, mountPath: /etc/accelvitals, readOnly: true}
+            {{- include "accelvitals.configMounts" . | nindent 12 }}
+        {{- if $setsCondition }}
+        - name: condition
+          {{- include "accelvitals.image" . | nindent 10 }}
+          command: [accelvitals-kubernetes]
+          args: [condition, --node=$(NODE), "--daemon=http://{{ include "accelvitals.localAddress" . }}"]
+          env:
+            - name: NODE
+              valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+            - {name: NVIDIA_VISIBLE_DEVICES, value: void}
+          securityContext:
+            {{- include "accelvitals.unprivileged" . | nindent 12 }}
+          resources: {{ toJson ((.Values.condition).resources | default dict) }}
+          volumeMounts:
+            - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
+        {{- end }}
+        {{- range .Values.extraContainers }}
+        - {{ toJson . }}
+        {{- end }}
       volumes:
         - name: host
           hostPath: {path: /, type: Directory}
         - name: state
           hostPath: {path: {{ .Values.stateDir | quote }}, type: DirectoryOrCreate}
-        - name: config
-          configMap: {name: {{ include "accelvitals.name" . }}}
+        {{- if $setsCondition }}
+        - name: token
+          projected:
+            sources:
+              - serviceAccountToken: {path: token, expirationSeconds: 3600}
+              - configMap: {name: kube-root-ca.crt, items: [{key: ca.crt, path: ca.crt}]}
+        {{- end }}
+        {{- include "accelvitals.configVolumes" (dict "top" .) | nindent 8 }}
