@@ -2,7 +2,7 @@
 include(${CMAKE_CURRENT_LIST_DIR}/WriteUnit.cmake)
 
 set(prefix ${CPACK_TEMPORARY_DIRECTORY})
-if(CPACK_GENERATOR STREQUAL DEB)
+if(NOT CPACK_GENERATOR STREQUAL TGZ)
   string(APPEND prefix /usr)
 endif()
 
@@ -23,10 +23,10 @@ foreach(package IN LISTS libraries ITEMS libfmt-dev)
   credit(${package})
 endforeach()
 
+include(${CMAKE_CURRENT_LIST_DIR}/MakeRelocatable.cmake)
 if(CPACK_GENERATOR STREQUAL TGZ)
   write_unit(/opt/accelvitals ${prefix}/lib/systemd/system)
-  include(${CMAKE_CURRENT_LIST_DIR}/MakeRelocatable.cmake)
-elseif(CPACK_GENERATOR STREQUAL DEB)
+else()
   write_unit(/usr ${prefix}/lib/systemd/system)
   file(COPY ${prefix}/share/accelvitals/config.yaml DESTINATION ${CPACK_TEMPORARY_DIRECTORY}/etc/accelvitals)
   execute_process(COMMAND gzip -9n ${prefix}/share/man/man1/accelvitals.1 COMMAND_ERROR_IS_FATAL ANY)

@@ -25,25 +25,39 @@ install(FILES cmake/accelvitals-config.cmake ${PROJECT_BINARY_DIR}/accelvitals-c
               probes/sdk/exports.map
         DESTINATION lib/cmake/accelvitals)
 
-set(CPACK_GENERATOR TGZ)
-find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
-if(DPKG_SHLIBDEPS)
-  list(APPEND CPACK_GENERATOR DEB)
+# Each package brings its own glibc and libraries, so that one build serves every distribution.
+set(CPACK_GENERATOR TGZ DEB)
+find_program(RPMBUILD rpmbuild)
+if(RPMBUILD)
+  list(APPEND CPACK_GENERATOR RPM)
 endif()
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_FILE_NAME accelvitals-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/FinishPackage.cmake)
 set(CPACK_ACCELVITALS_LAUNCHER ${PROJECT_BINARY_DIR}/daemon/accelvitals-launcher)
 
-set(CPACK_PACKAGE_CONTACT "The accelvitals project" CACHE STRING "The maintainer that the .deb names")
+set(CPACK_PACKAGE_CONTACT "The accelvitals project" CACHE STRING "The maintainer that the packages name")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_COMPRESSION_TYPE gzip)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Says whether GPU and RDMA jobs can run on this node, and if not, names the cause
 and the fix. It serves /health and Prometheus metrics on port 19405.")
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcrypt1, libcurl4")  # opened with dlopen, which dpkg-shlibdeps cannot see
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst postrm prerm)
 list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${PROJECT_SOURCE_DIR}/deploy/debian/)
+
+set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
+set(CPACK_RPM_COMPRESSION_TYPE gzip)
+set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_DEBIAN_PACKAGE_DESCRIPTION})
+set(CPACK_RPM_PACKAGE_VENDOR ${CPACK_PACKAGE_CONTACT})
+set(CPACK_RPM_PACKAGE_AUTOREQPROV no)  # or it would offer its private glibc to other packages
+set(CPACK_RPM_PACKAGE_RELOCATABLE OFF)
+set(CPACK_RPM_SPEC_MORE_DEFINE "%define _build_id_links none")
+set(CPACK_RPM_SPEC_INSTALL_POST /bin/true)  # the build host's scripts would strip and rewrite the files
+set(CPACK_RPM_USER_FILELIST "%config(noreplace) /etc/accelvitals/config.yaml")
+set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION
+    /usr/libexec /usr/lib/cmake /usr/lib/systemd /usr/lib/systemd/system /usr/share/man /usr/share/man/man1
+    /usr/share/bash-completion /usr/share/bash-completion/completions)
+set(CPACK_RPM_POST_INSTALL_SCRIPT_FILE ${PROJECT_SOURCE_DIR}/deploy/rpm/post.sh)
+set(CPACK_RPM_PRE_UNINSTALL_SCRIPT_FILE ${PROJECT_SOURCE_DIR}/deploy/rpm/preun.sh)
 include(CPack)

@@ -7,7 +7,7 @@ from harness.servers import output_of
 
 def pack(generator, folder):
     output_of("cpack", "-G", generator, "-B", folder, "--config", BUILD / "CPackConfig.cmake", cwd=BUILD)
-    return next(folder.glob({"TGZ": "*.tar.gz", "DEB": "*.deb"}[generator]))
+    return next(folder.glob({"TGZ": "*.tar.gz", "DEB": "*.deb", "RPM": "*.rpm"}[generator]))
 
 
 def unpack_tarball(folder, destination):

@@ -1,6 +1,5 @@
-"""What a user gets from `cmake --install`, the tarball and the .deb, away from the checkout."""
+"""What a user gets from `cmake --install`, the tarball, the .deb and the .rpm, away from the checkout."""
 import json
-import re
 import shutil
 import subprocess
 
@@ -68,7 +67,8 @@ def test_the_sdk_is_plain_c_too(prefix):
     output_of("gcc", "-std=c99", "-pedantic", "-Werror", "-fsyntax-only", prefix / "include/accelvitals/probe.h")
 
 
-def test_the_tarball_runs_on_an_older_distribution_with_none_of_the_builds_libraries(node, scratch):
+def make_old_distribution(node):
+    """A GPU node with glibc 2.28, and none of the build's libraries."""
     add_gpus(node)
     for name in (LIB, "lib64", "etc/ld.so.conf.d/system.conf"):
         node.remove(name)
@@ -80,6 +80,10 @@ def test_the_tarball_runs_on_an_older_distribution_with_none_of_the_builds_libra
     node.write_all("etc", {"os-release": 'ID="almalinux"\nID_LIKE="rhel"', "ld.so.conf": "/usr/lib64"})
     node.add_device("dev/null", 1, 3)
     node.ldconfig()
+
+
+def test_the_tarball_runs_on_an_older_distribution(node, scratch):
+    make_old_distribution(node)
     unpacked = unpack_tarball(scratch, node.root / "srv/any where")
     assert [name for name in SHIPPED if not (unpacked / name).is_file()] == []
     licences = (unpacked / "share/doc/accelvitals/third-party-licences").read_text()
@@ -124,13 +128,39 @@ def test_prometheus_cpp_is_built_where_it_is_not_packaged(tmp_path):
     output_of(tmp_path / "build/user")
 
 
-def test_the_deb_names_what_it_needs(scratch):
-    package = pack("DEB", scratch)
-    needs = output_of("dpkg-deb", "--field", package, "Depends")
-    assert "libkmod" in needs and "libspdlog" in needs and "libcurl4" in needs
-    output_of("dpkg-checkbuilddeps", "-I", "-d", needs, "/dev/null")
-    assert not re.search("nvidia|cuda|verbs|rdma", needs)
-    listing = output_of("dpkg-deb", "--contents", package)
-    assert [name for name in SHIPPED if f"./usr/{name}" not in listing] == []
-    assert "./etc/accelvitals/config.yaml" in listing
-    assert not re.search(r"^[-d](....w|.......w)", listing, re.MULTILINE)
+def installer(kind, root, package):
+    """The words that install the package into a root, and those that remove it."""
+    if kind == "DEB":
+        dpkg = ["dpkg", f"--root={root}", "--log=/dev/null"]
+        (root / "var/lib/dpkg").mkdir(parents=True, exist_ok=True)
+        return [*dpkg, "--install", package], [*dpkg, "--remove", "accelvitals"]
+    needs = [line for line in output_of("rpm", "--query", "--requires", package).splitlines() if "rpmlib(" not in line]
+    assert set(needs) <= {"/bin/sh", "config(accelvitals) = 0.1.0-1"}  # no package owns this root's shell
+    assert "libc.so" not in output_of("rpm", "--query", "--provides", package)
+    rpm = ["rpm", "--root", root, "--nodeps"]
+    return [*rpm, "--upgrade", "--replacepkgs", package], [*rpm, "--erase", "accelvitals"]
+
+
+@pytest.mark.parametrize("kind", ["DEB", "RPM"])
+def test_a_package_installs_and_runs_on_an_older_distribution(node, scratch, kind):
+    make_old_distribution(node)
+    (node.root / "bin").mkdir(exist_ok=True)
+    shutil.copy("/bin/busybox", node.root / "bin/sh")
+    for name in ("systemctl", "deb-systemd-helper"):
+        node.write(f"bin/{name}", '#!/bin/sh\necho "$@" >>/asked\n')
+        (node.root / "bin" / name).chmod(0o755)
+    install, remove = installer(kind, node.root, pack(kind, scratch))
+    output_of(*install)
+    assert "enable accelvitals.service" in (node.root / "asked").read_text()
+    shipped = [next((node.root / "usr").glob(name + "*")) for name in SHIPPED]
+    assert [path for path in shipped if path.stat().st_mode & 0o022] == []
+
+    report = report_from(*inside(node.root, {}), "/usr/bin/accelvitals", "check")
+    assert not report.find(status="unknown"), str(report)
+    report.one(driver_version("r535"), probe="cuda", check="library", status="pass")
+
+    node.write("etc/accelvitals/config.yaml", "expect: {gpus: 8}")
+    output_of(*install)
+    assert (node.root / "etc/accelvitals/config.yaml").read_text().strip() == "expect: {gpus: 8}"
+    output_of(*remove)
+    assert not (node.root / "usr/lib/accelvitals").exists()

@@ -272,12 +272,13 @@ def test_state_is_saved_while_another_locks_what_all_can_open(node):
         assert stat.S_IMODE((node.state / "lock").stat().st_mode) == 0o600
 
 
-def test_only_root_can_keep_a_gpu_from_being_tested_and_that_warns(node):
+def test_no_user_can_keep_a_gpu_from_being_tested_unnoticed(node):
     Simulation(node, count=1)
     folder = next(file.parent for file in node.root.glob("sys/devices/**/vendor") if "10de" in file.read_text())
     private = written(folder / "resource0", "", 0o600)
     with locked(folder):
         check(node, "cuda").is_clean().one(check="kernel", status="pass")
-    with locked(private):
+    private.unlink()
+    with locked(folder):
         report = report_of("check", "--probe=cuda", "--root", node.root, "--config", node.config)
     report.blames("gpu_locked", "lslocks", status="warn")

@@ -70,6 +70,8 @@ Finding plain_finding(const Obstacle& obstacle, const AccessFacts& access, const
     case Kind::nvml_lacks_gpu:
       return found(reasons::not_run, key, text("Not tested, since NVML answers {} for this GPU.", nvml.answer()));
     case Kind::lock_held:
+      return found(reasons::not_run, key, "Not tested, since another accelvitals is testing this GPU.");
+    case Kind::open_lock_held:
       return found(
           reasons::gpu_locked, key, "Not tested, since another process holds this GPU's lock.",
           "Wait if `accelvitals check --deep` is running. Otherwise `lslocks` shows who holds a lock in /sys.");

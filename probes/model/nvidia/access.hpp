@@ -31,7 +31,8 @@ struct Obstacle {
     nvml_init_failed,
     nvml_count_failed,
     nvml_lacks_gpu,
-    lock_held,  ///< Another accelvitals kept the GPU for longer than we wait.
+    lock_held,       ///< Another accelvitals kept the GPU for longer than we wait.
+    open_lock_held,  ///< The same, with a lock that any user can hold.
     occupied
   };
 

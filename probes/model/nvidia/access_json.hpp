@@ -27,6 +27,7 @@ ACCELVITALS_JSON_ENUM(Obstacle::Kind, {{Obstacle::Kind::no_gpu, "no_gpu"},
                                        {Obstacle::Kind::nvml_count_failed, "nvml_count_failed"},
                                        {Obstacle::Kind::nvml_lacks_gpu, "nvml_lacks_gpu"},
                                        {Obstacle::Kind::lock_held, "lock_held"},
+                                       {Obstacle::Kind::open_lock_held, "open_lock_held"},
                                        {Obstacle::Kind::occupied, "occupied"}})
 ACCELVITALS_JSON(Obstacle, kind, api, hides_occupancy, root, load_error, packages, nvml, occupancy, only_if_idle)
 ACCELVITALS_JSON(ModuleHistory, load, read_at, loaded, removed)

@@ -72,7 +72,9 @@ GpuLock GpuClaims::claim(const GpuTarget& target, bool only_if_idle) {
       "its turn", session_->key(),
       [&] {
         while (!lock.try_to_take()) {
-          if (now() > give_up) throw CannotRun({.kind = Obstacle::Kind::lock_held});
+          if (now() > give_up)
+            throw CannotRun(
+                {.kind = lock.is_open_to_all() ? Obstacle::Kind::open_lock_held : Obstacle::Kind::lock_held});
           std::this_thread::sleep_for(20ms);
         }
       },

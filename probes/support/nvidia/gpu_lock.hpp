@@ -13,6 +13,7 @@ class GpuLock {
   GpuLock(const Descriptor& folder, const std::string& address);
 
   [[nodiscard]] bool try_to_take() const;
+  [[nodiscard]] bool is_open_to_all() const { return !roots_; }
 
  private:
   Descriptor roots_;      ///< A file that only root can open, so no other user can keep root waiting.
