@@ -35,7 +35,7 @@ Descriptor walk_down(int top, const std::string& real_path, int flags) {
     if (!reached) return {};
   }
   // With O_PATH, a link at the end is opened itself.
-  struct stat status {};
+  struct stat status{};
   if (::fstat(reached.get(), &status) != 0) return {};
   if (!S_ISLNK(status.st_mode)) return reached;
   errno = ELOOP;

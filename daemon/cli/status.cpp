@@ -55,8 +55,8 @@ fleet::Fetched failed(std::string problem) {
 
 /// Any user can take a free port. An answer counts if the same trusted sockets held the port before and after it.
 fleet::Fetched fetch_from_own_node(const fleet::Host& host, const std::string& page, const std::string& folder,
- const fleet::Credentials& credentials) {
-  struct stat state {};
+                                   const fleet::Credentials& credentials) {
+  struct stat state{};
   const uid_t daemon_user = ::lstat(folder.c_str(), &state) == 0 ? state.st_uid : 0;
   const auto listeners = control::listeners_on(host.port);
   if (listeners.empty()) return failed("nothing listens on that port");

@@ -175,12 +175,7 @@ class CommandReader {
   /// The plain commands of `sh -c`, up to the first quote. What needs a shell to be understood is the author's care.
   void read_shell_text(std::string code) {
     code.erase(std::min(code.find_first_of("'\"`\\#"), code.size()));
-    std::ranges::replace_if(
-        code,
-        [](char letter) {
-          return contains(";&|()", {&letter, 1});
-        },
-        '\n');
+    std::ranges::replace_if(code, [](char letter) { return contains(";&|()", {&letter, 1}); }, '\n');
     for (const auto& line : lines(code)) {
       Strings command = words(before(before(line, ">"), "<"));
       while (!command.empty() && is_assignment(command[0])) command.erase(command.begin());

@@ -10,7 +10,7 @@ namespace {
 /// In any other file system, a link below the folder could lead out of the node's root.
 Descriptor hold_if_sysfs(const NodeFiles& files, const char* path) {
   Descriptor folder = files.locate(path);
-  struct statfs status {};
+  struct statfs status{};
   return ::fstatfs(folder.get(), &status) == 0 && status.f_type == SYSFS_MAGIC ? std::move(folder) : Descriptor();
 }
 
