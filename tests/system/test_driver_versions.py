@@ -234,8 +234,8 @@ def test_expected_driver(node, new, wanted, fits):
 def test_a_rollout_can_make_the_old_driver_only_warn(node):
     manual = (REPOSITORY / "docs/configuration.md").read_text()
     config = manual.split("During a driver rollout")[1].split("```")[1].removeprefix("yaml")
-    check(add_gpus(node), config=config.split("overrides")[0]).blames("driver_unexpected")
-    check(node, config=config).blames("driver_unexpected", status="warn")
+    only(add_gpus(node), "driver_unexpected", config=config.split("overrides")[0])
+    check(node, "driver", config=config).blames("driver_unexpected", status="warn")
 
 
 def test_other_probes_fold_under_the_one_cause(node):

@@ -28,7 +28,7 @@ def pool(cluster, tmp_path):
 def turn(daemon, plugin, result):
     """Returns when the daemon's verdict has followed."""
     plugin.does(result)
-    daemon.control("clear") if result == PASS else daemon.control("recheck", code=1)
+    daemon.control("clear" if result == PASS else "recheck")
     eventually(lambda: daemon.get("/readyz")[0] == (200 if result == PASS else 503))
 
 

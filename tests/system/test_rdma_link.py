@@ -116,10 +116,11 @@ def test_no_counter_of_an_nvswitch_bridge_is_opened(node, rails):
     node.write(f"{bridges[0].pci}/vpd", b"\x82\x10\0bridge\x90VA\x20MLX:MN=MLNX:SMDL=SW_MNG:MODL=C7010Z\x78")
     bridges[3].set_port(state="2: INIT", sm_lid="0x0")
     log = node.folder / "opened"
-    report = check(node, "rdma_link", config=FOUR_RAILS, prefix=["strace", "-f", "-e", "trace=openat", "-o", log])
+    strace = ["strace", "-f", "--decode-fds=path", "-e", "trace=openat,openat2", "-o", log]
+    report = check(node, "rdma_link", config=FOUR_RAILS, prefix=strace)
     assert len(report.is_clean().find(reason="port_ignored")) == 4
     opened = [line for line in log.read_text().splitlines() if "counters/" in line]
-    assert opened and not any("0000:05:00" in line for line in opened)
+    assert any("mlx5_0" in line for line in opened) and not any("0000:05:00" in line for line in opened)
 
 
 def test_a_counter_that_holds_text_is_not_zero_and_is_not_read_again(node, rails):

@@ -118,7 +118,7 @@ def test_kernel_events_wake_probes_and_clock_jumps_change_nothing(guest):
 
 
 def test_full_disk_warns_and_keeps_the_last_state(guest):
-    guest.vm.run("mkdir /run/small && mount -t tmpfs -o size=64k small /run/small")
+    guest.vm.run("mkdir /run/small && mount -t tmpfs -o size=64k,mode=755 small /run/small")
     guest.start({"files": {"interval": "300ms"}}, state="/run/small")
     guest.until(lambda: guest.vm.attempt("test -s /run/small/state.json").returncode == 0)
     guest.until(lambda: guest.vm.attempt("head -c 64k /dev/zero >>/run/small/filler").returncode

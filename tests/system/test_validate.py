@@ -74,7 +74,7 @@ def test_an_older_capture_with_a_bad_option_still_opens(node):
     file = capture(node, "kernel_log")
     config = {"probes": {"kernel_log": {"fail": ["many"]}}}
     file.write_bytes(gzip.compress(json.dumps(unpacked(file) | {"config": config}).encode()))
-    report_of("replay", file).blames("option_ignored", "many", status="warn")
+    report_of("replay", file).one("many", reason="option_ignored", status="warn")
     node.config.write_text(json.dumps(config))
     assert run("replay", file, "--config", node.config).returncode == 2
 

@@ -88,7 +88,7 @@ Strings modules_in(const Statement& statement) {
   for (const auto& item : split(after(code, has_base ? " import " : "import "), ',')) {
     if (const Strings parts = words(item); !parts.empty()) modules.push_back(prefix + parts.front());
   }
-  return modules.empty() && has_base ? Strings{base} : modules;
+  return modules.empty() && !base.empty() ? Strings{base} : modules;
 }
 
 /// What running some statements does.
