@@ -18,6 +18,7 @@ class Cluster:
         self.environment = self.environment_of("admin", token)
         self.api_server = contextlib.ExitStack()
         self.api_server_flags = []
+        self.store = None
 
     def environment_of(self, user, token):
         """The variables with which kubectl and helm act as this user."""
@@ -62,6 +63,7 @@ def control_plane(folder):
     token = secrets.token_hex()
     cluster = Cluster(folder, free_port(), token)
     store, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+    cluster.store = store
     (folder / "tokens").write_text(f"{token},admin,admin,system:masters\n")
     key = folder / "accounts.key"
     output_of("openssl", "genrsa", "-out", key, "2048")

@@ -165,6 +165,8 @@ def test_both_outlast_the_api_server(pool, node):
             eventually(lambda: agent.has_logged("no answer from the API server"))
             eventually(lambda: controller.metrics()["watching"] == 0)
             assert controller.get("/livez") == (200, "ok\n")
+            output_of("etcdctl", f"--endpoints={pool.cluster.store}", "put", "/other", "change",
+                      env=pool.cluster.environment)
         finally:
             pool.cluster.start_api_server()
         pool.set(["b"], condition_of("True"))
