@@ -1,0 +1,91 @@
+// What a fabric test has measured, as plain values. Rates are in bytes a second, and times in seconds.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "base/strings.hpp"
+
+namespace accelvitals::fabric {
+
+struct NodeInfo {
+  std::string name{};
+  std::string absence{};  ///< Why it is untested, as a clause: "it did not join". Empty while it takes part.
+};
+
+/// Why a port takes no part.
+enum class Excuse : std::uint8_t { none, inactive, unsupported, busy, trouble };
+
+struct PortInfo {
+  std::string name{};
+  std::string transport{};
+  std::string model{};    ///< Of the adapter, and of the memory that it uses. Like ports have the same.
+  double line_rate = 0;   ///< 0 for a software device.
+  std::string address{};  ///< How to find it on a switch: its GUID and LID, or its interface and IP address.
+  std::string gpu{};
+  Excuse excuse = Excuse::none;
+  std::string why{};  ///< A sentence, with an excuse.
+  std::size_t node = 0;
+};
+
+/// A place in Facts::ports.
+using PortId = std::size_t;
+using PortIds = std::vector<PortId>;
+
+/// From worst to best. `not_run` says nothing about the network: a node left, or was short of memory.
+enum class Ending : std::uint8_t { not_run, wrong_data, no_data, good };
+
+/// The writes of one port to another.
+struct Flow {
+  Ending ending = Ending::not_run;
+  double rate = 0;
+  double latency = 0;
+  std::string why{};  ///< A clause, unless it was good.
+};
+
+enum class Manner : std::uint8_t {
+  reach,    ///< One small write, from the first port to the second.
+  shared,   ///< While other pairs send too.
+  control,  ///< Alone, between two ordinary ports. It shows whether sharing has slowed everybody.
+  alone
+};
+
+/// One test of two ports. A loopback has the same port twice.
+struct Test {
+  std::array<PortId, 2> ports{};
+  Manner manner = Manner::shared;
+  std::array<Flow, 2> flows{};            ///< From each port to the other.
+  std::array<std::string, 2> counters{};  ///< How each port's error counters rose, in a test alone.
+
+  [[nodiscard]] bool is_loopback() const { return ports[0] == ports[1]; }
+  [[nodiscard]] PortId partner_of(PortId port) const { return ports[0] == port ? ports[1] : ports[0]; }
+  [[nodiscard]] const Flow& worse_flow() const {
+    return manner != Manner::reach && flows[1].ending < flows[0].ending ? flows[1] : flows[0];
+  }
+  [[nodiscard]] Ending ending() const { return worse_flow().ending; }
+  /// That of the slower direction; 0 unless both were good.
+  [[nodiscard]] double rate() const { return ending() == Ending::good ? std::min(flows[0].rate, flows[1].rate) : 0; }
+};
+using Tests = std::vector<Test>;
+
+struct Facts {
+  std::vector<NodeInfo> nodes{};
+  std::vector<PortInfo> ports{};  ///< Node by node.
+  Tests tests{};
+  /// Of the bandwidth tests. A round is planned from the results so far. Its tests run in turns, and those of one turn
+  /// at the same time.
+  std::size_t rounds = 0;
+  std::size_t turns = 0;
+
+  [[nodiscard]] bool takes_part(PortId port) const {
+    return ports[port].excuse == Excuse::none && nodes[ports[port].node].absence.empty();
+  }
+};
+
+struct Options {
+  double min_ratio = 0.9;
+  bool all_pairs = false;
+  bool uses_gpu = false;
+};
+
+}  // namespace accelvitals::fabric
