@@ -15,6 +15,7 @@ int run(const Arguments& arguments) {
       case Command::history: return run_history(arguments);
       case Command::status: return run_status(arguments);
       case Command::fleet: return run_fleet(arguments);
+      case Command::fabric: return run_fabric(arguments);
       case Command::inspect: return run_inspect(arguments);
       case Command::devices: return run_devices(arguments);
       case Command::explain: return run_explain(arguments);

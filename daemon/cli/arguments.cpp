@@ -52,7 +52,7 @@ class Grammar {
     app_.footer("Exit codes: 0 pass or warn, 1 fail, 2 a mistake in the command or the config, 3 unknown.");
 
     CLI::App& check = command(Command::check, "check", "Run the probes once and print the report");
-    for (const auto add : {&Grammar::probes, &Grammar::root, &Grammar::output, &Grammar::state_dir})
+    for (const auto add : {&Grammar::probes, &Grammar::root, &Grammar::output, &Grammar::strict, &Grammar::state_dir})
       (this->*add)(check);
 
     deep(check);
@@ -86,6 +86,7 @@ class Grammar {
 
     history_command();
     fleet_command();
+    fabric_command();
 
     CLI::App& explain = command(Command::explain, "explain", "Say what a reason, a CUDA error or an Xid means");
     explain.add_option("CODE", arguments_->code, "Such as driver_too_old or 803; with none, list every reason")
@@ -151,6 +152,30 @@ class Grammar {
            [this](const std::string& word) { arguments_->host_timeout = duration_of(word); });
     add_credential_flags(added, arguments_->credentials);
     format(added, "text|json");
+  }
+
+  void fabric_command() {
+    CLI::App& added = command(Command::fabric, "fabric", "Find the bad port or cable; start it once on each node");
+    added.footer("Under srun it needs no options. Elsewhere, give --hosts and --token-file.");
+    FabricFlags& flags = arguments_->fabric;
+    option(added, "--hosts", "LIST", "All nodes, such as 'gpu-[001-032]'; the first one coordinates",
+           [this](const std::string& word) { arguments_->hosts = {word}; });
+    added.add_option("--token-file", flags.token_file, "A secret that all nodes share; default: MUNGE under Slurm")
+        ->type_name("FILE");
+    auto* rank = added.add_option("--rank", flags.rank, "This node's place, from 0; default: found by its host name");
+    auto* coordinator = added.add_option("--coordinator", flags.coordinator, "The address of the first node");
+    added.add_option("--nodes", flags.node_count, "How many nodes take part, where their names are not known")
+        ->type_name("N")
+        ->needs(rank->type_name("N"), coordinator->type_name("HOST"))
+        ->excludes("--hosts");
+    added.add_option("--name", flags.name, "This node's name in the report")->type_name("NAME");
+    added.add_option("--port", flags.port, "The first node's TCP port; default: 19406")->type_name("PORT");
+    option(added, "--wait", "DURATION", "How long to wait for all nodes to start; default: 2m",
+           [&flags](const std::string& word) { flags.wait = duration_of(word); });
+    added.add_flag("--gpu", flags.uses_gpu, "Send from and to the memory of the nearest idle GPU");
+    added.add_flag("--all-pairs", flags.all_pairs, "Test each pair of nodes, to accept a cluster");
+    added.add_flag("--force", flags.force, "Also test ports that are carrying traffic");
+    for (const auto add : {&Grammar::output, &Grammar::strict, &Grammar::state_dir}) (this->*add)(added);
   }
 
   void capture_commands() {
@@ -239,6 +264,8 @@ class Grammar {
     option(to, "--web.config.file", "FILE", "TLS and users, in the format of Prometheus's exporters",
            [this](const std::string& word) { arguments_->web_config = word; });
   }
+
+  void strict(CLI::App& to) { to.add_flag("--strict", arguments_->is_strict, "Exit with 1 after a warning too"); }
 
   void deep(CLI::App& to) {
     auto* flag = to.add_flag_callback(

@@ -21,7 +21,8 @@ enum class Command : std::uint8_t {
   replay,
   demo,
   history,
-  devices
+  devices,
+  fabric
 };
 enum class Format : std::uint8_t { text, json, prometheus, nagios };
 
@@ -29,6 +30,19 @@ struct HistoryFilter {
   std::optional<Duration> since;
   std::string device;
   std::string job;
+};
+
+struct FabricFlags {
+  std::optional<std::size_t> rank;
+  std::optional<std::size_t> node_count;
+  std::string name;
+  std::string coordinator;
+  std::uint16_t port = 19406;
+  std::string token_file;
+  Duration wait = std::chrono::minutes(2);
+  bool uses_gpu = false;
+  bool all_pairs = false;
+  bool force = false;
 };
 
 struct Arguments {
@@ -49,7 +63,10 @@ struct Arguments {
   fleet::Credentials credentials;
   Duration host_timeout = std::chrono::seconds(5);
   std::string code;
-  std::optional<Duration> deep_budget;  ///< Set by --deep.
+  std::optional<Duration> deep_budget;  ///< Set by --deep and --load.
+  std::optional<Duration> load_time;
+  bool is_strict = false;
+  FabricFlags fabric;
   Strings inspected_paths;
   std::optional<int> inspected_process;
   HistoryFilter history;

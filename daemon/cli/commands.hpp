@@ -11,6 +11,7 @@ int run_devices(const Arguments& arguments);
 int run_serve(const Arguments& arguments);
 int run_status(const Arguments& arguments);
 int run_fleet(const Arguments& arguments);
+int run_fabric(const Arguments& arguments);
 int run_inspect(const Arguments& arguments);
 int run_explain(const Arguments& arguments);
 int run_validate(const Arguments& arguments);

@@ -10,6 +10,7 @@ SingleRun run_once(Session& session, Runner& runner, const std::vector<ProbePlan
   verdict.plan(traits_of(plans), started);
   std::size_t awaited = 0;
   const auto run = [&](const ProbePlan& plan) {
+    if (plan.on_demand) return;
     ++awaited;
     start_run(runner, plan, verdict, [&, cleared = verdict.record(plan.name)->saved.clears](RunResult result) {
       verdict.absorb(plan.name, std::move(result), cleared, runner.moment());

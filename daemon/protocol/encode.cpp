@@ -57,6 +57,7 @@ std::string encode_request(const WorkerRequest& request) {
   json["is_captured"] = request.is_captured;
   json["replayed_facts"] = request.replayed_facts;
   json["deep_budget_ms"] = request.deep_budget.count();
+  json["load_ms"] = request.load_time.count();
   for (const auto& [device, at] : request.clears) json["clears"].push_back({device, at.time_since_epoch().count()});
   for (const auto& [check, device, is_busy, began] : request.outcomes)
     json["outcomes"].push_back({check, device, is_busy, began.time_since_epoch().count()});
@@ -82,6 +83,7 @@ WorkerRequest decode_request(std::string_view source) {
                         {}};
   request.is_captured = json.at("is_captured");
   request.replayed_facts = json.at("replayed_facts");
+  request.load_time = Duration(json.value("load_ms", Duration::rep{0}));
   const auto instant = [](const Json& ticks) { return Instant(Duration(ticks.get<Duration::rep>())); };
   for (const auto& each : json.value("clears", Json())) request.clears.push_back({each.at(0), instant(each.at(1))});
   for (const auto& each : json.value("outcomes", Json()))
@@ -156,6 +158,8 @@ std::string record::description(const PluginDescription& description) {
   json["builds_on"] = join(description.builds_on, " ");
   json["wake_on"] = description.wake_on;
   json["opt_in"] = description.opt_in;
+  json["on_demand"] = description.on_demand;
+  json["load_role"] = description.load_role;
   json["can_replay"] = description.can_replay;
   json["follows"] = join(description.follows, " ");
   json["log_words"] = join(description.log_words, " ");

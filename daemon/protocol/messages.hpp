@@ -34,6 +34,7 @@ struct WorkerRequest {
   std::vector<Outcome> outcomes;
   bool is_captured = false;
   std::string replayed_facts{};
+  Duration load_time{};
 };
 
 /// A call that a worker has announced, and that a hang or crash is blamed on.
@@ -74,6 +75,8 @@ struct PluginDescription {
   std::uint32_t wake_on = 0;
   bool opt_in = false;
   bool can_replay = false;
+  bool on_demand = false;
+  av_load_role load_role = AV_LOAD_NONE;
   Strings follows;
   Strings log_words;
   std::vector<DeclaredOption> options;

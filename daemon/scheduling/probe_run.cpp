@@ -49,6 +49,7 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
     request_.settings = plan_.settings;
     request_.state = record_->saved.state;
     request_.deep_budget = plan_.deep_budget;
+    request_.load_time = plan_.load_time;
     request_.clears = record_->saved.clears;
     request_.outcomes = followed_outcomes(plan_, verdict.records());
   }
@@ -188,7 +189,7 @@ std::vector<ProbeTraits> traits_of(const std::vector<ProbePlan>& plans) {
   all.reserve(plans.size());
   for (const auto& plan : plans) {
     all.push_back({plan.name, plan.required, plan.builds_on, (plan.wake_on & AV_EVENT_KERNEL_LOG) != 0,
-                   2 * (plan.interval + plan.timeout)});
+                   2 * (plan.interval + plan.timeout), plan.on_demand});
   }
   return all;
 }

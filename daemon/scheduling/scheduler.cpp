@@ -26,6 +26,7 @@ void Scheduler::follow(const std::vector<ProbePlan>& plans) {
   verdict_->plan(traits_of(plans), now());
   const auto earlier = std::exchange(slots_, {});
   for (const auto& plan : plans) {
+    if (plan.on_demand) continue;
     const auto known = std::ranges::find_if(earlier, [&](const auto& slot) { return slot->plan.name == plan.name; });
     if (known == earlier.end()) {
       slots_.push_back(std::make_shared<Slot>(Slot{plan, WakeGate(plan)}));

@@ -32,6 +32,7 @@ Worker::Worker(EventLoop& loop, const Strings& command, const Strings& environme
       events_(std::move(events)),
       calls_driver_(!request.driver.empty()),
       timeout_(timeout),
+      deadline_(timeout + request.load_time),
       tick_(std::clamp<Duration>(timeout / 8, 1ms, 1s)) {
   const Descriptor input(::memfd_create("request", MFD_CLOEXEC));
   if (!input || !write_all(input.get(), encode_request(request))) throw_errno("memfd");
@@ -101,11 +102,14 @@ Duration Worker::run_time() const { return ticked_ + std::min(now() - last_tick_
 void Worker::on_tick() {
   ticked_ = run_time();
   last_tick_ = now();
-  if (ticked_ < timeout_) return;
+  if (ticked_ < deadline_ && ticked_ - step_began_ < timeout_) return;
   read_what_is_left();
   const WorkerOutput& output = parser_.output();
   const bool is_in_call = output.done ? calls_driver_ : output.step && output.step->kind != StepKind::own;
-  if (!is_in_call || step_began_ >= timeout_) return finish(Ending::timed_out);
+  if (!is_in_call || step_began_ >= deadline_) {
+    if (ticked_ >= deadline_) finish(Ending::timed_out);
+    return;
+  }
   // The call that was open at the deadline gets the time that it takes to tell a hang from many slow calls.
   if (ticked_ - step_began_ >= timeout_ * 3 / 4) finish(Ending::hung);
 }

@@ -91,6 +91,7 @@ class Worker {
   std::size_t bytes_read_ = 0;
   bool writes_fast_ = false;  ///< A rest would hold it up.
   Duration timeout_;
+  Duration deadline_;  ///< A run time. Under load it is later than the timeout, which then holds for each call.
   Duration tick_;
   Instant last_tick_ = now();
   Duration ticked_{};       ///< The run time at the last tick.

@@ -65,6 +65,7 @@ struct ProbeTraits {
   Strings builds_on{};
   bool reads_kernel_log = false;
   Duration lifetime{};  ///< How long a result is served.
+  bool on_demand = false;  ///< It has no results of its own, only holds.
 };
 
 struct ProbeRecord : ProbeTraits {

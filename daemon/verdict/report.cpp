@@ -181,6 +181,10 @@ std::vector<ReportedFinding> Verdict::findings_of(const ProbeRecord& record, Mom
     if (finding.status > other.status || is_its_hold || outranks_cure(finding, other)) other = std::move(finding);
   };
 
+  if (record.on_demand) {
+    for (const auto& hold : saved.holds) show(with_its_ending(hold), true);
+    return shown;
+  }
   if (!record.is_fresh(now.at)) {
     // A probe that came with a reload does not make a paused node unready.
     const bool waits_for_pause =
@@ -210,6 +214,7 @@ Report Verdict::report(Moment now, const Strings& only, const std::vector<Report
   std::ranges::copy_if(acceptances_, std::back_inserter(report.acceptances),
                        [&](const Acceptance& each) { return now.wall < each.until; });
   for (const auto& record : records_) {
+    if (record->on_demand && record->saved.holds.empty()) continue;
     ProbeReport& probe = report.probes.emplace_back();
     probe.name = record->name;
     probe.required = record->required;

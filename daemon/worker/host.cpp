@@ -171,6 +171,9 @@ PluginDescription describe(const av_probe& given, const WorkerRequest& request) 
   description.builds_on = words(copy(probe.builds_on));
   description.wake_on = probe.wake_on;
   description.opt_in = probe.opt_in != 0;
+  description.on_demand = probe.on_demand != 0;
+  if (probe.load_role == AV_LOAD_WATCHES || probe.load_role == AV_LOAD_MAKES)
+    description.load_role = static_cast<av_load_role>(probe.load_role);
   description.can_replay = probe.can_replay != 0;
   description.follows = words(copy(probe.follows));
   description.log_words = words(copy(probe.log_words));
@@ -226,6 +229,7 @@ std::string run_probe(const av_probe& given, WorkerRequest request) {
   host.retry_on_failure = [](const av_run*, std::int32_t wanted) { send(record::retry_on_failure(wanted != 0)); };
   host.boot_id = boot.c_str();
   host.deep_budget_ms = request.deep_budget.count();
+  host.load_ms = request.load_time.count();
   host.clears = clears.data();
   host.clear_count = clears.size();
   host.outcomes = outcomes.data();

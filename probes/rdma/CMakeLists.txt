@@ -8,6 +8,7 @@ add_staged_probe(rdma
     gather/loopback/cm_loopback.cpp
     gather/loopback/endpoint.cpp
     gather/loopback/qp_loopback.cpp
+    gather/loopback/queue_pair.cpp
     gather/loopback/verbs.cpp
     gather/port_tables.cpp
     gather/survey.cpp

@@ -4,6 +4,7 @@ add_library(probe_support STATIC
   layout.cpp
   mounts.cpp
   node.cpp
+  numa.cpp
   packages.cpp
   pci.cpp
   pci_slots.cpp

@@ -82,6 +82,14 @@ VendorLibrary::VendorLibrary(const Run& run, const std::string& path, Key key, S
   throw LoadError(error);
 }
 
+void VendorLibrary::as_one_step(const char* work, const std::function<void()>& function) {
+  step(work, [&] {
+    const std::unique_ptr<bool, void (*)(bool*)> inside(&is_in_step_, [](bool* flag) { *flag = false; });
+    *inside = true;
+    function();
+  });
+}
+
 void* VendorLibrary::find(const char* name) const { return ::dlsym(handle_, name); }
 
 }  // namespace accelvitals

@@ -1,6 +1,8 @@
 // Loading the node's own libraries, and calling them as announced steps.
 #pragma once
 
+#include <functional>
+
 #include <stdexcept>
 
 #include "accelvitals/probe.hpp"
@@ -42,8 +44,10 @@ class VendorLibrary {
 
   template <class Function>
   auto step(const char* call, Function function) const {
-    return run_.step(call, key_, std::move(function), kind_);
+    return is_in_step_ ? function() : run_.step(call, key_, std::move(function), kind_);
   }
+  /// The calls inside are not announced, so other threads may make them.
+  void as_one_step(const char* work, const std::function<void()>& function);
 
  private:
   Run run_;
@@ -51,6 +55,7 @@ class VendorLibrary {
   Key key_;
   StepKind kind_;
   void* handle_ = nullptr;
+  bool is_in_step_ = false;
 };
 
 template <class Signature>

@@ -1,7 +1,7 @@
 #include "cuda/gather/gather.hpp"
 #include "cuda/gather/interruption.hpp"
 #include "cuda/gather/memory_test.hpp"
-#include "cuda/gather/numa.hpp"
+#include "support/numa.hpp"
 #include "cuda/gather/transfers.hpp"
 #include "model/nvidia/cuda_errors.hpp"
 #include "support/nvidia/access.hpp"
@@ -10,6 +10,13 @@
 
 namespace accelvitals::cuda {
 namespace {
+
+NumaNodes numa_nodes_of(const Node& node, const Part& part) {
+  Strings addresses;
+  addresses.reserve(part.targets.size());
+  for (const auto& target : part.targets) addresses.push_back(target.address);
+  return read_numa_nodes(node.files(), addresses);
+}
 
 using namespace nvidia;
 
@@ -66,7 +73,7 @@ void gather_gpu(const Gathering& gathering, const Options& options, const Module
   facts.is_deep = part.deep_until.has_value();
   const Node node(run);
   facts.access = read_access(node, Api::cuda, earlier);
-  const NumaNodes numa_nodes = facts.is_deep ? read_numa_nodes(node.files(), part.targets) : NumaNodes{};
+  const NumaNodes numa_nodes = facts.is_deep ? numa_nodes_of(node, part) : NumaNodes{};
   DriverSession session(run, facts.access, facts.target.key("kernel"));
   GpuClaims claims(run, session);
   session.enter_driver_root();
@@ -97,7 +104,7 @@ void gather_transfers(const Gathering& gathering, const ModuleHistory& earlier, 
   const Run& run = gathering.run;
   const Node node(run);
   facts.access = read_access(node, Api::cuda, earlier);
-  const NumaNodes numa_nodes = read_numa_nodes(node.files(), part.targets);
+  const NumaNodes numa_nodes = numa_nodes_of(node, part);
   DriverSession session(run, facts.access, {"transfers"});
   GpuClaims claims(run, session);
   session.enter_driver_root();

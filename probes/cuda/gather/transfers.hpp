@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cuda/facts.hpp"
-#include "cuda/gather/numa.hpp"
+#include "support/numa.hpp"
 #include "support/nvidia/driver_session.hpp"
 
 namespace accelvitals::cuda {

@@ -66,17 +66,6 @@ std::vector<Nic> open_nics(Verbs& verbs, const Strings& names) {
   return nics;
 }
 
-/// Invalid where the GPU or its driver cannot export memory.
-Descriptor export_dma_buf(const nvidia::CudaContext& context, cu::Address buffer) {
-  const nvidia::Cuda& cuda = context.cuda();
-  int supported = 0;
-  int descriptor = -1;
-  if (!cuda.range_handle || cuda.attribute.attempt(&supported, cu::attribute_dma_buf, context.device()) != 0 ||
-      supported == 0 || cuda.range_handle.attempt(&descriptor, buffer, buffer_bytes, cu::range_handle_dma_buf, 0) != 0)
-    return {};
-  return Descriptor(descriptor);
-}
-
 Registration register_with(Verbs& verbs, const Nic& nic, bool has_peer_memory, cu::Address buffer,
                            const Descriptor& dma_buf) {
   verbs.library.work_on({proof, nic.name});
@@ -122,7 +111,7 @@ void prove(const Gathering& gathering, nvidia::DriverSession& session, nvidia::G
       context.cuda().attribute.attempt(&capable, cu::attribute_gpudirect_rdma, context.device()) != 0 || capable != 0;
   if (!facts.gpu_offers_rdma) return gathering.checkpoint();
   const cu::Address buffer = context.allocate(buffer_bytes);
-  const Descriptor dma_buf = facts.gpu_has_dma_buf ? export_dma_buf(context, buffer) : Descriptor();
+  const Descriptor dma_buf = facts.gpu_has_dma_buf ? context.export_dma_buf(buffer, buffer_bytes) : Descriptor();
   for (const Nic& nic : nics) {
     facts.registrations.push_back(register_with(verbs, nic, facts.has_peer_memory, buffer, dma_buf));
     gathering.checkpoint();

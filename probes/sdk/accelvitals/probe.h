@@ -116,6 +116,13 @@ enum av_expectation_kind {
   AV_EXPECT_TEXTS          /* one text, or a list of them; none is empty */
 };
 
+/* What a probe does under `check --load`. */
+enum av_load_role {
+  AV_LOAD_NONE,
+  AV_LOAD_WATCHES, /* it runs again every few seconds while the load lasts */
+  AV_LOAD_MAKES    /* it gets one more run, with `load_ms` */
+};
+
 enum av_presence { AV_PRESENCE_UNKNOWN, AV_ABSENT, AV_PRESENT };
 
 typedef struct av_pair {
@@ -289,6 +296,10 @@ struct av_run {
 
   void (*device)(const av_run*, const av_device*);
   void (*history_event)(const av_run*, const av_history_event*);
+
+  /* How long the run may keep its devices under load; else 0. Its deadline is later by as much, but no one call may
+   * take longer than the probe's timeout. */
+  int64_t load_ms;
 };
 
 typedef struct av_probe {
@@ -335,6 +346,10 @@ typedef struct av_probe {
    * value, and must touch no device. It returns NULL, or an option's name and words such as "'port' takes 1 or 2". That
    * is then a mistake in the config. May itself be NULL. */
   const av_pair* (*check_options)(const av_pair* given, size_t count);
+
+  /* Not 0: only a command of its own runs it. The daemon just holds the failures that the command hands over. */
+  int32_t on_demand;
+  int32_t load_role; /* av_load_role */
 } av_probe;
 
 __attribute__((visibility("default"))) const av_probe* accelvitals_probe(void);

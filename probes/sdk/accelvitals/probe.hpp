@@ -67,6 +67,11 @@ class Run {
     if (!has(&av_run::deep_budget_ms) || run_->deep_budget_ms == 0) return std::nullopt;
     return std::chrono::milliseconds(run_->deep_budget_ms);
   }
+  /// Nothing in an ordinary run.
+  [[nodiscard]] std::optional<std::chrono::milliseconds> load_time() const {
+    if (!has(&av_run::load_ms) || run_->load_ms == 0) return std::nullopt;
+    return std::chrono::milliseconds(run_->load_ms);
+  }
   [[nodiscard]] std::vector<Clear> clears() const {
     std::vector<Clear> all;
     if (!has(&av_run::clear_count)) return all;
@@ -230,6 +235,8 @@ struct Probe {
   std::string (*find_job)(const Run&) = nullptr;  ///< Empty if there is none.
   bool can_replay = false;
   std::optional<OptionMistake> (*check_options)(const Pairs& given) = nullptr;
+  bool on_demand = false;
+  av_load_role load_role = AV_LOAD_NONE;
 };
 
 /// The body of accelvitals_probe(): `return export_probe({.name = "lustre", .run = check_lustre});`
@@ -301,7 +308,9 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
                             probe.interests.expectations.size(),
                             probe.interests.unsafe_variables,
                             probe.interests.machine_variables,
-                            probe.check_options != nullptr ? +check_options : nullptr};
+                            probe.check_options != nullptr ? +check_options : nullptr,
+probe.on_demand ? 1 : 0,
+probe.load_role};
   return &raw;
 }
 

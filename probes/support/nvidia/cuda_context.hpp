@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/descriptor.hpp"
 #include "support/nvidia/cuda_api.hpp"
 
 namespace accelvitals::nvidia {
@@ -21,6 +22,8 @@ class CudaContext {
 
   [[nodiscard]] cu::Address allocate(std::size_t bytes) const;
   [[nodiscard]] std::size_t free_bytes() const;
+  /// Invalid where the GPU or its driver cannot export memory.
+  [[nodiscard]] Descriptor export_dma_buf(cu::Address buffer, std::size_t bytes) const;
   /// Has the driver compile PTX text, and returns the module.
   [[nodiscard]] cu::Handle compile(const char* ptx) const;
   [[nodiscard]] cu::Handle function(cu::Handle module, const char* name) const;

@@ -70,6 +70,8 @@ struct Verbs {
   Export<ibv_pd*(ibv_context*)> allocate_domain{library, "ibv_alloc_pd"};
   Export<int(ibv_pd*)> free_domain{library, "ibv_dealloc_pd"};
   Export<ibv_mr*(ibv_pd*, void*, std::size_t, int)> register_memory{library, "ibv_reg_mr"};
+  /// From rdma-core 28. It takes the optional flags, such as relaxed ordering.
+  Export<ibv_mr*(ibv_pd*, void*, std::size_t, std::uint64_t, unsigned)> register_memory_at{library, "ibv_reg_mr_iova2"};
   /// From rdma-core 34.
   Export<ibv_mr*(ibv_pd*, std::uint64_t, std::size_t, std::uint64_t, int, int)> register_dma_buf{library,
                                                                                                  "ibv_reg_dmabuf_mr"};

@@ -1,4 +1,4 @@
-#include "cuda/gather/numa.hpp"
+#include "support/numa.hpp"
 
 #include <linux/mempolicy.h>
 #include <sys/syscall.h>
@@ -9,7 +9,7 @@
 
 #include "base/format.hpp"
 
-namespace accelvitals::cuda {
+namespace accelvitals {
 namespace {
 
 constexpr unsigned most_numa_nodes = 1024;
@@ -17,12 +17,12 @@ constexpr unsigned nodes_per_word = std::numeric_limits<unsigned long>::digits;
 
 }  // namespace
 
-NumaNodes read_numa_nodes(const NodeFiles& files, const std::vector<nvidia::GpuTarget>& targets) {
+NumaNodes read_numa_nodes(const NodeFiles& files, const Strings& addresses) {
   NumaNodes nodes;
   if (files.glob("/sys/devices/system/node", "node[0-9]*").size() == 1) return nodes;
-  for (const auto& target : targets) {
-    const auto node = parse_integer<unsigned>(files.value(text("/sys/bus/pci/devices/{}/numa_node", target.address)));
-    if (node && *node < most_numa_nodes) nodes[target.address] = *node;
+  for (const auto& address : addresses) {
+    const auto node = parse_integer<unsigned>(files.value(text("/sys/bus/pci/devices/{}/numa_node", address)));
+    if (node && *node < most_numa_nodes) nodes[address] = *node;
   }
   return nodes;
 }
@@ -40,4 +40,4 @@ NearMemory::~NearMemory() {
   if (is_set_ == true) ::syscall(SYS_set_mempolicy, MPOL_DEFAULT, nullptr, 0UL);
 }
 
-}  // namespace accelvitals::cuda
+}  // namespace accelvitals

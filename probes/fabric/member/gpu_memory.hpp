@@ -1,0 +1,35 @@
+#pragma once
+
+#include <list>
+
+#include "fabric/member/buffer.hpp"
+#include "support/nvidia/cuda_context.hpp"
+#include "support/nvidia/gpu_claims.hpp"
+
+namespace accelvitals::fabric {
+
+/// The idle GPUs that are nearest to the adapters. They are claimed for as long as it exists.
+class GpuMemory {
+ public:
+  struct Choice {
+    std::string gpu;
+    std::string distance;  ///< In words. Ports are compared only with those at the same distance.
+    BufferMaker make_buffer;
+  };
+
+  explicit GpuMemory(const Run& run);
+
+  /// One for each PCI address. Call it once; it enters the driver's root. Throws LinkError if there is no idle GPU.
+  std::vector<Choice> choose(const rdma::Verbs& verbs, const Strings& adapters);
+
+ private:
+  std::vector<Choice> claim_nearest(const rdma::Verbs& verbs, const Strings& adapters);
+
+  nvidia::AccessFacts access_;
+  nvidia::DriverSession session_;
+  nvidia::GpuClaims claims_;
+  std::vector<nvidia::GpuLock> locks_;
+  std::list<nvidia::CudaContext> contexts_;
+};
+
+}  // namespace accelvitals::fabric

@@ -1,0 +1,115 @@
+#include "fabric/member/survey.hpp"
+
+#include "base/format.hpp"
+#include "fabric/net/messages.hpp"
+#include "rdma/gather/gather.hpp"
+#include "rdma/gather/loopback/queue_pair.hpp"
+#include "rdma/gather/port_tables.hpp"
+#include "rdma/judge/judge.hpp"
+#include "rdma/judge/path.hpp"
+
+namespace accelvitals::fabric {
+namespace {
+
+using rdma::Transport;
+
+constexpr const char* look = "`accelvitals check` on that node says why";
+
+std::string name_of(Transport transport) {
+  switch (transport) {
+    case Transport::infiniband: return "InfiniBand";
+    case Transport::roce: return "RoCE";
+    case Transport::iwarp: return "iWARP";
+    default: return "other";
+  }
+}
+
+std::string address_of(const NodeFiles& files, const OpenPort& open) {
+  const rdma::Gid& gid = open.path.gid;
+  if (open.port.is_ethernet()) return text("interface {}, address {}", gid.interface, gid.address.str());
+  const std::string whole = replace_all(files.value(open.port.folder() + "/gids/0"), ":", "");
+  return text("GUID 0x{}, LID {}", whole.substr(whole.size() / 2), open.state.lid);
+}
+
+void excuse(PortInfo& info, Excuse kind, std::string why) {
+  info.excuse = kind;
+  info.why = std::move(why);
+}
+
+void open_port(const rdma::Verbs& verbs, ibv_device* device, OpenPort& open, PortInfo& info) {
+  const NodeFiles files;
+  if (device == nullptr) return excuse(info, Excuse::trouble, "libibverbs does not list it.");
+  const auto choice = choose_paths(open.port, read_port_tables(files, open.port, rdma::own_addresses())).queue_pair;
+  if (const auto* obstacle = std::get_if<Finding>(&choice)) return excuse(info, Excuse::trouble, obstacle->message);
+  open.path = std::get<rdma::QueuePairPath>(choice);
+  try {
+    open.context = verbs.open(device);
+    open.domain = verbs.make_domain(open.context.get());
+    open.state = query_port(verbs, open.context.get(), open.port);
+  } catch (const rdma::TestStopped& stop) {
+    return excuse(info, Excuse::trouble, describe(stop.fault) + ".");
+  }
+  info.address = address_of(files, open);
+  open.numa_node = read_numa_nodes(files, {open.pci_address});
+  if (!open.numa_node.empty()) open.processors = files.value(text("/sys/bus/pci/devices/{}/local_cpulist", open.pci_address));
+  open.make_buffer = [&verbs](ibv_pd* domain, std::size_t bytes, unsigned access) {
+    return host_buffer(verbs, domain, bytes, access);
+  };
+}
+
+void add_port(const rdma::Adapter& adapter, const rdma::Port& port, bool is_testable, NodePorts& node) {
+  if (node.infos.size() == most_ports_of_a_node) throw LinkError(text("it has more than {} ports; name those to test in probes.rdma.include", most_ports_of_a_node));
+  const bool is_software = adapter.pci_address.empty();
+  node.ports.push_back({port, adapter.pci_address});
+  PortInfo& info = node.infos.emplace_back(PortInfo{
+      port.name(), name_of(port.transport), is_software ? "software" : std::string(trim(adapter.model + " " + adapter.board)),
+      is_software ? 0 : port.gbps.value_or(0) * 1e9 / 8});
+  if (port.transport == Transport::other || port.transport == Transport::iwarp) {
+    excuse(info, Excuse::unsupported, text("{} is {}. Only InfiniBand and RoCE are tested.", port.name(),
+                                           port.transport == Transport::iwarp ? "iWARP" : "EFA or usNIC"));
+  } else if (!port.is_active()) {
+    excuse(info, Excuse::inactive, text("{} is not active.", port.name()));
+  } else if (!is_testable) {
+    excuse(info, Excuse::trouble, "Its device cannot be opened.");
+  }
+}
+
+}  // namespace
+
+void open_ports(const Run& run, NodePorts& node) {
+  const rdma::Options options{rdma::PortFilter::of(run, "rdma."), rdma::expected_ports(run), 0, rdma::GpuDirectMode::never};
+  Strings testable;
+  Strings needed;
+  std::string library;
+  const auto note = [&](const rdma::Part& part) {
+    append(testable, part.targets);
+    if (part.need < rdma::Need::unlikely) append(needed, part.targets);
+    library = part.verbs_library;
+  };
+  rdma::Facts facts;
+  rdma::survey({run, [] {}}, options, {}, note, facts);
+  const rdma::Inventory inventory = facts.devices ? facts.devices->inventory : rdma::Inventory{};
+  const rdma::Selection selection(inventory, options.filter, options.expected_ports);
+  for (const auto& adapter : inventory.adapters) {
+    for (const auto& port : adapter.ports) {
+      const rdma::Use use = selection.use_of(port);
+      if (is_among(port.name(), needed) || use == rdma::Use::jobs || (port.transport == Transport::other && use != rdma::Use::excluded))
+        add_port(adapter, port, is_among(port.name(), testable), node);
+    }
+  }
+  if (node.infos.empty()) throw LinkError(text("it has no RDMA port that jobs use; {}", look));
+  if (library.empty()) return;
+  try {
+    rdma::Verbs& verbs = node.verbs.emplace(run, library, Key{"open"}, StepKind::vendor);
+    const rdma::DeviceList devices(verbs);
+    for (std::size_t index = 0; OpenPort & open : node.ports) {
+      PortInfo& info = node.infos[index++];
+      verbs.library.work_on({"open", info.name});
+      if (info.excuse == Excuse::none) open_port(verbs, devices.find(open.port.device), open, info);
+    }
+  } catch (const std::runtime_error& error) {
+    throw LinkError(text("libibverbs does not work ({}); {}", error.what(), look));
+  }
+}
+
+}  // namespace accelvitals::fabric

@@ -1,0 +1,18 @@
+// Finds and opens the ports that the rdma probe would test, on the GIDs and P_Keys that it would use.
+#pragma once
+
+#include "fabric/facts.hpp"
+#include "fabric/member/open_port.hpp"
+
+namespace accelvitals::fabric {
+
+struct NodePorts {
+  std::optional<rdma::Verbs> verbs;
+  std::vector<PortInfo> infos;
+  std::vector<OpenPort> ports;  ///< One for each info. Those with an excuse may not be open.
+};
+
+/// Throws LinkError if the node has none.
+void open_ports(const Run& run, NodePorts& node);
+
+}  // namespace accelvitals::fabric
