@@ -26,7 +26,7 @@ def main():
         vm.add_soft_roce()
         one_round = "\n".join([RPING, TIMED.format(f"{LOOP} rxe0 cm"),
                                TIMED.format(f"{PROGRAM} check --probe rdma --config /dev/null")])
-        moments = [*map(float, vm.run(f"for round in {{0..{ROUNDS}}}; do\n{one_round}\ndone", seconds=900).split())]
+        moments = [*map(float, vm.run(f"for round in {{0..{ROUNDS}}}; do\n{one_round}\ndone").split())]
     times = [end - start for start, end in zip(moments[::2], moments[1::2])][len(ROWS):]  # the first round fills caches
     medians = [statistics.median(times[row::len(ROWS)]) for row in range(len(ROWS))]
     for name, median in zip(ROWS, medians):

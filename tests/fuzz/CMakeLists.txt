@@ -23,6 +23,7 @@ function(add_fuzzer name)
 endfunction()
 
 add_fuzzer(elf LINK inspect_checks SEEDS $<TARGET_FILE:inspect_sample>)
+add_fuzzer(fabric_message LINK fabric_gather)
 add_fuzzer(http_request LINK http_server Boost::headers)
 add_fuzzer(process_files LINK inspect_checks)
 add_fuzzer(python_package LINK inspect_checks)

@@ -126,8 +126,11 @@ def make_initramfs(tree, kernel, release, systemd):
 
 
 @contextlib.contextmanager
-def boot(systemd=False):
-    """A running guest. With `systemd`, that is process 1, and scripts run within one of its services."""
+def boot(systemd=False, prefix=(), network=()):
+    """A running guest. With `systemd`, that is process 1, and scripts run within one of its services.
+
+    `network` are QEMU's arguments for one. Such a guest keeps the host's time, so that it agrees with its peers.
+    """
     kernel = part("kernel")
     release = next((kernel / "lib/modules").iterdir()).name
     arguments = ["console=ttyS0", "quiet", "panic=-1", "mitigations=off", "printk.devkmsg=on", "no_timer_check",
@@ -136,7 +139,8 @@ def boot(systemd=False):
     with ours, theirs, tempfile.TemporaryDirectory() as folder:
         console = Path(folder, "console")
         # Always emulated: a nested /dev/kvm can open and then never run the guest.
-        command = [tool("qemu-system-x86_64"), "-accel", "tcg", "-cpu", "max", "-m", "1536", "-icount", "shift=1",
+        command = [*prefix, tool("qemu-system-x86_64"), "-accel", "tcg", "-cpu", "max",
+                   *(["-m", "768", *network] if network else ["-m", "1536", "-icount", "shift=1"]),
                    "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
                    "-kernel", kernel / f"boot/vmlinuz-{release}", "-append", " ".join(arguments),
                    "-initrd", make_initramfs(Path(folder, "initramfs"), kernel, release, systemd),

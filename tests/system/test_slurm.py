@@ -18,9 +18,9 @@ SlurmdPort={node_port}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 AuthInfo=socket={folder}/munge.socket
 StateSaveLocation={folder}/controller
-SlurmdSpoolDir={folder}/spool
+SlurmdSpoolDir={folder}/spool-%n
 SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
+SlurmdPidFile={folder}/slurmd-%n.pid
 ProctrackType=proctrack/linuxproc
 MessageTimeout=60
 MailProg=/bin/true
@@ -175,3 +175,18 @@ def test_the_prolog_keeps_a_job_off_and_the_epilog_finds_what_a_job_broke(node):
         eventually(lambda: cluster.node_state()[0] == "drained", rest=0.2)
         assert cluster.node_state()[1].startswith("accelvitals: command_failed: ")
         assert not (node.folder / "ran").exists()
+
+
+def test_srun_starts_a_fabric_test_with_no_secret_from_the_user(node):
+    """Two slurmd on one machine. Neither node has a port, which it can only tell the coordinator once it has joined."""
+    with slurm(node, {}, f"NodeName=gpu-018 NodeHostname=second NodeAddr=127.0.0.1 Port={free_port()}") as cluster, \
+            running(*AS_LOCALHOST, tool("slurmd"), "-D", "-N", "gpu-018", env=cluster.environment):
+        config = node.write("fabric.yaml", f"""probes: {{fabric: {{munge_socket: {node.folder}/munge.socket}},
+                                                         rdma: {{exclude: ['*']}}}}""")
+        done = subprocess.run([*AS_LOCALHOST, "srun", "--nodes=2", "--ntasks-per-node=2", "--overcommit", "--label",
+                               PROGRAM, "fabric", "--config", config, "--coordinator=127.0.0.1",
+                               f"--port={free_port()}", "--format=nagios", "--state-dir", node.state],
+                              env=cluster.environment, capture_output=True, text=True, timeout=PATIENCE)
+    first = " ".join(line for line in done.stdout.splitlines() if line.startswith("0:"))
+    assert all(f"{name} was not tested: it has no RDMA port" in first for name in ("gpu-017", "gpu-018")), done
+    assert {line[0] for line in done.stdout.splitlines()} == {"0", "2"}

@@ -1,0 +1,77 @@
+#include "tests/fabric/simulation.hpp"
+
+#include "base/format.hpp"
+#include "fabric/judge/rounds.hpp"
+
+namespace accelvitals::fabric {
+
+Simulation::Simulation(std::size_t nodes, std::size_t rails, std::uint64_t seed)
+    : rail_count(rails), speed(nodes * rails, 0.96), random(seed) {
+  for (std::size_t node = 0; node < nodes; ++node) {
+    facts.nodes.push_back({text("n{}", node)});
+    leaf_of.push_back(node / 32);
+    for (std::size_t rail = 0; rail < rails; ++rail) {
+      facts.ports.push_back({text("mlx5_{}/1", rail), "InfiniBand", "ConnectX-7", line_rate, text("LID {}", facts.ports.size()), "",
+                             Excuse::none, "", node});
+      rail_of.push_back(rail);
+    }
+  }
+}
+
+Simulation Simulation::rough(std::size_t nodes, std::size_t rails, std::size_t bad_ports, std::uint64_t seed) {
+  Simulation made(nodes, rails, seed);
+  made.noise = 0.05;
+  made.stalls = 0.005;
+  made.uplinks = 16;
+  // Half of all sites number their nodes without regard to the switches.
+  if (seed % 2 == 1) std::ranges::shuffle(made.leaf_of, made.random);
+  for (std::size_t count = 0; count < bad_ports; ++count) {
+    const double share = std::uniform_real_distribution(-0.1, 0.5)(made.random);
+    made.speed[made.random() % made.speed.size()] = std::max(0.96 * share, 0.0);
+  }
+  return made;
+}
+
+Flow Simulation::flow_of(const Test& test, double share) {
+  const auto [one, other] = test.ports;
+  const auto path = path_speed.find(std::minmax(one, other));
+  share = test.is_loopback() ? 0.96 : std::min({share, speed[one], speed[other], path != path_speed.end() ? path->second : 1});
+  if (rail_of[one] != rail_of[other] || share == 0) return {.ending = Ending::no_data, .why = "no answer"};
+  if (corrupting.contains(one) || corrupting.contains(other)) return {.ending = Ending::wrong_data, .why = "wrong data"};
+  if (std::bernoulli_distribution(stalls)(random)) share /= 3;
+  return {Ending::good, line_rate * share * (1 + noise * std::normal_distribution()(random)), 2e-6};
+}
+
+void Simulation::run_turn(Tests& turn) {
+  using Uplink = std::array<std::size_t, 3>;
+  std::map<Uplink, std::size_t> flows;
+  std::vector<std::vector<Uplink>> routes(turn.size());
+  for (std::size_t index = 0; index < turn.size() && uplinks > 0 && turn[0].manner != Manner::reach; ++index) {
+    const auto leaf = [&](PortId port) { return leaf_of[facts.ports[port].node]; };
+    if (leaf(turn[index].ports[0]) == leaf(turn[index].ports[1])) continue;
+    const std::size_t spine = random() % uplinks;
+    for (const PortId port : turn[index].ports) ++flows[routes[index].emplace_back(Uplink{rail_of[port], leaf(port), spine})];
+  }
+  for (std::size_t index = 0; index < turn.size(); ++index) {
+    double share = 1;
+    for (const Uplink& uplink : routes[index]) share = std::min(share, 1 / static_cast<double>(flows[uplink]));
+    for (Flow& flow : turn[index].flows) flow = flow_of(turn[index], share);
+  }
+}
+
+Blame Simulation::run(const Options& options) {
+  run_rounds(facts, options, [this](Tests& turn, const std::string&) { run_turn(turn); });
+  return blame(facts, options);
+}
+
+std::set<PortId> Simulation::named_in(const Blame& verdict) const {
+  std::set<PortId> named;
+  for (PortId port = 0; port < facts.ports.size(); ++port) {
+    for (const Finding& finding : verdict.of_node[facts.ports[port].node]) {
+      if (finding.status == Status::fail && finding.key.device == facts.ports[port].name) named.insert(port);
+    }
+  }
+  return named;
+}
+
+}  // namespace accelvitals::fabric

@@ -1,0 +1,95 @@
+#include <gtest/gtest.h>
+
+#include "base/format.hpp"
+#include "tests/fabric/simulation.hpp"
+
+namespace accelvitals::fabric {
+namespace {
+
+Strings problems_in(const Blame& verdict) {
+  Findings all = verdict.of_all;
+  for (const auto& findings : verdict.of_node) append(all, findings);
+  Strings problems;
+  for (const Finding& each : all) {
+    if (each.is_problem()) problems.emplace_back(trim(text("{} {} {}", each.reason, each.key.subject, each.key.device)));
+  }
+  return problems;
+}
+
+Strings reasons_in(const Blame& verdict) {
+  Strings reasons;
+  for (const auto& problem : problems_in(verdict)) add_unique(reasons, std::string(before(problem, " ")));
+  return reasons;
+}
+
+TEST(FabricBlame, AHealthyFabricTakesOneRound) {
+  Simulation simulation(32, 8);
+  const Blame verdict = simulation.run();
+  EXPECT_EQ(problems_in(verdict), Strings{});
+  EXPECT_EQ(std::ranges::count(verdict.of_node[7], Status::pass, &Finding::status), 8);
+  EXPECT_EQ(simulation.facts.rounds, 1U);
+}
+
+TEST(FabricBlame, NamesEachKindOfBadPortAndNotItsPartners) {
+  Simulation simulation(16, 4);
+  simulation.speed[simulation.port(0, 0)] = 0;
+  simulation.speed[simulation.port(3, 1)] = 0.7;
+  simulation.speed[simulation.port(4, 1)] = 0.2;
+  simulation.corrupting = {simulation.port(9, 2)};
+  EXPECT_EQ(problems_in(simulation.run()), (Strings{"port_unreachable n0 mlx5_0/1", "port_slow n3 mlx5_1/1",
+                                                    "port_slow n4 mlx5_1/1", "port_corrupt n9 mlx5_2/1"}));
+}
+
+TEST(FabricBlame, FindsRailsWhoseNamesDifferBetweenNodes) {
+  Simulation simulation(12, 4);
+  for (auto node = simulation.rail_of.begin(); node != simulation.rail_of.end(); node += 4)
+    std::shuffle(node, node + 4, simulation.random);
+  simulation.speed[simulation.port(5, 2)] = 0.4;
+  EXPECT_EQ(problems_in(simulation.run()), Strings{"port_slow n5 mlx5_2/1"});
+}
+
+TEST(FabricBlame, ASlowPairOfGoodPortsIsThePath) {
+  Simulation simulation(8, 1);
+  simulation.path_speed[{1, 6}] = 0.3;
+  EXPECT_EQ(reasons_in(simulation.run({.all_pairs = true})), Strings{"path_slow"});
+}
+
+TEST(FabricBlame, TwoNodesAreTooFewToNameAPort) {
+  for (const auto& [speed, reason] : {std::pair(0.3, "path_slow"), {0, "path_unreachable"}}) {
+    Simulation simulation(2, 4);
+    simulation.speed[simulation.port(1, 2)] = speed;
+    EXPECT_EQ(reasons_in(simulation.run()), Strings{reason});
+  }
+}
+
+TEST(FabricBlame, WhatSlowsAllPortsFailsNone) {
+  Simulation simulation(8, 2);
+  std::ranges::fill(simulation.speed, 0.5);
+  EXPECT_EQ(reasons_in(simulation.run()), Strings{"fabric_slow"});
+}
+
+TEST(FabricBlame, ASlowerModelIsComparedWithItsLike) {
+  Simulation simulation(8, 2);
+  for (std::size_t node = 0; node < 8; ++node) {
+    simulation.speed[simulation.port(node, 1)] = 0.24;
+    simulation.facts.ports[simulation.port(node, 1)].line_rate /= 4;
+  }
+  EXPECT_EQ(problems_in(simulation.run()), Strings{});
+}
+
+TEST(FabricBlame, AFewFaultsTakeAtMostFiveRoundsAtAnySize) {
+  for (const std::size_t nodes : {8UL, 64UL, 256UL}) {
+    for (std::uint64_t seed = 0; seed < 6; ++seed) {
+      Simulation simulation = Simulation::rough(nodes, 8, 3, seed);
+      std::set<PortId> bad;
+      for (PortId port = 0; port < simulation.speed.size(); ++port) {
+        if (simulation.speed[port] <= 0.5) bad.insert(port);
+      }
+      EXPECT_EQ(simulation.named_in(simulation.run()), bad) << nodes << " nodes, seed " << seed;
+      EXPECT_LE(simulation.facts.rounds, 5U) << nodes << " nodes, seed " << seed;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace accelvitals::fabric
