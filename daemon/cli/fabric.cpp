@@ -1,8 +1,8 @@
 #include "base/format.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/hand_over.hpp"
-#include "daemon/cli/launch.hpp"
 #include "daemon/cli/output.hpp"
+#include "daemon/cli/roster.hpp"
 #include "daemon/cli/run_once.hpp"
 #include "daemon/machine.hpp"
 #include "daemon/secret_file.hpp"
@@ -19,7 +19,8 @@ constexpr Duration longest_test = std::chrono::hours(24);
 std::string token_in(const std::string& path) {
   const std::string content = read_secret_file(path);
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  const std::string_view token = trim(std::string_view(content).substr(content.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  const std::string_view token =
+      trim(std::string_view(content).substr(content.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
   if (token.size() < shortest_token || token.size() > longest_token) {
     throw UsageError(text("{}: a token has from {} to {} bytes; make one with `openssl rand -hex 32`", printable(path),
                           shortest_token, longest_token));
@@ -29,16 +30,16 @@ std::string token_in(const std::string& path) {
   return hex;
 }
 
-Settings settings_of(const Launch& launch, const FabricFlags& flags) {
-  Settings settings{{"hosts", launch.hosts},
-                    {"rank", {std::to_string(launch.rank)}},
-                    {"name", {launch.name}},
-                    {"coordinator", {launch.coordinator}},
+Settings settings_of(const Roster& roster, const FabricFlags& flags) {
+  Settings settings{{"hosts", roster.hosts},
+                    {"rank", {std::to_string(roster.rank)}},
+                    {"name", {roster.name}},
+                    {"coordinator", {roster.coordinator}},
                     {"port", {std::to_string(flags.port)}},
                     {"wait_ms", {std::to_string(flags.wait.count())}}};
   if (!flags.token_file.empty()) {
     settings["token"] = {token_in(flags.token_file)};
-  } else if (!launch.is_under_slurm) {
+  } else if (!roster.is_under_slurm) {
     throw UsageError("give --token-file with a secret that all nodes share; make one with `openssl rand -hex 32`");
   }
   if (flags.uses_gpu) settings["gpu"] = {"yes"};
@@ -50,9 +51,9 @@ Settings settings_of(const Launch& launch, const FabricFlags& flags) {
 }  // namespace
 
 int run_fabric(const Arguments& arguments) {
-  const Launch launch = launch_of(arguments, node_name(""));
-  if (launch.is_extra_task) return 0;
-  Settings settings = settings_of(launch, arguments.fabric);
+  const Roster roster = roster_of(arguments, node_name(""));
+  if (roster.is_extra_task) return 0;
+  Settings settings = settings_of(roster, arguments.fabric);
   Arguments own = arguments;
   own.probes = {"fabric"};
   Session session(own);
@@ -65,7 +66,7 @@ int run_fabric(const Arguments& arguments) {
   const SingleRun run = run_once(session, session.supervisor(), {plan}, session.verdict_from({}));
   if (const auto folder = session.daemon_folder()) {
     hand_over(run.verdict.records(), *folder, [&](const Finding& finding) {
-      return finding.condition == Condition::deep && finding.key.subject == launch.name;
+      return finding.condition == Condition::deep && finding.key.subject == roster.name;
     });
   }
   return print_report(run.report, arguments);

@@ -46,7 +46,8 @@ int print_report(const Report& report, const Arguments& arguments) {
     case Format::nagios: print(to_nagios(report)); break;
     case Format::text: print(to_text(report, text_style(arguments))); break;
   }
-  return exit_code(arguments.is_strict && report.status == Status::warn ? Status::fail : report.status, arguments.format);
+  return exit_code(arguments.is_strict && report.status == Status::warn ? Status::fail : report.status,
+                   arguments.format);
 }
 
 int report_usage_error(const UsageError& error, Format format) {

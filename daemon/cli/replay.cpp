@@ -23,7 +23,8 @@ SingleRun replay(const Capture& capture, const Arguments& arguments) {
 
   std::vector<ProbePlan> plans;
   for (const ProbePlan& plan : session.plans()) {
-    if (plan.on_demand || std::ranges::any_of(capture.workers, [&](const auto& worker) { return worker.first.probe == plan.name; })) {
+    if (plan.on_demand ||
+        std::ranges::any_of(capture.workers, [&](const auto& worker) { return worker.first.probe == plan.name; })) {
       plans.push_back(plan);
     } else if (is_among(plan.name, arguments.probes)) {
       throw UsageError(text("{}: the {} probe did not run for this capture", file, plan.name));

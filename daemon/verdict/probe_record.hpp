@@ -64,7 +64,7 @@ struct ProbeTraits {
   bool required = true;
   Strings builds_on{};
   bool reads_kernel_log = false;
-  Duration lifetime{};  ///< How long a result is served.
+  Duration lifetime{};     ///< How long a result is served.
   bool on_demand = false;  ///< It has no results of its own, only holds.
 };
 

@@ -1,5 +1,7 @@
-// The fabric probe, which `accelvitals fabric` runs once on each node. Each node has a member, and the first also has the
-// coordinator. They are processes of their own, so that the test goes on if the first node's driver hangs.
+// The fabric probe, which `accelvitals fabric` runs once on each node. Each node has a member, and the first also has
+// the coordinator. They are processes of their own, so that the test goes on if the first node's driver hangs.
+#include <cmath>
+
 #include "base/format.hpp"
 #include "fabric/coordinator/coordinator.hpp"
 #include "fabric/member/rdma_ports.hpp"
@@ -33,7 +35,9 @@ std::optional<OptionMistake> check_options(const Pairs& given) {
   const std::map<std::string, std::pair<Duration, Duration>> times{{"duration", {10ms, Traffic::longest}},
                                                                    {"peer_timeout", {5s, 1h}}};
   for (const auto& [name, value] : given) {
-    const auto mistake = [&name](const std::string& form) { return OptionMistake{name, text("'{}' takes {}", name, form)}; };
+    const auto mistake = [&name](const std::string& form) {
+      return OptionMistake{name, text("'{}' takes {}", name, form)};
+    };
     if (const auto range = counts.find(name); range != counts.end()) {
       const auto [least, most] = range->second;
       if (const auto count = parse_integer<unsigned>(value); !count || *count < least || *count > most)
@@ -42,7 +46,8 @@ std::optional<OptionMistake> check_options(const Pairs& given) {
       const auto [least, most] = span->second;
       if (const auto time = parse_duration(value); time && (*time < least || *time > most))
         return mistake(text("a duration from {} to {}", duration_text(least), duration_text(most)));
-    } else if (const double ratio = parse_decimal(value).value_or(0); name == "min_ratio" && (ratio <= 0 || ratio >= 1)) {
+    } else if (const double ratio = parse_decimal(value).value_or(0);
+               name == "min_ratio" && (ratio <= 0 || ratio >= 1)) {
       return mistake("a number above 0 and below 1");
     }
   }
@@ -65,8 +70,8 @@ void run_part(const Run& run, Meeting meeting, const Join& join) {
   }
   if (run.part() == "coordinator") {
     const Traffic traffic = traffic_of(run);
-    const Summary summary =
-        coordinate(meeting, *secret, traffic, {number(run, "min_ratio"), run.setting("all_pairs").has_value(), traffic.uses_gpu});
+    const Summary summary = coordinate(
+        meeting, *secret, traffic, {number(run, "min_ratio"), run.setting("all_pairs").has_value(), traffic.uses_gpu});
     run.report(summary.findings);
     for (const Metric& metric : summary.metrics) run.measure(metric);
     return;
@@ -86,7 +91,8 @@ void run_fabric(const Run& run) {
                         Duration(std::llround(number(run, "wait_ms"))),
                         seconds(run, "peer_timeout"),
                         [&run](const std::string& activity) { run.announce(activity.c_str()); }};
-  const Join join{static_cast<std::size_t>(number(run, "rank")), meeting.hosts.size(), run.setting("name").value_or("")};
+  const Join join{static_cast<std::size_t>(number(run, "rank")), meeting.hosts.size(),
+                  run.setting("name").value_or("")};
   try {
     run_part(run, meeting, join);
   } catch (const LinkError& error) {

@@ -1,5 +1,5 @@
-// fabric_peers PORT TOKEN_IN_HEX NODES FIRST [RANK=FAULT...]: the members from rank FIRST on, with simulated ports and the
-// real protocol, on the loopback. Each prints one line when it ends. FAULT is slow, corrupt, dies, hangs or absent.
+// fabric_peers PORT TOKEN_IN_HEX NODES FIRST [RANK=FAULT...]: the members from rank FIRST on, with simulated ports and
+// the real protocol, on the loopback. Each prints one line when it ends. FAULT is slow, corrupt, dies, hangs or absent.
 #include <sys/resource.h>
 
 #include <iostream>
@@ -21,7 +21,8 @@ class SimulatedPorts final : public Ports {
   Answer survey(const Traffic& /*traffic*/) override {
     Answer answer;
     for (int rail = 0; rail < 8; ++rail)
-      answer.ports.push_back({text("mlx5_{}/1", rail), "InfiniBand", "ConnectX-7", 50e9, "GUID 0x0002c90300000001, LID 1"});
+      answer.ports.push_back(
+          {text("mlx5_{}/1", rail), "InfiniBand", "ConnectX-7", 50e9, "GUID 0x0002c90300000001, LID 1"});
     return answer;
   }
 
@@ -32,7 +33,8 @@ class SimulatedPorts final : public Ports {
     }
     peers_.resize(order.legs.size());
     std::vector<LegResult> results(order.legs.size());
-    for (std::size_t index = 0; index < results.size(); ++index) results[index] = work_on(order.kind, order.legs[index], peers_[index]);
+    for (std::size_t index = 0; index < results.size(); ++index)
+      results[index] = work_on(order.kind, order.legs[index], peers_[index]);
     return results;
   }
 
@@ -45,7 +47,8 @@ class SimulatedPorts final : public Ports {
     if (kind == Order::Kind::prepare) return {.offer = own};
     if (leg.peer) peer = *leg.peer;
     if (leg.sends && peer.lid != own.lid) return {{.ending = Ending::no_data, .why = "no answer"}};
-    if (leg.sends) return {.flow = {Ending::good, static_cast<double>(std::min(own.address, peer.address)), 2e-6}, .written = 4096};
+    if (leg.sends)
+      return {.flow = {Ending::good, static_cast<double>(std::min(own.address, peer.address)), 2e-6}, .written = 4096};
     if (leg.written > 0 && own.key == 1) return {{.ending = Ending::wrong_data, .why = "the data was wrong"}};
     return {};
   }
@@ -84,6 +87,8 @@ int main(int count, char** words) {
   std::vector<std::jthread> members;
   for (auto rank = parse_integer<std::size_t>(given.at(3)).value_or(0); rank < nodes; ++rank) {
     const std::string fault = faults[std::to_string(rank)];
-    if (fault != "absent") members.emplace_back([&, rank, fault] { play(meeting, token, fabric::Join{rank, nodes, text("n{}", rank)}, fault); });
+    if (fault != "absent")
+      members.emplace_back(
+          [&, rank, fault] { play(meeting, token, fabric::Join{rank, nodes, text("n{}", rank)}, fault); });
   }
 }

@@ -15,7 +15,8 @@ int main(int count, char** words) {
     const auto named = simulation.named_in(verdict);
     const auto rightly = std::ranges::count_if(named, [&](auto port) { return is_bad(simulation.speed[port]); });
     auto warnings = std::ranges::count(verdict.of_all, Status::warn, &Finding::status);
-    for (const auto& findings : verdict.of_node) warnings += std::ranges::count(findings, Status::warn, &Finding::status);
+    for (const auto& findings : verdict.of_node)
+      warnings += std::ranges::count(findings, Status::warn, &Finding::status);
     std::cout << text(R"({{"bad": {}, "named": {}, "wrongly": {}, "warnings": {}, "rounds": {}, "turns": {}}})",
                       std::ranges::count_if(simulation.speed, is_bad), rightly, std::ssize(named) - rightly, warnings,
                       simulation.facts.rounds, simulation.facts.turns)

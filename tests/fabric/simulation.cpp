@@ -11,8 +11,8 @@ Simulation::Simulation(std::size_t nodes, std::size_t rails, std::uint64_t seed)
     facts.nodes.push_back({text("n{}", node)});
     leaf_of.push_back(node / 32);
     for (std::size_t rail = 0; rail < rails; ++rail) {
-      facts.ports.push_back({text("mlx5_{}/1", rail), "InfiniBand", "ConnectX-7", line_rate, text("LID {}", facts.ports.size()), "",
-                             Excuse::none, "", node});
+      facts.ports.push_back({text("mlx5_{}/1", rail), "InfiniBand", "ConnectX-7", line_rate,
+                             text("LID {}", facts.ports.size()), "", Excuse::none, "", node});
       rail_of.push_back(rail);
     }
   }
@@ -35,9 +35,11 @@ Simulation Simulation::rough(std::size_t nodes, std::size_t rails, std::size_t b
 Flow Simulation::flow_of(const Test& test, double share) {
   const auto [one, other] = test.ports;
   const auto path = path_speed.find(std::minmax(one, other));
-  share = test.is_loopback() ? 0.96 : std::min({share, speed[one], speed[other], path != path_speed.end() ? path->second : 1});
+  share = test.is_loopback() ? 0.96
+                             : std::min({share, speed[one], speed[other], path != path_speed.end() ? path->second : 1});
   if (rail_of[one] != rail_of[other] || share == 0) return {.ending = Ending::no_data, .why = "no answer"};
-  if (corrupting.contains(one) || corrupting.contains(other)) return {.ending = Ending::wrong_data, .why = "wrong data"};
+  if (corrupting.contains(one) || corrupting.contains(other))
+    return {.ending = Ending::wrong_data, .why = "wrong data"};
   if (std::bernoulli_distribution(stalls)(random)) share /= 3;
   return {Ending::good, line_rate * share * (1 + noise * std::normal_distribution()(random)), 2e-6};
 }
@@ -50,7 +52,8 @@ void Simulation::run_turn(Tests& turn) {
     const auto leaf = [&](PortId port) { return leaf_of[facts.ports[port].node]; };
     if (leaf(turn[index].ports[0]) == leaf(turn[index].ports[1])) continue;
     const std::size_t spine = random() % uplinks;
-    for (const PortId port : turn[index].ports) ++flows[routes[index].emplace_back(Uplink{rail_of[port], leaf(port), spine})];
+    for (const PortId port : turn[index].ports)
+      ++flows[routes[index].emplace_back(Uplink{rail_of[port], leaf(port), spine})];
   }
   for (std::size_t index = 0; index < turn.size(); ++index) {
     double share = 1;

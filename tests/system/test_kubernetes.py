@@ -376,3 +376,16 @@ def test_the_init_container_waits_for_the_node(cluster, node):
             assert b"waiting" in waiting.stderr.readline()
             probe.does(PASS)
             assert waiting.wait(PATIENCE) == 0
+
+
+def test_the_api_server_takes_the_fabric_job(cluster):
+    cluster.helm("install", "fabric", CHART.with_name("accelvitals-fabric"), "--set=nodes=32", "--set=extraArgs={--gpu}")
+    job = cluster.get("job", "fabric")["spec"]
+    assert (job["completionMode"], job["completions"], job["parallelism"]) == ("Indexed", 32, 32)
+    words = job["template"]["spec"]["containers"][0]["args"]
+    assert "--coordinator=fabric-0.fabric" in words and cluster.get("service", "fabric")["spec"]["clusterIP"] == "None"
+    assert cluster.get("secret", "fabric")["data"]["token"]
+    # The program takes the words, and gets as far as the pod's files.
+    done = run(*(word.replace("$(RANK)", "3") for word in words))
+    assert done.returncode == 2 and "/etc/fabric/token" in done.stderr
+    cluster.helm("uninstall", "fabric")

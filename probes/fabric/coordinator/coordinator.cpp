@@ -34,10 +34,12 @@ Summary summary_of(Blame blame, std::size_t port_count) {
     others.resize(most_findings);
   }
   if (others.size() < count && !blame.of_all.empty())
-    blame.of_all.front().add("left_out", text("{}, which their own nodes print", counted(count - others.size(), "finding")));
-  if (!lists_all) std::erase_if(blame.metrics, [](const Metric& metric) {
-    return std::ranges::count(metric.labels, "device", &Pairs::value_type::first) > 0;
-  });
+    blame.of_all.front().add("left_out",
+                             text("{}, which their own nodes print", counted(count - others.size(), "finding")));
+  if (!lists_all)
+    std::erase_if(blame.metrics, [](const Metric& metric) {
+      return std::ranges::count(metric.labels, "device", &Pairs::value_type::first) > 0;
+    });
   Summary summary{std::move(blame.of_all), std::move(blame.metrics)};
   append(summary.findings, std::move(blame.of_node.front()));
   append(summary.findings, std::move(others));
@@ -49,7 +51,8 @@ Summary summary_of(Blame blame, std::size_t port_count) {
 Summary coordinate(const Meeting& meeting, const Secret& secret, const Traffic& traffic, const Options& options) {
   Facts facts;
   for (const auto& host : meeting.hosts) facts.nodes.push_back({host});
-  Members members(listen_at(meeting.coordinator), secret, facts.nodes, std::min<Duration>(meeting.peer_timeout / 4, 5s));
+  Members members(listen_at(meeting.coordinator), secret, facts.nodes,
+                  std::min<Duration>(meeting.peer_timeout / 4, 5s));
   members.gather(now() + meeting.wait,
                  [&](const Strings& missing) { meeting.announce(text("{} to join", list_in_prose(missing, 3))); });
   meeting.announce("each node's list of ports");

@@ -42,9 +42,9 @@ void Members::gather(Instant deadline, const std::function<void(const Strings&)>
   has_begun_ = true;
   for (std::size_t node = 0; node < nodes_->size(); ++node) {
     if (members_.contains(node)) continue;
-    drop(node, wrong_secrets_ == 0 ? "it did not join in time"
-                                   : text("it did not join in time, and {} had another secret",
-                                          counted(wrong_secrets_, "connection")));
+    drop(node, wrong_secrets_ == 0
+                   ? "it did not join in time"
+                   : text("it did not join in time, and {} had another secret", counted(wrong_secrets_, "connection")));
   }
 }
 

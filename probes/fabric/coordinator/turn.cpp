@@ -10,7 +10,8 @@ class Turn {
   Turn(Members& members, const Facts& facts, const Patience& patience, Tests& tests)
       : members_(&members), facts_(&facts), patience_(patience), tests_(&tests), states_(tests.size()) {
     for (std::size_t test = 0; test < tests.size(); ++test) {
-      for (const std::size_t side : {0UL, 1UL}) ends_[facts.ports[tests[test].ports.at(side)].node].push_back({test, side});
+      for (const std::size_t side : {0UL, 1UL})
+        ends_[facts.ports[tests[test].ports.at(side)].node].push_back({test, side});
     }
   }
 
@@ -87,7 +88,8 @@ class Turn {
   template <class Fill, class Take>
   void stage(Order::Kind kind, Fill fill, Take take) {
     for (const auto& [node, ends] : ends_) {
-      const auto first_port = std::ranges::lower_bound(facts_->ports, node, {}, &PortInfo::node) - facts_->ports.begin();
+      const auto first_port =
+          std::ranges::lower_bound(facts_->ports, node, {}, &PortInfo::node) - facts_->ports.begin();
       Order order{kind};
       Duration patience = patience_.for_answer;
       for (const End end : ends) {

@@ -6,7 +6,7 @@ namespace accelvitals::fabric {
 
 /// How long members may take.
 struct Patience {
-  Duration for_answer;  ///< Beyond the time for sending.
+  Duration for_answer;   ///< Beyond the time for sending.
   Duration for_sending;  ///< For each leg, since a node with few processors runs one after another.
 };
 

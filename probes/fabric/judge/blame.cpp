@@ -125,7 +125,8 @@ class Judge {
   [[nodiscard]] Finding judge_port(PortId port) {
     if (rails_.of(port).size() == 1) return judge_lone_port(port);
     if (is_corrupt(port)) {
-      const TestList tests = tests_of(port, [](const Test& test, PortId) { return test.ending() == Ending::wrong_data; });
+      const TestList tests =
+          tests_of(port, [](const Test& test, PortId) { return test.ending() == Ending::wrong_data; });
       return blamed(reasons::port_corrupt, port, tests,
                     text("Data arrived changed between {} and each of {}.", name(port),
                          list_in_prose(partners_in(tests, port), tests_shown)));
@@ -207,20 +208,23 @@ class Judge {
   /// The loopback stays within the node, so it tells the host from the cable.
   [[nodiscard]] Finding blamed(const Reason& reason, PortId port, const TestList& tests, std::string message) const {
     const auto entry = loopbacks_.find(port);
-    const Test* loopback = entry != loopbacks_.end() && entry->second->ending() != Ending::not_run ? entry->second : nullptr;
+    const Test* loopback =
+        entry != loopbacks_.end() && entry->second->ending() != Ending::not_run ? entry->second : nullptr;
     const bool is_inside = loopback != nullptr && info(port).line_rate >= standings_.group_of(port).line_rate &&
                            (loopback->rate() == 0 || loopback->rate() < plainly_slow * standings_.limit(port));
     std::string fix = "Reseat, clean or replace its cable and transceivers, and check its switch port and MTU.";
     if (&reason == &reasons::port_corrupt) {
       fix = "Links have checksums, so suspect the adapter, its PCIe slot or the node's memory.";
     } else if (is_inside) {
-      fix = "Its loopback is bad too, so look inside the node: the adapter's PCIe link, its firmware, ACS and the IOMMU.";
+      fix =
+          "Its loopback is bad too, so look inside the node: the adapter's PCIe link, its firmware, ACS and the IOMMU.";
     } else if (loopback != nullptr) {
       fix = "Its loopback is good, so the fault is outside the node. " + fix;
     }
-    fix += text(" The failure remains until the port passes `accelvitals fabric{}`, or until you run "
-                "`accelvitals clear {}` on that node.",
-                check_ == "port" ? "" : " --gpu", shell_word(info(port).name));
+    fix += text(
+        " The failure remains until the port passes `accelvitals fabric{}`, or until you run "
+        "`accelvitals clear {}` on that node.",
+        check_ == "port" ? "" : " --gpu", shell_word(info(port).name));
     Finding finding = found(reason, key(port, check_), std::move(message), std::move(fix)).under(Condition::deep);
     if (is_inside) finding.action = Action::service_hardware;
     if (loopback != nullptr) finding.add("loopback", result_text(*loopback, port));
@@ -246,8 +250,8 @@ class Judge {
     const TestList bad = tests_of(port, [&](const Test& test, PortId partner) {
       if (test.ending() == Ending::wrong_data) return !is_corrupt(partner);
       if (test.manner != Manner::alone || !standings_.passes(partner) || is_corrupt(partner)) return false;
-      const TestList alone =
-          tests_of(port, [&](const Test& each, PortId other) { return other == partner && each.manner == test.manner; });
+      const TestList alone = tests_of(
+          port, [&](const Test& each, PortId other) { return other == partner && each.manner == test.manner; });
       return is_proven_slow(rates_of(alone), std::min(standings_.limit(port), standings_.limit(partner)));
     });
     if (bad.empty()) return std::nullopt;
@@ -266,8 +270,8 @@ class Judge {
     const LikePorts& group = standings_.group_of(port);
     const bool is_proof = (group.line_rate > 0 ? !group.is_below_line_rate() : group.ports.size() > 2) &&
                           standings_.corrupted_with(port).empty();
-    return passed(key(port, check_), text("{} {}, with a latency of {}.", name(port), result_text(best, port),
-                                          latency_text(latency)))
+    return passed(key(port, check_),
+                  text("{} {}, with a latency of {}.", name(port), result_text(best, port), latency_text(latency)))
         .with("partner", name(best.partner_of(port)))
         .under(is_proof ? Condition::deep : Condition::routine);
   }

@@ -183,7 +183,8 @@ class Rounds {
   [[nodiscard]] std::vector<Trial> port_trials() const {
     const Standings now = standings();
     const auto has_corrupted = [&](PortId port) { return !now.corrupted_with(port).empty(); };
-    PortIds ports = suspects(now, [&](PortId port) { return has_corrupted(port) || !now.reaches(port, now.aim(port)); });
+    PortIds ports =
+        suspects(now, [&](PortId port) { return has_corrupted(port) || !now.reaches(port, now.aim(port)); });
     ports.resize(std::min(ports.size(), most_ports_alone));
     std::vector<Trial> trials;
     for (const PortId port : ports) {

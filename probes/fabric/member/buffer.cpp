@@ -42,10 +42,12 @@ std::unique_ptr<Buffer> host_buffer(const rdma::Verbs& verbs, ibv_pd* domain, st
   return std::make_unique<HostBuffer>(verbs, domain, bytes, access);
 }
 
-rdma::Owned<ibv_mr> register_region(const rdma::Verbs& verbs, ibv_pd* domain, void* memory, std::size_t bytes, unsigned access) {
-  if (!verbs.register_memory_at) return rdma::create(verbs.register_memory, verbs.deregister, domain, memory, bytes, access);
-  return rdma::create(verbs.register_memory_at, verbs.deregister, domain, memory, bytes, reinterpret_cast<std::uintptr_t>(memory),
-                      access | IBV_ACCESS_RELAXED_ORDERING);
+rdma::Owned<ibv_mr> register_region(const rdma::Verbs& verbs, ibv_pd* domain, void* memory, std::size_t bytes,
+                                    unsigned access) {
+  if (!verbs.register_memory_at)
+    return rdma::create(verbs.register_memory, verbs.deregister, domain, memory, bytes, access);
+  return rdma::create(verbs.register_memory_at, verbs.deregister, domain, memory, bytes,
+                      reinterpret_cast<std::uintptr_t>(memory), access | IBV_ACCESS_RELAXED_ORDERING);
 }
 
 void fill_with_pattern(std::span<std::uint64_t> words, std::uint64_t seed) {

@@ -26,7 +26,8 @@ using BufferMaker = std::function<std::unique_ptr<Buffer>(ibv_pd* domain, std::s
 std::unique_ptr<Buffer> host_buffer(const rdma::Verbs& verbs, ibv_pd* domain, std::size_t bytes, unsigned access);
 
 /// With relaxed ordering where libibverbs has it. Some processors reach half the rate without.
-rdma::Owned<ibv_mr> register_region(const rdma::Verbs& verbs, ibv_pd* domain, void* memory, std::size_t bytes, unsigned access);
+rdma::Owned<ibv_mr> register_region(const rdma::Verbs& verbs, ibv_pd* domain, void* memory, std::size_t bytes,
+                                    unsigned access);
 
 /// No two words are alike, so data in the wrong place shows too.
 void fill_with_pattern(std::span<std::uint64_t> words, std::uint64_t seed);

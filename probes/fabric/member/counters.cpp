@@ -17,7 +17,9 @@ struct Volume {
 };
 
 Volume read_volume(const NodeFiles& files, const rdma::Port& port) {
-  const auto count = [&](std::string_view file) { return static_cast<double>(read_counter(files, port, file).value_or(0)); };
+  const auto count = [&](std::string_view file) {
+    return static_cast<double>(read_counter(files, port, file).value_or(0));
+  };
   return {4 * (count("counters/port_xmit_data") + count("counters/port_rcv_data")),
           count("hw_counters/sent_pkts") + count("hw_counters/rcvd_pkts")};
 }
@@ -41,7 +43,8 @@ Counters read_error_counters(const NodeFiles& files, const rdma::Port& port) {
 std::string rises_between(const Counters& earlier, const Counters& later) {
   Strings rises;
   for (const auto& [name, value] : later) {
-    if (earlier.contains(name) && value > earlier.at(name)) rises.push_back(text("{} +{}", name, value - earlier.at(name)));
+    if (earlier.contains(name) && value > earlier.at(name))
+      rises.push_back(text("{} +{}", name, value - earlier.at(name)));
   }
   return join(rises);
 }

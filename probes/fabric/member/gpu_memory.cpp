@@ -12,7 +12,8 @@ namespace cu = nvidia::cu;
 
 class GpuBuffer final : public Buffer {
  public:
-  GpuBuffer(const nvidia::CudaContext& context, const rdma::Verbs& verbs, ibv_pd* domain, std::size_t bytes, unsigned access)
+  GpuBuffer(const nvidia::CudaContext& context, const rdma::Verbs& verbs, ibv_pd* domain, std::size_t bytes,
+            unsigned access)
       : context_(&context), words_(bytes / sizeof(std::uint64_t)) {
     // Whole GPU pages, so that the allocation is aligned as dma-buf needs.
     constexpr std::size_t page = 2 << 20;
@@ -85,7 +86,9 @@ std::string words_for(Distance distance) {
 }  // namespace
 
 GpuMemory::GpuMemory(const Run& run)
-    : access_(nvidia::read_access(Node(run), nvidia::Api::cuda, {})), session_(run, access_, {"gpu_memory"}), claims_(run, session_) {}
+    : access_(nvidia::read_access(Node(run), nvidia::Api::cuda, {})),
+      session_(run, access_, {"gpu_memory"}),
+      claims_(run, session_) {}
 
 std::vector<GpuMemory::Choice> GpuMemory::choose(const rdma::Verbs& verbs, const Strings& adapters) {
   const auto refusal = [](std::string why) {
@@ -120,7 +123,8 @@ std::vector<GpuMemory::Choice> GpuMemory::claim_nearest(const rdma::Verbs& verbs
   std::erase_if(idle, [&](const auto& gpu) { return !is_among(gpu, chosen); });
   for (const auto& gpu : idle) locks_.push_back(claims_.claim(gpu));
   nvidia::Cuda& cuda = session_.start_cuda(idle);
-  for (std::size_t ordinal = 0; ordinal < idle.size(); ++ordinal) contexts_.emplace_back(cuda, static_cast<int>(ordinal));
+  for (std::size_t ordinal = 0; ordinal < idle.size(); ++ordinal)
+    contexts_.emplace_back(cuda, static_cast<int>(ordinal));
 
   std::vector<Choice> choices;
   for (std::size_t index = 0; const auto& gpu : chosen) {

@@ -28,7 +28,8 @@ Order follow(Link& link, const Meeting& meeting, const Join& join, Ports& ports)
     if (order.kind == Order::Kind::result || order.kind == Order::Kind::refusal) return order;
     if (order.kind == Order::Kind::heartbeat) continue;
     activity = "the tests to end";
-    const Answer answer = order.kind == Order::Kind::survey ? ports.survey(order.traffic) : Answer{.legs = ports.work(order)};
+    const Answer answer =
+        order.kind == Order::Kind::survey ? ports.survey(order.traffic) : Answer{.legs = ports.work(order)};
     link.send(encode(answer));
     if (!answer.absence.empty()) return {.kind = Order::Kind::refusal, .why = answer.absence};
   }

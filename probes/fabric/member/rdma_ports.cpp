@@ -106,8 +106,8 @@ void RdmaPorts::prepare(const std::vector<Leg>& legs, Results& results) {
   verbs().library.work_on({"writes"});
 }
 
-void RdmaPorts::in_threads(const char* activity, const std::vector<std::size_t>& chosen, std::size_t width, Results& results,
-                           const std::function<LegResult(std::size_t)>& work) {
+void RdmaPorts::in_threads(const char* activity, const std::vector<std::size_t>& chosen, std::size_t width,
+                           Results& results, const std::function<LegResult(std::size_t)>& work) {
   for (std::size_t first = 0; first < chosen.size(); first += width) {
     const auto wave = std::span(chosen).subspan(first, std::min(width, chosen.size() - first));
     verbs().library.as_one_step(activity, [&] {
@@ -142,8 +142,9 @@ std::vector<LegResult> RdmaPorts::work(const Order& order) {
     // A sender that waits for a processor would make its port look slow.
     const cpu_set_t allowed = allowed_processors();
     const bool is_timed = !legs.empty() && legs.front().manner != Manner::reach;
-    in_threads("RDMA writes", chosen, is_timed ? static_cast<std::size_t>(std::max(CPU_COUNT(&allowed), 1)) : chosen.size(),
-               results, [&](std::size_t leg) { return ends_[leg]->send(); });
+    in_threads("RDMA writes", chosen,
+               is_timed ? static_cast<std::size_t>(std::max(CPU_COUNT(&allowed), 1)) : chosen.size(), results,
+               [&](std::size_t leg) { return ends_[leg]->send(); });
   } else {
     for (const std::size_t leg : chosen) results[leg] = guarded([&] { return ends_[leg]->finish(legs[leg].written); });
     ends_.clear();

@@ -51,22 +51,26 @@ void open_port(const rdma::Verbs& verbs, ibv_device* device, OpenPort& open, Por
   }
   info.address = address_of(files, open);
   open.numa_node = read_numa_nodes(files, {open.pci_address});
-  if (!open.numa_node.empty()) open.processors = files.value(text("/sys/bus/pci/devices/{}/local_cpulist", open.pci_address));
+  if (!open.numa_node.empty())
+    open.processors = files.value(text("/sys/bus/pci/devices/{}/local_cpulist", open.pci_address));
   open.make_buffer = [&verbs](ibv_pd* domain, std::size_t bytes, unsigned access) {
     return host_buffer(verbs, domain, bytes, access);
   };
 }
 
 void add_port(const rdma::Adapter& adapter, const rdma::Port& port, bool is_testable, NodePorts& node) {
-  if (node.infos.size() == most_ports_of_a_node) throw LinkError(text("it has more than {} ports; name those to test in probes.rdma.include", most_ports_of_a_node));
+  if (node.infos.size() == most_ports_of_a_node)
+    throw LinkError(text("it has more than {} ports; name those to test in probes.rdma.include", most_ports_of_a_node));
   const bool is_software = adapter.pci_address.empty();
   node.ports.push_back({port, adapter.pci_address});
-  PortInfo& info = node.infos.emplace_back(PortInfo{
-      port.name(), name_of(port.transport), is_software ? "software" : std::string(trim(adapter.model + " " + adapter.board)),
-      is_software ? 0 : port.gbps.value_or(0) * 1e9 / 8});
+  PortInfo& info = node.infos.emplace_back(
+      PortInfo{port.name(), name_of(port.transport),
+               is_software ? "software" : std::string(trim(adapter.model + " " + adapter.board)),
+               is_software ? 0 : port.gbps.value_or(0) * 1e9 / 8});
   if (port.transport == Transport::other || port.transport == Transport::iwarp) {
-    excuse(info, Excuse::unsupported, text("{} is {}. Only InfiniBand and RoCE are tested.", port.name(),
-                                           port.transport == Transport::iwarp ? "iWARP" : "EFA or usNIC"));
+    excuse(info, Excuse::unsupported,
+           text("{} is {}. Only InfiniBand and RoCE are tested.", port.name(),
+                port.transport == Transport::iwarp ? "iWARP" : "EFA or usNIC"));
   } else if (!port.is_active()) {
     excuse(info, Excuse::inactive, text("{} is not active.", port.name()));
   } else if (!is_testable) {
@@ -77,7 +81,8 @@ void add_port(const rdma::Adapter& adapter, const rdma::Port& port, bool is_test
 }  // namespace
 
 void open_ports(const Run& run, NodePorts& node) {
-  const rdma::Options options{rdma::PortFilter::of(run, "rdma."), rdma::expected_ports(run), 0, rdma::GpuDirectMode::never};
+  const rdma::Options options{rdma::PortFilter::of(run, "rdma."), rdma::expected_ports(run), 0,
+                              rdma::GpuDirectMode::never};
   Strings testable;
   Strings needed;
   std::string library;
@@ -93,7 +98,8 @@ void open_ports(const Run& run, NodePorts& node) {
   for (const auto& adapter : inventory.adapters) {
     for (const auto& port : adapter.ports) {
       const rdma::Use use = selection.use_of(port);
-      if (is_among(port.name(), needed) || use == rdma::Use::jobs || (port.transport == Transport::other && use != rdma::Use::excluded))
+      if (is_among(port.name(), needed) || use == rdma::Use::jobs ||
+          (port.transport == Transport::other && use != rdma::Use::excluded))
         add_port(adapter, port, is_among(port.name(), testable), node);
     }
   }

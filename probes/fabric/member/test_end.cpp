@@ -42,8 +42,8 @@ TestEnd::TestEnd(const rdma::Verbs& verbs, const OpenPort& port, Manner manner, 
             .seed = random[1]};
   source_->fill(offer_.seed);
 
-  completions_ = rdma::create(verbs.create_cq, verbs.destroy_cq, port.context.get(), traffic_.queue_pairs * traffic_.depth,
-                              nullptr, nullptr, 0);
+  completions_ = rdma::create(verbs.create_cq, verbs.destroy_cq, port.context.get(),
+                              traffic_.queue_pairs * traffic_.depth, nullptr, nullptr, 0);
   ibv_qp_init_attr creation{};
   creation.send_cq = creation.recv_cq = completions_.get();
   creation.cap.max_send_wr = traffic_.depth;
@@ -57,12 +57,17 @@ TestEnd::TestEnd(const rdma::Verbs& verbs, const OpenPort& port, Manner manner, 
 
 LegResult TestEnd::connect(const Offer& peer) {
   const std::uint64_t least_bytes = manner_ == Manner::reach ? offer_.bytes : traffic_.message_kib << 10U;
-  if (peer.queue_pairs.size() != queue_pairs_.size() || peer.bytes < least_bytes || peer.mtu < IBV_MTU_256 || peer.mtu > IBV_MTU_4096)
+  if (peer.queue_pairs.size() != queue_pairs_.size() || peer.bytes < least_bytes || peer.mtu < IBV_MTU_256 ||
+      peer.mtu > IBV_MTU_4096)
     return {{.why = "the two ends were not prepared alike"}};
   peer_ = peer;
-  rdma::Connection connection{
-      destination_for(port_->port, port_->state, port_->path, peer.lid, {std::bit_cast<decltype(rdma::Address::bytes)>(peer.gid)}),
-      static_cast<ibv_mtu>(std::min(offer_.mtu, peer.mtu)), 0, ack_timeout, offer_.first_packet, peer.first_packet & packet_number_mask};
+  rdma::PeerPath connection{destination_for(port_->port, port_->state, port_->path, peer.lid,
+                                              {std::bit_cast<decltype(rdma::Address::bytes)>(peer.gid)}),
+                              static_cast<ibv_mtu>(std::min(offer_.mtu, peer.mtu)),
+                              0,
+                              ack_timeout,
+                              offer_.first_packet,
+                              peer.first_packet & packet_number_mask};
   connection.destination.sl = traffic_.service_level;
   connection.destination.grh.traffic_class = traffic_.traffic_class;
   try {
@@ -73,7 +78,8 @@ LegResult TestEnd::connect(const Offer& peer) {
   } catch (const rdma::TestStopped& stop) {
     // On RoCE, the kernel looks up the route and the peer's MAC address here.
     if (!is_among(stop.fault.error, std::array{ETIMEDOUT, EHOSTUNREACH, ENETUNREACH})) throw;
-    return {{.ending = Ending::no_data, .why = text("the address was not resolved ({})", error_text(stop.fault.error))}};
+    return {
+        {.ending = Ending::no_data, .why = text("the address was not resolved ({})", error_text(stop.fault.error))}};
   }
   return {};
 }
@@ -81,7 +87,11 @@ LegResult TestEnd::connect(const Offer& peer) {
 LegResult TestEnd::send() {
   if (peer_.queue_pairs.empty()) return {{.why = "it was not connected"}};
   const auto bytes = static_cast<std::uint32_t>(std::min(offer_.bytes, peer_.bytes));
-  WritePath path{{}, completions_.get(), {source_->address(), bytes, source_->region().lkey}, peer_.address, peer_.key,
+  WritePath path{{},
+                 completions_.get(),
+                 {source_->address(), bytes, source_->region().lkey},
+                 peer_.address,
+                 peer_.key,
                  verbs_->status_text.unannounced()};
   for (const rdma::QueuePair& each : queue_pairs_) path.queue_pairs.push_back(each.get());
   return manner_ == Manner::reach ? write_once(path) : write_for(path, traffic_);
@@ -90,8 +100,10 @@ LegResult TestEnd::send() {
 LegResult TestEnd::finish(std::uint64_t written) const {
   LegResult result;
   if (!counters_.empty()) result.counters = rises_between(counters_, read_error_counters(NodeFiles(), port_->port));
-  const auto difference = written > 0 ? target_->find_difference(peer_.seed, std::min(written, offer_.bytes)) : std::nullopt;
-  if (difference) result.flow = {.ending = Ending::wrong_data, .why = text("the data was wrong from byte {} on", *difference)};
+  const auto difference =
+      written > 0 ? target_->find_difference(peer_.seed, std::min(written, offer_.bytes)) : std::nullopt;
+  if (difference)
+    result.flow = {.ending = Ending::wrong_data, .why = text("the data was wrong from byte {} on", *difference)};
   return result;
 }
 

@@ -47,7 +47,8 @@ class Writer {
       }
       if (count > 0) return static_cast<std::size_t>(count);
       const auto waited = Clock::now() - began;
-      if (waited > stall_time) throw WriteFailure(Ending::no_data, text("a write got no answer in {}", duration_text(stall_time)));
+      if (waited > stall_time)
+        throw WriteFailure(Ending::no_data, text("a write got no answer in {}", duration_text(stall_time)));
       // A fast link never gets here. Soft-RoCE needs the processor for the writes themselves.
       if (waited > 2ms) std::this_thread::sleep_for(500us);
     }
@@ -84,7 +85,8 @@ class Writer {
       completed += reap();
       elapsed = Clock::now() - began;
       const auto affordable = static_cast<std::size_t>(static_cast<double>(completed) * (queued_time / elapsed));
-      window = elapsed >= traffic.duration ? 0 : std::clamp<std::size_t>(std::min(affordable, 2 * completed), 1, widest);
+      window =
+          elapsed >= traffic.duration ? 0 : std::clamp<std::size_t>(std::min(affordable, 2 * completed), 1, widest);
     }
     return {std::uint64_t{completed} * message, elapsed};
   }

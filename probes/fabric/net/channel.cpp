@@ -58,7 +58,8 @@ void Channel::take_greeting(std::string_view frame) {
     throw LinkError("the peer is not `accelvitals fabric`, or is of another release");
   const std::string other_nonce(frame.substr(greeting.size(), nonce_size));
   // A key that nobody has makes a bad credential end as a wrong token does.
-  if (is_coordinator) key_ = secret_->accept(std::string(frame.substr(greeting.size() + nonce_size))).value_or(random_key());
+  if (is_coordinator)
+    key_ = secret_->accept(std::string(frame.substr(greeting.size() + nonce_size))).value_or(random_key());
   const std::string nonces = is_coordinator ? other_nonce + nonce_ : nonce_ + other_nonce;
   sent_.key = derive(key_, nonces + (is_coordinator ? "down" : "up"));
   received_.key = derive(key_, nonces + (is_coordinator ? "up" : "down"));
@@ -89,7 +90,8 @@ std::optional<std::string> Channel::receive() {
 void Channel::send(std::string_view message) {
   if (message.size() + crypto_secretbox_MACBYTES > message_limit) throw LinkError("a message is larger than 512 KiB");
   std::string sealed(message.size() + crypto_secretbox_MACBYTES, '\0');
-  crypto_secretbox_easy(room_in(sealed), bytes_of(message), message.size(), numbered(sent_.count++).data(), sent_.key.data());
+  crypto_secretbox_easy(room_in(sealed), bytes_of(message), message.size(), numbered(sent_.count++).data(),
+                        sent_.key.data());
   write_frame(sealed);
 }
 

@@ -1,8 +1,8 @@
 // Sealed messages over a stream of bytes. It touches no socket.
 //
 // A frame is a length of 4 bytes, and that many more. The member opens with a greeting, a nonce and its credential, and
-// the coordinator answers with a nonce. From those and the secret, each direction gets a key of its own. All later frames
-// are numbered secret boxes, so a peer proves the secret with its first message, and none can be replayed.
+// the coordinator answers with a nonce. From those and the secret, each direction gets a key of its own. All later
+// frames are numbered secret boxes, so a peer proves the secret with its first message, and none can be replayed.
 #pragma once
 
 #include <cstdint>

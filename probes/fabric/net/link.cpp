@@ -23,7 +23,8 @@ Addresses resolve(const std::string& host, const std::string& port, int flags, s
   hints.ai_socktype = SOCK_STREAM;
   hints.ai_flags = flags | AI_NUMERICSERV;
   addrinfo* list = nullptr;
-  if (const int error = ::getaddrinfo(host.c_str(), port.c_str(), &hints, &list); error != 0) why = ::gai_strerror(error);
+  if (const int error = ::getaddrinfo(host.c_str(), port.c_str(), &hints, &list); error != 0)
+    why = ::gai_strerror(error);
   return {list, ::freeaddrinfo};
 }
 
@@ -37,7 +38,8 @@ void set_option(const Descriptor& socket, int level, int option, int value) {
 
 /// An errno, or 0.
 int connect_once(const Descriptor& socket, const addrinfo& address) {
-  if (!socket || (::connect(socket.get(), address.ai_addr, address.ai_addrlen) != 0 && errno != EINPROGRESS)) return errno;
+  if (!socket || (::connect(socket.get(), address.ai_addr, address.ai_addrlen) != 0 && errno != EINPROGRESS))
+    return errno;
   pollfd watched{socket.get(), POLLOUT, 0};
   if (::poll(&watched, 1, milliseconds_until(now() + 5s)) != 1) return ETIMEDOUT;
   int error = 0;
@@ -84,12 +86,14 @@ Descriptor connect_to(const Endpoint& endpoint, Instant deadline) {
       why = error_text(error);
     }
     if (now() >= deadline)
-      throw LinkError(text("it did not reach the coordinator {} on TCP port {} ({})", endpoint.host, endpoint.port, why));
+      throw LinkError(
+          text("it did not reach the coordinator {} on TCP port {} ({})", endpoint.host, endpoint.port, why));
     std::this_thread::sleep_for(pause);
   }
 }
 
-Link::Link(Descriptor socket, Channel::Side side, const Secret& secret) : socket_(std::move(socket)), channel_(side, secret) {
+Link::Link(Descriptor socket, Channel::Side side, const Secret& secret)
+    : socket_(std::move(socket)), channel_(side, secret) {
   set_option(socket_, IPPROTO_TCP, TCP_NODELAY, 1);
 }
 

@@ -37,11 +37,12 @@ Message decode(std::string_view message) {
   bool wants_fraction = false;
   const auto check = [&](int depth, Json::parse_event_t event, Json& value) {
     require(depth <= deepest && (!value.is_number_float() || (wants_fraction && value >= 0 && value < 1e15)));
-    wants_fraction = event == Json::parse_event_t::key && (value == "rate" || value == "line_rate" || value == "latency");
+    wants_fraction =
+        event == Json::parse_event_t::key && (value == "rate" || value == "line_rate" || value == "latency");
     return true;
   };
   try {
-    return Json::parse(message, check).get<Message>();
+    return Json::parse(message, check).template get<Message>();
   } catch (const Json::exception&) {
     throw LinkError("a message was not valid");
   }
@@ -51,7 +52,9 @@ void shorten(std::initializer_list<std::string*> texts, std::size_t limit) {
   for (std::string* each : texts) *each = printable(*each, limit);
 }
 
-bool is_valid(const std::optional<Offer>& offer) { return !offer || offer->queue_pairs.size() <= Traffic::most_queue_pairs; }
+bool is_valid(const std::optional<Offer>& offer) {
+  return !offer || offer->queue_pairs.size() <= Traffic::most_queue_pairs;
+}
 
 }  // namespace
 

@@ -59,7 +59,8 @@ class Munge final : public Secret {
 
   template <class Value>
   void set(const Context& context, munge_opt_t option, Value value) const {
-    if (set_ == nullptr || set_(context.get(), option, value) != EMUNGE_SUCCESS) throw LinkError("munge_ctx_set failed");
+    if (set_ == nullptr || set_(context.get(), option, value) != EMUNGE_SUCCESS)
+      throw LinkError("munge_ctx_set failed");
   }
 
   [[nodiscard]] Context make_context() const {

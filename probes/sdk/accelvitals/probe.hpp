@@ -309,8 +309,8 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
                             probe.interests.unsafe_variables,
                             probe.interests.machine_variables,
                             probe.check_options != nullptr ? +check_options : nullptr,
-probe.on_demand ? 1 : 0,
-probe.load_role};
+                            probe.on_demand ? 1 : 0,
+                            probe.load_role};
   return &raw;
 }
 

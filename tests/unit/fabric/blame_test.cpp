@@ -11,7 +11,8 @@ Strings problems_in(const Blame& verdict) {
   for (const auto& findings : verdict.of_node) append(all, findings);
   Strings problems;
   for (const Finding& each : all) {
-    if (each.is_problem()) problems.emplace_back(trim(text("{} {} {}", each.reason, each.key.subject, each.key.device)));
+    if (each.is_problem())
+      problems.emplace_back(trim(text("{} {} {}", each.reason, each.key.subject, each.key.device)));
   }
   return problems;
 }

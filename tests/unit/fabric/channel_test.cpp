@@ -14,7 +14,8 @@ std::optional<std::string> deliver(Channel& from, Channel& to) {
 }
 
 struct Pair {
-  Pair(std::string_view members_token, std::string_view coordinators_token) : one(members_token), other(coordinators_token) {
+  Pair(std::string_view members_token, std::string_view coordinators_token)
+      : one(members_token), other(coordinators_token) {
     deliver(member, coordinator);
     deliver(coordinator, member);
   }

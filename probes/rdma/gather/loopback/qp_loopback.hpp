@@ -5,7 +5,8 @@
 
 namespace accelvitals::rdma {
 
-/// Connects two reliable queue pairs of one port, and exchanges a message. Returns the round trip's time. Throws TestStopped.
+/// Connects two reliable queue pairs of one port, and exchanges a message. Returns the round trip's time. Throws
+/// TestStopped.
 std::chrono::nanoseconds qp_loopback(const Verbs& verbs, ibv_pd* domain, const Port& port, const QueuePairPath& path);
 
 }  // namespace accelvitals::rdma

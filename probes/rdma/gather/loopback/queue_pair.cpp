@@ -32,7 +32,7 @@ QueuePair::QueuePair(const Verbs& verbs, ibv_pd* domain, ibv_qp_init_attr creati
   enter(IBV_QPS_INIT, change, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
 }
 
-void QueuePair::connect(const Connection& connection) {
+void QueuePair::connect(const PeerPath& connection) {
   ibv_qp_attr change{};
   change.ah_attr = connection.destination;
   change.path_mtu = connection.mtu;
@@ -43,9 +43,11 @@ void QueuePair::connect(const Connection& connection) {
   change.timeout = connection.ack_timeout;
   change.retry_cnt = change.rnr_retry = 6;  // 7 would mean for ever
   change.max_dest_rd_atomic = change.max_rd_atomic = 1;
-  enter(IBV_QPS_RTR, change,
-        IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
-  enter(IBV_QPS_RTS, change, IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC);
+  enter(
+      IBV_QPS_RTR, change,
+      IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
+  enter(IBV_QPS_RTS, change,
+        IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC);
 }
 
 void QueuePair::enter(ibv_qp_state state, ibv_qp_attr change, int fields) {

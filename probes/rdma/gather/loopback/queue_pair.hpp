@@ -11,7 +11,7 @@ ibv_port_attr query_port(const Verbs& verbs, ibv_context* context, const Port& p
 ibv_ah_attr destination_for(const Port& port, const ibv_port_attr& state, const QueuePairPath& path, std::uint16_t lid,
                             const Address& gid);
 
-struct Connection {
+struct PeerPath {
   ibv_ah_attr destination;
   ibv_mtu mtu;
   std::uint32_t peer_number;
@@ -27,7 +27,7 @@ class QueuePair {
   QueuePair(const Verbs& verbs, ibv_pd* domain, ibv_qp_init_attr creation, const Port& port, const QueuePairPath& path,
             unsigned access = 0);
 
-  void connect(const Connection& connection);
+  void connect(const PeerPath& connection);
   [[nodiscard]] ibv_qp* get() const { return handle_.get(); }
 
  private:

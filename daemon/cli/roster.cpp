@@ -1,4 +1,4 @@
-#include "daemon/cli/launch.hpp"
+#include "daemon/cli/roster.hpp"
 
 #include "base/format.hpp"
 #include "base/spawn.hpp"
@@ -33,7 +33,8 @@ Strings expanded(const std::string& list) {
 std::size_t place_in(const Strings& hosts, const std::string& name) {
   auto place = std::ranges::find(hosts, name);
   const auto is_namesake = [&](const std::string& host) { return before(host, ".") == before(name, "."); };
-  if (place == hosts.end() && std::ranges::count_if(hosts, is_namesake) == 1) place = std::ranges::find_if(hosts, is_namesake);
+  if (place == hosts.end() && std::ranges::count_if(hosts, is_namesake) == 1)
+    place = std::ranges::find_if(hosts, is_namesake);
   if (place == hosts.end()) {
     throw UsageError(text("this node is {}, which is not in the list of hosts; give its place in the list with --rank",
                           printable(name)));
@@ -43,33 +44,33 @@ std::size_t place_in(const Strings& hosts, const std::string& name) {
 
 }  // namespace
 
-Launch launch_of(const Arguments& arguments, const std::string& host_name) {
+Roster roster_of(const Arguments& arguments, const std::string& host_name) {
   const FabricFlags& flags = arguments.fabric;
-  Launch launch;
-  launch.name = flags.name;
+  Roster roster;
+  roster.name = flags.name;
   const std::string step = own_variable("SLURM_STEP_NODELIST");
-  launch.is_under_slurm = !step.empty();
-  if (launch.is_under_slurm) {
+  roster.is_under_slurm = !step.empty();
+  if (roster.is_under_slurm) {
     const std::string task = own_variable("SLURM_LOCALID");
-    launch.is_extra_task = !task.empty() && task != "0";
+    roster.is_extra_task = !task.empty() && task != "0";
   }
   if (flags.node_count) {
     require_size(*flags.node_count);
-    for (std::size_t rank = 0; rank < *flags.node_count; ++rank) launch.hosts.push_back(text("rank-{}", rank));
-    if (launch.name.empty()) launch.name = host_name;
-  } else if (!arguments.hosts.empty() || launch.is_under_slurm) {
-    launch.hosts = expanded(arguments.hosts.empty() ? step : arguments.hosts.front());
+    for (std::size_t rank = 0; rank < *flags.node_count; ++rank) roster.hosts.push_back(text("rank-{}", rank));
+    if (roster.name.empty()) roster.name = host_name;
+  } else if (!arguments.hosts.empty() || roster.is_under_slurm) {
+    roster.hosts = expanded(arguments.hosts.empty() ? step : arguments.hosts.front());
   } else {
     throw UsageError("start it with srun, or give the same --hosts and --token-file on each node");
   }
   const std::string slurm_name = arguments.hosts.empty() ? own_variable("SLURMD_NODENAME") : "";
-  const std::string known_as = !launch.name.empty() ? launch.name : !slurm_name.empty() ? slurm_name : host_name;
-  launch.rank = flags.rank ? *flags.rank : place_in(launch.hosts, known_as);
-  if (launch.rank >= launch.hosts.size())
-    throw UsageError(text("--rank takes a number from 0 to {}, not {}", launch.hosts.size() - 1, launch.rank));
-  if (launch.name.empty()) launch.name = launch.hosts[launch.rank];
-  launch.coordinator = flags.coordinator.empty() ? launch.hosts.front() : flags.coordinator;
-  return launch;
+  const std::string known_as = !roster.name.empty() ? roster.name : !slurm_name.empty() ? slurm_name : host_name;
+  roster.rank = flags.rank ? *flags.rank : place_in(roster.hosts, known_as);
+  if (roster.rank >= roster.hosts.size())
+    throw UsageError(text("--rank takes a number from 0 to {}, not {}", roster.hosts.size() - 1, roster.rank));
+  if (roster.name.empty()) roster.name = roster.hosts[roster.rank];
+  roster.coordinator = flags.coordinator.empty() ? roster.hosts.front() : flags.coordinator;
+  return roster;
 }
 
 }  // namespace accelvitals

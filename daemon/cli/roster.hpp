@@ -5,7 +5,7 @@
 
 namespace accelvitals {
 
-struct Launch {
+struct Roster {
   Strings hosts;
   std::size_t rank = 0;
   std::string name;
@@ -15,6 +15,6 @@ struct Launch {
 };
 
 /// From the flags, else from Slurm's variables. Throws UsageError.
-Launch launch_of(const Arguments& arguments, const std::string& host_name);
+Roster roster_of(const Arguments& arguments, const std::string& host_name);
 
 }  // namespace accelvitals

@@ -1,0 +1,82 @@
+{{- $name := .Release.Name | trunc 50 | trimSuffix "-" }}
+{{- $labels := dict "app.kubernetes.io/name" .Chart.Name "app.kubernetes.io/instance" .Release.Name }}
+{{- if lt (int .Values.nodes) 2 }}{{ fail "nodes must be 2 or more" }}{{ end }}
+apiVersion: v1
+kind: Secret
+metadata: {name: {{ $name | quote }}, labels: {{ toJson $labels }}}
+stringData:
+  token: {{ randAlphaNum 64 | quote }}
+  config.yaml: {{ toJson .Values.config | quote }}
+---
+# It gives the first pod a name that the others can find.
+apiVersion: v1
+kind: Service
+metadata: {name: {{ $name | quote }}, labels: {{ toJson $labels }}}
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector: {{ toJson $labels }}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: {{ $name | quote }}, labels: {{ toJson $labels }}}
+spec:
+  completionMode: Indexed
+  completions: {{ int .Values.nodes }}
+  parallelism: {{ int .Values.nodes }}
+  # A node with a bad port exits with 1. That must neither start it again nor stop the others.
+  backoffLimitPerIndex: 0
+  template:
+    metadata: {labels: {{ toJson $labels }}}
+    spec:
+      restartPolicy: Never
+      subdomain: {{ $name | quote }}
+      hostNetwork: true  # the ports and their addresses are the node's
+      dnsPolicy: ClusterFirstWithHostNet
+      automountServiceAccountToken: false
+      nodeSelector: {{ toJson .Values.nodeSelector }}
+      tolerations: {{ toJson .Values.tolerations }}
+      imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
+      {{- with .Values.runtimeClassName }}
+      runtimeClassName: {{ quote . }}
+      {{- end }}
+      {{- if has "--gpu" .Values.extraArgs }}
+      hostPID: true  # to see which GPUs are idle
+      {{- end }}
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {{ toJson $labels }}}}
+      containers:
+        - name: fabric
+          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            - fabric
+            - --nodes={{ int .Values.nodes }}
+            - --rank=$(RANK)
+            - --name=$(NODE_NAME)
+            - --coordinator={{ $name }}-0.{{ $name }}
+            - --port={{ int .Values.port }}
+            - --wait={{ .Values.wait }}
+            - --token-file=/etc/fabric/token
+            - --config=/etc/fabric/config.yaml
+            - --state-dir=/var/lib/accelvitals
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          env:
+            - name: RANK
+              valueFrom: {fieldRef: {fieldPath: "metadata.annotations['batch.kubernetes.io/job-completion-index']"}}
+            - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+            {{- range .Values.env }}
+            - {{ toJson . }}
+            {{- end }}
+          securityContext: {privileged: true}  # to open the RDMA devices without claiming them
+          volumeMounts:
+            - {name: token, mountPath: /etc/fabric/token, subPath: token, readOnly: true}
+            - {name: token, mountPath: /etc/fabric/config.yaml, subPath: config.yaml, readOnly: true}
+            - {name: state, mountPath: /var/lib/accelvitals}
+      volumes:
+        - {name: token, secret: {secretName: {{ $name | quote }}, defaultMode: 256}}
+        - {name: state, hostPath: {path: {{ .Values.stateDir | quote }}, type: DirectoryOrCreate}}
