@@ -27,9 +27,9 @@ class SimulatedPorts final : public Ports {
   }
 
   std::vector<LegResult> work(const Order& order) override {
-    if (order.kind == Order::Kind::send && order.legs.front().manner != Manner::reach) {
+    if (order.kind == Order::Kind::connect && order.legs.front().manner != Manner::reach) {
       if (fault_ == "dies") throw LinkError("it was killed");
-      if (fault_ == "hangs") std::this_thread::sleep_for(std::chrono::seconds(15));
+      if (fault_ == "hangs") std::this_thread::sleep_for(std::chrono::seconds(10));
     }
     peers_.resize(order.legs.size());
     std::vector<LegResult> results(order.legs.size());
@@ -89,6 +89,6 @@ int main(int count, char** words) {
     const std::string fault = faults[std::to_string(rank)];
     if (fault != "absent")
       members.emplace_back(
-          [&, rank, fault] { play(meeting, token, fabric::Join{rank, nodes, text("n{}", rank)}, fault); });
+          [&, rank, fault] { fabric::play(meeting, token, fabric::Join{rank, nodes, text("n{}", rank)}, fault); });
   }
 }

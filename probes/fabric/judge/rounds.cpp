@@ -13,8 +13,8 @@ constexpr std::size_t most_joining_turns = 10;
 constexpr std::size_t most_shared_turns = 64;
 constexpr std::size_t most_ports_alone = 256;
 constexpr std::size_t most_paths_alone = 32;
-/// With more suspects than this for each turn, sharing is quicker than testing each alone.
-constexpr std::size_t suspects_per_turn = 8;
+/// With more suspects than this, sharing is quicker than testing each alone.
+constexpr std::size_t few_suspects = 8;
 /// Below `plainly_slow`, so that a verdict holds although later tests move the median a little.
 constexpr double safely_slow = 0.75;
 
@@ -57,8 +57,8 @@ class Rounds {
     }
     if (begin_round(pairs.size(), "pair")) run_in_turns(pairs, 1);
     run_controls();
-    for (std::size_t turns = 1; turns <= most_shared_turns && retest_together(turns); turns *= 4) {
-    }
+    // The fewer pairs a turn has, the fewer share an uplink.
+    for (const std::size_t pairs_per_turn : {256UL, 16UL}) retest_together(pairs_per_turn);
     const std::vector<Trial> suspects = port_trials();
     if (begin_round(suspects.size(), "suspect port")) run_trials(suspects);
     const std::vector<Trial> paths = path_trials();
@@ -155,11 +155,12 @@ class Rounds {
     return chosen;
   }
 
-  /// Gives each suspect a new partner, in this many turns. False if they are few enough to be tested alone.
-  bool retest_together(std::size_t turn_count) {
+  /// Gives each suspect a new partner, unless they are few enough to be tested alone.
+  void retest_together(std::size_t pairs_per_turn) {
     const Standings now = standings();
     const PortIds ports = suspects(now, [&](PortId port) { return !now.reaches(port, now.aim(port)); });
-    if (ports.size() <= suspects_per_turn * turn_count) return false;
+    if (ports.size() <= few_suspects) return;
+    const std::size_t turn_count = std::min(ports.size() / pairs_per_turn + 1, most_shared_turns);
     std::vector<bool> is_taken(facts_->ports.size());
     std::vector<Tests> turns(turn_count);
     std::size_t count = 0;
@@ -177,7 +178,6 @@ class Rounds {
       }
     }
     if (begin_round(count, "new pair")) run_turns(std::move(turns));
-    return count > 0;
   }
 
   [[nodiscard]] std::vector<Trial> port_trials() const {
