@@ -185,7 +185,7 @@ def test_srun_starts_a_fabric_test_with_no_secret_from_the_user(node):
                                                          rdma: {{exclude: ['*']}}}}""")
         done = subprocess.run([*AS_LOCALHOST, "srun", "--nodes=2", "--ntasks-per-node=2", "--overcommit", "--label",
                                PROGRAM, "fabric", "--config", config, "--coordinator=127.0.0.1",
-                               f"--port={free_port()}", "--format=nagios", "--state-dir", node.state],
+                               f"--port={free_port()}", "--format=json", "--state-dir", node.state],
                               env=cluster.environment, capture_output=True, text=True, timeout=PATIENCE)
     first = " ".join(line for line in done.stdout.splitlines() if line.startswith("0:"))
     assert all(f"{name} was not tested: it has no RDMA port" in first for name in ("gpu-017", "gpu-018")), done

@@ -4,6 +4,7 @@
 #include "model/pci.hpp"
 #include "rdma_link/gather/counters.hpp"
 #include "rdma_link/judge/cabling.hpp"
+#include "rdma_link/judge/counters.hpp"
 #include "rdma_link/judge/devices.hpp"
 #include "rdma_link/judge/siblings.hpp"
 #include "support/hardware.hpp"
