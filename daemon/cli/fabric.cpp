@@ -63,12 +63,14 @@ int run_fabric(const Arguments& arguments) {
   plan.settings.merge(settings);
   // Only for its stuck workers. What that daemon holds is no result of this test.
   session.borrow_daemon_state();
-  const SingleRun run = run_once(session, session.supervisor(), {plan}, session.verdict_from({}));
+  SingleRun run = run_once(session, session.supervisor(), {plan}, session.verdict_from({}));
   if (const auto folder = session.daemon_folder()) {
     hand_over(run.verdict.records(), *folder, [&](const Finding& finding) {
       return finding.condition == Condition::deep && finding.key.subject == roster.name;
     });
   }
+  // The first node's headline must not read as if that node were the sick one.
+  if (roster.rank == 0 && arguments.format == Format::text) run.report.node = counted(roster.hosts.size(), "node");
   return print_report(run.report, arguments);
 }
 

@@ -164,6 +164,8 @@ Strings Supervisor::activities() const {
   for (const auto& [job, worker, remains] : started_) {
     if (worker->phase() != Worker::Phase::running) continue;
     const auto& step = worker->step();
+    // A long run says itself how far it has come. Its countless calls would drown that.
+    if (job.request.load_time > Duration(0) && (!step || step->kind != StepKind::own)) continue;
     if (!step) {
       add_unique(all, job.probe);
     } else {
