@@ -50,6 +50,8 @@ target_compile_definitions(daemon PRIVATE ACCELVITALS_VERSION="${PROJECT_VERSION
 target_link_libraries(daemon
   PUBLIC exporters fleet http_server installation protocol shared_library yaml_reader
   PRIVATE Boost::headers CLI11::CLI11 spdlog::spdlog Threads::Threads ${Z_LIBRARY})
+# Its code is most of the daemon's memory, and none of it is hot.
+target_compile_options(daemon PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Os>)
 
 add_executable(accelvitals main.cpp)
 target_link_libraries(accelvitals PRIVATE daemon)

@@ -63,8 +63,7 @@ struct Arguments {
   fleet::Credentials credentials;
   Duration host_timeout = std::chrono::seconds(5);
   std::string code;
-  std::optional<Duration> deep_budget;  ///< Set by --deep and --load.
-  std::optional<Duration> load_time;
+  std::optional<Duration> deep_budget;  ///< Set by --deep.
   bool is_strict = false;
   FabricFlags fabric;
   Strings inspected_paths;

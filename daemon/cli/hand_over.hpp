@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "daemon/verdict/probe_record.hpp"
 
 namespace accelvitals {

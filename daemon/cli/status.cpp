@@ -12,6 +12,7 @@
 #include "daemon/fleet/host.hpp"
 #include "daemon/reasons.hpp"
 #include "daemon/session.hpp"
+#include "daemon/state/state_store.hpp"
 #include "exporters/json.hpp"
 #include "report/names.hpp"
 

@@ -159,7 +159,6 @@ std::string record::description(const PluginDescription& description) {
   json["wake_on"] = description.wake_on;
   json["opt_in"] = description.opt_in;
   json["on_demand"] = description.on_demand;
-  json["load_role"] = description.load_role;
   json["can_replay"] = description.can_replay;
   json["follows"] = join(description.follows, " ");
   json["log_words"] = join(description.log_words, " ");

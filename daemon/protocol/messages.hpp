@@ -76,7 +76,6 @@ struct PluginDescription {
   bool opt_in = false;
   bool can_replay = false;
   bool on_demand = false;
-  av_load_role load_role = AV_LOAD_NONE;
   Strings follows;
   Strings log_words;
   std::vector<DeclaredOption> options;

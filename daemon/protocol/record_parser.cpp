@@ -74,7 +74,6 @@ PluginDescription description_from(const Json& json) {
   description.log_words = words(text_field(json, "log_words"));
   description.opt_in = json.at("opt_in");
   description.on_demand = json.value("on_demand", false);
-  if (json.contains("load_role")) description.load_role = number_field(json, "load_role", AV_LOAD_MAKES);
   description.can_replay = json.at("can_replay");
   description.explanation = text_field(json, "explanation");
   if (json.contains("interests")) description.interests = interests_from(json.at("interests"));

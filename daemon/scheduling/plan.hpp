@@ -21,7 +21,6 @@ struct ProbePlan {
   Strings log_words{};
   bool is_described = true;  ///< False if its plugin could not be loaded, so that this holds only defaults.
   bool on_demand = false;    ///< It is not run. Its holds count.
-  av_load_role load_role = AV_LOAD_NONE;
   Duration deep_budget{};
   Duration load_time{};
 

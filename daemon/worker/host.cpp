@@ -172,8 +172,6 @@ PluginDescription describe(const av_probe& given, const WorkerRequest& request) 
   description.wake_on = probe.wake_on;
   description.opt_in = probe.opt_in != 0;
   description.on_demand = probe.on_demand != 0;
-  if (probe.load_role == AV_LOAD_WATCHES || probe.load_role == AV_LOAD_MAKES)
-    description.load_role = static_cast<av_load_role>(probe.load_role);
   description.can_replay = probe.can_replay != 0;
   description.follows = words(copy(probe.follows));
   description.log_words = words(copy(probe.log_words));

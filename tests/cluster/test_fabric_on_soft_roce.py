@@ -3,6 +3,7 @@ import pytest
 
 from harness.cluster import cluster
 from harness.program import PROGRAM
+from harness.vm import tool
 
 
 @pytest.fixture(scope="module")
@@ -43,8 +44,9 @@ def test_a_dead_port_is_named(nodes):
 
 
 def test_a_port_with_traffic_is_left_alone_without_force(nodes):
-    nodes.guests[1].run("timeout 900 rping -s -a 198.51.100.2 >/dev/null 2>&1 & echo $! >/run/started; sleep 5")
-    nodes.guests[3].run("timeout 900 rping -c -a 198.51.100.2 -S 4000 >/dev/null 2>&1 & echo $! >/run/started")
+    job = f"{tool('ib_write_bw')} -d rxe0 -x 1 -F -s 4096 -t 1 -D 300"
+    nodes.guests[1].run(f"{job} >/dev/null 2>&1 & echo $! >/run/started; sleep 5")
+    nodes.guests[3].run(f"{job} node1 >/dev/null 2>&1 & echo $! >/run/started; sleep 5")
     assert problems(nodes.fabric()[0]) == [("node1", "rxe0/1", "port_busy"), ("node3", "rxe0/1", "port_busy")]
     forced = nodes.fabric("--force")[0]
     assert not forced.find(reason="port_busy") and forced.find(subject="node1", device="rxe0/1", check="port")

@@ -62,12 +62,12 @@ LegResult TestEnd::connect(const Offer& peer) {
     return {{.why = "the two ends were not prepared alike"}};
   peer_ = peer;
   rdma::PeerPath connection{destination_for(port_->port, port_->state, port_->path, peer.lid,
-                                              {std::bit_cast<decltype(rdma::Address::bytes)>(peer.gid)}),
-                              static_cast<ibv_mtu>(std::min(offer_.mtu, peer.mtu)),
-                              0,
-                              ack_timeout,
-                              offer_.first_packet,
-                              peer.first_packet & packet_number_mask};
+                                            {std::bit_cast<decltype(rdma::Address::bytes)>(peer.gid)}),
+                            static_cast<ibv_mtu>(std::min(offer_.mtu, peer.mtu)),
+                            0,
+                            ack_timeout,
+                            offer_.first_packet,
+                            peer.first_packet & packet_number_mask};
   connection.destination.sl = traffic_.service_level;
   connection.destination.grh.traffic_class = traffic_.traffic_class;
   try {

@@ -1,5 +1,6 @@
 #include "fabric/member/writer.hpp"
 
+#include <span>
 #include <thread>
 
 #include "base/format.hpp"

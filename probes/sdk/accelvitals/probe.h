@@ -116,13 +116,6 @@ enum av_expectation_kind {
   AV_EXPECT_TEXTS          /* one text, or a list of them; none is empty */
 };
 
-/* What a probe does under `check --load`. */
-enum av_load_role {
-  AV_LOAD_NONE,
-  AV_LOAD_WATCHES, /* it runs again every few seconds while the load lasts */
-  AV_LOAD_MAKES    /* it gets one more run, with `load_ms` */
-};
-
 enum av_presence { AV_PRESENCE_UNKNOWN, AV_ABSENT, AV_PRESENT };
 
 typedef struct av_pair {
@@ -349,7 +342,6 @@ typedef struct av_probe {
 
   /* Not 0: only a command of its own runs it. The daemon just holds the failures that the command hands over. */
   int32_t on_demand;
-  int32_t load_role; /* av_load_role */
 } av_probe;
 
 __attribute__((visibility("default"))) const av_probe* accelvitals_probe(void);

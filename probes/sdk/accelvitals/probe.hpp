@@ -236,7 +236,6 @@ struct Probe {
   bool can_replay = false;
   std::optional<OptionMistake> (*check_options)(const Pairs& given) = nullptr;
   bool on_demand = false;
-  av_load_role load_role = AV_LOAD_NONE;
 };
 
 /// The body of accelvitals_probe(): `return export_probe({.name = "lustre", .run = check_lustre});`
@@ -309,8 +308,7 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
                             probe.interests.unsafe_variables,
                             probe.interests.machine_variables,
                             probe.check_options != nullptr ? +check_options : nullptr,
-                            probe.on_demand ? 1 : 0,
-                            probe.load_role};
+                            probe.on_demand ? 1 : 0};
   return &raw;
 }
 
