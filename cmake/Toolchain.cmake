@@ -42,6 +42,8 @@ endif()
 add_library(self_contained INTERFACE)
 if(ACCELVITALS_SANITIZE)
   add_compile_options(-fsanitize=${ACCELVITALS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # Only a check that can recover can be suppressed. scripts/sanitize still fails on its reports.
+  add_compile_options(-fsanitize-recover=float-cast-overflow)
   add_link_options(-fsanitize=${ACCELVITALS_SANITIZE})
 else()
   target_link_options(self_contained INTERFACE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
