@@ -124,10 +124,8 @@ class CommandReader {
     for (std::size_t index = 0; index < arguments.size(); ++index) {
       const std::string& word = arguments[index];
       const Words rest = arguments.subspan(index + 1);
-      if (is_among(word, naming_options)) {
-        ++index;
-      } else if (word.empty() || word[0] == '-' || std::isdigit(static_cast<unsigned char>(word[0])) != 0) {
-        continue;
+      if (word.empty() || word[0] == '-' || std::isdigit(static_cast<unsigned char>(word[0])) != 0) {
+        if (is_among(word, naming_options)) ++index;
       } else if (contains(word, " ") && !is_assignment(word) && !names_a_file(word)) {
         return read_wrapped(followed_by(words(word), rest), false);  // env -S, flock -c
       } else if (is_assignment(word)) {

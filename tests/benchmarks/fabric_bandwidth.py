@@ -24,12 +24,14 @@ def theirs(nodes):
 
 
 def ours(nodes):
-    done = nodes.everywhere(f"echo '{CONFIG}' >/run/config\n" + nodes.command("--config /run/config --format prometheus"))
+    done = nodes.everywhere(f"echo '{CONFIG}' >/run/config\n"
+                            + nodes.command("--config /run/config --format prometheus"))
     return min(value for name, value in metrics_in(done[0].stdout).items() if "fabric_bytes_per_second" in name)
 
 
 with cluster(2) as pair:
     rounds = [(ours(pair), theirs(pair)) for _ in range(ROUNDS)]
 for name, rates in zip(("accelvitals fabric", "ib_write_bw"), zip(*rounds)):
-    print(f"{name}: median {statistics.median(rates) / 1e6:.1f} MB/s, from {min(rates) / 1e6:.1f} to {max(rates) / 1e6:.1f}")
+    print(f"{name}: median {statistics.median(rates) / 1e6:.1f} MB/s, "
+          f"from {min(rates) / 1e6:.1f} to {max(rates) / 1e6:.1f}")
 print(f"median ratio {statistics.median(one / other for one, other in rounds):.2f}")

@@ -1,4 +1,4 @@
-"""How `accelvitals fabric` starts and ends. The coordinator is real; its peers have simulated ports, on the loopback."""
+"""How `accelvitals fabric` starts and ends. The coordinator is real; its loopback peers have simulated ports."""
 import json
 import signal
 import socket
@@ -130,7 +130,8 @@ def test_mistakes_in_the_launch(node, words, complaint):
     assert done.returncode == 2 and complaint in done.stderr
 
 
-@pytest.mark.parametrize("option", ["min_ratio: 90", "queue_pairs: 0", "depth: 1.5", "duration: 1h", "peer_timeout: 1s"])
+@pytest.mark.parametrize("option", ["min_ratio: 90", "queue_pairs: 0", "depth: 1.5", "duration: 1h",
+                                    "peer_timeout: 1s"])
 def test_mistakes_in_the_options(node, option):
     done = run("validate", "--config", node.write("config.yaml", f"probes: {{fabric: {{{option}}}}}"))
     assert done.returncode == 2 and f"'{option.split(':')[0]}' takes" in done.stderr

@@ -379,7 +379,7 @@ def test_the_init_container_waits_for_the_node(cluster, node):
 
 
 def test_the_api_server_takes_the_fabric_job(cluster):
-    cluster.helm("install", "fabric", CHART.with_name("accelvitals-fabric"), "--set=nodes=32", "--set=extraArgs={--gpu}")
+    cluster.helm("install", "fabric", CHART.with_name("accelvitals-fabric"), "--set=nodes=32,extraArgs={--gpu}")
     job = cluster.get("job", "fabric")["spec"]
     assert (job["completionMode"], job["completions"], job["parallelism"]) == ("Indexed", 32, 32)
     words = job["template"]["spec"]["containers"][0]["args"]

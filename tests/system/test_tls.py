@@ -79,7 +79,8 @@ def test_tls_keeps_the_routes_and_the_limits(node, pki):
         assert f"https://{daemon.address}/health" in daemon.log.read_text()
         assert metrics_in(body_of(connection, "/metrics"))['reading{device="dev1999"}'] == 1999
         assert body_of(connection, "/livez") == "ok\n"
-        assert [daemon.curl(*flags) for flags in (["-I"], ["-d", "x"], ["-H", "Name: " + "x" * 9000])] == [200, 405, 431]
+        answers = [daemon.curl(*flags) for flags in (["-I"], ["-d", "x"], ["-H", "Name: " + "x" * 9000])]
+        assert answers == [200, 405, 431]
         assert daemon.get("/livez") == (400, "this port takes only HTTPS\n")
         with client_context(pki).wrap_socket(connect(daemon), server_hostname="127.0.0.1",
                                              suppress_ragged_eofs=False) as client:
@@ -162,7 +163,8 @@ def test_an_open_connection_does_not_outlast_its_right(node, pki):
         write_web_config(node, tls_server_config=pki.server.files)
         eventually(lambda: "client certificate needs a restart" in daemon.log.read_text())
         assert daemon.curl() == 0
-        write_web_config(node, tls_server_config=pki.server.files | verified_clients(pki) | {"client_allowed_sans": "x"})
+        write_web_config(node,
+                         tls_server_config=pki.server.files | verified_clients(pki) | {"client_allowed_sans": "x"})
         eventually(lambda: "is in use" in daemon.log.read_text())
         with pytest.raises(OSError):
             for _ in range(2):

@@ -234,7 +234,8 @@ def test_ordinary_user_may_run_own_and_roots_files(public, namespace):
     config = written(copy / "config.yaml", f"probes: {{site: {{command: [{written(public / 'site', '#!/bin/sh')}]}}}}")
     subprocess.run(["chown", "-R", f"{OTHER}:{OTHER}", copy], check=True)
     config.chmod(0o664)
-    done = subprocess.run([*AS_OTHER, *namespace, copy / "bin/accelvitals", "check", "--probe=site", "--config", config],
+    done = subprocess.run([*AS_OTHER, *namespace, copy / "bin/accelvitals", "check", "--probe=site",
+                           "--config", config],
                           capture_output=True, text=True, cwd="/")
     assert done.returncode == 0, done.stdout + done.stderr
 
