@@ -23,7 +23,8 @@ with tempfile.NamedTemporaryFile("w") as token, tempfile.NamedTemporaryFile("r")
     Path(token.name).write_text("a secret for a benchmark")
     port = str(free_port())
     started = time.monotonic()
-    with running(BUILD / "tests/fabric/fabric_peers", port, b"a secret for a benchmark".hex(), "1025", "1", "700=slow"):
+    with running(BUILD / "tests/fabric/fabric_peers", port, b"a secret for a benchmark".hex(), "1025", "1", "700=slow",
+                 stdout=subprocess.DEVNULL):
         verdict = output_of("sh", "-c", '"$@" || true', "sh", "/usr/bin/time", "-qo", peak.name, "-f", "%M", PROGRAM,
                             "fabric", "--hosts", "n[0-1024]", "--rank=0", "--coordinator=127.0.0.1", "--port", port,
                             "--token-file", token.name)
