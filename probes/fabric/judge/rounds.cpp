@@ -240,7 +240,8 @@ class Rounds {
       rates.push_back(facts_->tests.back().rate());
       const double best = std::ranges::max(rates);
       if (best > 0 && best >= trial.aim && rates.size() >= (trial.has_corrupted ? 2U : 1U)) return true;
-      if (is_proven_slow(rates, trial.aim, safely_slow)) break;
+      // Among thousands of ports, two stalls in a row do happen.
+      if (rates.size() > 2 && is_proven_slow(rates, trial.aim, safely_slow)) break;
     }
     return false;
   }
