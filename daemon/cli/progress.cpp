@@ -20,8 +20,8 @@ std::size_t room_on_line() {
 
 }  // namespace
 
-Progress::Progress(Supervisor& supervisor)
-    : on_terminal_(is_terminal(STDERR_FILENO)),
+Progress::Progress(Supervisor& supervisor, bool keeps_lines)
+    : on_terminal_(!keeps_lines && is_terminal(STDERR_FILENO)),
       timer_(supervisor.loop().every(Duration(on_terminal_ ? 500 : 1500),
                                      [this, &supervisor] { show(supervisor.activities()); })) {}
 

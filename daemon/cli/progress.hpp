@@ -7,7 +7,8 @@ namespace accelvitals {
 /// While it exists, says on standard error what a slow command is waiting for.
 class Progress {
  public:
-  explicit Progress(Supervisor& supervisor);
+  /// With `keeps_lines`, each change gets a line of its own on a terminal too.
+  Progress(Supervisor& supervisor, bool keeps_lines);
   ~Progress();
 
  private:

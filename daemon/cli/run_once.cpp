@@ -21,7 +21,9 @@ SingleRun run_once(Session& session, Runner& runner, const std::vector<ProbePlan
     session.supervisor().loop().run_until([&] { return awaited == 0 || session.interrupted(); });
   };
 
-  const Progress progress(session.supervisor());
+  // The stages of a long run are worth keeping, and many nodes may share its terminal.
+  const bool is_long = std::ranges::any_of(plans, [](const ProbePlan& plan) { return plan.load_time > Duration(0); });
+  const Progress progress(session.supervisor(), is_long);
   for (const auto& plan : plans) run(plan);
   wait();
   // What the other probes have just shown to work may end a held fault.
