@@ -23,4 +23,6 @@ include(cmake/Packaging.cmake)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
+else()
+  add_subdirectory(tests/gpu EXCLUDE_FROM_ALL)  # for scripts/hardware-kit
 endif()

@@ -95,6 +95,11 @@ Strings words(std::string_view value) {
   return all;
 }
 
+std::string_view without_bom(std::string_view value) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return value.substr(value.starts_with(mark) ? mark.size() : 0);
+}
+
 Strings lines(std::string_view value) {
   Strings all;
   for (const auto& line : split(value, '\n')) {

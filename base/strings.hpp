@@ -12,6 +12,8 @@ namespace accelvitals {
 using Strings = std::vector<std::string>;
 
 std::string_view trim(std::string_view value);
+/// Without the byte order mark that some editors put at the start of a file.
+std::string_view without_bom(std::string_view value);
 /// Keeps empty fields.
 Strings split(std::string_view value, char separator);
 /// Splits at white space.

@@ -29,7 +29,7 @@ add_library(daemon STATIC
   cli/devices.cpp control/device_names.cpp verdict/device_list.cpp
   cli/arguments.cpp cli/capture.cpp cli/check.cpp cli/control.cpp cli/demo.cpp cli/explain.cpp cli/inspect.cpp
   cli/output.cpp cli/progress.cpp cli/replay.cpp cli/run_once.cpp cli/serve.cpp cli/status.cpp
-  cli/fabric.cpp cli/fleet.cpp cli/hand_over.cpp cli/roster.cpp cli/validate.cpp
+  cli/fabric.cpp cli/fleet.cpp cli/hand_over.cpp cli/load_test.cpp cli/roster.cpp cli/validate.cpp
   config/config.cpp config/config_files.cpp config/expectation.cpp config/values.cpp
   control/controller.cpp control/messages.cpp control/port_owner.cpp control/socket.cpp
   events/file_watches.cpp events/kernel_events.cpp events/node_watcher.cpp

@@ -72,7 +72,8 @@ inline const Reason not_covered{
     {.code = "not_covered",
      .status = Status::unknown,
      .meaning =
-         "`check --deep` could not test every GPU, as when one is busy. So it does not say that the node passed."}};
+         "`check --deep` or `--load` could not test every GPU, as when one is busy. So it does not say that the node "
+         "passed."}};
 inline const Reason recurring_fault{
     {.code = "recurring_fault",
      .status = Status::fail,

@@ -268,12 +268,21 @@ class Grammar {
   void strict(CLI::App& to) { to.add_flag("--strict", arguments_->is_strict, "Exit with 1 after a warning too"); }
 
   void deep(CLI::App& to) {
-    auto* flag = to.add_flag_callback(
-        "--deep", [this] { arguments_->deep_budget = arguments_->deep_budget.value_or(std::chrono::seconds(30)); },
-        "Also test the memory and bandwidth of idle GPUs");
+    const auto go_deep = [this] { arguments_->deep_budget = budget_.value_or(std::chrono::seconds(30)); };
     option(to, "--budget", "DURATION", "How long --deep may take; default: 30s",
-           [this](const std::string& word) { arguments_->deep_budget = duration_of(word); });
-    to.get_option("--budget")->needs(flag);
+           [this](const std::string& word) { budget_ = duration_of(word); });
+    to.add_flag_callback("--deep", go_deep, "Also test the memory and bandwidth of idle GPUs");
+    option(to, "--load", "DURATION", "After --deep, keep all idle GPUs under load for this long",
+           [this, go_deep](const std::string& word) {
+             arguments_->load_time = duration_of(word);
+             if (*arguments_->load_time < std::chrono::seconds(1) || *arguments_->load_time > std::chrono::hours(72))
+               throw UsageError("--load takes from 1s to 72h");
+             go_deep();
+           });
+    to.callback([this] {
+      arguments_->command = Command::check;
+      if (budget_ && !arguments_->deep_budget) throw UsageError("--budget requires --deep or --load");
+    });
   }
 
   void accept(CLI::App& to) {
@@ -303,6 +312,7 @@ class Grammar {
   }
 
   Arguments* arguments_;
+  std::optional<Duration> budget_;
   Strings commands_;
   CLI::App app_{"Can GPU and RDMA jobs run on this node, and if not, what is the cause and the fix?", "accelvitals"};
 };

@@ -63,7 +63,8 @@ struct Arguments {
   fleet::Credentials credentials;
   Duration host_timeout = std::chrono::seconds(5);
   std::string code;
-  std::optional<Duration> deep_budget;  ///< Set by --deep.
+  std::optional<Duration> deep_budget;  ///< Set by --deep and --load.
+  std::optional<Duration> load_time;
   bool is_strict = false;
   FabricFlags fabric;
   Strings inspected_paths;

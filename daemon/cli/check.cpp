@@ -1,5 +1,6 @@
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/hand_over.hpp"
+#include "daemon/cli/load_test.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/run_once.hpp"
 #include "daemon/reasons.hpp"
@@ -9,7 +10,7 @@ namespace {
 
 /// What the daemon's own runs would not find again.
 bool is_news_to_daemon(const Finding& finding) {
-  return finding.condition == Condition::deep || finding.recovery == Recovery::repair ||
+  return finding.condition != Condition::routine || finding.recovery == Recovery::repair ||
          (finding.status == Status::fail && (finding.is(reasons::driver_hung) || finding.is(reasons::driver_crashed)));
 }
 
@@ -23,11 +24,17 @@ int run_check(const Arguments& arguments) {
     plan.deep_budget = std::max(*arguments.deep_budget, Duration(1));
     plan.timeout += *arguments.deep_budget;
   }
-  const SingleRun run =
-      run_once(session, session.supervisor(), plans, session.verdict_from(session.borrow_daemon_state().verdict));
+  Verdict verdict = session.verdict_from(session.borrow_daemon_state().verdict);
+  const Instant started = now();
+  run_each(session, session.supervisor(), plans, verdict);
+  const bool has_finished = !arguments.load_time || run_load_test(session, plans, *arguments.load_time, verdict);
+  const Report report = final_report(session, verdict, {started, wall_now()});
   if (const auto folder = session.daemon_folder(); folder && arguments.deep_budget)
-    hand_over(run.verdict.records(), *folder, is_news_to_daemon);
-  return print_report(run.report, arguments);
+    hand_over(verdict.records(), *folder, is_news_to_daemon);
+  if (has_finished) return print_report(report, arguments);
+  if (report.status != Status::fail) throw std::runtime_error("interrupted");
+  complain("interrupted, after a failure was found");
+  return print_report(report, arguments);
 }
 
 }  // namespace accelvitals

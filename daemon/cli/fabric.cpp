@@ -18,9 +18,7 @@ constexpr Duration longest_test = std::chrono::hours(24);
 /// In hex, since the file may hold any bytes. What editors add around a line is no part of it.
 std::string token_in(const std::string& path) {
   const std::string content = read_secret_file(path);
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  const std::string_view token =
-      trim(std::string_view(content).substr(content.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  const std::string_view token = trim(without_bom(content));
   if (token.size() < shortest_token || token.size() > longest_token) {
     throw UsageError(text("{}: a token has from {} to {} bytes; make one with `openssl rand -hex 32`", printable(path),
                           shortest_token, longest_token));

@@ -24,8 +24,7 @@ std::string read_hosts_file(const std::string& path) {
   }
   if (content->size() > megabytes << 20)
     throw UsageError(text("the hosts file {} is larger than {} MB", printable(path), megabytes));
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  return content->substr(content->starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  return std::string(without_bom(*content));
 }
 
 /// Each once, in the order given.

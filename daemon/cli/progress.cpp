@@ -20,10 +20,11 @@ std::size_t room_on_line() {
 
 }  // namespace
 
-Progress::Progress(Supervisor& supervisor, bool keeps_lines)
-    : on_terminal_(!keeps_lines && is_terminal(STDERR_FILENO)),
-      timer_(supervisor.loop().every(Duration(on_terminal_ ? 500 : 1500),
-                                     [this, &supervisor] { show(supervisor.activities()); })) {}
+Progress::Progress(Supervisor& supervisor, bool is_long)
+    : on_terminal_(!is_long && is_terminal(STDERR_FILENO)),
+      timer_(supervisor.loop().every(Duration(on_terminal_ ? 500 : 1500), [this, &supervisor, is_long] {
+        show(is_long ? supervisor.announcements() : supervisor.activities());
+      })) {}
 
 Progress::~Progress() {
   if (on_terminal_ && !shown_.empty()) write_all(STDERR_FILENO, erase_line);

@@ -7,8 +7,9 @@ namespace accelvitals {
 /// While it exists, says on standard error what a slow command is waiting for.
 class Progress {
  public:
-  /// With `keeps_lines`, each change gets a line of its own on a terminal too.
-  Progress(Supervisor& supervisor, bool keeps_lines);
+  /// A long run says itself how far it has come. Its stages are worth keeping, and many nodes may share its terminal,
+  /// so each gets a line of its own there too.
+  Progress(Supervisor& supervisor, bool is_long);
   ~Progress();
 
  private:

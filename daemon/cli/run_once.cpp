@@ -5,9 +5,8 @@
 
 namespace accelvitals {
 
-SingleRun run_once(Session& session, Runner& runner, const std::vector<ProbePlan>& plans, Verdict verdict) {
-  const Instant started = runner.moment().at;
-  verdict.plan(traits_of(plans), started);
+void run_each(Session& session, Runner& runner, const std::vector<ProbePlan>& plans, Verdict& verdict) {
+  verdict.plan(traits_of(plans), runner.moment().at);
   std::size_t awaited = 0;
   const auto run = [&](const ProbePlan& plan) {
     if (plan.on_demand) return;
@@ -21,7 +20,6 @@ SingleRun run_once(Session& session, Runner& runner, const std::vector<ProbePlan
     session.supervisor().loop().run_until([&] { return awaited == 0 || session.interrupted(); });
   };
 
-  // The stages of a long run are worth keeping, and many nodes may share its terminal.
   const bool is_long = std::ranges::any_of(plans, [](const ProbePlan& plan) { return plan.load_time > Duration(0); });
   const Progress progress(session.supervisor(), is_long);
   for (const auto& plan : plans) run(plan);
@@ -31,10 +29,20 @@ SingleRun run_once(Session& session, Runner& runner, const std::vector<ProbePlan
     if (verdict.record(plan.name)->has_problem() && !followed_outcomes(plan, verdict.records()).empty()) run(plan);
   }
   wait();
+  if (awaited == 0) return;
   session.supervisor().shut_down();
-  if (awaited != 0) throw std::runtime_error("interrupted");
-  // Judged as of the start, so that a quick probe's result does not go stale while a slow one runs.
-  return {verdict.report({started, runner.moment().wall}), verdict};
+  throw std::runtime_error("interrupted");
+}
+
+Report final_report(Session& session, const Verdict& verdict, Moment started) {
+  session.supervisor().shut_down();
+  return verdict.report(started);
+}
+
+SingleRun run_once(Session& session, Runner& runner, const std::vector<ProbePlan>& plans, Verdict verdict) {
+  const Instant started = runner.moment().at;
+  run_each(session, runner, plans, verdict);
+  return {final_report(session, verdict, {started, runner.moment().wall}), verdict};
 }
 
 }  // namespace accelvitals

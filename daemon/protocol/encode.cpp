@@ -119,6 +119,8 @@ std::string record::metric(const Metric& metric) {
   return line("metric", std::move(json));
 }
 
+std::string record::progress(const std::string& words) { return line("progress", words); }
+
 std::string record::state(const std::string& state) { return line("state", state); }
 
 std::string record::part(const Part& part) {
@@ -159,6 +161,7 @@ std::string record::description(const PluginDescription& description) {
   json["wake_on"] = description.wake_on;
   json["opt_in"] = description.opt_in;
   json["on_demand"] = description.on_demand;
+  json["load_role"] = description.load_role;
   json["can_replay"] = description.can_replay;
   json["follows"] = join(description.follows, " ");
   json["log_words"] = join(description.log_words, " ");

@@ -76,6 +76,7 @@ struct PluginDescription {
   bool opt_in = false;
   bool can_replay = false;
   bool on_demand = false;
+  LoadRole load_role = LoadRole::none;
   Strings follows;
   Strings log_words;
   std::vector<DeclaredOption> options;
@@ -89,6 +90,7 @@ struct PluginDescription {
 struct WorkerOutput {
   std::optional<Step> step;
   std::uint64_t steps = 0;  ///< Changes whenever a step begins or ends.
+  std::string progress;     ///< The last that a long run has announced.
   Findings findings;
   std::vector<Metric> metrics;
   std::optional<std::string> state;
@@ -117,6 +119,7 @@ std::string hello();
 std::string step(const std::optional<Step>& step);
 std::string finding(const Finding& finding);
 std::string metric(const Metric& metric);
+std::string progress(const std::string& words);
 std::string state(const std::string& state);
 std::string part(const Part& part);
 std::string hardware(bool present);

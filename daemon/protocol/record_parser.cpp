@@ -74,6 +74,7 @@ PluginDescription description_from(const Json& json) {
   description.log_words = words(text_field(json, "log_words"));
   description.opt_in = json.at("opt_in");
   description.on_demand = json.value("on_demand", false);
+  if (json.contains("load_role")) description.load_role = number_field(json, "load_role", LoadRole::makes);
   description.can_replay = json.at("can_replay");
   description.explanation = text_field(json, "explanation");
   if (json.contains("interests")) description.interests = interests_from(json.at("interests"));
@@ -132,7 +133,11 @@ void RecordParser::read_record(std::string_view line) {
     ++output_.steps;
     return;
   }
-  // Each of these two takes the place of the one before.
+  // Each of these three takes the place of the one before.
+  if (kind == "progress") {
+    output_.progress = printable(body.get<std::string>(), 512);
+    return;
+  }
   if (kind == "facts") {
     output_.facts = body.get<std::string>();
     return;

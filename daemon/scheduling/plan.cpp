@@ -40,7 +40,8 @@ ProbePlan plan_for(const Plugin& plugin, const ProbeConfig& own, const Config& c
                  declared.follows,
                  declared.log_words,
                  plugin.description.has_value(),
-                 declared.on_demand};
+                 declared.on_demand,
+                 declared.load_role};
   for (const Yaml& value : own.options) {
     plan.settings[value.key] = plugin.description ? option_values(value, declared.options) : values::list(value);
   }

@@ -21,6 +21,7 @@ struct ProbePlan {
   Strings log_words{};
   bool is_described = true;  ///< False if its plugin could not be loaded, so that this holds only defaults.
   bool on_demand = false;    ///< It is not run. Its holds count.
+  LoadRole load_role = LoadRole::none;
   Duration deep_budget{};
   Duration load_time{};
 

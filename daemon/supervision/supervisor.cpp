@@ -114,9 +114,11 @@ void Supervisor::dispatch() {
       lane_is_clearing |= worker->phase() == Worker::Phase::ending;
       siblings += other.probe == job.probe && !remains ? 1U : 0U;
     }
+    // The parts of a load must all run together.
+    const bool has_turn = siblings < parts_at_once || job.request.load_time > Duration(0);
     if (auto obstacle = obstacle_to(job, all_stuck)) {
       job.done(std::move(*obstacle));
-    } else if (lane_is_clearing || siblings >= parts_at_once || running >= workers_at_once) {
+    } else if (lane_is_clearing || !has_turn || running >= workers_at_once) {
       waiting_.push_back(std::move(job));
     } else {
       start(std::move(job));
@@ -164,14 +166,29 @@ Strings Supervisor::activities() const {
   for (const auto& [job, worker, remains] : started_) {
     if (worker->phase() != Worker::Phase::running) continue;
     const auto& step = worker->step();
-    // A long run says itself how far it has come. Its countless calls would drown that.
-    if (job.request.load_time > Duration(0) && (!step || step->kind != StepKind::own)) continue;
     if (!step) {
       add_unique(all, job.probe);
     } else {
       all.push_back(
           text("{} ({}{}{})", job.probe, step->call, step->key.device.empty() ? "" : " on ", step->key.device));
     }
+  }
+  return all;
+}
+
+Strings Supervisor::announcements() const {
+  Strings all;
+  for (const auto& [job, worker, remains] : started_) {
+    if (worker->phase() == Worker::Phase::running && !worker->output().progress.empty())
+      add_unique(all, text("{} ({})", job.probe, worker->output().progress));
+  }
+  return all;
+}
+
+Findings Supervisor::found_so_far(const std::string& probe) const {
+  Findings all;
+  for (const auto& [job, worker, remains] : started_) {
+    if (job.probe == probe && worker->phase() == Worker::Phase::running) append(all, worker->output().findings);
   }
   return all;
 }

@@ -19,6 +19,7 @@ constexpr Duration grace = 2s;
 constexpr Duration time_to_die = 1s;
 constexpr std::size_t console_kept = 1024;
 constexpr std::size_t flood_limit = 64 << 20;
+constexpr Duration flood_period = 1min;
 // A worker writes two records a vendor call. Waking for each would cost more than the call.
 constexpr Duration rest = 10ms;
 constexpr std::size_t read_size = 32768;
@@ -89,7 +90,7 @@ void Worker::on_readable() {
   if (!parser_.violation().empty()) {
     finish(Ending::misbehaved, parser_.violation());
   } else if (bytes_read_ > flood_limit) {
-    finish(Ending::misbehaved, "it printed more than 64 MiB");
+    finish(Ending::misbehaved, "it printed more than 64 MiB in a minute");
   } else if (!writes_fast_) {
     records_.watch = console_.watch = nullptr;
     rest_timer_ = loop_->after(rest, [this] { watch_streams(); });
@@ -100,8 +101,9 @@ void Worker::on_readable() {
 Duration Worker::run_time() const { return ticked_ + std::min(now() - last_tick_, 2 * tick_); }
 
 void Worker::on_tick() {
-  ticked_ = run_time();
+  const Duration earlier = std::exchange(ticked_, run_time());
   last_tick_ = now();
+  if (ticked_ / flood_period != earlier / flood_period) bytes_read_ = 0;
   if (ticked_ < deadline_ && ticked_ - step_began_ < timeout_) return;
   read_what_is_left();
   const WorkerOutput& output = parser_.output();

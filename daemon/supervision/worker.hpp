@@ -54,6 +54,7 @@ class Worker {
 
   [[nodiscard]] pid_t pid() const { return pid_; }
   [[nodiscard]] Phase phase() const { return phase_; }
+  [[nodiscard]] const WorkerOutput& output() const { return parser_.output(); }
   [[nodiscard]] bool is_gone() const;
   [[nodiscard]] const std::optional<Step>& step() const {
     return phase_ == Phase::running ? parser_.output().step : last_step_;

@@ -30,8 +30,11 @@ ReportedFinding with_its_ending(ReportedFinding hold) {
   if (hold.recovery == Recovery::repair) {
     hold.fix += text(" After the repair, run {}.", clear);
   } else {
-    hold.fix += text(" This failure remains until it passes {}, or until you run {}.",
-                     hold.condition == Condition::deep ? "`accelvitals check --deep`" : "under load", clear);
+    hold.fix +=
+        text(" This failure remains until it passes {}, or until you run {}.",
+             hold.condition == Condition::deep ? "the test that found it (`accelvitals check --deep` or `--load`)"
+                                               : "under load",
+             clear);
   }
   return hold;
 }
@@ -61,8 +64,8 @@ std::optional<Finding> lack_of_coverage(const Report& report) {
   }
   if (was_tested && missed.empty()) return std::nullopt;
   return found(reasons::not_covered, {"coverage"},
-               missed.empty() ? "--deep tested no device."
-                              : text("--deep did not test {} in full. {}", list_in_prose(missed), why),
+               missed.empty() ? "No device was tested."
+                              : text("The test did not cover {} in full. {}", list_in_prose(missed), why),
                "Drain the node and run it again, with the cuda probe, and with a longer --budget if the time ran out.");
 }
 

@@ -68,9 +68,10 @@ const char* on_job_variable(const av_run* run, const char* name) {
   return nullptr;
 }
 
-void on_step(const av_run* /*run*/, const char* call, const av_key* key, std::int32_t kind) {
+void on_step(const av_run* run, const char* call, const av_key* key, std::int32_t kind) {
   std::optional<Step> step;
   if (call != nullptr) step = Step{call, key != nullptr ? copy(*key) : Key{"run"}, enumerator(kind, StepKind::own)};
+  if (run->load_ms > 0 && step && step->kind == StepKind::own && key == nullptr) send(record::progress(call));
   send(record::step(step));
 }
 
@@ -172,6 +173,7 @@ PluginDescription describe(const av_probe& given, const WorkerRequest& request) 
   description.wake_on = probe.wake_on;
   description.opt_in = probe.opt_in != 0;
   description.on_demand = probe.on_demand != 0;
+  description.load_role = enumerator(static_cast<std::int32_t>(probe.load_role), LoadRole::makes);
   description.can_replay = probe.can_replay != 0;
   description.follows = words(copy(probe.follows));
   description.log_words = words(copy(probe.log_words));

@@ -1,4 +1,5 @@
 // What the cuda probe's workers see: the main run, a part for each GPU, and under --deep a part for the copies.
+// load_facts.hpp has the part that --load adds.
 // An optional step that is empty was not reached.
 #pragma once
 
@@ -19,6 +20,12 @@ struct Options {
 
   Kernel kernel = Kernel::idle;
   std::optional<nvidia::CudaRelease> expected{};  ///< It takes the default toolkit's place.
+  /// The least that --load must reach, in operations or bytes a second.
+  struct Floors {
+    double arithmetic = 0;
+    double memory = 0;
+    double all_reduce = 0;
+  } floors{};
 
   /// Heavy tests would take a job's memory, so they need an idle GPU whatever the option says.
   [[nodiscard]] bool only_if_idle(bool is_deep) const { return kernel != Kernel::always || is_deep; }
@@ -27,7 +34,7 @@ struct Options {
 
 /// What the main run asks of a worker.
 struct Part {
-  enum class Kind : std::uint8_t { gpu, transfers };
+  enum class Kind : std::uint8_t { gpu, transfers, load };
 
   Kind kind = Kind::gpu;
   std::vector<nvidia::GpuTarget> targets{};
@@ -79,6 +86,7 @@ struct CudaStart {
 /// The main run.
 struct Facts {
   bool is_deep = false;
+  bool is_load = false;  ///< The run that follows the deep one.
   bool has_hardware = false;
   nvidia::AccessFacts access{};
   std::vector<PciDevice> pci{};  ///< NVIDIA's.
@@ -94,6 +102,8 @@ struct Facts {
   std::optional<CudaStart> start{};
   std::vector<Unclaimed> in_use{};
   nvidia::GpuUsers users{};  ///< Of the GPUs in use. Under MPS, those of all GPUs have the empty address.
+
+  [[nodiscard]] const char* heavy_check() const { return is_load ? "load" : is_deep ? "memory" : nullptr; }
 };
 
 /// The cells of 16 bytes that did not hold their pattern.
@@ -155,6 +165,8 @@ struct GpuFacts {
   std::optional<nvidia::KernelOutcome> kernel{};
   std::optional<MemoryTest> memory{};
   std::vector<CopyTest> copies{};  ///< Only on a MIG instance.
+
+  [[nodiscard]] const char* heavy_check() const { return is_deep ? "memory" : nullptr; }
 };
 
 /// The part that tests copies on all whole GPUs, so that they can be compared.

@@ -11,7 +11,8 @@
 
 namespace accelvitals::cuda {
 
-ACCELVITALS_JSON_ENUM(Part::Kind, {{Part::Kind::gpu, "gpu"}, {Part::Kind::transfers, "transfers"}})
+ACCELVITALS_JSON_ENUM(Part::Kind,
+                      {{Part::Kind::gpu, "gpu"}, {Part::Kind::transfers, "transfers"}, {Part::Kind::load, "load"}})
 ACCELVITALS_JSON(Part, kind, targets, deep_until)
 ACCELVITALS_JSON(Interruption, obstacle, call, load_error)
 ACCELVITALS_JSON(Unclaimed, target, obstacle)
@@ -19,7 +20,7 @@ ACCELVITALS_JSON(ToolOnPath, path, toolkit)
 ACCELVITALS_JSON(HostCompiler, path, version, limit, header, release)
 ACCELVITALS_JSON(LibraryLoad, interruption, driver_version)
 ACCELVITALS_JSON(CudaStart, listing, listing_obstacle, failure, visible)
-ACCELVITALS_JSON(Facts, is_deep, has_hardware, access, pci, toolkits, tools, compiler, unresponsive_mounts,
+ACCELVITALS_JSON(Facts, is_deep, is_load, has_hardware, access, pci, toolkits, tools, compiler, unresponsive_mounts,
                  visible_devices, has_gpu_node, uses_hmm, granted, library, start, in_use, users)
 ACCELVITALS_JSON(Damage, cells, first_offset, bits)
 ACCELVITALS_JSON(MemoryTest, failure, bytes, passes, bytes_per_second, damage)

@@ -14,9 +14,21 @@ using nvidia::ModuleHistory;
 
 Options options_of(const Run& run) {
   Options options{.expected = nvidia::CudaRelease::parse(run.setting("expect.cuda").value_or(""))};
+  const auto floor = [&](const char* key, double unit) {
+    return unit * parse_decimal(run.setting(key).value_or("")).value_or(0);
+  };
+  options.floors = {floor("expect.load_tflops", 1e12), floor("expect.load_memory_gb_per_second", 1e9),
+                    floor("expect.all_reduce_gb_per_second", 1e9)};
   if (run.setting("kernel") == "always") options.kernel = Options::Kernel::always;
   if (run.setting("kernel") == "never") options.kernel = Options::Kernel::never;
   return options;
+}
+
+/// No capture has a load, so its facts need no JSON.
+void run_load(const Run& run, const Options& options, const ModuleHistory& modules, const Part& part) {
+  LoadFacts facts;
+  Reporter reporter(run);
+  gather_load({run, [&] { reporter.report(judge(facts, options)); }}, modules, part, facts);
 }
 
 void run_cuda(const Run& run) {
@@ -34,6 +46,7 @@ void run_cuda(const Run& run) {
   }
   const auto part = part_of<Part>(run);
   const auto modules = earlier_state<ModuleHistory>(run);
+  if (part.kind == Part::Kind::load) return run_load(run, options, modules, part);
   if (part.kind == Part::Kind::gpu) {
     return run_stages<GpuFacts, NoState>(
         run, {.gather = [&](const Gathering& gathering, NoState,
@@ -62,5 +75,6 @@ const av_probe* accelvitals_probe() {
                        .run = cuda::run_cuda,
                        .explain = nvidia::explain_cuda_code,
                        .find_job = nvidia::name_a_job,
-                       .can_replay = true});
+                       .can_replay = true,
+                       .load_role = LoadRole::makes});
 }

@@ -82,5 +82,49 @@ inline const Reason budget_spent{
      .status = Status::warn,
      .role = Role::deferral,
      .meaning = "The time budget of `check --deep` ran out before this test had finished, so it proves nothing."}};
+inline const Reason load_test_invalid{
+    {.code = "load_test_invalid",
+     .status = Status::unknown,
+     .layer = Layer::api_calls,
+     .role = Role::deferral,
+     .meaning = "The kernels of `check --load` did not start, or gave a wrong answer on every SM of every GPU of a "
+                "model. That is a fault of accelvitals, so no GPU is blamed."}};
+inline const Reason results_differ{{.code = "results_differ",
+                                    .status = Status::fail,
+                                    .action = Action::service_hardware,
+                                    .layer = Layer::hardware,
+                                    .recovery = Recovery::same_condition,
+                                    .meaning = "Under load, GPUs of one model gave different results for the same "
+                                               "numbers, and no majority shows which one is wrong."}};
+inline const Reason overheated{
+    {.code = "overheated",
+     .status = Status::fail,
+     .action = Action::service_hardware,
+     .layer = Layer::hardware,
+     .recovery = Recovery::same_condition,
+     .meaning = "Under `check --load`, a GPU reached its slowdown temperature, so the load was stopped."}};
+inline const Reason gpu_slow{{.code = "gpu_slow",
+                              .status = Status::warn,
+                              .action = Action::service_hardware,
+                              .layer = Layer::hardware,
+                              .role = Role::symptom,
+                              .recovery = Recovery::same_condition,
+                              .meaning = "Under load, a GPU is 10% or more slower than the others of its model. A job "
+                                         "on all of them runs at its speed (a straggler)."}};
+inline const Reason speed_below_floor{
+    {.code = "speed_below_floor",
+     .status = Status::fail,
+     .action = Action::service_hardware,
+     .layer = Layer::site,
+     .recovery = Recovery::same_condition,
+     .meaning = "A figure of `check --load` is lower than its floor under `expect` in the config."}};
+inline const Reason nccl_failed{{.code = "nccl_failed",
+                                 .status = Status::warn,
+                                 .action = Action::fix_software,
+                                 .layer = Layer::toolkits,
+                                 .role = Role::symptom,
+                                 .recovery = Recovery::same_condition,
+                                 .meaning = "The node's NCCL gave an error. One that does not start only warns, since "
+                                            "many jobs bring their own. An all-reduce that breaks off fails."}};
 
 }  // namespace accelvitals::reasons

@@ -65,5 +65,6 @@ const av_probe* accelvitals_probe() {
                        .options = gpu::declared_options(),
                        .run = gpu::run_gpu,
                        .find_job = nvidia::name_a_job,
-                       .can_replay = true});
+                       .can_replay = true,
+                       .load_role = LoadRole::watches});
 }

@@ -8,13 +8,10 @@
 namespace accelvitals::gpu {
 
 // NVML's numbers. A test holds them against NVIDIA's header.
-constexpr int clock_sm = 1;
-constexpr int clock_memory = 2;
 constexpr unsigned field_power_throttle_time = 74;
 constexpr unsigned field_thermal_throttle_time = 75;
 constexpr unsigned field_memory_temperature = 82;
 constexpr unsigned field_energy = 83;
-constexpr nvidia::ml::Count slowdown_power_cap = 0x4;
 
 struct Telemetry {
   using Value = std::optional<nvidia::ml::Count>;

@@ -51,6 +51,14 @@ struct Imex {
   bool jobs_run_in_pods = false;
 };
 
+/// The lines of /etc/nccl.conf that name devices, and the devices that there are.
+struct NcclConfig {
+  std::string socket_interfaces{};  ///< NCCL_SOCKET_IFNAME
+  std::string adapters{};           ///< NCCL_IB_HCA; empty if NCCL_IB_DISABLE is set.
+  Strings interfaces{};
+  Strings ports{};  ///< As NCCL spells them: mlx5_0:1.
+};
+
 struct Facts {
   bool has_hardware = false;
   std::vector<Device> devices{};
@@ -59,6 +67,7 @@ struct Facts {
   bool is_virtual_machine = false;
   HostMemory memory{};
   std::optional<Imex> imex{};  ///< Nothing where no list of nodes was found.
+  NcclConfig nccl{};
 };
 
 struct Options {

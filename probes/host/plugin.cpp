@@ -1,4 +1,4 @@
-// The host probe: PCIe errors, the host's memory, the IOMMU and IMEX, from files alone.
+// The host probe: PCIe errors, the host's memory, the IOMMU, IMEX and NCCL's config, from files alone.
 #include "host/gather/gather.hpp"
 #include "host/json.hpp"
 #include "host/judge/judge.hpp"
@@ -32,5 +32,6 @@ const av_probe* accelvitals_probe() {
                                    {"max_correctable_errors", AV_OPTION_NUMBER, nullptr, "480"},
                                    {"max_nonfatal_errors", AV_OPTION_NUMBER, nullptr, "0"}},
                        .run = host::run_host,
-                       .can_replay = true});
+                       .can_replay = true,
+                       .load_role = LoadRole::watches});
 }

@@ -86,5 +86,6 @@ const av_probe* accelvitals_probe() {
                        .follows = "cuda.kernel gpu.recovery_action rdma.qp_loopback rdma_link.state",
                        .log_words = kernel_log::log_words,
                        .can_replay = true,
-                       .check_options = kernel_log::check_options});
+                       .check_options = kernel_log::check_options,
+                       .load_role = LoadRole::watches});
 }

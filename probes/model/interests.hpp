@@ -53,6 +53,10 @@ constexpr av_expectation driver_range{
     0,        0,
     nullptr,  R"(a driver version or range, in quotes, such as "550.90.07" or ">=550, <580")"};
 constexpr av_expectation cuda_release{"cuda", AV_EXPECT_RELEASE, 1, 99, nullptr, "a CUDA release such as 12.4"};
+constexpr av_expectation load_speed{"load_tflops", AV_EXPECT_NUMBER, 0, HUGE_VAL, nullptr, nullptr};
+constexpr av_expectation load_memory_speed{
+    "load_memory_gb_per_second", AV_EXPECT_NUMBER, 0, HUGE_VAL, nullptr, nullptr};
+constexpr av_expectation all_reduce_speed{"all_reduce_gb_per_second", AV_EXPECT_NUMBER, 0, HUGE_VAL, nullptr, nullptr};
 constexpr av_expectation cupti_sonames{"cupti", AV_EXPECT_SONAMES, 0,
                                        0,       "libcupti.so.",    "sonames such as libcupti.so.12"};
 constexpr av_expectation port_count{"rdma_ports", AV_EXPECT_DEVICES, 0, 65535, nullptr, nullptr};
@@ -65,13 +69,13 @@ inline Interests expecting(std::vector<av_expectation> expectations) {
   return {.watches = node_watches(),
           .expectations = std::move(expectations),
           .unsafe_variables = "CUDA_INJECTION* NVTX_INJECTION* RDMAV_DRIVERS IBV_DRIVERS",
-          .machine_variables = "CUDA_* NVIDIA_* SYSFS_PATH"};
+          .machine_variables = "CUDA_* NCCL_* NVIDIA_* SYSFS_PATH"};
 }
 
 // A key is also declared by the probe whose name it begins with: only for that one does it pass while not loaded.
 inline Interests of_driver() { return expecting({gpu_count, driver_range}); }
 inline Interests of_gpu() { return expecting({gpu_count, nvlink_count, pcie_lanes, pcie_generation, vbios_versions}); }
-inline Interests of_cuda() { return expecting({cuda_release}); }
+inline Interests of_cuda() { return expecting({cuda_release, load_speed, load_memory_speed, all_reduce_speed}); }
 inline Interests of_cupti() { return expecting({cupti_sonames}); }
 inline Interests of_rdma() { return expecting({port_count, port_rate, port_firmware}); }
 inline Interests of_inspect() { return expecting({}); }

@@ -1,17 +1,21 @@
-// Holds the project's own declarations of CUDA, NVML and CUPTI against NVIDIA's headers.
+// Holds the project's own declarations of CUDA, NVML, CUPTI, NCCL and cuBLAS against NVIDIA's headers.
+#include <cublas_api.h>
 #include <cuda.h>
 #include <cudaTypedefs.h>
 #include <cupti.h>
 #include <gtest/gtest.h>
+#include <nccl.h>
 #include <nvml.h>
 
 #include <fstream>
 
+#include "cuda/gather/nccl_api.hpp"
 #include "cupti/gather/cupti_api.hpp"
 #include "gpu/telemetry.hpp"
 #include "model/nvidia/cuda_errors.hpp"
 #include "support/nvidia/cuda_api.hpp"
 #include "support/nvidia/nvml_api.hpp"
+#include "tests/gpu/cublas_api.hpp"
 
 namespace accelvitals {
 namespace {
@@ -91,6 +95,9 @@ TEST(Declarations, CudaCalls) {
   ENTRY(can_access_peer, cuDeviceCanAccessPeer);
   OLD_ENTRY(create_context, cuCtxCreate_v2, PFN_cuCtxCreate_v3020);
   ENTRY(destroy_context, cuCtxDestroy_v2);
+  ENTRY(retain_primary_context, cuDevicePrimaryCtxRetain);
+  ENTRY(release_primary_context, cuDevicePrimaryCtxRelease_v2);
+  ENTRY(query_event, cuEventQuery);
   ENTRY(set_context, cuCtxSetCurrent);
   ENTRY(synchronize, cuCtxSynchronize);
   ENTRY(enable_peer, cuCtxEnablePeerAccess);
@@ -132,6 +139,9 @@ static_assert(cu::context_blocking_sync == CU_CTX_SCHED_BLOCKING_SYNC && cu::jit
               cu::attribute_integrated == CU_DEVICE_ATTRIBUTE_INTEGRATED &&
               cu::attribute_compute_mode == CU_DEVICE_ATTRIBUTE_COMPUTE_MODE &&
               cu::attribute_gpudirect_rdma == CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_SUPPORTED &&
+              cu::not_ready == CUDA_ERROR_NOT_READY &&
+              cu::attribute_capability_major == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR &&
+              cu::attribute_capability_minor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR &&
               cu::attribute_dma_buf == CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED &&
               cu::pointer_sync_memops == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS &&
               cu::range_handle_dma_buf == CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD);
@@ -146,6 +156,35 @@ TEST(Declarations, EveryCudaErrorHasItsName) {
     ++errors;
   }
   EXPECT_GT(errors, 90);
+}
+
+TEST(Declarations, NcclCalls) {
+  using Table = cuda::Nccl;
+  Comparison<Table> table;
+  ENTRY(version, ncclGetVersion);
+  ENTRY(init_all, ncclCommInitAll);
+  ENTRY(start_group, ncclGroupStart);
+  ENTRY(end_group, ncclGroupEnd);
+  ENTRY(all_reduce, ncclAllReduce);
+  ENTRY(async_error, ncclCommGetAsyncError);
+  ENTRY(abort, ncclCommAbort);
+  ENTRY(destroy, ncclCommDestroy);
+  ENTRY(error_text, ncclGetErrorString);
+  ENTRY(last_error, ncclGetLastError);
+  static_assert(Table::type_uint32 == ncclUint32 && Table::operation_sum == ncclSum && NCCL_MAJOR == 2);
+}
+
+TEST(Declarations, CublasCalls) {
+  using Table = Cublas;
+  using Product = cublasStatus_t (*)(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int, const void*,
+                                     const void*, cudaDataType, int, const void*, cudaDataType, int, const void*, void*,
+                                     cudaDataType, int, cublasComputeType_t, cublasGemmAlgo_t);
+  Comparison<Table> table;
+  ENTRY(create, cublasCreate_v2);
+  table.expect<decltype(static_cast<Product>(&::cublasGemmEx))>(&Table::multiply, "cublasGemmEx");  // it has overloads
+  static_assert(Table::as_it_is == CUBLAS_OP_N && Table::transposed == CUBLAS_OP_T && Table::type_float == CUDA_R_32F &&
+                Table::type_half == CUDA_R_16F && Table::sums_in_float == CUBLAS_COMPUTE_32F &&
+                Table::any_algorithm == CUBLAS_GEMM_DEFAULT);
 }
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // the old calls are there for old drivers
@@ -178,6 +217,7 @@ TEST(Declarations, NvmlCalls) {
   ENTRY(memory_v1, nvmlDeviceGetMemoryInfo);
   ENTRY(utilization, nvmlDeviceGetUtilizationRates);
   ENTRY(temperature, nvmlDeviceGetTemperature);
+  ENTRY(temperature_limit, nvmlDeviceGetTemperatureThreshold);
   ENTRY(megahertz, nvmlDeviceGetClockInfo);
   ENTRY(milliwatts, nvmlDeviceGetPowerUsage);
   ENTRY(milliwatt_limit, nvmlDeviceGetEnforcedPowerLimit);
@@ -219,12 +259,12 @@ static_assert(ml::slowdown_idle == nvmlClocksEventReasonGpuIdle &&
               ml::slowdown_hardware_thermal == nvmlClocksThrottleReasonHwThermalSlowdown &&
               ml::slowdown_power_brake == nvmlClocksThrottleReasonHwPowerBrakeSlowdown &&
               ml::compute_mode_default == NVML_COMPUTEMODE_DEFAULT);
-static_assert(gpu::clock_sm == NVML_CLOCK_SM && gpu::clock_memory == NVML_CLOCK_MEM &&
-              gpu::field_power_throttle_time == NVML_FI_DEV_PERF_POLICY_POWER &&
+static_assert(ml::threshold_slowdown == NVML_TEMPERATURE_THRESHOLD_SLOWDOWN && ml::clock_sm == NVML_CLOCK_SM &&
+              ml::clock_memory == NVML_CLOCK_MEM && gpu::field_power_throttle_time == NVML_FI_DEV_PERF_POLICY_POWER &&
               gpu::field_thermal_throttle_time == NVML_FI_DEV_PERF_POLICY_THERMAL &&
               gpu::field_memory_temperature == NVML_FI_DEV_MEMORY_TEMP &&
               gpu::field_energy == NVML_FI_DEV_TOTAL_ENERGY_CONSUMPTION &&
-              gpu::slowdown_power_cap == nvmlClocksEventReasonSwPowerCap);
+              ml::slowdown_power_cap == nvmlClocksEventReasonSwPowerCap);
 static_assert(ml::recovery_none == NVML_GPU_RECOVERY_ACTION_NONE &&
               ml::recovery_reset == NVML_GPU_RECOVERY_ACTION_GPU_RESET &&
               ml::recovery_reboot == NVML_GPU_RECOVERY_ACTION_NODE_REBOOT &&

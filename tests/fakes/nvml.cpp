@@ -270,8 +270,16 @@ nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_
 }
 
 nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t sensor, unsigned* celsius) {
-  return sensor == NVML_TEMPERATURE_GPU ? give(__func__, device, celsius, "celsius", "33")
-                                        : NVML_ERROR_INVALID_ARGUMENT;
+  if (sensor != NVML_TEMPERATURE_GPU) return NVML_ERROR_INVALID_ARGUMENT;
+  return call(__func__, device->gpu, [&] {
+    const unsigned rise = reading(device, "heats_by", "0");
+    *celsius = reading(device, "celsius", "33") + (rise == 0 ? 0 : static_cast<unsigned>(rise * heat(device->gpu)));
+  });
+}
+nvmlReturn_t nvmlDeviceGetTemperatureThreshold(nvmlDevice_t device, nvmlTemperatureThresholds_t which,
+                                               unsigned* celsius) {
+  return which == NVML_TEMPERATURE_THRESHOLD_SLOWDOWN ? give(__func__, device, celsius, "slowdown_celsius", "89")
+                                                      : NVML_ERROR_INVALID_ARGUMENT;
 }
 nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t clock, unsigned* megahertz) {
   if (clock == NVML_CLOCK_SM) return give(__func__, device, megahertz, "sm_mhz", "1980");

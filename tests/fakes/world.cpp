@@ -9,6 +9,7 @@
 
 #include "base/format.hpp"
 #include "base/node_files.hpp"
+#include "base/time.hpp"
 
 namespace accelvitals::fake {
 namespace {
@@ -23,13 +24,39 @@ const std::string& folder() {
 }
 
 const std::map<std::string, std::string>& settings() {
-  static const auto all = [] {
-    std::map<std::string, std::string> values;
-    for (const auto& line : lines(NodeFiles().read(folder() + "/simulated.conf").value_or("")))
-      values[std::string(before(line, "="))] = after(line, "=");
-    return values;
-  }();
-  return all;
+  static std::map<std::string, std::string> values;
+  static Instant stale_at{};
+  if (now() < stale_at) return values;
+  stale_at = now() + Duration(200);
+  // A process that has changed its root since keeps what it had.
+  if (const auto content = NodeFiles().read(folder() + "/simulated.conf")) {
+    values.clear();
+    for (const auto& line : lines(*content)) values[std::string(before(line, "="))] = after(line, "=");
+  }
+  return values;
+}
+
+std::string load_marker(int gpu) { return text("{}/simulated.load.{}", folder(), gpu); }
+
+struct flock whole_file(short type) {
+  struct flock lock{};
+  lock.l_type = type;
+  return lock;
+}
+
+std::optional<std::string> given(int gpu, const std::string& key) {
+  const auto& all = settings();
+  auto entry = all.find(std::to_string(gpu) + "." + key);
+  if (entry == all.end()) entry = all.find(key);
+  return entry != all.end() ? std::optional(entry->second) : std::nullopt;
+}
+
+/// What NVML shows of an H100 that one process keeps busy.
+std::optional<std::string> usual_under_load(const std::string& key) {
+  static const std::map<std::string, std::string> usual{
+      {"utilization", "100"}, {"processes", "1"}, {"used_mib", "20800"}, {"slowdown", "0"}, {"milliwatts", "650000"}};
+  const auto entry = usual.find(key);
+  return entry != usual.end() ? std::optional(entry->second) : std::nullopt;
 }
 
 /// Any value of `uuid` stands for another card.
@@ -41,9 +68,9 @@ unsigned card_in(int gpu) {
 }  // namespace
 
 std::optional<std::string> setting(int gpu, const std::string& key, const char* fallback) {
-  auto entry = settings().find(std::to_string(gpu) + "." + key);
-  if (entry == settings().end()) entry = settings().find(key);
-  std::string value = entry != settings().end() ? entry->second : fallback;
+  auto loaded = given(gpu, "loaded." + key);
+  if (!loaded) loaded = usual_under_load(key);
+  std::string value = loaded && seconds_under_load(gpu) ? *loaded : given(gpu, key).value_or(fallback);
   if (value == "-") return std::nullopt;
   return value;
 }
@@ -69,6 +96,28 @@ int injected(const char* call, int gpu) {
 void journal(const std::string& line) {
   const Descriptor file(::open((folder() + "/simulated.log").c_str(), O_WRONLY | O_APPEND));
   if (file) write_all(file.get(), line + "\n");
+}
+
+Descriptor begin_load(int gpu) {
+  Descriptor marker(::open(load_marker(gpu).c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0644));
+  write_all(marker.get(), text("{:20}", now().time_since_epoch().count()));
+  struct flock lock = whole_file(F_RDLCK);
+  ::fcntl(marker.get(), F_OFD_SETLK, &lock);
+  journal(text("load {}", gpu));
+  return marker;
+}
+
+std::optional<double> seconds_under_load(int gpu) {
+  const Descriptor marker(::open(load_marker(gpu).c_str(), O_RDONLY | O_CLOEXEC));
+  struct flock lock = whole_file(F_WRLCK);
+  if (!marker || ::fcntl(marker.get(), F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
+  const auto start = parse_integer<Duration::rep>(trim(read_up_to(marker.get(), 20).value_or("")));
+  return std::chrono::duration<double>(now() - Instant(Duration(start.value_or(0)))).count();
+}
+
+double heat(int gpu) {
+  const auto heat_up = static_cast<double>(number(gpu, "heat_up_ms", "1").value_or(1));
+  return std::min(1.0, 1000 * seconds_under_load(gpu).value_or(0) / heat_up);
 }
 
 std::array<char, 16> Unit::uuid() const {

@@ -2,7 +2,8 @@
 //
 // A line is `key=value`, and `N.key=value` overrides it for GPU N. The key `call.NAME` makes that call return a code,
 // `hang` or `crash`; after "once ", only the first process to get there is hit. `FIELD_error` is the code of one
-// field value, and `uuid` puts another card in the slot.
+// field value, and `uuid` puts another card in the slot. While a GPU is under load, `loaded.KEY` takes the place of a
+// key. The file may be replaced at any time.
 #pragma once
 
 #include <array>
@@ -11,6 +12,7 @@
 #include <string>
 #include <utility>
 
+#include "base/descriptor.hpp"
 #include "base/strings.hpp"
 
 namespace accelvitals::fake {
@@ -24,6 +26,13 @@ std::optional<std::uint64_t> number(int gpu, const std::string& key, const char*
 int injected(const char* call, int gpu = no_gpu);
 /// Appends a line to `simulated.log`, by which tests see what was done to the GPUs.
 void journal(const std::string& line);
+
+/// Tells every process that this one keeps the GPU under load, until the result is closed.
+Descriptor begin_load(int gpu);
+/// How long the GPU has been under load; nothing while it is not.
+std::optional<double> seconds_under_load(int gpu);
+/// From 0 when the load begins to 1 after `heat_up_ms`.
+double heat(int gpu);
 
 /// A GPU, or one MIG instance of it.
 struct Unit {
@@ -40,5 +49,11 @@ int gpu_count();
 /// Calls `listener` after each kernel; this is how the fake CUPTI learns of them.
 using KernelListener = void (*)(const char* name, std::uint64_t start, std::uint64_t end);
 extern "C" void simulated_listen(KernelListener listener);
+/// Queues a sum of words over the primary contexts of these ordinals; this is how the fake NCCL does its work. It
+/// returns a CUresult.
+extern "C" int simulated_all_reduce(int ranks, const int* ordinals, const void* const* sources, void* const* sums,
+                                    std::size_t words);
+/// Queues work that only takes time, in the current context; this is how the fake cuBLAS does its own.
+extern "C" int simulated_arithmetic(double operations);
 
 }  // namespace accelvitals::fake

@@ -1,18 +1,18 @@
-// gpu_benchmark [ROOT]: sets the kernel check beside a bare CUDA program, and the pattern test beside a copy within
-// the GPU, on the first GPU. It prints the figures and judges none. Exits with 77 where there is no GPU.
-#include <sys/wait.h>
-#include <unistd.h>
-
+// gpu_benchmark [ROOT]: on the first GPU, sets the kernel check beside a bare CUDA program, the pattern test beside a
+// copy within the GPU, and the load beside a cuBLAS product. It prints the figures and judges none.
+#include <bit>
 #include <iostream>
+#include <random>
 
 #include "base/format.hpp"
+#include "cuda/gather/gpu_load.hpp"
 #include "cuda/gather/memory_test.hpp"
-#include "cuda/gather/pattern.hpp"
 #include "cuda/judge/judge.hpp"
-#include "support/hardware.hpp"
-#include "support/nvidia/access.hpp"
-#include "support/nvidia/gpu_claims.hpp"
+#include "support/node.hpp"
 #include "support/nvidia/probe_kernel.hpp"
+#include "support/nvidia/toolkits.hpp"
+#include "tests/gpu/cublas_api.hpp"
+#include "tests/gpu/driver.hpp"
 
 namespace accelvitals {
 namespace {
@@ -20,55 +20,10 @@ namespace {
 using namespace nvidia;
 
 constexpr int rounds = 9;
-constexpr int no_gpu_exit_code = 77;
-
-av_run silent_run(const char* root) {
-  av_run run{};
-  run.root = root;
-  run.setting = [](const av_run*, const char*, std::size_t) -> const char* { return nullptr; };
-  run.job_variable = [](const av_run*, const char* name) -> const char* { return std::getenv(name); };
-  run.step = [](const av_run*, const char*, const av_key*, std::int32_t) {};
-  return run;
-}
 
 void need_pass(const cuda::GpuFacts& facts) {
   const Finding finding = cuda::judge(facts).findings.at(0);
   if (finding.status != Status::pass) throw std::runtime_error(finding.message);
-}
-
-struct Driver {
-  DriverSession session;
-  GpuClaims claims;
-
-  Driver(const Run& run, const AccessFacts& access) : session(run, access, {"benchmark"}), claims(run, session) {}
-};
-
-/// Runs `work` in a process of its own, since the driver starts only once in each, and returns what it gave.
-std::string in_child(const Run& run, const std::function<std::string(Driver&)>& work) {
-  Pipe pipe;
-  const pid_t child = ::fork();
-  if (child == 0) {
-    AccessFacts access;
-    try {
-      access = read_access(Node(run), Api::cuda, {});
-      Driver driver(run, access);
-      driver.session.enter_driver_root();
-      write_all(pipe.writer.get(), work(driver));
-      ::_exit(0);
-    } catch (const CannotRun& stop) {
-      write_all(pipe.writer.get(), finding_for(stop.obstacle, access, {}).message);
-      ::_exit(1);
-    } catch (const std::exception& error) {
-      write_all(pipe.writer.get(), error.what());
-      ::_exit(1);
-    }
-  }
-  pipe.writer = Descriptor();
-  const std::string answer = read_up_to(pipe.reader.get(), 1 << 16).value_or("");
-  int status = 1;
-  ::waitpid(child, &status, 0);
-  if (status != 0) throw std::runtime_error(answer);
-  return answer;
 }
 
 std::string bare_launch(Driver& driver, const GpuTarget& target) {
@@ -92,7 +47,7 @@ std::string compare_bandwidth(Driver& driver, const GpuTarget& target) {
   need_pass({.target = target, .memory = memory});
   const double pattern = memory.bytes_per_second;
 
-  const cuda::PatternKernels stopwatch(context);
+  const cuda::Stopwatch stopwatch(context.cuda());
   const std::size_t bytes = context.free_bytes() / 3;
   const cu::Address from = context.allocate(bytes);
   const cu::Address to = context.allocate(bytes);
@@ -105,12 +60,73 @@ std::string compare_bandwidth(Driver& driver, const GpuTarget& target) {
               cuda::speed_text(copy), 100 * pattern / copy);
 }
 
+/// Of 8192 x 8192 matrices where they fit, with random factors, since those draw the most power.
+double speed_of_cublas(const Cublas& cublas, const CudaContext& context, bool in_halves) {
+  const auto check = [](int status) {
+    if (status != 0) throw std::runtime_error(text("cuBLAS returned {}", status));
+  };
+  std::size_t side = 8192;
+  while (side * side * 16 > context.free_bytes()) side /= 2;
+  std::vector<std::uint32_t> words(side * side);
+  // Each half of a word, and the word itself, is a number between 0.5 and 1 or its negative.
+  std::ranges::generate(words, [&, random = std::mt19937(std::random_device{}())]() mutable {
+    return (static_cast<std::uint32_t>(random()) & (in_halves ? 0x83ff'83ffU : 0x807f'ffffU)) |
+           (in_halves ? 0x3800'3800U : 0x3f00'0000U);
+  });
+  std::array<void*, 3> matrices{};
+  for (void*& matrix : matrices) {
+    const cu::Address address = context.allocate(words.size() * sizeof words[0]);
+    context.cuda().copy_to_device(address, words.data(), words.size() * sizeof words[0]);
+    matrix = std::bit_cast<void*>(address);
+  }
+  void* handle = nullptr;
+  check(cublas.create(&handle));
+  const int n = static_cast<int>(side);
+  const int type = in_halves ? Cublas::type_half : Cublas::type_float;
+  const float one = 1;
+  const float zero = 0;
+  const auto multiply = [&] {
+    check(cublas.multiply(handle, Cublas::transposed, Cublas::as_it_is, n, n, n, &one, matrices[0], type, n,
+                          matrices[1], type, n, &zero, matrices[2], type, n, Cublas::sums_in_float,
+                          Cublas::any_algorithm));
+  };
+  const cuda::Stopwatch stopwatch(context.cuda());
+  multiply();  // loads its kernels
+  // As long as the load's run, so that both meet the power limit.
+  const int count = std::clamp(static_cast<int>(2 / stopwatch.seconds_for(multiply)), 1, 2000);
+  const double seconds = stopwatch.seconds_for([&] {
+    for (int round = 0; round < count; ++round) multiply();
+  });
+  return 2.0 * n * n * n * count / seconds;
+}
+
+/// The loader's, or else a toolkit's. Empty if there is none.
+std::string find_cublas(const Node& node) {
+  Strings folders;
+  for (const Toolkit& toolkit : find_toolkits(node)) folders.push_back(toolkit.folder + "/lib64");
+  for (const char* soname : {"libcublas.so.13", "libcublas.so.12", "libcublas.so.11"}) {
+    if (const auto library = node.loader().searching(folders).find(soname).library) return library->path;
+  }
+  return "";
+}
+
+std::string compare_load(const Run& run, Driver& driver, const GpuTarget& target, const std::string& cublas_path) {
+  const GpuLock lock = driver.claims.claim(target);
+  Cuda& cuda = driver.session.start_cuda({target});
+  std::optional<cuda::GpuLoad> load(std::in_place, cuda, 0);
+  const double ours = speed_of_load(*load, load->sufficient_effort({}), std::chrono::seconds(2));
+  const std::string method = load->arithmetic().name();
+  load.reset();
+  const std::string figure = text("load {} ({})", cuda::flops_text(ours), method);
+  if (cublas_path.empty()) return figure + "; there is no cuBLAS to compare it with";
+  const Cublas cublas(run, cublas_path, {}, StepKind::own);
+  const double theirs =
+      speed_of_cublas(cublas, CudaContext(cuda, 0, CudaContext::Kind::primary), method.ends_with("FP16"));
+  return text("{}, cuBLAS {}: {:.0f}% (wanted: 50% or more)", figure, cuda::flops_text(theirs), 100 * ours / theirs);
+}
+
 void compare(const Run& run) {
-  const Strings first = words(in_child(run, [](Driver& driver) {
-    const GpuTarget target = driver.session.list_gpus().targets.at(0);
-    return target.address + " " + target.uuid;
-  }));
-  const GpuTarget target{first.at(0), first.at(1)};
+  const GpuTarget target = first_gpu(run);
   std::array<std::vector<double>, 2> seconds;
   for (int round = 0; round < 2 * rounds; ++round) {
     const auto start = std::chrono::steady_clock::now();
@@ -123,21 +139,13 @@ void compare(const Run& run) {
   const double bare = seconds[1][rounds / 2];
   std::cout << text("kernel check {:.3f} s, bare launch {:.3f} s: {:.2f}x (wanted: 1.2x or less)\n", check, bare,
                     check / bare)
-            << in_child(run, [&](Driver& driver) { return compare_bandwidth(driver, target); }) << '\n';
+            << std::flush;
+  std::cout << in_child(run, [&](Driver& driver) { return compare_bandwidth(driver, target); }) << '\n' << std::flush;
+  const std::string cublas = find_cublas(Node(run));
+  std::cout << in_child(run, [&](Driver& driver) { return compare_load(run, driver, target, cublas); }) << '\n';
 }
 
 }  // namespace
 }  // namespace accelvitals
 
-int main(int count, char** arguments) {
-  using namespace accelvitals;
-  try {
-    const av_run run = silent_run(count > 1 ? arguments[1] : "");
-    if (!has_gpu(NodeFiles(run.root))) return no_gpu_exit_code;
-    compare(Run(run));
-    return 0;
-  } catch (const std::exception& error) {
-    std::cerr << "gpu_benchmark: " << error.what() << '\n';
-    return 1;
-  }
-}
+int main(int count, char** arguments) { return accelvitals::run_on_node(count, arguments, accelvitals::compare); }

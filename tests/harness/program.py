@@ -85,7 +85,7 @@ def flags(node, probes, config):
 
 def check(node, *probes, config="", more=(), **options):
     report = report_of("check", *flags(node, probes, config), *more, **options)
-    if os.environ.get("ACCELVITALS_COMPARE_REPLAY") and "--deep" not in more:
+    if os.environ.get("ACCELVITALS_COMPARE_REPLAY") and not any(str(word).startswith(("--deep", "--load")) for word in more):
         require_same_replay(node, probes, config, more, options)
     return report
 

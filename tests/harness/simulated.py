@@ -28,9 +28,9 @@ class Simulation:
         self.set(**settings)
 
     def set(self, gpu=None, **settings):
-        """None stands for "not supported". A name that begins with cu or nvml is a call that is to misbehave."""
+        """None stands for "not supported". A name such as cuInit or nvmlInit_v2 is a call that is to misbehave."""
         for name, value in settings.items():
-            name = f"call.{name}" if name.startswith(("cu", "nvml")) and not name.islower() else name
+            name = f"call.{name}" if name.startswith(("cu", "nccl", "nvml")) and not name.islower() else name
             self.settings[name if gpu is None else f"{gpu}.{name}"] = "-" if value is None else value
         draft = self.node.write("simulated.conf", "".join(f"{name}={value}\n" for name, value in self.settings.items()))
         draft.replace(self.node.root / LIB / "simulated.conf")
@@ -41,10 +41,16 @@ class Simulation:
         self.node.link("proc/self/ns/pid", "pid:[4026531836]" if sees else "pid:[4026532500]")
         return self
 
-    def add_cupti(self):
-        shutil.copy(FAKES / "newest/libcupti.so.12", self.node.vacate(f"{LIB}/libcupti.so.12"))
+    def add_library(self, soname):
+        shutil.copy(FAKES / "newest" / soname, self.node.vacate(f"{LIB}/{soname}"))
         self.node.ldconfig()
         return self
+
+    def add_cupti(self):
+        return self.add_library("libcupti.so.12")
+
+    def add_nccl(self):
+        return self.add_library("libnccl.so.2")
 
     def check_inside(self, probe, **variables):
         """Runs the program with the node's /dev, GPUs and libraries as its own, where a job's variables count."""

@@ -1,7 +1,7 @@
-// The gatherers of the probe's three kinds of worker. Each leaves this process in the driver's root.
+// The gatherers of the probe's four kinds of worker. Each leaves this process in the driver's root.
 #pragma once
 
-#include "cuda/facts.hpp"
+#include "cuda/load_facts.hpp"
 #include "support/gathering.hpp"
 
 namespace accelvitals::cuda {
@@ -16,5 +16,7 @@ void gather_gpu(const Gathering& gathering, const Options& options, const nvidia
                 const Part& part, GpuFacts& facts);
 void gather_transfers(const Gathering& gathering, const nvidia::ModuleHistory& earlier, const Part& part,
                       TransferFacts& facts);
+/// Keeps all whole GPUs under load, and then runs NCCL over them; or one MIG instance, since a process sees no more.
+void gather_load(const Gathering& gathering, const nvidia::ModuleHistory& earlier, const Part& part, LoadFacts& facts);
 
 }  // namespace accelvitals::cuda

@@ -98,6 +98,7 @@ void gather_node(const Gathering& gathering, const Options& options, const Modul
   const auto deep_until = budget ? std::optional(now() + *budget) : std::nullopt;
   const Node node(run);
   facts.is_deep = budget.has_value();
+  facts.is_load = run.load_time().has_value();
   facts.has_hardware = has_hardware(node.files());
   gathering.checkpoint();
   read_files(node, earlier, facts);
@@ -115,7 +116,7 @@ void gather_node(const Gathering& gathering, const Options& options, const Modul
   facts.start = start_as_a_job(session);
   gathering.checkpoint();
 
-  Part transfers{Part::Kind::transfers, {}, deep_until};
+  Part together{facts.is_load ? Part::Kind::load : Part::Kind::transfers, {}, deep_until};
   for (const auto& target : spread_over_gpus(targets_to_test(facts, options))) {
     session.work_on(target.key("kernel"));
     if (auto obstacle = claims.plainly_in_use(target, options.only_if_idle(facts.is_deep))) {
@@ -124,12 +125,13 @@ void gather_node(const Gathering& gathering, const Options& options, const Modul
       gathering.checkpoint();
       continue;
     }
-    add_part({Part::Kind::gpu, {target}, deep_until});
-    if (!target.is_instance()) transfers.targets.push_back(target);
+    if (!facts.is_load) add_part({Part::Kind::gpu, {target}, deep_until});
+    if (facts.is_load && target.is_instance()) add_part({Part::Kind::load, {target}, deep_until});
+    if (!target.is_instance()) together.targets.push_back(target);
   }
   // Locks are taken in one order, so that two deep checks cannot wait for each other.
-  std::ranges::sort(transfers.targets, {}, &GpuTarget::address);
-  if (deep_until && !transfers.targets.empty()) add_part(transfers);
+  std::ranges::sort(together.targets, {}, &GpuTarget::address);
+  if (deep_until && !together.targets.empty()) add_part(together);
 }
 
 }  // namespace accelvitals::cuda

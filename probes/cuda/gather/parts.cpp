@@ -1,5 +1,7 @@
+#include "cuda/gather/all_reduce.hpp"
 #include "cuda/gather/gather.hpp"
 #include "cuda/gather/interruption.hpp"
+#include "cuda/gather/load.hpp"
 #include "cuda/gather/memory_test.hpp"
 #include "cuda/gather/transfers.hpp"
 #include "model/nvidia/cuda_errors.hpp"
@@ -64,6 +66,31 @@ void test_deeply(const Gathering& gathering, DriverSession& session, const CudaC
   gathering.checkpoint();
 }
 
+/// The targets that are free, each with its lock.
+struct Claimed {
+  std::vector<GpuTarget> targets;
+  std::vector<GpuLock> locks;
+};
+
+template <class PartFacts>
+Claimed claim_all(const Gathering& gathering, DriverSession& session, GpuClaims& claims, const Part& part,
+                  const char* check, PartFacts& facts) {
+  Claimed claimed;
+  for (const auto& target : part.targets) {
+    try {
+      require_driver(facts.access);
+      session.work_on(target.key(check));
+      claimed.locks.push_back(claims.claim(target));
+      claimed.targets.push_back(target);
+    } catch (const CannotRun& stop) {
+      facts.unclaimed.push_back({target, stop.obstacle});
+      gathering.checkpoint();
+    }
+  }
+  session.work_on({check});
+  return claimed;
+}
+
 }  // namespace
 
 void gather_gpu(const Gathering& gathering, const Options& options, const ModuleHistory& earlier, const Part& part,
@@ -108,25 +135,41 @@ void gather_transfers(const Gathering& gathering, const ModuleHistory& earlier, 
   DriverSession session(run, facts.access, {"transfers"});
   GpuClaims claims(run, session);
   session.enter_driver_root();
-  std::vector<GpuLock> locks;
-  std::vector<GpuTarget> claimed;
-  for (const auto& target : part.targets) {
-    try {
-      require_driver(facts.access);
-      session.work_on(target.key("transfers"));
-      locks.push_back(claims.claim(target));
-      claimed.push_back(target);
-    } catch (const CannotRun& stop) {
-      facts.unclaimed.push_back({target, stop.obstacle});
-      gathering.checkpoint();
-    }
-  }
-  if (claimed.empty()) return;
+  const Claimed claimed = claim_all(gathering, session, claims, part, "transfers", facts);
+  if (claimed.targets.empty()) return;
   facts.interruption = interruption_of([&] {
-    session.work_on({"transfers"});
-    session.start_cuda(claimed);
-    facts.copies = test_transfers(session, claimed, numa_nodes, part.deep_until.value_or(now()));
+    session.start_cuda(claimed.targets);
+    facts.copies = test_transfers(session, claimed.targets, numa_nodes, part.deep_until.value_or(now()));
   });
+  gathering.checkpoint();  // closing NVML can hang
+}
+
+void gather_load(const Gathering& gathering, const ModuleHistory& earlier, const Part& part, LoadFacts& facts) {
+  const Run& run = gathering.run;
+  const Node node(run);
+  facts.length = run.load_time().value_or(Duration(0));
+  facts.access = read_access(node, Api::cuda, earlier);
+  DriverSession session(run, facts.access, {"load"});
+  GpuClaims claims(run, session);
+  // NCCL does not work on MIG instances.
+  std::optional<AllReduceTest> all_reduce;
+  if (!part.targets.at(0).is_instance()) all_reduce.emplace(node).open(run, session);
+  session.enter_driver_root();
+  const Claimed claimed = claim_all(gathering, session, claims, part, "load", facts);
+  for (const auto& target : claimed.targets) facts.gpus.push_back({target});
+  if (!claimed.targets.empty()) facts.interruption = interruption_of([&] { session.start_cuda(claimed.targets); });
+  if (!claimed.targets.empty() && !facts.interruption) keep_under_load(gathering, session, claims, facts);
+  facts.has_ended = true;
+
+  if (all_reduce) {
+    std::vector<int> sound;
+    for (int ordinal = 0; const auto& gpu : facts.gpus) {
+      if (gpu.has_finished) sound.push_back(ordinal);
+      ++ordinal;
+    }
+    run.announce("all_reduce");
+    facts.all_reduce = all_reduce->run(session, facts.gpus, sound);
+  }
   gathering.checkpoint();  // closing NVML can hang
 }
 

@@ -136,10 +136,10 @@ Cell Pattern::at(std::uint64_t index) const {
   return {a ^ flip, b ^ flip, c ^ flip, (c * odd_b + low) ^ flip};
 }
 
-Damage damage_on_host(std::span<const Cell> cells, Pattern pattern) {
+Damage damage_on_host(std::span<const Cell> cells, const std::function<Cell(std::size_t index)>& right_cell) {
   Damage damage;
   for (std::size_t index = 0; index < cells.size(); ++index) {
-    const Cell expected = pattern.at(index);
+    const Cell expected = right_cell(index);
     if (cells[index] == expected) continue;
     if (damage.cells++ == 0) damage.first_offset = index * sizeof(Cell);
     for (std::size_t word = 0; word < expected.size(); ++word) damage.bits |= cells[index].at(word) ^ expected.at(word);
@@ -148,14 +148,12 @@ Damage damage_on_host(std::span<const Cell> cells, Pattern pattern) {
 }
 
 PatternKernels::PatternKernels(const nvidia::CudaContext& context)
-    : context_(&context), damage_(context.allocate(sizeof(DeviceTally))) {
-  const nvidia::Cuda& cuda = context.cuda();
+    : context_(&context),
+      damage_(context.allocate(sizeof(DeviceTally))),
+      multiprocessors_(context.attribute(nvidia::cu::attribute_multiprocessors)) {
   nvidia::cu::Handle module = context.compile(pattern_ptx().c_str());
   write_ = context.function(module, "accelvitals_write");
   verify_ = context.function(module, "accelvitals_verify");
-  cuda.create_event(&start_, 0);
-  cuda.create_event(&end_, 0);
-  cuda.attribute(&multiprocessors_, nvidia::cu::attribute_multiprocessors, context.device());
   static_cast<void>(take_damage());
 }
 
@@ -181,15 +179,6 @@ Damage PatternKernels::take_damage() const {
   cuda.copy_to_host(&tally, damage_, sizeof tally);
   cuda.copy_to_device(damage_, &none, sizeof none);
   return tally.cells == 0 ? Damage{} : Damage{tally.cells, tally.first * sizeof(Cell), tally.bits};
-}
-
-double PatternKernels::stop() const {
-  const nvidia::Cuda& cuda = context_->cuda();
-  float milliseconds = 0;
-  cuda.record_event(end_, nullptr);
-  cuda.synchronize();
-  cuda.elapsed_milliseconds(&milliseconds, start_, end_);
-  return std::max(static_cast<double>(milliseconds) / 1000, 1e-9);
 }
 
 }  // namespace accelvitals::cuda

@@ -33,9 +33,9 @@ struct Extent {
   [[nodiscard]] std::size_t bytes() const { return cells * sizeof(Cell); }
 };
 
-Damage damage_on_host(std::span<const Cell> cells, Pattern pattern);
+Damage damage_on_host(std::span<const Cell> cells, const std::function<Cell(std::size_t index)>& right_cell);
 
-/// The pattern's kernels and a stopwatch, in one context, which must be current. Members throw CudaError.
+/// The pattern's kernels, in one context, which must be current. Members throw CudaError.
 class PatternKernels {
  public:
   explicit PatternKernels(const nvidia::CudaContext& context);
@@ -45,25 +45,14 @@ class PatternKernels {
   /// What the verifications since the last call found.
   [[nodiscard]] Damage take_damage() const;
 
-  /// The GPU's own time for the work that `queue` gives it.
-  template <class Queue>
-  double seconds_for(Queue queue) const {
-    context_->cuda().record_event(start_, nullptr);
-    queue();
-    return stop();
-  }
-
  private:
-  [[nodiscard]] double stop() const;
   [[nodiscard]] unsigned blocks_for(const Extent& extent) const;
 
   const nvidia::CudaContext* context_;
   nvidia::cu::Handle write_ = nullptr;
   nvidia::cu::Handle verify_ = nullptr;
-  nvidia::cu::Handle start_ = nullptr;
-  nvidia::cu::Handle end_ = nullptr;
   nvidia::cu::Address damage_ = 0;
-  int multiprocessors_ = 1;
+  int multiprocessors_;
 };
 
 }  // namespace accelvitals::cuda

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "cuda/gather/pattern.hpp"
+#include "cuda/gather/stopwatch.hpp"
 
 namespace accelvitals::cuda {
 namespace {
@@ -16,7 +17,7 @@ constexpr int timed_copies = 3;
 /// One GPU with two buffers.
 struct TestedGpu {
   TestedGpu(Cuda& cuda, GpuTarget its_target, int ordinal)
-      : target(std::move(its_target)), context(cuda, ordinal), kernels(context) {
+      : target(std::move(its_target)), context(cuda, ordinal), kernels(context), stopwatch(cuda) {
     const std::uint64_t cells = std::min(largest_copy, context.free_bytes() / 4) / sizeof(Cell);
     source = {context.allocate(cells * sizeof(Cell)), cells, 0};
     sink = {context.allocate(cells * sizeof(Cell)), cells, 0};
@@ -25,7 +26,7 @@ struct TestedGpu {
   template <class Copy>
   double speed_of(std::size_t bytes, Copy copy) const {
     copy();  // the warm-up
-    const double seconds = kernels.seconds_for([&] {
+    const double seconds = stopwatch.seconds_for([&] {
       for (int round = 0; round < timed_copies; ++round) copy();
     });
     return timed_copies * static_cast<double>(bytes) / seconds;
@@ -38,6 +39,7 @@ struct TestedGpu {
   GpuTarget target;
   CudaContext context;
   PatternKernels kernels;
+  Stopwatch stopwatch;
   Extent source;
   Extent sink;
   GpuLink link;
@@ -146,7 +148,7 @@ class TransferTest {
     const double speed = gpu.speed_of(source.bytes(), [&] {
       cuda_->queue_copy_to_host(host.cells().data(), source.address, source.bytes(), nullptr);
     });
-    return record(gpu, speed, damage_on_host(host.cells(), pattern));
+    return record(gpu, speed, damage_on_host(host.cells(), [&](std::size_t index) { return pattern.at(index); }));
   }
 
   bool copy_within(const TestedGpu& gpu) {

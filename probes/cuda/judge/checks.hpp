@@ -21,18 +21,20 @@ Finding hidden_by_variable(Key key, const std::string& value, std::string_view h
 /// GPU may have a job.
 Finding judge_interruption(const Interruption& interruption, const nvidia::AccessFacts& access, const Key& key,
                            const std::optional<nvidia::Obstacle>& not_idle = {});
-/// The heavy tests need a kernel that passed, so under --deep this also says where they are left out.
-void add_kernel(Judgement& judgement, const Finding& kernel, bool is_deep);
+/// A heavy check needs a kernel that passed, so this also says where it is left out. Null for a run that has none.
+void add_kernel(Judgement& judgement, const Finding& kernel, const char* heavy_check);
 /// No ordinary run can disprove what a heavy test found.
 void add_deep(Judgement& judgement, Finding finding);
 /// Judges data, and speeds against a GPU's siblings and its link.
 void add_copies(Judgement& judgement, const std::vector<CopyTest>& copies, const nvidia::AccessFacts& access);
+void add_all_reduce(Judgement& judgement, const AllReduce& test, const LoadFacts& facts, double floor);
 
 /// `budget_spent`
 Finding out_of_time(Key key);
 std::string describe(const Damage& damage);
 std::string describe(const Interruption& interruption, const nvidia::AccessFacts& access);
 
+inline constexpr const char* fix_for_heat = "Check the fans, the air or coolant flow, and this GPU's heat sink.";
 inline constexpr const char* fix_for_wrong_data =
     "Drain the node, and do not trust this GPU's recent results (silent data corruption). Run `accelvitals check "
     "--deep` and NVIDIA's field diagnostic, and have the GPU replaced.";

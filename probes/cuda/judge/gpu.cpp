@@ -113,13 +113,13 @@ void add_deep(Judgement& judgement, Finding finding) {
   judgement.add(std::move(finding).under(Condition::deep));
 }
 
-void add_kernel(Judgement& judgement, const Finding& kernel, bool is_deep) {
+void add_kernel(Judgement& judgement, const Finding& kernel, const char* heavy_check) {
   judgement.add(kernel);
-  if (!is_deep || kernel.status == Status::pass) return;
+  if (heavy_check == nullptr || kernel.status == Status::pass) return;
   Finding left_out = kernel.status == Status::skip && kernel.is_deferral()
                          ? kernel
                          : found(reasons::not_run, kernel.key, "Not tested, since the small kernel did not pass.");
-  left_out.key.check = "memory";
+  left_out.key.check = heavy_check;
   add_deep(judgement, std::move(left_out));
 }
 
@@ -131,9 +131,9 @@ Judgement judge(const GpuFacts& facts) {
     const auto& call = facts.interruption->call;
     if (facts.shares_host_memory && call && call->code == cu::out_of_memory) finding = host_is_short(*call, key);
     if (facts.copies_work) finding.add("copies", *facts.copies_work ? "work" : "give wrong data");
-    add_kernel(judgement, finding, facts.is_deep);
+    add_kernel(judgement, finding, facts.heavy_check());
   }
-  if (facts.kernel) add_kernel(judgement, judge_kernel(*facts.kernel, key), facts.is_deep);
+  if (facts.kernel) add_kernel(judgement, judge_kernel(*facts.kernel, key), facts.heavy_check());
   if (facts.memory) add_deep(judgement, judge_memory(*facts.memory, facts.access, facts.target.key("memory")));
   add_copies(judgement, facts.copies, facts.access);
   return judgement;

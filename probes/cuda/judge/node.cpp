@@ -120,9 +120,9 @@ void add_gpus(Judgement& judgement, const Facts& facts, const Options& options) 
   if (!options.runs_kernels(facts.is_deep))
     return judgement.add(found(reasons::switched_off, {"kernel"}, "The config says to run no kernel."));
   cover_granted(untested, targets_to_test(facts, options), facts.granted);
-  for (const Finding& skip : untested) add_kernel(judgement, skip, facts.is_deep);
+  for (const Finding& skip : untested) add_kernel(judgement, skip, facts.heavy_check());
   for (const auto& [target, obstacle] : facts.in_use)
-    add_kernel(judgement, finding_for(obstacle, facts.access, target.key("kernel")), facts.is_deep);
+    add_kernel(judgement, finding_for(obstacle, facts.access, target.key("kernel")), facts.heavy_check());
 }
 
 }  // namespace
@@ -135,7 +135,7 @@ Judgement judge(const Facts& facts, const Options& options) {
   judgement.add(library);
   judgement.add(judge_toolkits(facts, options, driver));
   judgement.add(judge_build_tools(facts));
-  judgement.metrics = version_metrics(facts, driver);
+  if (!facts.is_load) judgement.metrics = version_metrics(facts, driver);
   add_gpus(judgement, facts, options);
   nvidia::name_jobs(judgement.findings, facts.users);
   return judgement;

@@ -163,8 +163,7 @@ Readings read_gpu(NvmlDevice& device, std::string address) {
       noted(device, gpu, "ecc_corrected", device.read<Count>(nvml.ecc_errors, ml::ecc_corrected, ml::ecc_volatile));
   note_error(device, gpu, Topic::other);
 
-  gpu.slowdown_reasons =
-      noted(device, gpu, "slowdown_reasons", device.read<Count>(nvml.slowdowns ? nvml.slowdowns : nvml.throttles));
+  gpu.slowdown_reasons = noted(device, gpu, "slowdown_reasons", device.slowdowns());
   note_error(device, gpu, Topic::slowdown);
   if (const auto rates = noted(device, gpu, "utilization", device.read<ml::Utilization>(nvml.utilization)))
     gpu.utilization = rates->gpu;

@@ -9,8 +9,8 @@ Telemetry read_telemetry(const nvidia::NvmlDevice& gpu) {
                                      {field_energy, 0},
                                      {field_power_throttle_time, 0},
                                      {field_thermal_throttle_time, 0}});
-  return {.sm_megahertz = device.read<unsigned>(device.nvml().megahertz, clock_sm),
-          .memory_megahertz = device.read<unsigned>(device.nvml().megahertz, clock_memory),
+  return {.sm_megahertz = device.read<unsigned>(device.nvml().megahertz, nvidia::ml::clock_sm),
+          .memory_megahertz = device.read<unsigned>(device.nvml().megahertz, nvidia::ml::clock_memory),
           .memory_celsius = fields[0],
           .millijoules = fields[1],
           .power_throttle_nanoseconds = fields[2],

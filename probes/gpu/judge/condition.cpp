@@ -44,7 +44,7 @@ Finding judge_recovery_action(const Readings& gpu) {
 Finding judge_slowdown(const Readings& gpu, const GpuHistory& history, Instant at, Duration lasting) {
   const Key key = gpu.key("slowdown");
   if (!gpu.slowdown_reasons) return unreported(gpu, "slowdown", "its throttle reasons");
-  const Count bits = *gpu.slowdown_reasons & harmful_slowdowns;
+  const Count bits = *gpu.slowdown_reasons & ml::harmful_slowdowns;
   const std::string span = duration_text(lasting);
   if (bits == 0 && history.sound_under_load_since && at - *history.sound_under_load_since >= lasting)
     return passed(key, text("No thermal or power brake throttling in {} under load.", span)).under(Condition::load);

@@ -34,7 +34,7 @@ void follow_slowdown(GpuHistory& history, const Readings& gpu, Instant at) {
   follow(since.hardware_heat, shows(ml::slowdown_hardware_thermal));
   follow(since.power_brake, shows(ml::slowdown_power_brake));
   follow(since.hardware, shows(ml::slowdown_hardware));
-  const bool is_slowed = shows(harmful_slowdowns);
+  const bool is_slowed = shows(ml::harmful_slowdowns);
   const bool is_load_unknown = gpu.unread.contains(Topic::utilization);
   history.was_slowed_under_load =
       is_slowed && (history.was_slowed_under_load || is_load_unknown || has_load(gpu, some_load));

@@ -19,8 +19,4 @@ struct Growth {
 
 Growth growth_of(Reading LinkErrors::* counter, const Readings& gpu, const GpuHistory& history, Instant at);
 
-/// The bits of `slowdown_reasons` that are no part of normal work.
-inline constexpr Count harmful_slowdowns = nvidia::ml::slowdown_hardware | nvidia::ml::slowdown_software_thermal |
-                                           nvidia::ml::slowdown_hardware_thermal | nvidia::ml::slowdown_power_brake;
-
 }  // namespace accelvitals::gpu

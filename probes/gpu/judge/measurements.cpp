@@ -8,7 +8,7 @@ namespace accelvitals::gpu {
 namespace {
 
 /// The reasons for low clocks that cost a job speed, as nvidia-smi names them.
-constexpr std::array throttle_reasons{std::pair{"sw_power_cap", slowdown_power_cap},
+constexpr std::array throttle_reasons{std::pair{"sw_power_cap", nvidia::ml::slowdown_power_cap},
                                       std::pair{"hw_slowdown", nvidia::ml::slowdown_hardware},
                                       std::pair{"sw_thermal_slowdown", nvidia::ml::slowdown_software_thermal},
                                       std::pair{"hw_thermal_slowdown", nvidia::ml::slowdown_hardware_thermal},

@@ -13,9 +13,13 @@ void gather(const Gathering& gathering, Facts& facts) {
   facts.iommu_units = files.list("/sys/class/iommu");
   facts.is_virtual_machine = is_virtual_machine(files);
   facts.memory = read_memory(files);
-  if (!files.is_folder("/etc/nvidia-imex")) return;
-  gathering.checkpoint();  // the list of nodes may be on a shared file system
-  facts.imex = read_imex(Node(gathering.run).guarded());
+  const Strings settings = files.list("/etc");
+  const bool has_imex = is_among("nvidia-imex", settings);
+  if (!has_imex && !is_among("nccl.conf", settings)) return;
+  gathering.checkpoint();  // either may lead to a shared file system
+  const Node node = Node(gathering.run).guarded();
+  facts.nccl = read_nccl_config(node.files());
+  if (has_imex) facts.imex = read_imex(node);
 }
 
 }  // namespace accelvitals::host

@@ -24,6 +24,7 @@ Judgement judge(const Facts& facts, const Options& options, State& state, const 
   judge_memory(facts.memory, state, context, judgement);
   judgement.add(judge_iommu(facts));
   judgement.add(judge_imex(facts));
+  judgement.add(judge_nccl_config(facts.nccl));
   return judgement;
 }
 

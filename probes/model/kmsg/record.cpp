@@ -8,7 +8,7 @@
 namespace accelvitals {
 
 std::optional<KernelMessage> parse_kernel_message(std::string_view line) {
-  if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+  line = without_bom(line);
   if (line.ends_with('\r')) line.remove_suffix(1);
   std::string_view header = before(line, ";");
   if (header.size() == line.size()) return std::nullopt;

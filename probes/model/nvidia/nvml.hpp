@@ -38,13 +38,20 @@ constexpr int ecc_corrected = 0;
 constexpr int ecc_uncorrected = 1;
 constexpr int ecc_volatile = 0;
 constexpr int sensor_gpu = 0;
+constexpr int threshold_slowdown = 1;
+constexpr int clock_sm = 1;
+constexpr int clock_memory = 2;
 constexpr int compute_mode_default = 0;
 
 constexpr Count slowdown_idle = 0x1;
+constexpr Count slowdown_power_cap = 0x4;
 constexpr Count slowdown_hardware = 0x8;
 constexpr Count slowdown_software_thermal = 0x20;
 constexpr Count slowdown_hardware_thermal = 0x40;
 constexpr Count slowdown_power_brake = 0x80;
+/// Those that are no part of normal work.
+constexpr Count harmful_slowdowns =
+    slowdown_hardware | slowdown_software_thermal | slowdown_hardware_thermal | slowdown_power_brake;
 
 // Field numbers from 251 up have moved between releases, so none is used.
 constexpr unsigned field_retired_single_bit = 29;

@@ -60,6 +60,12 @@ std::string sign_of_use(const Occupancy& occupancy) {
 
 }  // namespace
 
+bool has_newcomer(const Occupancy& occupancy, const Occupancy& alone) {
+  if (occupancy.has_mps_clients || occupancy.processes > 1U) return true;
+  if (occupancy.lists_all_processes && occupancy.processes) return false;
+  return occupancy.memory && alone.memory && occupancy.memory->used > alone.memory->used + idle_margin;
+}
+
 std::optional<Finding> objection_to_using(const Occupancy& occupancy, const Key& key, bool only_if_idle) {
   if (occupancy.has_mps_clients)
     return found(reasons::mps_active, key, "Not tested, since MPS clients run on this GPU.").under(load_of(occupancy));

@@ -20,6 +20,7 @@ enum class Onset : std::int8_t { at_once, second_try, after_start, lasting, bloc
 enum class Recovery : std::int8_t { next_pass, same_condition, reset, repair };
 enum class Condition : std::int8_t { routine, load, deep };
 enum class StepKind : std::int8_t { vendor, advisory, own };
+enum class LoadRole : std::int8_t { none, watches, makes };
 enum class MetricKind : std::int8_t { gauge, counter };
 
 using Pairs = std::vector<std::pair<std::string, std::string>>;

@@ -68,7 +68,7 @@ enum av_recovery {
 enum av_condition {
   AV_CONDITION_ROUTINE,
   AV_CONDITION_LOAD, /* a job's work */
-  AV_CONDITION_DEEP  /* the tests of `check --deep`. Only their pass ends such a failure. */
+  AV_CONDITION_DEEP  /* a test such as `check --deep` or `--load`. Only its pass ends such a failure. */
 };
 
 /* What an unanswered step means. */
@@ -114,6 +114,13 @@ enum av_expectation_kind {
   AV_EXPECT_VERSION_RANGE, /* such as "550" or ">=550, <580" */
   AV_EXPECT_SONAMES,       /* a list; each is `stem` and then a version */
   AV_EXPECT_TEXTS          /* one text, or a list of them; none is empty */
+};
+
+/* What a probe does under `check --load`, after its run of `--deep`. */
+enum av_load_role {
+  AV_LOAD_NONE,
+  AV_LOAD_WATCHES, /* it runs every few seconds while the load lasts, and once after it */
+  AV_LOAD_MAKES    /* it runs once more, with load_ms. What it then reports is added to its first result. */
 };
 
 enum av_presence { AV_PRESENCE_UNKNOWN, AV_ABSENT, AV_PRESENT };
@@ -291,7 +298,7 @@ struct av_run {
   void (*history_event)(const av_run*, const av_history_event*);
 
   /* How long the run may keep its devices under load; else 0. Its deadline is later by as much, but no one call may
-   * take longer than the probe's timeout. */
+   * take longer than the probe's timeout. An AV_STEP_OWN step with no key is shown as its progress. */
   int64_t load_ms;
 };
 
@@ -342,6 +349,7 @@ typedef struct av_probe {
 
   /* Not 0: only a command of its own runs it. The daemon just holds the failures that the command hands over. */
   int32_t on_demand;
+  int64_t load_role; /* av_load_role. A narrower field would lie in the padding of the struct's earlier size. */
 } av_probe;
 
 __attribute__((visibility("default"))) const av_probe* accelvitals_probe(void);

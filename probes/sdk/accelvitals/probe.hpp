@@ -236,6 +236,7 @@ struct Probe {
   bool can_replay = false;
   std::optional<OptionMistake> (*check_options)(const Pairs& given) = nullptr;
   bool on_demand = false;
+  LoadRole load_role = LoadRole::none;
 };
 
 /// The body of accelvitals_probe(): `return export_probe({.name = "lustre", .run = check_lustre});`
@@ -308,7 +309,8 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
                             probe.interests.unsafe_variables,
                             probe.interests.machine_variables,
                             probe.check_options != nullptr ? +check_options : nullptr,
-                            probe.on_demand ? 1 : 0};
+                            probe.on_demand ? 1 : 0,
+                            static_cast<std::int64_t>(probe.load_role)};
   return &raw;
 }
 

@@ -47,6 +47,8 @@ struct Cuda {
 
   CudaCall<cu::Handle*, unsigned, cu::Device> create_context{library, "cuCtxCreate_v2"};
   CudaCall<cu::Handle> destroy_context{library, "cuCtxDestroy_v2"};
+  CudaCall<cu::Handle*, cu::Device> retain_primary_context{library, "cuDevicePrimaryCtxRetain"};
+  CudaCall<cu::Device> release_primary_context{library, "cuDevicePrimaryCtxRelease_v2"};
   CudaCall<cu::Handle> set_context{library, "cuCtxSetCurrent"};
   CudaCall<> synchronize{library, "cuCtxSynchronize"};
   CudaCall<cu::Handle, unsigned> enable_peer{library, "cuCtxEnablePeerAccess"};
@@ -77,6 +79,7 @@ struct Cuda {
 
   CudaCall<cu::Handle*, unsigned> create_event{library, "cuEventCreate"};
   CudaCall<cu::Handle, cu::Handle> record_event{library, "cuEventRecord"};
+  CudaCall<cu::Handle> query_event{library, "cuEventQuery"};
   CudaCall<float*, cu::Handle, cu::Handle> elapsed_milliseconds{library, "cuEventElapsedTime"};
 };
 

@@ -2,15 +2,28 @@
 
 namespace accelvitals::nvidia {
 
-CudaContext::CudaContext(Cuda& cuda, int ordinal) : cuda_(&cuda) {
+CudaContext::CudaContext(Cuda& cuda, int ordinal, Kind kind) : cuda_(&cuda), kind_(kind) {
   cuda.device(&device_, ordinal);
+  if (kind == Kind::primary) {
+    cuda.retain_primary_context(&handle_, device_);
+    make_current();
+    return;
+  }
   // Waiting then sleeps, where it would otherwise spin on a core.
   cuda.create_context(&handle_, cu::context_blocking_sync, device_);
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): an export throws only if it is absent
 CudaContext::~CudaContext() {
-  if (cuda_->destroy_context) static_cast<void>(cuda_->destroy_context.attempt(handle_));
+  if (kind_ == Kind::own && cuda_->destroy_context) static_cast<void>(cuda_->destroy_context.attempt(handle_));
+  if (kind_ == Kind::primary && cuda_->release_primary_context)
+    static_cast<void>(cuda_->release_primary_context.attempt(device_));
+}
+
+int CudaContext::attribute(int which) const {
+  int value = 0;
+  cuda_->attribute(&value, which, device_);
+  return value;
 }
 
 cu::Address CudaContext::allocate(std::size_t bytes) const {

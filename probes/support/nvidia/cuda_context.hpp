@@ -9,8 +9,11 @@ namespace accelvitals::nvidia {
 /// Members work on the current context, and throw CudaError.
 class CudaContext {
  public:
+  /// Libraries that are built on the CUDA runtime work in a GPU's primary context.
+  enum class Kind : std::uint8_t { own, primary };
+
   /// The new context is the current one.
-  CudaContext(Cuda& cuda, int ordinal);
+  CudaContext(Cuda& cuda, int ordinal, Kind kind = Kind::own);
   CudaContext(const CudaContext&) = delete;
   CudaContext& operator=(const CudaContext&) = delete;
   ~CudaContext();
@@ -20,6 +23,7 @@ class CudaContext {
   [[nodiscard]] cu::Handle handle() const { return handle_; }
   [[nodiscard]] cu::Device device() const { return device_; }
 
+  [[nodiscard]] int attribute(int which) const;
   [[nodiscard]] cu::Address allocate(std::size_t bytes) const;
   [[nodiscard]] std::size_t free_bytes() const;
   /// Invalid where the GPU or its driver cannot export memory.
@@ -38,6 +42,7 @@ class CudaContext {
 
  private:
   Cuda* cuda_;
+  Kind kind_;
   cu::Device device_ = 0;
   cu::Handle handle_ = nullptr;
 };

@@ -68,10 +68,12 @@ std::optional<Obstacle> GpuClaims::why_not_idle(const GpuTarget& target) {
 GpuLock GpuClaims::claim(const GpuTarget& target, bool only_if_idle) {
   GpuLock lock(lock_folder_, target.address);
   const Instant give_up = now() + lock_patience + run_.deep_budget().value_or(Duration(0));
+  // Under load, the instances of a GPU all run at once, each in a process of its own.
+  const bool is_shared = target.is_instance() && run_.load_time();
   run_.step(
       "its turn", session_->key(),
       [&] {
-        while (!lock.try_to_take()) {
+        while (!lock.try_to_take(is_shared)) {
           if (now() > give_up)
             throw CannotRun(
                 {.kind = lock.is_open_to_all() ? Obstacle::Kind::open_lock_held : Obstacle::Kind::lock_held});

@@ -21,10 +21,9 @@ class GpuClaims {
   std::optional<Obstacle> why_not_idle(const GpuTarget& target);
   /// Waits for its turn, then makes sure that the GPU is free. Throws CannotRun if it is not.
   [[nodiscard]] GpuLock claim(const GpuTarget& target, bool only_if_idle = true);
-
- private:
   [[nodiscard]] Occupancy occupancy_of(NvmlDevice gpu, const GpuTarget& target) const;
 
+ private:
   Run run_;
   DriverSession* session_;
   Descriptor lock_folder_;

@@ -6,11 +6,6 @@
 #include <cerrno>
 
 namespace accelvitals::nvidia {
-namespace {
-
-bool try_lock(const Descriptor& file) { return ::flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
-
-}  // namespace
 
 Descriptor GpuLock::open_folder(const NodeFiles& files) {
   Descriptor devices = files.open_folder("/sys/bus/pci/devices");
@@ -27,7 +22,10 @@ GpuLock::GpuLock(const Descriptor& folder, const std::string& address) {
   if (!everyones_) everyones_ = open(".", O_DIRECTORY);  // a sandbox has one lock for all its GPUs
 }
 
-bool GpuLock::try_to_take() const {
+bool GpuLock::try_to_take(bool is_shared) const {
+  const auto try_lock = [&](const Descriptor& file) {
+    return ::flock(file.get(), (is_shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+  };
   if (!roots_) return try_lock(everyones_);
   if (!try_lock(roots_)) return false;
   try_lock(everyones_);  // so that other users wait for root, where they can be made to

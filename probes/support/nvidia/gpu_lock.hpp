@@ -12,7 +12,8 @@ class GpuLock {
   static Descriptor open_folder(const NodeFiles& files);
   GpuLock(const Descriptor& folder, const std::string& address);
 
-  [[nodiscard]] bool try_to_take() const;
+  /// Those who share it keep out only those who do not.
+  [[nodiscard]] bool try_to_take(bool is_shared = false) const;
   [[nodiscard]] bool is_open_to_all() const { return !roots_; }
 
  private:

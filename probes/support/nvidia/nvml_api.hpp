@@ -147,6 +147,7 @@ struct Nvml {
   NvmlCall<ml::Device, ml::Utilization*> utilization{library, "nvmlDeviceGetUtilizationRates"};
 
   NvmlCall<ml::Device, int, unsigned*> temperature{library, "nvmlDeviceGetTemperature"};
+  NvmlCall<ml::Device, int, unsigned*> temperature_limit{library, "nvmlDeviceGetTemperatureThreshold"};
   NvmlCall<ml::Device, int, unsigned*> megahertz{library, "nvmlDeviceGetClockInfo"};
   Number milliwatts{library, "nvmlDeviceGetPowerUsage"};
   Number milliwatt_limit{library, "nvmlDeviceGetEnforcedPowerLimit"};

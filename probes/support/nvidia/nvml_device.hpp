@@ -30,6 +30,10 @@ class NvmlDevice {
   /// Nothing unless MIG is known to be on.
   std::optional<std::vector<NvmlDevice>> instances();
   NvLinks nvlinks();
+  /// The bits that say why its clocks are low.
+  std::optional<ml::Count> slowdowns() {
+    return read<ml::Count>(nvml_->slowdowns ? nvml_->slowdowns : nvml_->throttles);
+  }
   /// One call for all of them. Each is a field's number and its scope.
   std::vector<std::optional<ml::Count>> fields(const std::vector<std::pair<unsigned, unsigned>>& wanted);
 

@@ -85,4 +85,11 @@ void Device::spend(std::size_t bytes, const char* speed_setting, const char* usu
               (1e9 * static_cast<double>(number(unit_.gpu, speed_setting, usual_speed).value_or(1)));
 }
 
+void Device::spend_on_arithmetic(double operations) {
+  const auto figure = [&](const char* key, const char* usual) {
+    return static_cast<double>(number(unit_.gpu, key, usual).value_or(1));
+  };
+  seconds_ += operations / (1e6 * figure("mflops", "50") * (1 - heat(unit_.gpu) * figure("slows_percent", "0") / 100));
+}
+
 }  // namespace accelvitals::fake

@@ -36,6 +36,8 @@ class Device {
 
   /// Moves the clock on by the time that these bytes take at the speed in a setting.
   void spend(std::size_t bytes, const char* speed_setting, const char* usual_speed);
+  /// The same for arithmetic, at `mflops`. Heat takes up to `slows_percent` of that away.
+  void spend_on_arithmetic(double operations);
   [[nodiscard]] double seconds() const { return seconds_; }
 
  private:

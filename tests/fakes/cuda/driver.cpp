@@ -31,6 +31,12 @@ CUctx_st& Driver::context(CUcontext handle) {
   return *handle;
 }
 
+CUctx_st* Driver::primary_context(CUdevice ordinal) {
+  const auto found = std::ranges::find_if(
+      contexts, [&](const CUctx_st& each) { return each.primary_users > 0 && each.device == &device(ordinal); });
+  return found != contexts.end() ? &*found : nullptr;
+}
+
 CUresult initialised_call(const char* name, const std::function<void()>& body) {
   try {
     if (!driver().is_initialised) breach(CUDA_ERROR_NOT_INITIALIZED, std::string(name) + " before cuInit");

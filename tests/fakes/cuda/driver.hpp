@@ -1,6 +1,7 @@
 // The fake libcuda's state, and the rules that hold for every call.
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <functional>
 #include <list>
@@ -11,6 +12,7 @@
 
 struct CUevent_st {
   std::optional<double> seconds;  ///< Set when the queue gets there.
+  CUctx_st* context = nullptr;
 };
 
 struct CUctx_st {
@@ -21,6 +23,10 @@ struct CUctx_st {
   /// Work runs only when it is waited for, so that a missing wait gives stale data.
   std::deque<std::function<void()>> queue;
   CUresult lasting_error = CUDA_SUCCESS;
+  int primary_users = 0;         ///< 0 unless it is the primary context.
+  accelvitals::Descriptor load;  ///< From its first arithmetic on.
+  /// To those who only ask, work takes its simulated time on the real clock too.
+  std::chrono::steady_clock::time_point busy_until{};
 
   void finish_work();
 };
@@ -37,6 +43,8 @@ struct Driver {
 
   Device& device(CUdevice ordinal);
   CUctx_st& context(CUcontext handle);
+  /// Null if nobody has retained it.
+  CUctx_st* primary_context(CUdevice ordinal);
 };
 
 Driver& driver();

@@ -7,9 +7,6 @@ namespace {
 
 using enum Operation;
 
-constexpr std::array special_registers{"%tid.x", "%ntid.x", "%ctaid.x", "%nctaid.x"};
-constexpr std::size_t most_steps_of_a_thread = 10'000'000;
-
 /// Each operand's bits, the result's first. 0 stands for the bits of the instruction's type.
 struct Form {
   std::string_view name;
@@ -24,10 +21,13 @@ const std::vector<Form>& forms() {
                                      {"cvt.u32", move, {32, 0}},
                                      {"cvt.u64", move, {64, 0}},
                                      {"add", add, {0, 0, 0}},
+                                     {"sub", subtract, {0, 0, 0}},
+                                     {"fma.rn", float_multiply_add, {0, 0, 0, 0}},
                                      {"mad.lo", multiply_add, {0, 0, 0, 0}},
                                      {"mul.wide", multiply_wide, {64, 0, 0}},
                                      {"shl", shift_left, {0, 0, 32}},
                                      {"shr", shift_right, {0, 0, 32}},
+                                     {"and", bit_and, {0, 0, 0}},
                                      {"xor", bit_xor, {0, 0, 0}},
                                      {"or", bit_or, {0, 0, 0}},
                                      {"min", minimum, {0, 0, 0}},
@@ -51,13 +51,15 @@ Strings tokens_of(std::string statement) {
 
 unsigned bits_of(std::string_view type) {
   if (type == ".pred") return 1;
-  if (type == ".u32" || type == ".b32") return 32;
+  if (type == ".u32" || type == ".b32" || type == ".f32") return 32;
   if (type == ".u64" || type == ".b64") return 64;
   throw PtxError("unknown type " + std::string(type));
 }
 
 class KernelParser {
  public:
+  explicit KernelParser(const Module& module) : module_(&module) {}
+
   Kernel parse(std::string_view source) {
     kernel_.name = trim(before(source, "("));
     for (const char* name : special_registers) declare(name, 32);
@@ -111,6 +113,8 @@ class KernelParser {
     if (tokens.at(0) == "bra") {
       instruction.operation = branch;
       branches_.emplace_back(kernel_.code.size(), tokens.at(1));
+    } else if (tokens[0].starts_with("mma.")) {
+      take_matrices(tokens, instruction);
     } else if (tokens[0] != "ret") {
       take_operands(tokens, instruction);
     }
@@ -132,75 +136,24 @@ class KernelParser {
     }
   }
 
+  void take_matrices(const Strings& tokens, Instruction& instruction) {
+    const auto shape = std::ranges::find_if(shapes(), [&](const Shape& each) {
+      return tokens[0] == "mma.sync.aligned." + std::string(each.name) + ".row.col.f32.f16.f16.f32" &&
+             tokens.size() == 1 + each.a_registers + each.b_registers + 2 * each.c_registers;
+    });
+    if (shape == shapes().end() || module_->isa < shape->isa || module_->target < shape->target)
+      throw PtxError("unknown for this version and target: " + join(tokens, " "));
+    instruction.operation = matrix_multiply_add;
+    instruction.shape = &*shape;
+    for (const auto& token : std::span(tokens).subspan(1)) instruction.operands.push_back(slot_of(token, 32));
+  }
+
+  const Module* module_;
   Kernel kernel_;
   std::map<std::string, std::pair<std::size_t, unsigned>> names_;
   std::map<std::string, std::size_t> labels_;
   std::vector<std::pair<std::size_t, std::string>> branches_;
 };
-
-using Registers = std::vector<std::uint64_t>;
-
-std::uint64_t calculate(Operation operation, std::uint64_t a, std::uint64_t b, std::uint64_t c) {
-  switch (operation) {
-    case add:
-    case reduce_add: return a + b;
-    case multiply_add: return a * b + c;
-    case multiply_wide: return a * b;
-    case shift_left: return b < 64 ? a << b : 0;
-    case shift_right: return b < 64 ? a >> b : 0;
-    case bit_xor: return a ^ b;
-    case bit_or:
-    case reduce_or: return a | b;
-    case minimum:
-    case reduce_minimum: return std::min(a, b);
-    case at_least: return a >= b ? 1 : 0;
-    case equal: return a == b ? 1 : 0;
-    case not_equal: return a != b ? 1 : 0;
-    default: return a;
-  }
-}
-
-/// Returns the bytes moved.
-std::size_t access_memory(const Instruction& instruction, Registers& registers, Device& device) {
-  const auto& operands = instruction.operands;
-  const std::size_t width = instruction.bits / 8;
-  const std::size_t count = operands.size() - 1;
-  const CUdeviceptr address =
-      registers[instruction.operation == load ? operands.back() : operands[0]] + instruction.offset;
-  if (address % (width * count) != 0) breach(CUDA_ERROR_MISALIGNED_ADDRESS, "a misaligned access");
-  for (std::size_t index = 0; index < count; ++index) {
-    std::uint64_t word = 0;
-    if (instruction.operation != store) device.load(address + index * width, &word, width);
-    if (instruction.operation == load) {
-      registers[operands[index]] = word;
-      continue;
-    }
-    word = calculate(instruction.operation, registers[operands[index + 1]], word, 0);
-    device.store(address + index * width, &word, width);
-  }
-  return width * count;
-}
-
-std::size_t run_thread(const std::vector<Instruction>& code, Registers& registers, Device& device, bool miscounts) {
-  std::size_t moved = 0;
-  for (std::size_t place = 0, steps = 0; steps < most_steps_of_a_thread; ++steps) {
-    const Instruction& instruction = code[place++];
-    const auto& operands = instruction.operands;
-    if (instruction.guard && registers[*instruction.guard] == 0) continue;
-    if (instruction.operation == leave) return moved;
-    if (instruction.operation == branch) {
-      place = instruction.offset;
-    } else if (instruction.operation >= load) {
-      moved += access_memory(instruction, registers, device);
-    } else {
-      std::uint64_t result = calculate(instruction.operation, registers[operands[1]],
-                                       registers[operands[operands.size() > 2 ? 2 : 1]], registers[operands.back()]);
-      if (miscounts && instruction.operation == bit_xor) result += 1;
-      registers[operands[0]] = result & (~0ULL >> (64 - instruction.bits));
-    }
-  }
-  breach(CUDA_ERROR_LAUNCH_TIMEOUT, "a kernel that does not end");
-}
 
 }  // namespace
 
@@ -213,18 +166,6 @@ Kernel Kernel::bound_to(void** arguments) const {
   return bound;
 }
 
-std::size_t Kernel::run(Device& device, unsigned blocks, unsigned threads) const {
-  const auto faulty_thread = number(device.unit().gpu, "faulty_thread");
-  std::size_t moved = 0;
-  Registers own;
-  for (std::uint64_t index = 0; index < std::uint64_t{blocks} * threads; ++index) {
-    own = registers;
-    std::ranges::copy(std::array<std::uint64_t, 4>{index % threads, threads, index / threads, blocks}, own.begin());
-    moved += run_thread(code, own, device, index == faulty_thread);
-  }
-  return moved;
-}
-
 Module Module::parse(std::string_view ptx) {
   constexpr std::string_view entry = ".visible .entry";
   const Strings head = words(before(ptx, entry));
@@ -234,7 +175,7 @@ Module Module::parse(std::string_view ptx) {
   Module module{
       parse_integer(replace_all(head[1], ".", "")).value_or(0), parse_integer(after(head[3], "sm_")).value_or(0), {}};
   for (auto rest = after(ptx, entry); !rest.empty(); rest = after(rest, entry))
-    module.kernels.push_back(KernelParser().parse(before(rest, entry)));
+    module.kernels.push_back(KernelParser(module).parse(before(rest, entry)));
   return module;
 }
 

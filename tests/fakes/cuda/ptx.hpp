@@ -1,9 +1,11 @@
-// An interpreter for the integer part of PTX. It refuses what it does not know, so no instruction passes unread.
+// An interpreter for the part of PTX that the probes use. It refuses what it does not know, so no instruction passes
+// unread.
 #pragma once
 
 #include <stdexcept>
 
 #include "tests/fakes/cuda/device.hpp"
+#include "tests/fakes/cuda/tensor_core.hpp"
 
 namespace accelvitals::fake {
 
@@ -14,10 +16,13 @@ struct PtxError : std::runtime_error {
 enum class Operation : std::uint8_t {
   move,
   add,
+  subtract,
+  float_multiply_add,
   multiply_add,
   multiply_wide,
   shift_left,
   shift_right,
+  bit_and,
   bit_xor,
   bit_or,
   minimum,
@@ -29,6 +34,7 @@ enum class Operation : std::uint8_t {
   reduce_add,
   reduce_minimum,
   reduce_or,
+  matrix_multiply_add,
   branch,
   leave
 };
@@ -40,6 +46,14 @@ struct Instruction {
   std::optional<std::size_t> guard;
   std::vector<std::size_t> operands;
   std::uint64_t offset = 0;  ///< Of an address, or the place that a branch goes to.
+  const Shape* shape = nullptr;
+};
+
+constexpr std::array special_registers{"%tid.x", "%ntid.x", "%ctaid.x", "%nctaid.x", "%smid"};
+
+struct Cost {
+  std::size_t bytes = 0;
+  double operations = 0;  ///< Of floating point.
 };
 
 struct Kernel {
@@ -50,8 +64,8 @@ struct Kernel {
 
   /// Takes the arguments' values, which need not outlive the launch call.
   [[nodiscard]] Kernel bound_to(void** arguments) const;
-  /// Runs every thread in turn, and returns the bytes that they moved.
-  std::size_t run(Device& device, unsigned blocks, unsigned threads) const;
+  /// Runs every warp in turn. The blocks go round the multiprocessors.
+  Cost run(Device& device, unsigned blocks, unsigned threads) const;
 };
 
 struct Module {

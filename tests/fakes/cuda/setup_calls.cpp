@@ -1,6 +1,7 @@
 // The fake libcuda's devices, contexts, modules, launches and events.
 #include <dlfcn.h>
 
+#include <cmath>
 #include <cstring>
 
 #include "base/format.hpp"
@@ -112,6 +113,11 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     };
     switch (attribute) {
       case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return answer("multiprocessors", "2");
+      case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+      case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+        answer("capability", "90");
+        *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? *value / 10 : *value % 10;
+        return;
       case CU_DEVICE_ATTRIBUTE_INTEGRATED: return answer("integrated", "0");
       case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE: return answer("compute_mode", "0");
       case CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_SUPPORTED: return answer("gpudirect_rdma", "1");
@@ -160,6 +166,25 @@ CUresult cuCtxDestroy_v2(CUcontext handle) {
     device.release_all_of(handle);
     if (driver().current == handle) driver().current = nullptr;
     driver().contexts.remove_if([&](const CUctx_st& each) { return &each == handle; });
+  });
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* handle, CUdevice device) {
+  return initialised_call(__func__, [&] {
+    *handle = driver().primary_context(device);
+    if (*handle == nullptr) {
+      *handle = &driver().contexts.emplace_back();
+      (*handle)->device = &driver().device(device);
+      journal(text("open {}", driver().device(device).unit().gpu));
+    }
+    ++(*handle)->primary_users;
+  });
+}
+
+CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
+  return initialised_call(__func__, [&] {
+    CUctx_st& context = driver().context(driver().primary_context(device));
+    if (--context.primary_users == 0) cuCtxDestroy_v2(&context);
   });
 }
 
@@ -217,17 +242,22 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y,
     if (std::ranges::none_of(context.modules, holds)) breach(CUDA_ERROR_INVALID_HANDLE, "another context's kernel");
     if (blocks == 0 || threads == 0 || threads > 1024 || blocks_y * blocks_z * threads_y * threads_z != 1)
       breach(CUDA_ERROR_INVALID_VALUE, "a bad grid");
-    context.queue.emplace_back([&device = *context.device, bound = kernel->bound_to(arguments), blocks, threads] {
+    context.queue.emplace_back([&context, bound = kernel->bound_to(arguments), blocks, threads] {
+      Device& device = *context.device;
       const auto nanoseconds = [&] { return static_cast<std::uint64_t>(device.seconds() * 1e9); };
       const std::uint64_t start = nanoseconds();
-      device.spend(bound.run(device, blocks, threads), "memory_gbps", "3000");
+      const Cost cost = bound.run(device, blocks, threads);
+      device.spend(cost.bytes, "memory_gbps", "3000");
+      if (cost.operations > 0 && !context.load) context.load = begin_load(device.unit().gpu);
+      if (cost.operations > 0) device.spend_on_arithmetic(cost.operations);
       if (driver().listener != nullptr) driver().listener(bound.name.c_str(), start, nanoseconds());
     });
   });
 }
 
 CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
-  return context_call(__func__, [&](CUctx_st& context) { *event = &context.events.emplace_back(); });
+  return context_call(__func__,
+                      [&](CUctx_st& context) { *event = &context.events.emplace_back(std::nullopt, &context); });
 }
 
 CUresult cuEventRecord(CUevent event, CUstream /*stream*/) {
@@ -236,6 +266,19 @@ CUresult cuEventRecord(CUevent event, CUstream /*stream*/) {
       breach(CUDA_ERROR_INVALID_HANDLE, "another context's event");
     event->seconds.reset();
     context.queue.emplace_back([event, &context] { event->seconds = context.device->seconds(); });
+  });
+}
+
+CUresult cuEventQuery(CUevent event) {
+  return initialised_call(__func__, [&] {
+    CUctx_st& context = driver().context(event->context);
+    const auto start = std::chrono::steady_clock::now();
+    if (!context.queue.empty()) {
+      const double before = context.device->seconds();
+      context.finish_work();
+      context.busy_until = start + std::chrono::microseconds(std::lround(1e6 * (context.device->seconds() - before)));
+    }
+    if (start < context.busy_until) throw Refusal{CUDA_ERROR_NOT_READY};
   });
 }
 

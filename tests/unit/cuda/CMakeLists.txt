@@ -1,1 +1,1 @@
-add_unit_test(cuda SOURCES judge_test.cpp LINK cuda_judge base nlohmann_json::nlohmann_json)
+add_unit_test(cuda SOURCES judge_test.cpp load_test.cpp LINK cuda_judge base nlohmann_json::nlohmann_json)

@@ -1,0 +1,227 @@
+#include "cuda/gather/load.hpp"
+
+#include <deque>
+#include <random>
+#include <set>
+#include <thread>
+
+#include "base/format.hpp"
+#include "cuda/gather/interruption.hpp"
+#include "cuda/gather/load_watch.hpp"
+#include "cuda/judge/judge.hpp"
+#include "cuda/judge/trials.hpp"
+
+namespace accelvitals::cuda {
+namespace {
+
+using namespace nvidia;
+using namespace std::chrono_literals;
+
+/// All GPUs work on the same operands for this long, so that a slow one is compared with the others too.
+constexpr Duration epoch_length = 1s;
+constexpr std::int64_t self_test_epoch = -1;
+/// After this, the wait for a round is a call of its own, which the daemon can pin on the GPU.
+constexpr Duration longest_round = 5s;
+
+/// One thread drives all GPUs, so that every call is a step that names its GPU.
+class Load {
+ public:
+  Load(const Gathering& gathering, DriverSession& session, const GpuClaims& claims, LoadFacts& facts)
+      : gathering_(&gathering), session_(&session), claims_(&claims), facts_(&facts) {}
+
+  void prepare() {
+    gathering_->run.announce("the self-test of the load");
+    for (std::size_t index = 0; index < facts_->gpus.size(); ++index) members_.emplace_back(index, facts_->gpus[index]);
+    for_each_running([&](Member& member) { self_test(member); });
+    close_trials(0);
+    for_each_running([&](Member& member) {
+      member.gpu->was_self_tested = true;
+      Effort& effort = efforts_[member.gpu->model];
+      effort = member.load->sufficient_effort(effort);
+      member.watch.emplace(*claims_, session_->device(member.gpu->target), facts_->length, *member.gpu);
+    });
+  }
+
+  void run() {
+    start_ = now();
+    while (elapsed() < facts_->length && !must_stop() && std::ranges::any_of(members_, &Member::is_running)) {
+      for_each_running([&](Member& member) {
+        if (!member.epoch) queue(member, elapsed() / epoch_length);
+      });
+      close_trials(elapsed() / epoch_length);
+      watch_one();
+      show_progress();
+      for (Member* member : wait_for_rounds()) attempt(*member, [&] { collect(*member); });
+    }
+    const bool has_lasted = !must_stop();
+    for_each_running([&](Member& member) {
+      if (member.epoch) collect(member);
+      member.watch->record(elapsed(), *member.load);
+    });
+    close_trials(INT64_MAX);
+    for (Member& member : members_) member.gpu->has_finished = has_lasted && member.is_running;
+    facts_->has_ended = true;
+    gathering_->checkpoint();  // destroying a context can hang
+    session_->work_on({"load"});
+  }
+
+ private:
+  struct Member {
+    Member(std::size_t its_index, GpuUnderLoad& its_gpu) : index(its_index), gpu(&its_gpu) {}
+
+    std::size_t index;
+    GpuUnderLoad* gpu;
+    bool is_running = true;
+    std::optional<GpuLoad> load;
+    std::optional<LoadWatch> watch;
+    std::optional<std::int64_t> epoch;  ///< Of the round that is under way.
+    Instant queued_at{};
+    std::set<unsigned> sms;
+  };
+  /// The epoch, the operands and the model.
+  using TrialKey = std::tuple<std::int64_t, Operands, std::string>;
+
+  [[nodiscard]] Duration elapsed() const { return now() - start_; }
+  [[nodiscard]] std::uint64_t seed_of(std::int64_t epoch) const { return seed_ + static_cast<std::uint64_t>(epoch); }
+  [[nodiscard]] bool must_stop() const {
+    return std::ranges::any_of(facts_->gpus, [](const auto& gpu) { return gpu.has_overheated || gpu.has_job; });
+  }
+
+  template <class Step>
+  void attempt(Member& member, Step step) {
+    session_->work_on(member.gpu->target.key("load"));
+    member.gpu->interruption = interruption_of(step);
+    if (!member.gpu->interruption && member.gpu->damage.cells == 0) return;
+    member.is_running = false;
+    gathering_->checkpoint();
+  }
+  template <class Step>
+  void for_each_running(Step step) {
+    for (Member& member : members_) {
+      if (member.is_running) attempt(member, [&] { step(member); });
+    }
+  }
+
+  void self_test(Member& member) {
+    const GpuLoad& load = member.load.emplace(session_->load_cuda(), static_cast<int>(member.index));
+    NvmlDevice device = session_->device(member.gpu->target);
+    member.gpu->model = text("{} (sm_{})", device.label(device.nvml().model), load.capability());
+    member.gpu->method = load.arithmetic().name();
+    queue(member, self_test_epoch);
+    collect(member);
+  }
+
+  void queue(Member& member, std::int64_t epoch) {
+    member.load->queue_round(seed_of(epoch), efforts_[member.gpu->model]);
+    member.epoch = epoch;
+    member.queued_at = now();
+  }
+
+  void collect(Member& member) {
+    const std::int64_t epoch = *std::exchange(member.epoch, std::nullopt);
+    const GpuLoad::Round round = member.load->finish_round();
+    member.gpu->damage = round.damage;
+    for (const Operands kind : {Operands::whole, Operands::random}) {
+      Trial& trial = trial_for(member, epoch, kind);
+      const std::span results = round.results.at(static_cast<std::size_t>(kind));
+      for (std::size_t first = 0; first < results.size(); first += warp_size) {
+        add_answer(trial, member.index, digest_of(results.subspan(first, warp_size)), results[first].sm);
+        member.sms.insert(results[first].sm);
+      }
+    }
+    member.gpu->sms_used = member.sms.size();
+  }
+
+  Trial& trial_for(const Member& member, std::int64_t epoch, Operands kind) {
+    const std::string& model = member.gpu->model;
+    const auto [entry, is_new] = trials_.try_emplace({epoch, kind, model}, Trial{(epoch + 1) * epoch_length});
+    const Arithmetic& arithmetic = member.load->arithmetic();
+    if (is_new && kind == Operands::whole)
+      entry->second.expected = arithmetic.expected(arithmetic.make_operands(kind, seed_of(epoch)), efforts_[model]);
+    return entry->second;
+  }
+
+  /// Those before `epoch` that no GPU still works on.
+  void close_trials(std::int64_t epoch) {
+    for (const Member& member : members_) {
+      if (member.is_running && member.epoch) epoch = std::min(epoch, *member.epoch);
+    }
+    while (!trials_.empty() && std::get<0>(trials_.begin()->first) < epoch) {
+      Trial trial = std::move(trials_.extract(trials_.begin()).mapped());
+      // A GPU that is known to be faulty must not cast doubt on another.
+      std::erase_if(trial.answers, [&](const Answer& answer) { return !members_[answer.gpu].is_running; });
+      const auto rulings = rule_on(trial);
+      if (rulings.empty()) continue;
+      for (const auto& [index, ruling] : rulings) members_[index].is_running = false;
+      facts_->disputes.push_back(std::move(trial));
+      gathering_->checkpoint();
+    }
+  }
+
+  /// NVML is slow, so no more than one GPU is read before the others get their next round.
+  void watch_one() {
+    for (std::size_t tried = 0; tried < members_.size(); ++tried) {
+      Member& member = members_[next_to_watch_++ % members_.size()];
+      if (member.is_running && member.watch->is_due(elapsed()))
+        return attempt(member, [&] { member.watch->look(elapsed(), *member.load); });
+    }
+  }
+
+  std::vector<Member*> wait_for_rounds() {
+    std::vector<Member*> done;
+    session_->work_on({"load"});
+    session_->load_cuda().library.as_one_step("cuEventQuery", [&] {
+      for (const Instant end = now() + 50ms; now() < end; std::this_thread::sleep_for(1ms)) {
+        for (Member& member : members_) {
+          if (member.is_running && (now() > member.queued_at + longest_round || member.load->is_round_done()))
+            done.push_back(&member);
+        }
+        if (!done.empty()) return;
+      }
+    });
+    return done;
+  }
+
+  void show_progress() {
+    if (elapsed() < next_progress_) return;
+    next_progress_ += std::clamp<Duration>(facts_->length / 20, 2s, 1min);
+    std::optional<unsigned> hottest;
+    double slowest = HUGE_VAL;
+    std::size_t running = 0;
+    for (const Member& member : members_) {
+      if (!member.is_running) continue;
+      ++running;
+      if (!member.gpu->samples.empty()) hottest = std::max(hottest, member.gpu->samples.back().celsius);
+      slowest = std::min(slowest, member.load->operations().speed_since({}));
+    }
+    if (running == 0) return;
+    std::string words =
+        text("{} of {} under load, {}", duration_text(std::chrono::floor<std::chrono::seconds>(elapsed())),
+             duration_text(facts_->length), counted(running, "GPU"));
+    if (running < members_.size()) words += text(", {} stopped after a fault", members_.size() - running);
+    if (hottest) words += text(", hottest {} C, slowest {}", *hottest, flops_text(slowest));
+    gathering_->run.announce(words.c_str());
+  }
+
+  const Gathering* gathering_;
+  DriverSession* session_;
+  const GpuClaims* claims_;
+  LoadFacts* facts_;
+  std::uint64_t seed_ = std::random_device{}();
+  std::deque<Member> members_;
+  std::map<std::string, Effort> efforts_;  ///< By model.
+  std::map<TrialKey, Trial> trials_;
+  Instant start_{};
+  Duration next_progress_{};
+  std::size_t next_to_watch_ = 0;
+};
+
+}  // namespace
+
+void keep_under_load(const Gathering& gathering, DriverSession& session, const GpuClaims& claims, LoadFacts& facts) {
+  Load load(gathering, session, claims, facts);
+  load.prepare();
+  load.run();
+}
+
+}  // namespace accelvitals::cuda

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cuda/load_facts.hpp"
+#include "support/gathering.hpp"
+#include "support/nvidia/gpu_claims.hpp"
+
+namespace accelvitals::cuda {
+
+/// Self-tests the kernels, then keeps all of `facts.gpus` busy together for `facts.length`. The caller has claimed
+/// them, and they are CUDA's ordinals in this order. A GPU drops out at its first fault; heat or a job ends the whole.
+void keep_under_load(const Gathering& gathering, nvidia::DriverSession& session, const nvidia::GpuClaims& claims,
+                     LoadFacts& facts);
+
+}  // namespace accelvitals::cuda

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cuda/gather/gpu_load.hpp"
+#include "support/nvidia/gpu_claims.hpp"
+
+namespace accelvitals::cuda {
+
+/// Reads from NVML what explains a GPU's speed, and what must end the load. Make it once the load has its memory.
+class LoadWatch {
+ public:
+  LoadWatch(const nvidia::GpuClaims& claims, const nvidia::NvmlDevice& device, Duration length, GpuUnderLoad& gpu);
+
+  [[nodiscard]] bool is_due(Duration at) const { return at >= next_look_; }
+  void look(Duration at, const GpuLoad& load);
+  /// Adds a sample, however young the last one is.
+  void record(Duration at, const GpuLoad& load);
+
+ private:
+  const nvidia::GpuClaims* claims_;
+  nvidia::NvmlDevice device_;
+  GpuUnderLoad* gpu_;
+  nvidia::Occupancy alone_;
+  Duration sample_period_;
+  Duration next_look_{};
+  std::optional<unsigned> celsius_;
+};
+
+}  // namespace accelvitals::cuda

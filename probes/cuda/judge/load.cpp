@@ -1,0 +1,152 @@
+// The part that keeps GPUs under load: why each one stopped, if it did.
+#include "base/format.hpp"
+#include "cuda/judge/checks.hpp"
+#include "cuda/judge/load_speed.hpp"
+#include "cuda/judge/trials.hpp"
+#include "cuda/reasons.hpp"
+#include "model/nvidia/cuda_errors.hpp"
+
+namespace accelvitals::cuda {
+namespace {
+
+using namespace nvidia;
+
+Finding test_is_invalid(const GpuUnderLoad& gpu, std::string_view why) {
+  return found(
+             reasons::load_test_invalid, gpu.target.key("load"),
+             text("The load test does not work on GPU {}: {}. That is a fault of accelvitals, and says nothing of the "
+                  "GPU.",
+                  gpu.target.address, why),
+             "Report this to the accelvitals project, with the output of `accelvitals check --load 1s -v`. Meanwhile, "
+             "use `dcgmi diag -r 3`.")
+      .with("model", gpu.model)
+      .with("method", gpu.method);
+}
+
+std::string sms_text(const std::vector<unsigned>& sms, std::size_t used) {
+  if (sms.size() >= used && used > 1) return text("all its {} SMs", used);
+  Strings numbers;
+  for (const unsigned sm : sms) numbers.push_back(sm == UINT32_MAX ? "unknown" : std::to_string(sm));
+  return (sms.size() == 1 ? "SM " : "SMs ") + list_in_prose(numbers);
+}
+
+Finding judge_ruling(const GpuUnderLoad& gpu, const Trial& trial, const Ruling& ruling) {
+  const Key key = gpu.target.key("load");
+  const std::string when =
+      trial.at == Duration(0) ? "in the self-test" : text("after {} under load", duration_text(trial.at));
+  if (ruling.kind == Ruling::Kind::own_fault)
+    return test_is_invalid(gpu, text("{}, no SM of any GPU of this model gave the host's answer", when));
+  if (ruling.kind == Ruling::Kind::undecided) {
+    return found(
+        reasons::results_differ, key,
+        text("GPU {} and another of its model gave different results for the same numbers, {}. One of them is wrong.",
+             key.device, when),
+        "Drain the node. Run NVIDIA's field diagnostic on both GPUs, or test each beside a third one.");
+  }
+  const std::string sms = sms_text(ruling.sms, gpu.sms_used);
+  return found(reasons::wrong_result, key,
+               text("GPU {} computed wrong results on {}, {}, with no error.", key.device, sms, when),
+               fix_for_wrong_data)
+      .with("sms", sms)
+      .with("compared_with", trial.expected ? "the host's exact answer" : "other SMs and GPUs")
+      .with("method", gpu.method);
+}
+
+std::optional<Finding> judge_wrong_data(std::size_t place, const LoadFacts& facts) {
+  const GpuUnderLoad& gpu = facts.gpus[place];
+  for (const Trial& trial : facts.disputes) {
+    const auto rulings = rule_on(trial);
+    if (const auto own = rulings.find(place); own != rulings.end()) return judge_ruling(gpu, trial, own->second);
+  }
+  if (gpu.damage.cells == 0) return std::nullopt;
+  return found(
+      reasons::wrong_result, gpu.target.key("load"),
+      text("Under load, the memory of GPU {} returns wrong data: {}.", gpu.target.address, describe(gpu.damage)),
+      fix_for_wrong_data);
+}
+
+/// The GPUs that were under load when they gave this error. One GPU's fatal error can end all contexts of a process.
+Strings hit_by(const CudaFailure& error, const LoadFacts& facts) {
+  Strings addresses;
+  for (const GpuUnderLoad& gpu : facts.gpus) {
+    if (gpu.was_self_tested && gpu.interruption && gpu.interruption->call && gpu.interruption->call->code == error.code)
+      addresses.push_back(gpu.target.address);
+  }
+  return addresses;
+}
+
+/// A second try would take as long again, and need not meet the same fault.
+Finding judge_without_retry(const Interruption& stop, const LoadFacts& facts, const Key& key) {
+  if (stop.call && cuda_code(stop.call->code).blame == CudaCode::Blame::contention)
+    return found(reasons::not_run, key, text("Not tested, since {}.", stop.call->describe()));
+  return judge_interruption(stop, facts.access, key).as(Onset::at_once);
+}
+
+void add_interrupted(Judgement& judgement, const GpuUnderLoad& gpu, const LoadFacts& facts) {
+  const Interruption& stop = *gpu.interruption;
+  Finding finding = judge_without_retry(stop, facts, gpu.target.key("load"));
+  if (!stop.call || finding.status != Status::fail) return add_deep(judgement, finding);
+  // The model is known once the GPU has a context and has compiled the kernels.
+  const bool is_kernel_proven = std::ranges::any_of(
+      facts.gpus, [&](const GpuUnderLoad& other) { return other.was_self_tested && other.model == gpu.model; });
+  if (finding.is(reasons::jit_failed) || (!gpu.model.empty() && !is_kernel_proven))
+    return add_deep(judgement, test_is_invalid(gpu, stop.call->describe()));
+  if (gpu.model.empty())
+    return add_deep(judgement,
+                    found(reasons::not_run, finding.key, text("Not tested, since {}.", stop.call->describe())));
+  const Strings hit = hit_by(*stop.call, facts);
+  if (hit.size() < 2 || !gpu.was_self_tested) return add_deep(judgement, finding);
+
+  add_deep(judgement, found(reasons::not_run, finding.key, "Its load ended with an error that other GPUs gave too."));
+  if (hit.front() != gpu.target.address) return;
+  add_deep(judgement, found(reasons::kernel_failed, {"load"},
+                            text("Under load, {} on GPUs {}. One of them may have caused it.", stop.call->describe(),
+                                 list_in_prose(hit)),
+                            "The Xid in `dmesg` names the GPU. Reset it, and have it replaced if this comes back.")
+                          .as(Onset::at_once));
+}
+
+Finding judge_early_end(const GpuUnderLoad& gpu, const LoadFacts& facts) {
+  const Key key = gpu.target.key("load");
+  if (gpu.has_overheated) {
+    return found(reasons::overheated, key,
+                 text("Under load, GPU {} reached {} C, where {} C is dangerous. The load was stopped.", key.device,
+                      gpu.peak_celsius.value_or(0), gpu.dangerous_celsius),
+                 fix_for_heat);
+  }
+  const auto taken = std::ranges::find_if(facts.gpus, &GpuUnderLoad::has_job);
+  if (taken == facts.gpus.end())
+    return found(reasons::not_run, key, "The load was stopped, since another GPU was too hot.");
+  return found(reasons::gpu_busy, key,
+               text("The load was stopped, since a job appeared on GPU {}.", taken->target.address));
+}
+
+void add_gpu_under_load(Judgement& judgement, std::size_t place, const LoadFacts& facts, const Options& options) {
+  const GpuUnderLoad& gpu = facts.gpus[place];
+  if (auto wrong = judge_wrong_data(place, facts)) return add_deep(judgement, std::move(*wrong));
+  if (!facts.has_ended) return;
+  if (facts.interruption) {
+    return add_deep(judgement, found(reasons::not_run, gpu.target.key("load"),
+                                     text("CUDA did not start: {}", describe(*facts.interruption, facts.access))));
+  }
+  if (gpu.interruption && !gpu.has_overheated) return add_interrupted(judgement, gpu, facts);
+  append(judgement.metrics, metrics_of(gpu));
+  if (!gpu.has_finished) return add_deep(judgement, judge_early_end(gpu, facts));
+  judgement.add(judge_load_speed(gpu, facts, options.floors));
+}
+
+}  // namespace
+
+Judgement judge(const LoadFacts& facts, const Options& options) {
+  Judgement judgement;
+  for (const auto& [target, obstacle] : facts.unclaimed)
+    add_deep(judgement, finding_for(obstacle, facts.access, target.key("load")));
+  for (std::size_t place = 0; place < facts.gpus.size(); ++place) add_gpu_under_load(judgement, place, facts, options);
+  // This ends a failure that named no GPU.
+  if (!facts.gpus.empty() && facts.unclaimed.empty() && std::ranges::all_of(facts.gpus, &GpuUnderLoad::has_finished))
+    add_deep(judgement, passed({"load"}, "The load ran to its end."));
+  if (facts.all_reduce) add_all_reduce(judgement, *facts.all_reduce, facts, options.floors.all_reduce);
+  return judgement;
+}
+
+}  // namespace accelvitals::cuda

@@ -1,0 +1,187 @@
+#include "cuda/judge/load_speed.hpp"
+
+#include <span>
+
+#include "base/format.hpp"
+#include "cuda/judge/checks.hpp"
+#include "cuda/reasons.hpp"
+
+namespace accelvitals::cuda {
+namespace {
+
+using namespace nvidia;
+using Samples = std::span<const LoadSample>;
+
+constexpr double least_share_under_load = 0.9;
+constexpr double settled_celsius_a_minute = 2;
+constexpr Duration always_settled = std::chrono::minutes(5);
+
+std::optional<double> mean_of(Samples samples, std::optional<unsigned> LoadSample::* reading, double unit = 1) {
+  double sum = 0;
+  double count = 0;
+  for (const LoadSample& sample : samples) {
+    sum += (sample.*reading).value_or(0);
+    count += sample.*reading ? 1 : 0;
+  }
+  return count > 0 ? std::optional(sum / count / unit) : std::nullopt;
+}
+
+bool has_settled(Samples late) {
+  if (late.back().at >= always_settled) return true;
+  const auto earlier = mean_of(late.first(late.size() / 2), &LoadSample::celsius);
+  const auto later = mean_of(late.subspan(late.size() / 2), &LoadSample::celsius);
+  const double minutes = std::chrono::duration<double>(late.back().at - late.front().at).count() / 60 / 2;
+  return earlier && later && *later - *earlier <= settled_celsius_a_minute * minutes;
+}
+
+struct Sibling {
+  const GpuUnderLoad* gpu;
+  LoadFigures figures;
+};
+
+/// The like GPU of median speed, or the faster of the middle two.
+std::optional<Sibling> typical_sibling(const GpuUnderLoad& gpu, const LoadFacts& facts, double LoadFigures::* speed) {
+  std::vector<Sibling> others;
+  for (const GpuUnderLoad& other : facts.gpus) {
+    if (&other != &gpu && other.has_finished && other.model == gpu.model) others.push_back({&other, figures_of(other)});
+  }
+  if (others.empty()) return std::nullopt;
+  std::ranges::sort(others, {}, [&](const Sibling& each) { return each.figures.*speed; });
+  return others[others.size() / 2];
+}
+
+struct LikelyCause {
+  std::string words;
+  std::string fix;
+  Action action = Action::service_hardware;
+};
+
+LikelyCause cause_of_slowness(const GpuUnderLoad& gpu, const LoadFigures& own, const std::optional<Sibling>& sibling) {
+  const std::string& address = gpu.target.address;
+  if ((own.slowdowns & (ml::slowdown_software_thermal | ml::slowdown_hardware_thermal)) != 0)
+    return {"It is too hot (thermal throttling).", fix_for_heat};
+  if ((own.slowdowns & ml::harmful_slowdowns) != 0) {
+    return {"The board throttles it (HW Slowdown or HW Power Brake).",
+            "Look for a failed or overloaded power supply in the BMC's event log (`ipmitool sel elist`)."};
+  }
+  if (sibling && gpu.milliwatt_limit && gpu.milliwatt_limit < sibling->gpu->milliwatt_limit) {
+    const unsigned usual = *sibling->gpu->milliwatt_limit / 1000;
+    return {text("Its power limit is {} W, and theirs is {} W.", *gpu.milliwatt_limit / 1000, usual),
+            text("Run `nvidia-smi -i {} -pl {}`.", address, usual), Action::fix_software};
+  }
+  const bool has_low_clock = sibling && own.megahertz && *own.megahertz < 0.95 * sibling->figures.megahertz.value_or(0);
+  if ((own.slowdowns & ml::slowdown_power_cap) != 0 && (has_low_clock || !sibling)) {
+    return {"Its power limit holds its clock down (SW Power Cap).",
+            text("Check its limit with `nvidia-smi -q -d POWER -i {}`, and its cooling. A hot chip needs more power.",
+                 address)};
+  }
+  if (has_low_clock) {
+    return {text("Its clock is {:.0f} MHz, and theirs is {:.0f} MHz. It may be locked.", *own.megahertz,
+                 *sibling->figures.megahertz),
+            text("Run `nvidia-smi -i {0} -rgc` and `nvidia-smi -i {0} -rac`.", address), Action::fix_software};
+  }
+  return {"Its temperature, power and clock do not explain that.",
+          text("Compare `nvidia-smi -q -i {}` with a good GPU's. Reset it, and have it replaced if it stays slow.",
+               address)};
+}
+
+/// One of the two speeds of a GPU.
+struct Speed {
+  double LoadFigures::* figure;
+  double Options::Floors::* floor;
+  const char* key;
+  const char* verb;
+  std::string (*text_of)(double);
+};
+
+constexpr std::array load_speeds{
+    Speed{&LoadFigures::operations_a_second, &Options::Floors::arithmetic, "load_tflops", "computes", flops_text},
+    Speed{&LoadFigures::bytes_a_second, &Options::Floors::memory, "load_memory_gb_per_second", "moves its memory",
+          speed_text}};
+
+std::optional<Finding> judge_one_speed(const GpuUnderLoad& gpu, const LoadFigures& own, const LoadFacts& facts,
+                                       const Speed& speed, double floor) {
+  const auto sibling = typical_sibling(gpu, facts, speed.figure);
+  const double reached = own.*speed.figure;
+  const auto too_slow = [&](const Reason& reason, const std::string& yardstick) {
+    const LikelyCause cause = cause_of_slowness(gpu, own, sibling);
+    return found(reason, gpu.target.key("load"),
+                 text("Under load, GPU {} {} at {}, {}. {}", gpu.target.address, speed.verb, speed.text_of(reached),
+                      yardstick, cause.words),
+                 cause.fix)
+        .as(cause.action);
+  };
+  if (reached < floor)
+    return too_slow(reasons::speed_below_floor, text("where expect.{} asks for {}", speed.key, speed.text_of(floor)));
+  const double usual = sibling ? sibling->figures.*speed.figure : 0;
+  if (!own.has_settled || !sibling || reached > least_share_under_load * usual * (1 + 1e-4)) return std::nullopt;
+  return too_slow(reasons::gpu_slow, text("{:.0f}% slower than the others of its model", 100 * (1 - reached / usual)));
+}
+
+std::string whole_text(const std::optional<double>& value) { return value ? text("{:.0f}", *value) : ""; }
+
+}  // namespace
+
+std::string flops_text(double operations_a_second) { return text("{:.4g} TFLOPS", operations_a_second / 1e12); }
+
+LoadFigures figures_of(const GpuUnderLoad& gpu) {
+  if (gpu.samples.empty()) return {};
+  const Samples late = Samples(gpu.samples).subspan((gpu.samples.size() - 1) / 2);
+  const LoadSample& last = late.back();
+  // In a very short load, no round may have ended in the second half.
+  const LoadSample first = last.operations.seconds > late.front().operations.seconds ? late.front() : LoadSample{};
+  LoadFigures figures{.operations_a_second = last.operations.speed_since(first.operations),
+                      .bytes_a_second = last.bytes.speed_since(first.bytes),
+                      .watts = mean_of(late, &LoadSample::milliwatts, 1000),
+                      .megahertz = mean_of(late, &LoadSample::megahertz),
+                      .has_settled = has_settled(late)};
+  for (ml::Count bit = 1; bit <= ml::slowdown_power_brake; bit *= 2) {
+    const auto seen = std::ranges::count_if(late, [&](const LoadSample& each) { return (each.slowdowns & bit) != 0; });
+    if (4 * seen >= std::ssize(late)) figures.slowdowns |= bit;
+  }
+  return figures;
+}
+
+std::vector<Metric> metrics_of(const GpuUnderLoad& gpu) {
+  if (gpu.samples.empty()) return {};
+  const LoadFigures figures = figures_of(gpu);
+  Pairs labels{{"device", gpu.target.address}};
+  if (gpu.target.is_instance()) labels.emplace_back("mig_instance", gpu.target.uuid);
+  std::vector<Metric> metrics;
+  const auto add = [&](const char* name, const char* help, std::optional<double> value, double unit = 1) {
+    if (value) metrics.push_back({name, help, *value * unit, labels});
+  };
+  add("load_operations_per_second", "Under --load, the GPU's floating-point operations.", figures.operations_a_second);
+  add("load_memory_bytes_per_second", "Under --load, the GPU's memory bandwidth.", figures.bytes_a_second);
+  add("load_peak_temperature_celsius", "Under --load, the GPU's highest temperature.", gpu.peak_celsius);
+  add("load_power_watts", "Under --load, the GPU's mean power.", figures.watts);
+  add("load_sm_clock_hertz", "Under --load, the GPU's mean clock.", figures.megahertz, 1e6);
+  return metrics;
+}
+
+Finding judge_load_speed(const GpuUnderLoad& gpu, const LoadFacts& facts, const Options::Floors& floors) {
+  const LoadFigures own = figures_of(gpu);
+  const bool is_throttled = (own.slowdowns & ml::harmful_slowdowns) != 0;
+  Finding finding =
+      passed(gpu.target.key("load"),
+             text("All results are right after {} on {}, at {} and {}.{}{}", duration_text(facts.length),
+                  counted(gpu.sms_used, "SM"), flops_text(own.operations_a_second), speed_text(own.bytes_a_second),
+                  own.has_settled ? "" : " Its temperature had not settled, so its speed was not compared.",
+                  is_throttled ? " It was throttled for heat or power." : ""));
+  for (const Speed& speed : load_speeds) {
+    auto slow = judge_one_speed(gpu, own, facts, speed, floors.*speed.floor);
+    if (slow && slow->status > finding.status) finding = std::move(*slow);
+  }
+  // A short or throttled run does not disprove what a longer one found.
+  if (finding.is_problem() || (own.has_settled && !is_throttled)) finding.condition = Condition::deep;
+  return std::move(finding)
+      .with("method", gpu.method)
+      .with("operations_per_second", whole_text(own.operations_a_second))
+      .with("bytes_per_second", whole_text(own.bytes_a_second))
+      .with("peak_celsius", whole_text(gpu.peak_celsius))
+      .with("watts", whole_text(own.watts))
+      .with("sm_megahertz", whole_text(own.megahertz))
+      .with("throttle_reasons", text("{:#x}", own.slowdowns));
+}
+
+}  // namespace accelvitals::cuda

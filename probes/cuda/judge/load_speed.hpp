@@ -1,0 +1,24 @@
+// The figures of a GPU that has been under load, and whether they are good enough.
+#pragma once
+
+#include "cuda/load_facts.hpp"
+#include "model/judgement.hpp"
+
+namespace accelvitals::cuda {
+
+/// Over the second half of the load, when clocks have left their boost.
+struct LoadFigures {
+  double operations_a_second = 0;
+  double bytes_a_second = 0;
+  std::optional<double> watts{};
+  std::optional<double> megahertz{};
+  nvidia::ml::Count slowdowns = 0;  ///< The reasons that a quarter of the samples or more show.
+  bool has_settled = false;         ///< Its temperature no longer rises.
+};
+
+LoadFigures figures_of(const GpuUnderLoad& gpu);
+std::vector<Metric> metrics_of(const GpuUnderLoad& gpu);
+/// For a GPU that has finished with right results.
+Finding judge_load_speed(const GpuUnderLoad& gpu, const LoadFacts& facts, const Options::Floors& floors);
+
+}  // namespace accelvitals::cuda
