@@ -13,7 +13,7 @@ class Endpoints {
             const std::string& web_config, const Log& log);
   ~Endpoints();
 
-  /// For the log: "https://0.0.0.0:19405/health and http://127.0.0.1:19406/readyz".
+  /// For the log: "https://0.0.0.0:19405/health and http://127.0.0.1:19407/readyz".
   [[nodiscard]] std::string urls() const;
   /// Whether every server's thread has done some work since the last call.
   bool made_progress();

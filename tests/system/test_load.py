@@ -1,6 +1,7 @@
 """`check --load` on simulated GPUs, which run the kernels' PTX: right and wrong results, and speed."""
 import re
 import subprocess
+import time
 
 import pytest
 
@@ -39,9 +40,10 @@ def test_each_generation_gives_the_hosts_answer_and_assembles(node, capability, 
             subprocess.run([ptxas, f"-arch=sm_{target}", "load.ptx", "-o", "load.cubin"], cwd=node.folder, check=True)
 
 
-def test_all_gpus_are_under_load_together(node):
+def test_all_gpus_are_under_load_together_for_as_long_as_asked(node):
     gpus = Simulation(node, count=5, mflops=10)
-    assert set(outcomes(load(node)).values()) == {"pass"}
+    start = time.monotonic()
+    assert set(outcomes(load(node, seconds=5)).values()) == {"pass"} and time.monotonic() >= start + 5
     journal = gpus.journal("load", "close")
     first = journal.index(next(line for line in journal if line.startswith("load")))
     assert sorted(journal[first:first + 5]) == [f"load {index}" for index in range(5)]
@@ -66,6 +68,14 @@ def test_wrong_result_names_the_gpu_and_the_sm(node, count, fault, words):
     report = load(node, seconds=4 if "bad_after_ms" in fault else 1)
     report.blames("wrong_result", *words, check="load", device=FIRST)
     assert len(report.problems) == 1 and list(outcomes(report).values()).count("pass") == count - 1
+
+
+def test_gpu_that_failed_the_small_kernel_still_gets_its_sm_named(node):
+    Simulation(node).set(1, faulty_thread=5)
+    report = load(node)
+    report.blames("wrong_result", device=SECOND)
+    report.one("on SM 0", check="load", device=SECOND)
+    report.one(check="load", device=FIRST, status="pass")
 
 
 def test_two_gpus_that_differ_are_both_named(node):

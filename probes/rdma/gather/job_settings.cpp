@@ -10,6 +10,7 @@
 #include "rdma/gather/port_tables.hpp"
 #include "rdma/gather/readers.hpp"
 #include "support/hardware.hpp"
+#include "support/nccl_conf.hpp"
 #include "support/pci.hpp"
 #include "support/rdma/network.hpp"
 
@@ -44,13 +45,9 @@ std::vector<Launcher> read_launchers(const NodeFiles& files) {
 }
 
 void read_nccl_pins(const Node& node, JobSettings& jobs) {
-  const Strings config = lines(node.files().read("/etc/nccl.conf").value_or(""));
+  auto config = read_nccl_conf(node.files());
   const auto number = [&](const char* name) {
-    auto value = node.variable(name);
-    for (const auto& line : config) {
-      if (!value && before(line, "=") == name) value = after(line, "=");
-    }
-    const std::string spelling = value.value_or("");
+    const std::string spelling = node.variable(name).value_or(config[name]);
     return parse_integer<std::uint16_t>(spelling, spelling.starts_with("0x") ? 16 : 10);
   };
   if (const auto index = number("NCCL_IB_GID_INDEX")) jobs.pinned_gid_index = *index;
