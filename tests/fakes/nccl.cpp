@@ -32,7 +32,7 @@ ncclResult_t breach(const std::string& what) {
   return ncclInvalidUsage;
 }
 
-ncclResult_t result_of(const char* call) { return static_cast<ncclResult_t>(injected(call)); }
+ncclResult_t injected_result(const char* call) { return static_cast<ncclResult_t>(injected(call)); }
 
 }  // namespace
 
@@ -51,7 +51,7 @@ ncclResult_t ncclCommInitAll(ncclComm_t* handles, int count, const int* ordinals
   const char* interface = std::getenv("NCCL_SOCKET_IFNAME");
   journal(std::string("nccl listens on ") + (interface != nullptr ? interface : "any"));
   for (int rank = 0; rank < count; ++rank) handles[rank] = &all.emplace_back(ordinals[rank], count);
-  return result_of(__func__);
+  return injected_result(__func__);
 }
 
 ncclResult_t ncclGroupStart() {
@@ -79,11 +79,11 @@ ncclResult_t ncclGroupEnd() {
       ::dlsym(::dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), "simulated_all_reduce"));
   if (sum(calls->ranks, calls->ordinals.data(), calls->sources.data(), calls->sums.data(), calls->words) != 0)
     return ncclUnhandledCudaError;
-  return result_of(__func__);
+  return injected_result(__func__);
 }
 
 ncclResult_t ncclCommGetAsyncError(ncclComm_t /*handle*/, ncclResult_t* error) {
-  *error = result_of(__func__);
+  *error = injected_result(__func__);
   return ncclSuccess;
 }
 

@@ -85,7 +85,8 @@ def flags(node, probes, config):
 
 def check(node, *probes, config="", more=(), **options):
     report = report_of("check", *flags(node, probes, config), *more, **options)
-    if os.environ.get("ACCELVITALS_COMPARE_REPLAY") and not any(str(word).startswith(("--deep", "--load")) for word in more):
+    is_deep = any(str(word).startswith(("--deep", "--load")) for word in more)
+    if os.environ.get("ACCELVITALS_COMPARE_REPLAY") and not is_deep:
         require_same_replay(node, probes, config, more, options)
     return report
 

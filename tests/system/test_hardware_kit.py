@@ -50,7 +50,8 @@ def run_kit(kit, node, **readings):
     variables = {"PATH": f"{smi.parent}:{ENVIRONMENT['PATH']}", "KIT_PORT": str(free_port())}
     done = subprocess.run([kit / "run", "--load", "2s", "--root", node.root], cwd=node.folder, env=variables)
     [results] = node.folder.glob("results-*")
-    heads = [line[3:].split(" (")[0] for line in (results / "summary.txt").read_text().splitlines() if line[:3] == "== "]
+    summary = (results / "summary.txt").read_text().splitlines()
+    heads = [line[3:].split(" (")[0] for line in summary if line.startswith("== ")]
     return done.returncode, dict(head.split(": ") for head in heads), results
 
 

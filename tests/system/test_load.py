@@ -70,12 +70,18 @@ def test_wrong_result_names_the_gpu_and_the_sm(node, count, fault, words):
     assert len(report.problems) == 1 and list(outcomes(report).values()).count("pass") == count - 1
 
 
-def test_gpu_that_failed_the_small_kernel_still_gets_its_sm_named(node):
+def test_sm_that_also_spoils_the_memory_test_is_named(node):
     Simulation(node).set(1, faulty_thread=5)
     report = load(node)
     report.blames("wrong_result", device=SECOND)
-    report.one("on SM 0", check="load", device=SECOND)
+    report.one("on SM 0", "wrong_in_memory", check="load", device=SECOND)
     report.one(check="load", device=FIRST, status="pass")
+
+
+@pytest.mark.parametrize("more", [{}, {"flipped_byte": 1}], ids=["in the pattern", "in the operands too"])
+def test_bad_memory_of_a_lone_gpu_is_not_taken_for_our_own_fault(node, more):
+    Simulation(node, count=1).set(0, stuck_byte=100_000, **more)
+    load(node).one("the memory of GPU", check="load", device=FIRST, reason="wrong_result")
 
 
 def test_two_gpus_that_differ_are_both_named(node):

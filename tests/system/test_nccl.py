@@ -42,7 +42,8 @@ def test_crash_in_nccl_does_not_hide_the_load(node):
 
 def test_where_it_cannot_run(node):
     gpus = Simulation(node, count=1)
-    load(node, seconds=1, config="expect: {all_reduce_gb_per_second: 1}").blames("not_covered", "NCCL", status="unknown")
+    report = load(node, seconds=1, config="expect: {all_reduce_gb_per_second: 1}")
+    report.blames("not_covered", "NCCL", status="unknown")
     gpus.add_nccl()
     load(node, seconds=1).is_clean().one(check="all_reduce", reason="not_supported")
 

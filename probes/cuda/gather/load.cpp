@@ -130,6 +130,10 @@ class Load {
       }
     }
     member.gpu->sms_used = member.sms.size();
+    if (round.damage.cells == 0) return;
+    // This GPU is judged now, before the trial closes. Its exact answers tell a bad SM from bad memory.
+    Trial& own = facts_->disputes.emplace_back(trial_for(member, epoch, Operands::whole));
+    std::erase_if(own.answers, [&](const Answer& answer) { return answer.gpu != member.index; });
   }
 
   Trial& trial_for(const Member& member, std::int64_t epoch, Operands kind) {

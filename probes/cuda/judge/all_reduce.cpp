@@ -56,8 +56,7 @@ Finding judge_all_reduce(const AllReduce& test, const LoadFacts& facts, const Ke
     if (!test.failure) return found(reasons::not_run, key, text("Not tested: {}", error));
     return found(reasons::nccl_failed, key, text("{} does not start: {}.", name, error),
                  "Check that this NCCL was built for a CUDA release that the driver supports, that /dev/shm has room, "
-                 "and that the "
-                 "fabric manager runs.");
+                 "and that the fabric manager runs.");
   }
   if (test.damage.cells != 0) {
     return found(

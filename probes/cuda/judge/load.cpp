@@ -49,14 +49,18 @@ Finding judge_ruling(const GpuUnderLoad& gpu, const Trial& trial, const Ruling& 
                fix_for_wrong_data)
       .with("sms", sms)
       .with("compared_with", trial.expected ? "the host's exact answer" : "other SMs and GPUs")
-      .with("method", gpu.method);
+      .with("method", gpu.method)
+      .with("wrong_in_memory", gpu.damage.cells != 0 ? describe(gpu.damage) : "");
 }
 
 std::optional<Finding> judge_wrong_data(std::size_t place, const LoadFacts& facts) {
   const GpuUnderLoad& gpu = facts.gpus[place];
   for (const Trial& trial : facts.disputes) {
     const auto rulings = rule_on(trial);
-    if (const auto own = rulings.find(place); own != rulings.end()) return judge_ruling(gpu, trial, own->second);
+    const auto own = rulings.find(place);
+    // A bad SM spoils the memory's pattern too, and bad memory spoils the operands of all SMs.
+    if (own != rulings.end() && (own->second.kind == Ruling::Kind::wrong || gpu.damage.cells == 0))
+      return judge_ruling(gpu, trial, own->second);
   }
   if (gpu.damage.cells == 0) return std::nullopt;
   return found(
