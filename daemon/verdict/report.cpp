@@ -64,7 +64,7 @@ std::optional<Finding> lack_of_coverage(const Report& report) {
   }
   if (was_tested && missed.empty()) return std::nullopt;
   return found(reasons::not_covered, {"coverage"},
-               missed.empty() ? "No device was tested."
+               missed.empty() ? "No device was tested. The test needs an NVIDIA GPU with a working driver."
                               : text("The test did not cover {} in full. {}", list_in_prose(missed), why),
                "Drain the node and run it again, with the cuda probe, and with a longer --budget if the time ran out.");
 }

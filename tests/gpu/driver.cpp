@@ -70,7 +70,10 @@ int run_on_node(int count, char** arguments, void (*work)(const Run&)) {
   run.job_variable = [](const av_run*, const char* name) -> const char* { return std::getenv(name); };
   run.step = [](const av_run*, const char*, const av_key*, std::int32_t) {};
   try {
-    if (!has_gpu(NodeFiles(run.root))) return 77;
+    if (!has_gpu(NodeFiles(run.root))) {
+      std::cout << "There is no NVIDIA GPU.\n";
+      return 77;
+    }
     work(Run(run));
     return 0;
   } catch (const std::exception& error) {

@@ -81,4 +81,5 @@ def test_it_goes_on_past_failures(kit, node):
     assert code == 1 and (steps["capture"], steps["readings"], steps["trace"]) == ("ok", "ok", "skipped")
     assert {steps[name] for name in ("check", "nvidia_smi", "deep", "load", "beside_a_job", "benchmarks")} == {"FAILED"}
     summary = (results / "summary.txt").read_text()
+    assert "Cause" in summary and "cuLaunchKernel returned 719" in summary
     assert "serial differs" in summary and "ours 33, nvidia-smi 70 C" in summary and "16500" not in summary
