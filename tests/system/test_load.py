@@ -81,7 +81,8 @@ def test_sm_that_also_spoils_the_memory_test_is_named(node):
 @pytest.mark.parametrize("more", [{}, {"flipped_byte": 1}], ids=["in the pattern", "in the operands too"])
 def test_bad_memory_of_a_lone_gpu_is_not_taken_for_our_own_fault(node, more):
     Simulation(node, count=1).set(0, stuck_byte=100_000, **more)
-    load(node).one("the memory of GPU", check="load", device=FIRST, reason="wrong_result")
+    for _ in range(6):  # the pattern is random, and half of all patterns hide a stuck bit
+        load(node).one("the memory of GPU", check="load", device=FIRST, reason="wrong_result")
 
 
 def test_two_gpus_that_differ_are_both_named(node):

@@ -107,8 +107,11 @@ class Load {
     NvmlDevice device = session_->device(member.gpu->target);
     member.gpu->model = text("{} (sm_{})", device.label(device.nvml().model), load.capability());
     member.gpu->method = load.arithmetic().name();
-    queue(member, self_test_epoch);
-    collect(member);
+    // A pattern and its inverse, so that a stuck bit shows before a wrong answer is taken for our own fault.
+    for (int round = 0; round < 2 && member.gpu->damage.cells == 0; ++round) {
+      queue(member, self_test_epoch);
+      collect(member);
+    }
   }
 
   void queue(Member& member, std::int64_t epoch) {
