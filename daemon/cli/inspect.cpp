@@ -7,7 +7,7 @@ namespace accelvitals {
 namespace {
 
 /// Someone is watching the progress, and can interrupt. A cold network mount can take this long.
-constexpr Duration patience = std::chrono::hours(2);
+constexpr Duration least_timeout = std::chrono::hours(2);
 
 /// The node's own name for a path that was typed here. Its last part stays as typed, since a link's name matters.
 std::string node_path(const std::string& typed, const std::string& root) {
@@ -33,7 +33,7 @@ int run_inspect(const Arguments& arguments) {
   Session session(narrowed);
   ProbePlan plan = session.plans().front();
   plan.required = true;
-  plan.timeout = std::max(plan.timeout, patience);
+  plan.timeout = std::max(plan.timeout, least_timeout);
   // The caller's own LD_LIBRARY_PATH is the one in question, where it plays a part.
   if (!arguments.root) plan.settings.erase("library_path");
   plan.settings["asked"] = {"yes"};

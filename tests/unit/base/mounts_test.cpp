@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/descriptor.hpp"
 #include "base/format.hpp"
 #include "tests/unit/scratch_tree.hpp"
 
@@ -70,6 +71,8 @@ TEST(NodeFiles, StrictViewDoesNotTakeAShortageForAbsence) {
   tree.write("/file", "");
   const NodeFiles files = tree.files().strict();
   EXPECT_FALSE(files.read("/absent"));
+  // UBSan needs a pipe when it first meets a type, so it meets the error while there are descriptors.
+  EXPECT_THROW(throw_errno("once"), std::system_error);
   rlimit usual{};
   ::getrlimit(RLIMIT_NOFILE, &usual);
   const rlimit none{0, usual.rlim_max};

@@ -40,7 +40,7 @@ TEST(HostList, FoldingLosesAndInventsNoHost) {
   std::mt19937 random(1);
   const Strings prefixes{"gpu-", "r1n", "r02n", "", "10.0.0.", "fd00::", "n12345678901234567"};
   const Strings suffixes{"", "", "-ib0", ":19405", ".dc2"};
-  for (int round = 0; round < 200; ++round) {
+  for (unsigned round = 0; round < 200; ++round) {
     std::multiset<std::string> hosts;
     for (auto count = random() % 200; count > 0; --count) {
       const std::string host = text("{}{:0{}}{}", prefixes[random() % prefixes.size()], random() % 15 + round % 2 * 90,
