@@ -28,7 +28,8 @@ def test_a_slow_port_is_named_and_held_until_it_passes(nodes):
                  tc qdisc add dev rail1 root netem rate 1mbit""")
     sick.until(lambda: sick.get("/readyz")[0] == 200)
     reports = nodes.fabric()
-    assert [problems(report) for report in reports] == [[("node2", "rxe1/1", "port_slow")], []] * 2
+    assert [problems(report) for report in reports] == [[("node2", "rxe1/1", "port_slow")], []] * 2, \
+        "\n\n".join(map(str, reports))
     reports[0].blames("port_slow", "interface rail1, address 203.0.113.3", "loopback")
     code, words = sick.get("/readyz")
     assert code == 503 and "port_slow" in words

@@ -2,6 +2,7 @@
 import json
 import signal
 import socket
+import socketserver
 import subprocess
 
 import pytest
@@ -108,6 +109,30 @@ def test_all_end_when_the_coordinator_is_interrupted(meeting):
         assert coordinator.wait(PATIENCE) == 3
         report_of(member).blames("node_untested", "lost the coordinator 127.0.0.1", status="unknown")
     assert not is_listening(meeting.port)
+
+
+@pytest.mark.parametrize("fate", ["reset", "closed", "ignored"])
+def test_a_node_tries_again_until_the_coordinator_admits_it(meeting, fate):
+    """The first node's own trial of its port resets a connection. A proxy with nothing behind it does the rest."""
+    with meeting.start(2, 1) as member:
+        with socket.create_server(("127.0.0.1", meeting.port)) as early:
+            early.settimeout(PATIENCE)
+            connection, _ = early.accept()
+        with connection, meeting.start(2, 0, "--wait", "30s") as coordinator:
+            assert connection.recv(4096, socket.MSG_PEEK if fate == "reset" else 0)
+            if fate != "ignored":
+                connection.close()  # with unread bytes, this is a reset
+            # Only a node that has joined is asked for its ports.
+            report_of(member).one("no RDMA port", subject="n1")
+            report_of(coordinator).one("no RDMA port", subject="n1")
+
+
+def test_a_port_that_only_hangs_up_is_named_when_the_wait_is_over(meeting):
+    with socketserver.TCPServer(("127.0.0.1", meeting.port), socketserver.BaseRequestHandler) as server, \
+            meeting.start(2, 1, "--wait", "1s") as member:
+        server.timeout = 0.1
+        eventually(lambda: server.handle_request() or member.poll() is not None)
+        report_of(member).one(f"did not reach the coordinator 127.0.0.1 on TCP port {meeting.port}", subject="n1")
 
 
 def test_no_coordinator_and_a_taken_port_are_named(meeting):

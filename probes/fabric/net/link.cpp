@@ -6,7 +6,6 @@
 #include <sys/socket.h>
 
 #include <memory>
-#include <thread>
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
@@ -75,21 +74,16 @@ Descriptor listen_at(const Endpoint& endpoint) {
   throw LinkError(text("it cannot listen on TCP port {} ({})", endpoint.port, why));
 }
 
-Descriptor connect_to(const Endpoint& endpoint, Instant deadline) {
+Descriptor connect_to(const Endpoint& endpoint) {
   std::string why;
-  for (Duration pause = 20ms;; pause = std::min<Duration>(2 * pause, 1s)) {
-    const Addresses list = resolve(endpoint.host, endpoint.port, 0, why);
-    for (const addrinfo* address = list.get(); address != nullptr; address = address->ai_next) {
-      Descriptor socket = socket_for(*address);
-      const int error = connect_once(socket, *address);
-      if (error == 0) return socket;
-      why = error_text(error);
-    }
-    if (now() >= deadline)
-      throw LinkError(
-          text("it did not reach the coordinator {} on TCP port {} ({})", endpoint.host, endpoint.port, why));
-    std::this_thread::sleep_for(pause);
+  const Addresses list = resolve(endpoint.host, endpoint.port, 0, why);
+  for (const addrinfo* address = list.get(); address != nullptr; address = address->ai_next) {
+    Descriptor socket = socket_for(*address);
+    const int error = connect_once(socket, *address);
+    if (error == 0) return socket;
+    why = error_text(error);
   }
+  throw NoConnection(why);
 }
 
 Link::Link(Descriptor socket, Channel::Side side, const Secret& secret)
@@ -123,7 +117,7 @@ std::optional<std::string> Link::receive() {
     flush();
     const ssize_t count = ::recv(socket_.get(), buffer.data(), buffer.size(), 0);
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) return std::nullopt;
-    if (count <= 0) throw LinkError("the connection was closed");
+    if (count <= 0) throw NoConnection("the connection was closed");
     channel_.feed({buffer.data(), static_cast<std::size_t>(count)});
   }
 }

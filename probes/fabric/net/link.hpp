@@ -9,6 +9,11 @@
 
 namespace accelvitals::fabric {
 
+/// The connection was not made, was closed, or is silent. Another one may work.
+struct NoConnection : LinkError {
+  using LinkError::LinkError;
+};
+
 struct Endpoint {
   std::string host;
   std::string port;
@@ -18,8 +23,8 @@ struct Endpoint {
 
 /// On that address if it is numeric. A name may stand for another address here than elsewhere, so then on all.
 Descriptor listen_at(const Endpoint& endpoint);
-/// Tries until the deadline, since the coordinator and its name may not be there yet.
-Descriptor connect_to(const Endpoint& endpoint, Instant deadline);
+/// Tries each address of the host once.
+Descriptor connect_to(const Endpoint& endpoint);
 /// A timeout for poll().
 int milliseconds_until(Instant deadline);
 
