@@ -117,12 +117,14 @@ std::string compare_load(const Run& run, Driver& driver, const GpuTarget& target
   const double ours = speed_of_load(*load, load->sufficient_effort({}), std::chrono::seconds(2));
   const std::string method = load->arithmetic().name();
   load.reset();
-  const std::string figure = text("load {} ({})", cuda::flops_text(ours), method);
-  if (cublas_path.empty()) return figure + "; there is no cuBLAS to compare it with";
+  // At once, so that an error of cuBLAS does not hide it.
+  std::cout << text("load {} ({})\n", cuda::flops_text(ours), method) << std::flush;
+  if (cublas_path.empty()) return "there is no cuBLAS to compare it with";
   const Cublas cublas(run, cublas_path, {}, StepKind::own);
   const double theirs =
       speed_of_cublas(cublas, CudaContext(cuda, 0, CudaContext::Kind::primary), method.ends_with("FP16"));
-  return text("{}, cuBLAS {}: {:.0f}% (wanted: 50% or more)", figure, cuda::flops_text(theirs), 100 * ours / theirs);
+  return text("cuBLAS {}, of which the load reaches {:.0f}% (wanted: 50% or more)", cuda::flops_text(theirs),
+              100 * ours / theirs);
 }
 
 void compare(const Run& run) {
