@@ -23,10 +23,16 @@ add_library(fleet STATIC
 target_include_directories(fleet SYSTEM PRIVATE ${CURL_INCLUDE_DIR})
 target_link_libraries(fleet PUBLIC report PRIVATE shared_library)
 
+add_library(verdict STATIC
+  verdict/absorb.cpp verdict/acceptances.cpp verdict/cards.cpp verdict/commands.cpp verdict/consequences.cpp
+  verdict/device_list.cpp verdict/holds.cpp verdict/onset.cpp verdict/probe_record.cpp verdict/recurrence.cpp
+  verdict/report.cpp verdict/verdict.cpp)
+target_link_libraries(verdict PUBLIC base_values probe_sdk report)
+
 add_library(daemon STATIC
   capture/address_mask.cpp capture/anonymize.cpp capture/capture.cpp capture/capture_file.cpp capture/captured_config.cpp
   capture/recording.cpp
-  cli/devices.cpp control/device_names.cpp verdict/device_list.cpp
+  cli/devices.cpp control/device_names.cpp
   cli/arguments.cpp cli/capture.cpp cli/check.cpp cli/control.cpp cli/demo.cpp cli/explain.cpp cli/inspect.cpp
   cli/output.cpp cli/progress.cpp cli/replay.cpp cli/run_once.cpp cli/serve.cpp cli/status.cpp
   cli/fabric.cpp cli/fleet.cpp cli/hand_over.cpp cli/load_test.cpp cli/roster.cpp cli/validate.cpp
@@ -40,18 +46,18 @@ add_library(daemon STATIC
   scheduling/discovery.cpp scheduling/plan.cpp scheduling/probe_run.cpp scheduling/scheduler.cpp
   scheduling/interests.cpp scheduling/wake_gate.cpp
   service/journal.cpp service/log.cpp service/own_health.cpp service/service.cpp service/systemd.cpp
-  state/state_file.cpp state/state_store.cpp
+  state/set_aside.cpp state/state_copies.cpp state/state_file.cpp state/state_store.cpp
   supervision/stuck_worker.cpp supervision/supervisor.cpp supervision/worker.cpp
   supervision/worker_environment.cpp supervision/worker_failure.cpp
-  verdict/absorb.cpp verdict/consequences.cpp verdict/holds.cpp verdict/onset.cpp verdict/probe_record.cpp
-  verdict/report.cpp verdict/verdict.cpp
   event_loop.cpp gzip.cpp machine.cpp session.cpp)
 target_compile_definitions(daemon PRIVATE ACCELVITALS_VERSION="${PROJECT_VERSION}" ZLIB_CONST)
 target_link_libraries(daemon
-  PUBLIC exporters fleet http_server installation protocol shared_library yaml_reader
+  PUBLIC exporters fleet http_server installation protocol shared_library verdict yaml_reader
   PRIVATE Boost::headers CLI11::CLI11 spdlog::spdlog Threads::Threads ${Z_LIBRARY})
-# Its code is most of the daemon's memory, and none of it is hot.
-target_compile_options(daemon PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Os>)
+# Their code is most of the daemon's memory, and none of it is hot.
+foreach(target daemon verdict)
+  target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Os>)
+endforeach()
 
 add_executable(accelvitals main.cpp)
 target_link_libraries(accelvitals PRIVATE daemon)

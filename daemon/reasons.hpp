@@ -80,7 +80,7 @@ inline const Reason recurring_fault{
      .action = Action::service_hardware,
      .layer = Layer::hardware,
      .recovery = Recovery::repair,
-     .meaning = "One card has had three hardware failures within 7 days (verdict.recurring_failures and "
+     .meaning = "One card has had three hardware failures of its own within 7 days (verdict.recurring_failures and "
                 "recurring_within). Resets and reboots only hide such a fault."}};
 inline const Reason no_hardware{
     {.code = "no_hardware",
@@ -95,16 +95,23 @@ inline const Reason daemon_unreachable{
 inline const Reason paused{
     {.code = "paused",
      .status = Status::skip,
-     .meaning = "`accelvitals pause` has stopped the probes. Their last results are served and do not age."}};
+     .meaning = "`accelvitals pause` has stopped all probes but kernel_log. Their last results are served and do not "
+                "age. A `check` in a pause opens no device, and is unknown."}};
 inline const Reason state_not_saved{{.code = "state_not_saved",
                                      .status = Status::warn,
                                      .action = Action::fix_software,
                                      .meaning = "The daemon cannot write its state folder. It keeps running, but a "
-                                                "restart will forget held faults and the devices seen."}};
-inline const Reason state_discarded{{.code = "state_discarded",
+                                                "restart may forget held faults and the devices seen."}};
+inline const Reason state_discarded{
+    {.code = "state_discarded",
+     .status = Status::warn,
+     .meaning = "The state file and its spare copy were damaged or from a newer release, so the daemon "
+                "began without it. The warning lasts an hour."}};
+inline const Reason config_rejected{{.code = "config_rejected",
                                      .status = Status::warn,
-                                     .meaning = "The state file was damaged or from a newer release, so the daemon "
-                                                "began without it. The warning lasts an hour."}};
+                                     .action = Action::fix_software,
+                                     .meaning = "The config or the web config was changed, and has a mistake. The "
+                                                "daemon keeps the earlier one, but would not start again."}};
 inline const Reason log_blocked{
     {.code = "log_blocked",
      .status = Status::warn,

@@ -15,8 +15,12 @@ Session::Session(Arguments arguments, Config config)
     : arguments_(std::move(arguments)),
       config_(std::move(config)),
       supervisor_(loop_, Installation::of_this_program(), arguments_.root) {
-  for (const int signal : {SIGTERM, SIGINT})
-    signals_.push_back(loop_.on_signal(signal, [this] { interrupted_ = true; }));
+  std::vector signals{SIGTERM, SIGINT};
+  // A dropped ssh session ends a command, unless nohup has started it. The daemon reloads instead.
+  struct sigaction hangup{};
+  ::sigaction(SIGHUP, nullptr, &hangup);
+  if (arguments_.command != Command::serve && hangup.sa_handler != SIG_IGN) signals.push_back(SIGHUP);
+  for (const int signal : signals) signals_.push_back(loop_.on_signal(signal, [this] { interrupted_ = true; }));
 }
 
 Session::Session(const Arguments& arguments) : Session(arguments, load_config(arguments.config)) {
@@ -125,9 +129,16 @@ SavedState Session::borrow_daemon_state() {
   if (!objection.empty() && NodeFiles().exists(*folder))
     complain(printable(text("the state in {} is not used, since {}", *folder, objection)));
   SavedState saved = folder && objection.empty() ? peek_state(*folder, place()) : SavedState{};
-  saved.verdict.pause.reset();
+  daemon_pause_ = std::exchange(saved.verdict.pause, std::nullopt);
+  if (daemon_pause_ && daemon_pause_->end <= now()) daemon_pause_.reset();
   supervisor_.inherit(saved.stuck);
   return saved;
+}
+
+bool Session::is_daemon_paused_now() const {
+  const auto folder = daemon_folder();
+  const auto pause = folder ? peek_state(*folder, place()).verdict.pause : std::nullopt;
+  return pause && pause->end > now();
 }
 
 Place Session::place() const { return {boot_of(supervisor_.root()), MachineId::of(supervisor_.root())}; }

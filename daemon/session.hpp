@@ -28,7 +28,7 @@ class Session {
   [[nodiscard]] const std::vector<Plugin>& plugins() const { return plugins_; }
   [[nodiscard]] const std::vector<ProbePlan>& plans() const { return plans_; }
   Supervisor& supervisor() { return supervisor_; }
-  /// SIGTERM or SIGINT has come.
+  /// A signal has come that ends the command.
   [[nodiscard]] bool interrupted() const { return interrupted_; }
 
   // The flag, else the config, else the default.
@@ -43,6 +43,10 @@ class Session {
   [[nodiscard]] std::optional<std::string> daemon_folder() const;
   /// What that daemon remembers, for a single run. The lanes of its stuck workers stay closed here too.
   SavedState borrow_daemon_state();
+  /// That daemon's pause, when its state was last borrowed.
+  [[nodiscard]] const std::optional<Pause>& daemon_pause() const { return daemon_pause_; }
+  /// Reads its state again, for a command that runs long.
+  [[nodiscard]] bool is_daemon_paused_now() const;
 
   [[nodiscard]] Place place() const;
   [[nodiscard]] Rules rules() const;
@@ -57,6 +61,7 @@ class Session {
   Arguments arguments_;
   Config config_;
   bool interrupted_ = false;
+  std::optional<Pause> daemon_pause_;
   bool is_replanning_ = false;
   std::uint64_t replans_ = 0;
   EventLoop loop_;

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t pair_limit = 64;
 constexpr std::size_t width_limit = 256;
+constexpr std::size_t memo_limit = 512 << 10;
 
 template <class Value>
 Value required(std::optional<Value> value, const char* name) {
@@ -101,17 +102,35 @@ Json full_finding_json(const ReportedFinding& finding) {
   json["onset"] = static_cast<int>(finding.onset);
   json["recovery"] = static_cast<int>(finding.recovery);
   json["condition"] = static_cast<int>(finding.condition);
+  if (!finding.memo.empty()) json["memo"] = finding.memo;
+  if (!finding.extent.empty()) json["extent"] = finding.extent;
+  if (finding.intensity.length > Duration(0)) json["length_ms"] = finding.intensity.length.count();
+  if (finding.intensity.watts > 0) json["watts"] = finding.intensity.watts;
+  if (finding.is_shared) json["is_shared"] = true;
   return json;
 }
 
 Json acceptances_json(const std::vector<Acceptance>& acceptances) {
   Json array = Json::array();
-  for (const auto& [device, reason, until, note] : acceptances) {
+  for (const Acceptance& each : acceptances) {
     Json& json = array.emplace_back();
-    json["device"] = text_or_null(device);
-    json["reason"] = reason;
-    json["until"] = time_text(until);
-    json["note"] = text_or_null(note);
+    json["device"] = text_or_null(each.device);
+    json["reason"] = each.reason;
+    json["until"] = time_text(each.until);
+    json["note"] = text_or_null(each.note);
+    json["since"] = each.since == WallTime() ? Json() : Json(time_text(each.since));
+    json["action"] = name_of(each.action);
+    json["extent"] = each.extent;
+  }
+  return array;
+}
+
+Json memos_json(const Memos& memos) {
+  Json array = Json::array();
+  for (const auto& [key, reason, memo] : memos) {
+    array.push_back(
+        pairs_json({{"check", key.check}, {"device", key.device}, {"subject", key.subject}, {"memo", memo}}));
+    if (!reason.empty()) array.back()["reason"] = reason;
   }
   return array;
 }
@@ -186,9 +205,23 @@ std::vector<Acceptance> acceptances_from(const Json& array) {
   std::vector<Acceptance> all;
   for (const auto& each : array) {
     all.push_back({text_field(each, "device", 256), text_field(each, "reason", 100), time_field(each, "until"),
-                   text_field(each, "note")});
+                   text_field(each, "note"), parse_time(text_field(each, "since")).value_or(WallTime()),
+                   action_named(text_field(each, "action")).value_or(Action::none), texts_field(each, "extent")});
   }
   return all;
+}
+
+Strings texts_field(const Json& object, const char* name) {
+  Strings texts = object.value(name, Strings());
+  for (auto& each : texts) each = printable(each, 2048);
+  return texts;
+}
+
+Memos memos_from(const Json& array) {
+  Memos memos;
+  for (const auto& each : array)
+    memos.push_back({key_from(each), text_field(each, "reason"), text_field(each, "memo", memo_limit)});
+  return memos;
 }
 
 HistoryEvent event_from(const Json& object) {
@@ -226,6 +259,10 @@ ReportedFinding finding_from(const Json& object) {
   if (object.contains("onset")) finding.onset = number_field(object, "onset", Onset::blocked_call);
   if (object.contains("recovery")) finding.recovery = number_field(object, "recovery", Recovery::repair);
   if (object.contains("condition")) finding.condition = number_field(object, "condition", Condition::deep);
+  finding.memo = text_field(object, "memo", memo_limit);
+  finding.extent = texts_field(object, "extent");
+  finding.intensity = {duration_field(object, "length_ms"), object.value("watts", std::int64_t{0})};
+  finding.is_shared = object.value("is_shared", false);
   return finding;
 }
 

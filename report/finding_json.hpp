@@ -21,6 +21,7 @@ Json finding_json(const ReportedFinding& finding);
 /// With the layer, role and course, which the verdict needs.
 Json full_finding_json(const ReportedFinding& finding);
 Json acceptances_json(const std::vector<Acceptance>& acceptances);
+Json memos_json(const Memos& memos);
 Json card_json(const Card& card);
 Json event_json(const HistoryEvent& event);
 Json change_json(const Change& change);
@@ -39,6 +40,9 @@ Duration duration_field(const Json& object, const char* name);
 Status status_field(const Json& object);
 Pairs pairs_from(const Json& object);
 std::vector<Acceptance> acceptances_from(const Json& array);
+/// Empty if the field is absent.
+std::vector<std::string> texts_field(const Json& object, const char* name);
+Memos memos_from(const Json& array);
 Card card_from(const Json& object);
 HistoryEvent event_from(const Json& object);
 Key key_from(const Json& object);

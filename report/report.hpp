@@ -14,18 +14,22 @@ struct ReportedFinding : Finding {
   std::string caused_by{};
   WallTime since{};
   Instant first_seen{};  ///< The same, on the clock that ages are judged by.
+  bool is_accepted = false;
 };
 
-/// An operator's word that one finding is only to warn for a while.
+/// An operator's word that one fault, as it was then, is only to warn for a while.
 struct Acceptance {
   std::string device;  ///< Empty for a finding about no one device. mlx5_0 also stands for its ports.
   std::string reason;
   WallTime until;
   std::string note;
+  WallTime since{};
+  Action action = Action::none;  ///< The strongest that the fault asked for.
+  /// All that the fault consisted of. Release 0.1.0 stored none: such an acceptance is given the fault's when it shows.
+  std::vector<std::string> extent{};
 
-  [[nodiscard]] bool covers(const Finding& finding) const {
-    return finding.reason == reason &&
-           (device.empty() ? finding.key.device.empty() : Clear{device}.covers(finding.key.device));
+  [[nodiscard]] bool names(const Finding& finding) const {
+    return finding.reason == reason && is_part_of(finding.key.device, device);
   }
 };
 

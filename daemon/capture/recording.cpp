@@ -15,6 +15,7 @@ WorkerResult rejudged(WorkerResult recorded, WorkerResult judge) {
   output.devices = std::move(judge.output.devices);
   output.events = std::move(judge.output.events);
   output.state = std::move(judge.output.state);
+  output.expected = std::move(judge.output.expected);
   output.hardware = judge.output.hardware;
   output.started = judge.output.started;
   return recorded;
@@ -66,6 +67,7 @@ void Replayer::submit(Job job) {
   job.request.driver.clear();
   job.request.replayed_facts = std::exchange(result.output.facts, {});
   job.timeout = judging_time;
+  job.reported = nullptr;
   job.done = [result, done = job.done](WorkerResult judge) { done(rejudged(result, std::move(judge))); };
   supervisor_->submit(std::move(job));
 }

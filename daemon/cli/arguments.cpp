@@ -56,6 +56,8 @@ class Grammar {
       (this->*add)(check);
 
     deep(check);
+    check.add_flag("--after-repair", arguments_->is_after_repair,
+                   "Leave out the daemon's failures that only `clear` can end");
 
     CLI::App& devices = command(Command::devices, "devices", "List the GPUs and ports, with serial numbers and slots");
     for (const auto add : {&Grammar::probes, &Grammar::root, &Grammar::state_dir}) (this->*add)(devices);
@@ -102,10 +104,17 @@ class Grammar {
            [this](const std::string& word) { arguments_->request.length = duration_of(word); });
     pause.preparse_callback([this](std::size_t /*words*/) { arguments_->request.length = control::usual_pause; });
     control("resume", "End a pause, and wait for the probes to run");
-    CLI::App& clear = control("clear", "Have the daemon forget held faults and devices that are gone");
-    clear.add_option("DEVICE", arguments_->request.device, "Any name that `devices` shows; default: all")
+    CLI::App& clear = control("clear", "End failures that the daemon holds");
+    clear
+        .add_option("DEVICE", arguments_->request.device,
+                    "Any name that `devices` shows, or 'node'; default: all, but not what only a repair ends")
         ->type_name("");
+    clear.add_option("REASON", arguments_->request.reason, "Only this one, such as xid_fatal")->type_name("");
     probes(clear);
+    control("forget", "Stop expecting a device, or the links and lanes that it once had")
+        .add_option("DEVICE", arguments_->request.device, "Any name that `devices` shows")
+        ->type_name("")
+        ->required();
     accept(control("accept", "Make one finding of one device a warning for a while"));
   }
 

@@ -66,6 +66,7 @@ struct Arguments {
   std::optional<Duration> deep_budget;  ///< Set by --deep and --load.
   std::optional<Duration> load_time;
   bool is_strict = false;
+  bool is_after_repair = false;
   FabricFlags fabric;
   Strings inspected_paths;
   std::optional<int> inspected_process;

@@ -3,18 +3,8 @@
 #include "daemon/cli/load_test.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/run_once.hpp"
-#include "daemon/reasons.hpp"
 
 namespace accelvitals {
-namespace {
-
-/// What the daemon's own runs would not find again.
-bool is_news_to_daemon(const Finding& finding) {
-  return finding.condition != Condition::routine || finding.recovery == Recovery::repair ||
-         (finding.status == Status::fail && (finding.is(reasons::driver_hung) || finding.is(reasons::driver_crashed)));
-}
-
-}  // namespace
 
 int run_check(const Arguments& arguments) {
   Session session(arguments);
@@ -24,16 +14,21 @@ int run_check(const Arguments& arguments) {
     plan.deep_budget = std::max(*arguments.deep_budget, Duration(1));
     plan.timeout += *arguments.deep_budget;
   }
-  Verdict verdict = session.verdict_from(session.borrow_daemon_state().verdict);
+  SavedVerdict saved = session.borrow_daemon_state().verdict;
+  if (arguments.is_after_repair) saved.note_repair();
+  Verdict verdict = session.verdict_from(std::move(saved));
   const Instant started = now();
-  run_each(session, session.supervisor(), plans, verdict);
-  const bool has_finished = !arguments.load_time || run_load_test(session, plans, *arguments.load_time, verdict);
+  HandOver hand_over(session.daemon_folder());
+  bool has_finished = run_each(session, session.supervisor(), plans, verdict, hand_over);
+  if (has_finished && arguments.load_time && !session.daemon_pause())
+    has_finished = run_load_test(session, plans, *arguments.load_time, verdict, hand_over);
   const Report report = final_report(session, verdict, {started, wall_now()});
-  if (const auto folder = session.daemon_folder(); folder && arguments.deep_budget)
-    hand_over(verdict.records(), *folder, is_news_to_daemon);
-  if (has_finished) return print_report(report, arguments);
-  if (report.status != Status::fail) throw std::runtime_error("interrupted");
-  complain("interrupted, after a failure was found");
+  if (arguments.deep_budget) hand_over.add_results(verdict.records());
+  if (!has_finished) {
+    const char* const how = session.interrupted() ? "interrupted" : "stopped by `accelvitals pause`";
+    if (!hand_over.has_found_failure()) throw std::runtime_error(how);
+    complain(std::string(how) + ", after a failure was found");
+  }
   return print_report(report, arguments);
 }
 

@@ -17,9 +17,9 @@ int run_control(const Arguments& arguments) {
     print(control::encode(answer) + "\n");
   } else if (answer.outcome == control::Outcome::done) {
     print(answer.message + "\n");
-    for (const auto& [device, reason, until, note] : answer.acceptances.value_or(std::vector<Acceptance>{})) {
-      print(text("{}\n", trim(text("{:<14} {:<22} until {}  {}", device.empty() ? whole_node : device, reason,
-                                   time_text(until), note))));
+    for (const Acceptance& each : answer.acceptances.value_or(std::vector<Acceptance>{})) {
+      print(text("{}\n", trim(text("{:<14} {:<22} until {}  {}", each.device.empty() ? whole_node : each.device,
+                                   each.reason, time_text(each.until), each.note))));
     }
   } else {
     complain(answer.message);

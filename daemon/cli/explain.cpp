@@ -28,9 +28,10 @@ std::string beginning_of(const DeclaredReason& reason, const Periods& periods) {
 
 std::string ending_of(const DeclaredReason& reason) {
   switch (reason.recovery) {
-    case Recovery::same_condition: return "at a pass under the same load or test, or with `accelvitals clear`";
-    case Recovery::reset: return "at a proven reset, at a reboot, or with `accelvitals clear`";
-    case Recovery::repair: return "only with `accelvitals clear`, or with another card in that slot";
+    case Recovery::same_condition:
+      return "at a pass of the same devices under as much load, or with `accelvitals clear DEVICE REASON`";
+    case Recovery::reset: return "at a proven reset, at a reboot, or with `accelvitals clear DEVICE REASON`";
+    case Recovery::repair: return "only with `accelvitals clear DEVICE REASON`, or with another card in that slot";
     default:
       return reason.status == Status::fail ? "at the next pass of its check" : "when its check no longer finds it";
   }

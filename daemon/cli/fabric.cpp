@@ -59,14 +59,13 @@ int run_fabric(const Arguments& arguments) {
   plan.on_demand = false;
   plan.load_time = longest_test;
   plan.settings.merge(settings);
-  // Only for its stuck workers. What that daemon holds is no result of this test.
+  // Only for its stuck workers and its pause. What that daemon holds is no result of this test.
   session.borrow_daemon_state();
-  SingleRun run = run_once(session, session.supervisor(), {plan}, session.verdict_from({}));
-  if (const auto folder = session.daemon_folder()) {
-    hand_over(run.verdict.records(), *folder, [&](const Finding& finding) {
-      return finding.condition == Condition::deep && finding.key.subject == roster.name;
-    });
-  }
+  HandOver hand_over(session.daemon_folder(), [&](const Finding& finding) {
+    return finding.condition == Condition::deep && finding.key.subject == roster.name;
+  });
+  SingleRun run = run_once(session, session.supervisor(), {plan}, session.verdict_from({}), hand_over);
+  hand_over.add_results(run.verdict.records());
   // The first node's headline must not read as if that node were the sick one.
   if (roster.rank == 0 && arguments.format == Format::text) run.report.node = counted(roster.hosts.size(), "node");
   return print_report(run.report, arguments);

@@ -10,12 +10,13 @@ namespace {
 
 class LoadTest {
  public:
-  LoadTest(Supervisor& supervisor, Verdict& verdict) : supervisor_(&supervisor), verdict_(&verdict) {}
+  LoadTest(Supervisor& supervisor, Verdict& verdict, HandOver& hand_over)
+      : supervisor_(&supervisor), verdict_(&verdict), hand_over_(&hand_over) {}
 
   void make_load(ProbePlan plan, Duration length) {
     plan.load_time = length;
     makers_.insert(plan.name);
-    start_run(*supervisor_, plan, *verdict_, [this, probe = plan.name](RunResult result) {
+    start(plan, [this, probe = plan.name](RunResult result) {
       makers_.erase(probe);
       add_to_first_result(probe, std::move(result));
     });
@@ -23,23 +24,21 @@ class LoadTest {
 
   void watch(const ProbePlan& plan) {
     if (!watchers_.insert(plan.name).second) return;
-    const auto clears = verdict_->record(plan.name)->saved.clears;
-    start_run(*supervisor_, plan, *verdict_, [this, probe = plan.name, clears](RunResult result) {
+    start(plan, [this, probe = plan.name](RunResult result) {
       watchers_.erase(probe);
       add_what_the_load_showed(shown_[probe], result.findings);
-      verdict_->absorb(probe, std::move(result), clears, supervisor_->moment());
+      verdict_->absorb(probe, std::move(result), supervisor_->moment());
     });
-  }
-
-  void take_unfinished_runs() {
-    for (const auto& probe : makers_)
-      add_to_first_result(probe, {.findings = supervisor_->found_so_far(probe), .complete = false});
   }
 
   [[nodiscard]] bool is_loaded() const { return !makers_.empty(); }
   [[nodiscard]] bool is_watching() const { return !watchers_.empty(); }
 
  private:
+  void start(const ProbePlan& plan, std::function<void(RunResult)> done) {
+    start_run(*supervisor_, plan, *verdict_, {hand_over_->failures_of(plan.name, *verdict_), std::move(done)});
+  }
+
   void add_to_first_result(const std::string& probe, RunResult result) {
     const auto first = verdict_->record(probe);
     if (const auto& earlier = first->saved.result) {
@@ -49,7 +48,7 @@ class LoadTest {
       result.hardware = earlier->hardware;
     }
     append(result.metrics, first->metrics);
-    verdict_->absorb(probe, std::move(result), {}, supervisor_->moment());
+    verdict_->absorb(probe, std::move(result), supervisor_->moment());
   }
 
   /// A device is idle again in the last run. So a problem stays, and a pass under load stays while the check passes.
@@ -79,6 +78,7 @@ class LoadTest {
 
   Supervisor* supervisor_;
   Verdict* verdict_;
+  HandOver* hand_over_;
   std::set<std::string> makers_;  ///< Those that run now, as the next.
   std::set<std::string> watchers_;
   std::map<std::string, std::map<Key, Finding>> shown_;  ///< By probe.
@@ -86,16 +86,21 @@ class LoadTest {
 
 }  // namespace
 
-bool run_load_test(Session& session, const std::vector<ProbePlan>& plans, Duration length, Verdict& verdict) {
+bool run_load_test(Session& session, const std::vector<ProbePlan>& plans, Duration length, Verdict& verdict,
+                   HandOver& hand_over) {
   Supervisor& supervisor = session.supervisor();
-  LoadTest test(supervisor, verdict);
+  LoadTest test(supervisor, verdict, hand_over);
+  bool is_paused = false;
+  const auto must_stop = [&] { return is_paused || session.interrupted(); };
   const auto watch = [&] {
+    is_paused = session.is_daemon_paused_now();
+    if (must_stop()) return;
     for (const auto& plan : plans) {
       if (plan.load_role == LoadRole::watches) test.watch(plan);
     }
   };
   const auto wait_until = [&](auto has_ended) {
-    supervisor.loop().run_until([&] { return has_ended() || session.interrupted(); });
+    supervisor.loop().run_until([&] { return has_ended() || must_stop(); });
   };
 
   const Progress progress(supervisor, true);
@@ -108,9 +113,8 @@ bool run_load_test(Session& session, const std::vector<ProbePlan>& plans, Durati
   wait_until([&] { return !test.is_watching(); });
   watch();  // for what went wrong in the last moments
   wait_until([&] { return !test.is_watching(); });
-  test.take_unfinished_runs();
   supervisor.shut_down();
-  return !session.interrupted();
+  return !must_stop();
 }
 
 }  // namespace accelvitals

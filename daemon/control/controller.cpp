@@ -3,7 +3,9 @@
 #include "base/format.hpp"
 #include "daemon/config/values.hpp"
 #include "daemon/control/device_names.hpp"
+#include "daemon/reasons.hpp"
 #include "daemon/session.hpp"
+#include "daemon/state/state_store.hpp"
 #include "exporters/one_line.hpp"
 
 namespace accelvitals::control {
@@ -17,6 +19,27 @@ std::string fault_text(const std::string& reason, const std::string& device) {
   return text("{} on {}", reason, device.empty() ? "the node" : device);
 }
 
+std::string ended_text(const std::vector<ReportedFinding>& holds) {
+  Strings faults;
+  Strings messages;
+  for (const auto& hold : holds) {
+    add_unique(faults, fault_text(hold.reason, hold.key.device));
+    if (messages.size() < 3) add_unique(messages, printable(hold.message, 300));
+  }
+  return text("Ended {}. It said: \"{}\"", list_in_prose(faults, 32), join(messages, " "));
+}
+
+std::string commands_for(std::string_view command, const std::vector<ReportedFinding>& findings) {
+  Strings commands;
+  for (const auto& finding : findings) add_unique(commands, command_for(command, finding));
+  return list_in_prose(commands, 16);
+}
+
+UsageError no_match(const std::string& mistake, std::string_view command, const std::vector<ReportedFinding>& others) {
+  return UsageError(others.empty() ? mistake + ", and neither is anything else"
+                                   : text("{}. These would match: {}", mistake, commands_for(command, others)));
+}
+
 }  // namespace
 
 Progress Controller::handle(const Request& request) {
@@ -28,6 +51,7 @@ Progress Controller::handle(const Request& request) {
     }
     if (request.command == "recheck") return recheck(request);
     if (request.command == "clear") return clear(request);
+    if (request.command == "forget") return forget(request);
     if (request.command == "pause") return pause(request.length);
     if (request.command == "resume") return resume();
     if (request.command == "accept") return accept(request);
@@ -42,7 +66,7 @@ Progress Controller::handle(const Request& request) {
 }
 
 std::string Controller::device_of(const Request& request) const {
-  if (request.device.empty()) return "";
+  if (request.device.empty() || request.device == whole_node) return "";
   return resolve_device(request.device, verdict_->device_list().plain(), verdict_->devices());
 }
 
@@ -53,18 +77,35 @@ Progress Controller::recheck(const Request& request) {
 }
 
 Progress Controller::clear(const Request& request) {
-  const std::string device = device_of(request);
-  Strings forgotten;
-  Strings messages;
-  for (const auto& hold : verdict_->clear(request.probes, device, now())) {
-    add_unique(forgotten, fault_text(hold.reason, hold.key.device));
-    if (messages.size() < 3) add_unique(messages, printable(hold.message, 300));
+  const auto device = request.device.empty() ? std::nullopt : std::optional(device_of(request));
+  auto [ended, kept] = verdict_->clear(request.probes, device, request.reason);
+  for (const ReportedFinding& own : report_().findings) {
+    if (!own.is(reasons::state_discarded)) continue;
+    const bool is_meant = device.value_or("").empty() && (request.reason.empty() || request.reason == own.reason);
+    if (is_meant) store_->forget_load_trouble();
+    (is_meant ? ended : kept).push_back(own);
   }
-  scheduler_->deliver_clear(request.probes);
-  const std::string deed =
-      text("Cleared what was remembered of {}. {}", device.empty() ? "every device" : device,
-           forgotten.empty() ? "No failure was held."
-                             : text("Forgot {}. It said: \"{}\"", list_in_prose(forgotten, 32), join(messages, " ")));
+  if (ended.empty() && !request.reason.empty())
+    throw no_match(fault_text(request.reason, device.value_or("")) + " is not held", "clear", kept);
+  std::string deed = ended.empty() ? "No failure was ended." : ended_text(ended);
+  if (!kept.empty() && !device) {
+    deed += text(" Kept what only a repair ends. After one, run {}.", commands_for("clear", kept));
+  } else if (!kept.empty() && ended.empty()) {
+    deed += text(" These would match: {}.", commands_for("clear", kept));
+  }
+  return recheck_after(request.probes, deed);
+}
+
+Progress Controller::forget(const Request& request) {
+  const std::string device = device_of(request);
+  if (device.empty()) throw UsageError("forget takes one device; `accelvitals devices` lists them");
+  const auto ended = verdict_->forget(device);
+  return recheck_after(
+      {}, text("{} is expected only as it is now.{}", device, ended.empty() ? "" : " " + ended_text(ended)));
+}
+
+Progress Controller::recheck_after(const Strings& probes, const std::string& deed) {
+  scheduler_->recheck(probes);
   if (!verdict_->paused()) return verdict_after(deed);
   return [this, deed]() -> std::optional<Answer> {
     if (scheduler_->is_rechecking()) return std::nullopt;
@@ -100,27 +141,26 @@ Progress Controller::resume() {
 
 Progress Controller::accept(const Request& request) {
   if (request.length <= Duration(0)) throw UsageError("say for how long, as in --for 7d");
-  const Acceptance acceptance{request.device == whole_node ? "" : device_of(request), request.reason,
-                              std::chrono::ceil<std::chrono::seconds>(wall_now() + request.length), request.note};
-  Strings codes;
-  for (const auto& reason : all_reasons(session_->plugins())) codes.push_back(reason.code);
+  const Acceptance acceptance{device_of(request), request.reason,
+                              std::chrono::ceil<std::chrono::seconds>(wall_now() + request.length), request.note,
+                              wall_now()};
+  std::vector<ReportedFinding> problems = verdict_->problems();
+  // What only the report has, such as a stale result or a finding about the daemon.
   const Report report = report_();
-  bool is_current = false;
   for (const auto* finding : report.all_findings()) {
-    add_unique(codes, finding->reason);
-    is_current |= acceptance.covers(*finding);
+    if (finding->is_problem()) problems.push_back(*finding);
   }
-  std::erase(codes, "");
-  if (!is_among(request.reason, codes)) throw UsageError(values::unknown_name("reason", request.reason, codes));
-  if (!verdict_->accept(acceptance, wall_now()))
+  const std::string fault = fault_text(acceptance.reason, acceptance.device);
+  if (std::ranges::none_of(problems, [&](const Finding& problem) { return acceptance.names(problem); }))
+    throw no_match(fault + " is not a problem now", "accept", problems);
+  if (!verdict_->accept(acceptance, problems))
     return at_once(Outcome::failed, text("There are {} acceptances already; revoke some.", Verdict::acceptance_limit));
   return at_once(Outcome::done,
-                 with_verdict(text("Accepted {} until {}.{}", fault_text(acceptance.reason, acceptance.device),
-                                   time_text(acceptance.until), is_current ? "" : " There is no such finding now.")));
+                 with_verdict(text("Accepted {}, as it is now, until {}.", fault, time_text(acceptance.until))));
 }
 
 Progress Controller::revoke(const Request& request) {
-  const std::string device = request.device == whole_node ? "" : device_of(request);
+  const std::string device = device_of(request);
   const std::string fault = fault_text(request.reason, device);
   if (!verdict_->revoke(device, request.reason))
     throw UsageError(text("{} is not accepted; see `accelvitals accept --list`", fault));
@@ -140,7 +180,7 @@ Progress Controller::list_devices() {
 
 Progress Controller::take_results(const Request& request) {
   if (request.probes.size() != 1) throw UsageError("results are of one probe");
-  verdict_->absorb_test(request.probes.front(), request.findings, Moment::now());
+  verdict_->absorb_test(request.probes.front(), request.findings, request.cards, Moment::now());
   return at_once(Outcome::done, with_verdict("Taken."));
 }
 

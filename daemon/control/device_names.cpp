@@ -49,7 +49,11 @@ std::string resolve_device(const std::string& typed, const std::vector<Device>& 
   }
   if (meant.size() == 1) return meant.front();
   const std::string shown = printable(typed, 60);
-  if (meant.empty()) throw UsageError(text("unknown device '{}'; `accelvitals devices` lists the devices", shown));
+  if (meant.empty()) {
+    std::ranges::sort(names);
+    throw UsageError(text("unknown device '{}'. This node has {}; `accelvitals devices` lists their other names", shown,
+                          names.empty() ? "none" : list_in_prose(names, 32)));
+  }
   throw UsageError(text("'{}' fits {}: {}. Give one of these names.", shown, counted(meant.size(), "device"),
                         list_in_prose(meant, 16)));
 }

@@ -15,6 +15,7 @@ std::string encode(const Request& request) {
   json["note"] = request.note;
   json["page"] = request.page;
   for (const auto& finding : request.findings) json["findings"].push_back(full_finding_json(finding));
+  for (const Card& card : request.cards) json["cards"].push_back(card_json(card));
   return dump(json);
 }
 
@@ -29,6 +30,8 @@ std::string encode(const Answer& answer) {
 
 Request request_from(std::string_view packet) {
   const Json json = parse_json(packet);
+  std::vector<Card> cards;
+  for (const auto& each : json.value("cards", Json())) cards.push_back(card_from(each));
   return {text_field(json, "command"),
           words(text_field(json, "probes")),
           text_field(json, "device"),
@@ -36,7 +39,8 @@ Request request_from(std::string_view packet) {
           text_field(json, "reason", 100),
           text_field(json, "note", note_limit),
           findings_from(json.value("findings", Json())),
-          text_field(json, "page")};
+          text_field(json, "page"),
+          cards};
 }
 
 Answer answer_from(std::string_view packet) {

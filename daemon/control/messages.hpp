@@ -19,6 +19,7 @@ struct Request {
   std::string note{};
   std::vector<ReportedFinding> findings{};  ///< Of a test that the caller has run.
   std::string page{};                       ///< A path of the HTTP interface, with its query.
+  std::vector<Card> cards{};                ///< Those that the test reached.
 };
 
 /// The values are the command's exit codes.

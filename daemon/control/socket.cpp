@@ -135,8 +135,12 @@ Answer ask(const std::string& folder, const Request& request, const std::functio
   return exchange(folder, request, answer_time, slow);
 }
 
+Answer ask_briefly(const std::string& folder, const Request& request, Duration time) {
+  return exchange(folder, request, std::max(time, moment), [] {});
+}
+
 Answer ask_for_page(const std::string& folder, const std::string& page, Duration time) {
-  return exchange(folder, {.command = "page", .page = page}, std::max(time, moment), [] {});
+  return ask_briefly(folder, {.command = "page", .page = page}, time);
 }
 
 Socket::Socket(EventLoop& loop, const std::string& folder, Handler handler)

@@ -11,6 +11,8 @@ namespace accelvitals::control {
 
 /// Sends a request and waits for the answer. `slow` is called once if that takes more than a moment.
 Answer ask(const std::string& folder, const Request& request, const std::function<void()>& slow);
+/// The same for a caller that has other work, and waits only so long.
+Answer ask_briefly(const std::string& folder, const Request& request, Duration time);
 /// What the daemon serves over HTTP at this path.
 Answer ask_for_page(const std::string& folder, const std::string& page, Duration time);
 

@@ -11,6 +11,7 @@
 #include "base/format.hpp"
 #include "base/node_files.hpp"
 #include "daemon/history/retention.hpp"
+#include "daemon/state/set_aside.hpp"
 
 namespace accelvitals {
 namespace {
@@ -104,8 +105,10 @@ void HistoryFile::rewrite(const std::string& path, const MachineId& machine) {
   Descriptor old = open_history(path);
   const HistoryHeading heading = heading_of(old, path);
   const bool is_newer = heading.format > history_format;
-  if (is_newer && ::rename(path.c_str(), (path + ".newer").c_str()) != 0) throw_errno(path);
-  if (is_newer || machine.is_other_than(heading.machine)) old = {};
+  if (is_newer || machine.is_other_than(heading.machine)) {
+    if (set_aside(path, is_newer ? ".newer" : ".other-machine").empty()) throw_errno(path);
+    old = {};
+  }
 
   Retention retention;
   for_each_event(old, path, [&](const StoredEvent& event) { retention.add(event); });

@@ -14,7 +14,7 @@ std::optional<StoredEvents> read_history(const std::string& folder);
 /// For the one thread that writes, while it holds the folder's lock. It waits for the disk.
 class HistoryFile {
  public:
-  /// Adds all or none, and throws std::system_error for none. Another machine's events are dropped first.
+  /// Adds all or none, and throws std::system_error for none. Another machine's file is set aside first.
   void add(const std::string& folder, const MachineId& machine, const StoredEvents& events);
 
  private:

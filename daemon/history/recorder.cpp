@@ -75,19 +75,23 @@ void EventRecorder::note_changes(const History& changes, const Report& report) {
   }
 }
 
-void EventRecorder::note_command(const control::Request& request, const std::string& device, WallTime wall) {
+void EventRecorder::note_command(const control::Request& request, const Device& device, WallTime wall) {
   // The others only read, or show as changes of findings.
-  if (!is_among(request.command, Strings{"recheck", "clear", "pause", "resume", "accept", "revoke"})) return;
+  if (!is_among(request.command, Strings{"recheck", "clear", "forget", "pause", "resume", "accept", "revoke"})) return;
   const std::string length = request.length > Duration(0) ? duration_text(request.length) : "";
   const Pairs evidence = without_empty_values({{"command", request.command},
                                                {"reason", request.reason},
                                                {"for", length},
                                                {"probes", join(request.probes)},
-                                               {"note", request.note}});
-  const Strings given = words(text("{} {} {} {}", device, request.reason, length, join(request.probes)));
-  const std::string message =
-      text("An operator ran {}{}{}", request.command, given.empty() ? "" : ": ", join(given, " "));
-  events_.push_back(to_stored({"command", device, "", message, evidence, wall}));
+                                               {"note", request.note},
+                                               {"serial", device.serial},
+                                               {"uuid", device.uuid},
+                                               {"guid", device.guid},
+                                               {"slot", device.slot}});
+  const Strings given = words(text("{} {} {} {}", device.device, request.reason, length, join(request.probes)));
+  std::string message = text("An operator ran {}{}{}", request.command, given.empty() ? "" : ": ", join(given, " "));
+  if (request.command == "forget" && !device.serial.empty()) message += text(" (serial number {})", device.serial);
+  events_.push_back(to_stored({"command", device.device, "", message, evidence, wall}));
 }
 
 void EventRecorder::add(HistoryEvent event, std::uint32_t witness) {

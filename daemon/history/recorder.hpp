@@ -20,7 +20,7 @@ class EventRecorder {
   void start_from(const SavedState& saved, WallTime booted);
   void note_run(const std::string& probe, const RunResult& run, WallTime wall);
   void note_changes(const History& changes, const Report& report);
-  void note_command(const control::Request& request, const std::string& device, WallTime wall);
+  void note_command(const control::Request& request, const Device& device, WallTime wall);
 
   /// The events since the last call.
   StoredEvents take() { return std::exchange(events_, {}); }

@@ -58,6 +58,8 @@ std::string encode_request(const WorkerRequest& request) {
   json["replayed_facts"] = request.replayed_facts;
   json["deep_budget_ms"] = request.deep_budget.count();
   json["load_ms"] = request.load_time.count();
+  json["holds"] = memos_json(request.holds);
+  json["expected"] = memos_json(request.expected);
   for (const auto& [device, at] : request.clears) json["clears"].push_back({device, at.time_since_epoch().count()});
   for (const auto& [check, device, is_busy, began] : request.outcomes)
     json["outcomes"].push_back({check, device, is_busy, began.time_since_epoch().count()});
@@ -84,6 +86,8 @@ WorkerRequest decode_request(std::string_view source) {
   request.is_captured = json.at("is_captured");
   request.replayed_facts = json.at("replayed_facts");
   request.load_time = Duration(json.value("load_ms", Duration::rep{0}));
+  request.holds = memos_from(json.at("holds"));
+  request.expected = memos_from(json.at("expected"));
   const auto instant = [](const Json& ticks) { return Instant(Duration(ticks.get<Duration::rep>())); };
   for (const auto& each : json.value("clears", Json())) request.clears.push_back({each.at(0), instant(each.at(1))});
   for (const auto& each : json.value("outcomes", Json()))
@@ -123,6 +127,8 @@ std::string record::progress(const std::string& words) { return line("progress",
 
 std::string record::state(const std::string& state) { return line("state", state); }
 
+std::string record::expected(const Memos& memos) { return line("expected", memos_json(memos)); }
+
 std::string record::part(const Part& part) {
   return line("part", pairs_json({{"name", part.name}, {"driver", part.driver}}));
 }
@@ -161,6 +167,7 @@ std::string record::description(const PluginDescription& description) {
   json["wake_on"] = description.wake_on;
   json["opt_in"] = description.opt_in;
   json["on_demand"] = description.on_demand;
+  json["runs_in_pause"] = description.runs_in_pause;
   json["load_role"] = description.load_role;
   json["can_replay"] = description.can_replay;
   json["follows"] = join(description.follows, " ");

@@ -35,6 +35,8 @@ struct WorkerRequest {
   bool is_captured = false;
   std::string replayed_facts{};
   Duration load_time{};
+  Memos holds{};
+  Memos expected{};
 };
 
 /// A call that a worker has announced, and that a hang or crash is blamed on.
@@ -76,6 +78,7 @@ struct PluginDescription {
   bool opt_in = false;
   bool can_replay = false;
   bool on_demand = false;
+  bool runs_in_pause = false;
   LoadRole load_role = LoadRole::none;
   Strings follows;
   Strings log_words;
@@ -94,6 +97,7 @@ struct WorkerOutput {
   Findings findings;
   std::vector<Metric> metrics;
   std::optional<std::string> state;
+  std::optional<Memos> expected;
   std::vector<Part> parts;
   std::optional<bool> hardware;
   std::vector<Card> cards;
@@ -121,6 +125,7 @@ std::string finding(const Finding& finding);
 std::string metric(const Metric& metric);
 std::string progress(const std::string& words);
 std::string state(const std::string& state);
+std::string expected(const Memos& memos);
 std::string part(const Part& part);
 std::string hardware(bool present);
 std::string card(const Card& card);

@@ -6,6 +6,8 @@
 namespace accelvitals {
 namespace {
 
+constexpr std::size_t expected_limit = 1000;
+
 void require(bool condition, const char* otherwise) {
   if (!condition) throw std::runtime_error(otherwise);
 }
@@ -74,6 +76,7 @@ PluginDescription description_from(const Json& json) {
   description.log_words = words(text_field(json, "log_words"));
   description.opt_in = json.at("opt_in");
   description.on_demand = json.value("on_demand", false);
+  description.runs_in_pause = json.value("runs_in_pause", false);
   if (json.contains("load_role")) description.load_role = number_field(json, "load_role", LoadRole::makes);
   description.can_replay = json.at("can_replay");
   description.explanation = text_field(json, "explanation");
@@ -133,7 +136,7 @@ void RecordParser::read_record(std::string_view line) {
     ++output_.steps;
     return;
   }
-  // Each of these three takes the place of the one before.
+  // Each of these four takes the place of the one before.
   if (kind == "progress") {
     output_.progress = printable(body.get<std::string>(), 512);
     return;
@@ -145,6 +148,11 @@ void RecordParser::read_record(std::string_view line) {
   if (kind == "state") {
     require(body.get_ref<const std::string&>().size() <= state_limit, "its state is larger than 256 KiB");
     output_.state = body.get<std::string>();
+    return;
+  }
+  if (kind == "expected") {
+    require(body.size() <= expected_limit, "it expects more than 1,000 devices");
+    output_.expected = memos_from(body);
     return;
   }
   kept_bytes_ += line.size();

@@ -4,9 +4,9 @@
 
 namespace accelvitals {
 
-/// Raised only for a change that an older daemon could not read: after a package upgrade, the daemon that is still
+/// Raised only for a change that an older daemon could not follow: after a package upgrade, the daemon that is still
 /// running starts the new worker.
-constexpr int protocol_version = 2;
+constexpr int protocol_version = 3;
 
 constexpr std::size_t line_limit = 1 << 20;
 constexpr std::size_t output_limit = 4 << 20;

@@ -41,7 +41,8 @@ ProbePlan plan_for(const Plugin& plugin, const ProbeConfig& own, const Config& c
                  declared.log_words,
                  plugin.description.has_value(),
                  declared.on_demand,
-                 declared.load_role};
+                 declared.load_role,
+                 declared.runs_in_pause};
   for (const Yaml& value : own.options) {
     plan.settings[value.key] = plugin.description ? option_values(value, declared.options) : values::list(value);
   }

@@ -22,9 +22,12 @@ struct ProbePlan {
   bool is_described = true;  ///< False if its plugin could not be loaded, so that this holds only defaults.
   bool on_demand = false;    ///< It is not run. Its holds count.
   LoadRole load_role = LoadRole::none;
+  bool runs_in_pause = false;
   Duration deep_budget{};
   Duration load_time{};
 
+  /// A site's script may do anything.
+  [[nodiscard]] bool may_open_devices() const { return !driver.empty() || !command.empty(); }
   bool operator==(const ProbePlan&) const = default;
 };
 

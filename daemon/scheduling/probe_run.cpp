@@ -41,8 +41,8 @@ void add_outcomes(const std::string& followed, const LastResult& result, std::ve
 
 class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
  public:
-  ProbeRun(Runner& runner, ProbePlan plan, const Verdict& verdict, std::function<void(RunResult)> done)
-      : runner_(&runner), plan_(std::move(plan)), record_(verdict.record(plan_.name)), done_(std::move(done)) {
+  ProbeRun(Runner& runner, ProbePlan plan, const Verdict& verdict, RunListener listener)
+      : runner_(&runner), plan_(std::move(plan)), record_(verdict.record(plan_.name)), listener_(std::move(listener)) {
     request_.plugin = plan_.plugin;
     request_.command = plan_.command;
     request_.driver = plan_.driver;
@@ -52,6 +52,9 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
     request_.load_time = plan_.load_time;
     request_.clears = record_->saved.clears;
     request_.outcomes = followed_outcomes(plan_, verdict.records());
+    for (const Finding& hold : record_->saved.holds) request_.holds.push_back({hold.key, hold.reason, hold.memo});
+    request_.expected = record_->saved.expected;
+    result_.edition = record_->edition;
   }
 
   void start() { plan_.is_described ? add({}) : describe(); }
@@ -100,11 +103,41 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
     job.done = [run = shared_from_this(), index, calls_driver = !job.request.driver.empty()](WorkerResult worker) {
       run->collect(index, std::move(worker), calls_driver);
     };
+    job.reported = [run = shared_from_this()](const WorkerOutput& output) { run->announce_failures(output); };
     runner_->submit(std::move(job));
   }
 
+  void announce_failures(const WorkerOutput& output) {
+    for (const Finding& finding : output.findings) {
+      const bool is_certain =
+          finding.condition == Condition::deep || (finding.onset == Onset::at_once && !output.retry_on_failure);
+      if (finding.status == Status::fail && is_certain && outlasts_a_pass(finding)) announce(finding, output.cards);
+    }
+  }
+
+  void announce(const Finding& failure, std::vector<Card> cards) {
+    if (is_among(failure, announced_) || (is_excused_by_shortage(failure) && !runner_->memory_shortage().empty()))
+      return;
+    announced_.push_back(failure);
+    append(cards, result_.cards);
+    listener_.found(failure, cards);
+  }
+
+  /// A second try of a heavy test would take as long again, and need not meet the same fault.
+  void take_crash_of_test(Finding& failure) {
+    const bool is_test = plan_.load_role == LoadRole::makes && plan_.deep_budget > Duration(0);
+    if (!is_test || !failure.is(reasons::driver_crashed) || !runner_->memory_shortage().empty()) return;
+    failure.onset = Onset::at_once;
+    if (plan_.load_time > Duration(0)) {
+      failure.condition = Condition::deep;
+      failure.intensity.length = plan_.load_time;
+    }
+    announce(failure, {});
+  }
+
   void collect(std::size_t index, WorkerResult worker, bool calls_driver) {
-    const auto failure = judge_worker_failure(worker, plan_.name, plan_.timeout);
+    auto failure = judge_worker_failure(worker, plan_.name, plan_.timeout);
+    if (failure && index > 0) take_crash_of_test(*failure);
     WorkerOutput& output = worker.output;
     for (Finding& finding : output.findings) {
       if (output.retry_on_failure && finding.onset == Onset::at_once) finding.onset = Onset::second_try;
@@ -122,7 +155,10 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
     append(result_.events, std::move(output.events));
     result_.started = std::max(result_.started, output.started);
     if (output.hardware) result_.hardware = output.hardware;
-    if (index == 0) result_.state = std::move(output.state);
+    if (index == 0) {
+      result_.state = std::move(output.state);
+      result_.expected = std::move(output.expected);
+    }
     if (failure) {
       result_.complete = false;
       result_.could_not_begin |= could_not_begin(worker);
@@ -153,13 +189,14 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
   void finish() {
     result_.duration = runner_->moment().at - started_;
     result_.uptime = runner_->uptime();
-    done_(std::move(result_));
+    listener_.done(std::move(result_));
   }
 
   Runner* runner_;
   ProbePlan plan_;
   std::shared_ptr<const ProbeRecord> record_;
-  std::function<void(RunResult)> done_;
+  RunListener listener_;
+  Findings announced_;
   WorkerRequest request_;
   Instant started_ = runner_->moment().at;
   std::size_t awaited_ = 0;
@@ -169,8 +206,8 @@ class ProbeRun : public std::enable_shared_from_this<ProbeRun> {
 
 }  // namespace
 
-void start_run(Runner& runner, ProbePlan plan, const Verdict& verdict, std::function<void(RunResult)> done) {
-  std::make_shared<ProbeRun>(runner, std::move(plan), verdict, std::move(done))->start();
+void start_run(Runner& runner, ProbePlan plan, const Verdict& verdict, RunListener listener) {
+  std::make_shared<ProbeRun>(runner, std::move(plan), verdict, std::move(listener))->start();
 }
 
 std::vector<Outcome> followed_outcomes(const ProbePlan& plan, const Records& others) {

@@ -77,46 +77,35 @@ void Scheduler::release(const std::string& driver, const std::string& probe) {
   }
 }
 
-void Scheduler::deliver_clear(const Strings& probes) {
-  for (const auto& slot : slots_) {
-    const ProbePlan& plan = slot->plan;
-    // Otherwise it could not tell what happened before the command from what happened after it.
-    slot->runs_in_pause |= is_chosen(plan, probes) && plan.driver.empty() && plan.command.empty();
-  }
-  recheck(probes);
+bool Scheduler::is_rechecking() const {
+  return std::ranges::any_of(slots_,
+                             [&](const auto& slot) { return slot->answering || (slot->asked && may_run(*slot)); });
 }
 
-bool Scheduler::is_rechecking() const {
-  return std::ranges::any_of(slots_, [&](const auto& slot) {
-    return slot->answering || (verdict_->paused() ? slot->runs_in_pause : slot->asked);
-  });
-}
+bool Scheduler::may_run(const Slot& slot) const { return !verdict_->paused() || slot.plan.runs_in_pause; }
 
 void Scheduler::arm(const SharedSlot& slot) {
   slot->timer.reset();
-  if (slot->running || (verdict_->paused() && !slot->runs_in_pause)) return;
+  if (slot->running || !may_run(*slot)) return;
   const Duration delay = slot->asked ? 0ms : slot->gate.next_run(slot->due) - now();
   slot->timer = supervisor_->loop().after(delay, [this, weak = std::weak_ptr(slot)] { run(weak.lock()); });
 }
 
 void Scheduler::run(const SharedSlot& slot) {
   slot->running = true;
-  slot->runs_in_pause = false;
   slot->answering |= std::exchange(slot->asked, false);
   slot->gate.note_run(now());
-  start_run(*supervisor_, slot->plan, *verdict_,
-            [this, weak = std::weak_ptr(slot), cleared = verdict_->record(slot->plan.name)->saved.clears,
-             is_in_pause = verdict_->paused().has_value()](RunResult result) {
-              const auto still_planned = weak.lock();
-              if (!still_planned) return;
-              still_planned->running = false;
-              if (!is_in_pause) return on_result(still_planned, std::move(result), cleared);
-              listener_.ran(still_planned->plan.name, result);
-              verdict_->absorb_state(still_planned->plan.name, std::move(result), cleared);
-              still_planned->answering = false;
-              arm(still_planned);
-              listener_.changed();
-            });
+  const std::weak_ptr weak(slot);
+  const auto found = [this, weak](const Finding& failure, const std::vector<Card>& cards) {
+    const auto still_planned = weak.lock();
+    if (!still_planned) return;
+    verdict_->absorb_test(still_planned->plan.name, {{failure}}, cards, Moment::now());
+    listener_.changed();
+  };
+  const auto done = [this, weak](RunResult result) {
+    if (const auto still_planned = weak.lock()) on_result(still_planned, std::move(result));
+  };
+  start_run(*supervisor_, slot->plan, *verdict_, {found, done});
 }
 
 bool Scheduler::waits_for_upgrade(Slot& slot, const RunResult& result) const {
@@ -131,7 +120,13 @@ bool Scheduler::waits_for_upgrade(Slot& slot, const RunResult& result) const {
          std::ranges::count(result.findings, Status::fail, &Finding::status) == 0;
 }
 
-void Scheduler::on_result(const SharedSlot& slot, RunResult result, const std::vector<Clear>& cleared) {
+void Scheduler::on_result(const SharedSlot& slot, RunResult result) {
+  slot->running = false;
+  if (verdict_->is_outdated(slot->plan.name, result)) {
+    slot->asked = true;
+    slot->answering = false;
+    return arm(slot);
+  }
   if (result.has_loaded) listener_.plugin_loaded();
   if (waits_for_upgrade(*slot, result)) {
     slot->due = now() + retry_period;
@@ -141,7 +136,7 @@ void Scheduler::on_result(const SharedSlot& slot, RunResult result, const std::v
   const std::string& name = slot->plan.name;
   listener_.ran(name, result);
   const auto earlier = verdict_->record(name);
-  verdict_->absorb(name, std::move(result), cleared, Moment::now());
+  verdict_->absorb(name, std::move(result), Moment::now());
   // Jitter keeps a fleet that started together from asking its subnet manager together.
   const double share = std::uniform_real_distribution(0.9, 1.1)(random_);
   const auto usual = std::chrono::duration_cast<Duration>(slot->plan.interval * share);

@@ -15,7 +15,7 @@ class Scheduler {
   struct Listener {
     std::function<void()> changed;        ///< The verdict has a new result, or the pause has ended.
     std::function<void()> plugin_loaded;  ///< One that could not describe itself before.
-    /// Each result that the verdict is about to take, also in a pause.
+    /// Each result that the verdict is about to take.
     std::function<void(const std::string& probe, const RunResult&)> ran;
   };
 
@@ -31,8 +31,6 @@ class Scheduler {
   void recheck(const Strings& probes);
   /// A stuck worker has let go.
   void release(const std::string& driver, const std::string& probe);
-  /// Tells these probes, or all, of a `clear`. Those that only read files are told even in a pause.
-  void deliver_clear(const Strings& probes);
   /// Whether some recheck that may run now has no result yet.
   [[nodiscard]] bool is_rechecking() const;
 
@@ -45,15 +43,15 @@ class Scheduler {
     bool running = false;
     bool asked = false;      ///< A recheck wants a run that has not begun.
     bool answering = false;  ///< That run has begun.
-    bool runs_in_pause = false;
     std::optional<Instant> unable_since{};
   };
   using SharedSlot = std::shared_ptr<Slot>;
 
+  [[nodiscard]] bool may_run(const Slot& slot) const;
   void arm(const SharedSlot& slot);
   void run(const SharedSlot& slot);
   bool waits_for_upgrade(Slot& slot, const RunResult& result) const;
-  void on_result(const SharedSlot& slot, RunResult result, const std::vector<Clear>& cleared);
+  void on_result(const SharedSlot& slot, RunResult result);
   void tell_others(const Slot& finished, const ProbeRecord& earlier, bool was_recheck);
 
   Supervisor* supervisor_;

@@ -17,7 +17,7 @@ Findings findings_for(const OwnHealth::Facts& facts) {
   if (!facts.save_trouble.empty()) {
     findings.push_back(
         found(reasons::state_not_saved, {"state_save"},
-              text("State is not being saved, so a restart will forget it: {}.", facts.save_trouble),
+              text("State is not being saved, so a restart may forget it: {}.", facts.save_trouble),
               "Give that folder free disk space, and let only this daemon write to it (`chown -R root`, `chmod -R "
               "go-w`), or name another in state_dir."));
   }
@@ -25,7 +25,15 @@ Findings findings_for(const OwnHealth::Facts& facts) {
     findings.push_back(found(reasons::state_discarded, {"state_load"},
                              text("The daemon started without its state: {}.", facts.load_trouble),
                              "Make sure that every GPU and port is there, since the daemon cannot detect one that has "
-                             "already gone. `accelvitals clear` ends this warning."));
+                             "already gone. `accelvitals clear node state_discarded` ends this warning."));
+  }
+  if (!facts.config_is_current || !facts.web_config_is_current) {
+    findings.push_back(
+        found(reasons::config_rejected, {"config"},
+              facts.config_is_current ? "The changed web config was rejected, so the daemon keeps the earlier one."
+                                      : "The changed config was rejected, so the daemon keeps the earlier one.",
+              "Run `accelvitals validate`, which names the mistake. Correct it, and run `systemctl reload "
+              "accelvitals`. Until then the daemon cannot start again."));
   }
   if (facts.log_is_blocked) {
     findings.push_back(found(reasons::log_blocked, {"log"},
@@ -54,7 +62,8 @@ bool OwnHealth::update(Facts facts) {
 std::vector<Metric> OwnHealth::metrics() const {
   const auto flag = [](bool value) { return value ? 1.0 : 0.0; };
   return {{"build_info", "The version of accelvitals.", 1, {{"version", ACCELVITALS_VERSION}}},
-          {"config_reload_ok", "0 if the last reload was rejected.", flag(facts_.config_is_current)},
+          {"config_reload_ok", "0 if the last reload was rejected.",
+           flag(facts_.config_is_current && facts_.web_config_is_current)},
           {"paused", "1 while the probes are paused.", flag(facts_.pause.has_value())},
           {"stuck_workers", "Workers that SIGKILL did not end.", static_cast<double>(facts_.stuck_workers)},
           {"state_saved", "1 if the state folder took the last write.", flag(facts_.save_trouble.empty())},

@@ -16,6 +16,7 @@ class OwnHealth {
     std::size_t dropped_lines = 0;
     std::size_t stuck_workers = 0;
     bool config_is_current = true;
+    bool web_config_is_current = true;
 
     bool operator==(const Facts&) const = default;
   };

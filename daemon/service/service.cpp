@@ -14,6 +14,7 @@ namespace {
 
 /// Results that only confirm the last ones are saved this often, to keep them fresh for a restart.
 constexpr Duration save_period = std::chrono::minutes(1);
+constexpr Duration wait_for_disk = std::chrono::seconds(1);
 
 NodeWatcher::Interest interest_of(const Session& session, const Supervisor& supervisor) {
   NodeWatcher::Interest interest;
@@ -44,7 +45,7 @@ Service::Service(Session& session, Log log)
                  {[this] { publish(); },
                   [this] { session_->rediscover([this](const auto& outcome) { on_replanned(outcome); }); },
                   [this](const auto& probe, const auto& result) { recorder_.note_run(probe, result, wall_now()); }}),
-      controller_(session, verdict_, scheduler_, [this] { return snapshot().report(now()); }) {}
+      controller_(session, verdict_, scheduler_, store_, [this] { return snapshot().report(now()); }) {}
 
 void Service::run() {
   EventLoop& loop = supervisor_->loop();
@@ -57,8 +58,7 @@ void Service::run() {
   open_control_socket();
   log_.write(Log::Level::info, text("accelvitals {} is serving {}", ACCELVITALS_VERSION, server_->urls()));
   systemd::notify("READY=1");
-  if (saved_.was_of_another_machine)
-    log_.write(Log::Level::warning, "the state was written on another machine, so its devices and holds are dropped");
+  if (!store_.load_note().empty()) log_.write(Log::Level::warning, store_.load_note());
   journal_.observe(snapshot().report(now()));
   publish();
 
@@ -155,20 +155,28 @@ control::Progress Service::on_command(const control::Request& request) {
   log_.write(Log::Level::info, join(words(text("command: {} {} {} {} {} {}", request.command, length, request.device,
                                                request.reason, join(request.probes), request.note)),
                                     " "));
-  if (request.command == "clear" && request.device.empty()) store_.forget_load_trouble();
-  const std::string device = device_named_in(request);  // `clear` may forget it
+  const Device device = device_named_in(request);  // `forget` drops it from the list
   control::Progress progress = controller_.handle(request);
   if (const auto answer = progress(); !answer || answer->outcome != control::Outcome::mistaken)
     recorder_.note_command(request, device, wall_now());
   publish();
-  return progress;
+  // Whoever has the answer may cut the power, or run a `check` that reads the pause from the file.
+  return [this, progress, given_up = now() + wait_for_disk] {
+    return store_.is_writing() && now() < given_up ? std::nullopt : progress();
+  };
 }
 
-std::string Service::device_named_in(const control::Request& request) const {
+Device Service::device_named_in(const control::Request& request) const {
   try {
-    return controller_.device_of(request);
+    const std::string name = controller_.device_of(request);
+    const auto& devices = verdict_.device_list().all();
+    const auto listed =
+        std::ranges::find_if(devices, [&](const Device& each) { return is_part_of(each.device, name); });
+    Device device = listed != devices.end() ? Device(*listed) : Device();
+    device.device = name;
+    return device;
   } catch (const UsageError&) {
-    return "";
+    return {};
   }
 }
 
@@ -185,8 +193,8 @@ void Service::beat() {
 
 bool Service::update_own_health() {
   return own_health_.update({verdict_.paused(), store_.save_trouble(), store_.load_trouble(), log_.is_blocked(),
-                             log_.dropped_lines(), supervisor_->stuck().size(),
-                             config_is_current_ && (!server_ || server_->has_current_config())});
+                             log_.dropped_lines(), supervisor_->stuck().size(), config_is_current_,
+                             !server_ || server_->has_current_config()});
 }
 
 Snapshot Service::snapshot() const {
@@ -195,6 +203,7 @@ Snapshot Service::snapshot() const {
 
 void Service::publish() {
   const Moment moment = Moment::now();
+  verdict_.end_acceptances(moment.wall);
   update_own_health();
   const Report report = verdict_.report(moment, {}, own_health_.findings());
   recorder_.note_changes(journal_.observe(report), report);
@@ -216,7 +225,7 @@ void Service::save(bool urgent) {
   saved_at_ = now();
   saved_revision_ = verdict_.revision();
   store_.save({saved_.place, verdict_.saved(), saved_.stuck, journal_.history(), recorder_.versions()},
-              std::move(events));
+              std::move(events), urgent);
 }
 
 }  // namespace accelvitals

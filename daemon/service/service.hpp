@@ -29,7 +29,7 @@ class Service {
   [[nodiscard]] control::Progress page(const std::string& target) const;
   control::Progress on_command(const control::Request& request);
   /// Empty for the node, and for a name that the controller will refuse.
-  [[nodiscard]] std::string device_named_in(const control::Request& request) const;
+  [[nodiscard]] Device device_named_in(const control::Request& request) const;
 
   bool update_own_health();
   [[nodiscard]] Snapshot snapshot() const;

@@ -67,7 +67,8 @@ Json probe_json(const SavedProbe& probe) {
   Json json;
   json["state"] = probe.state;
   json["failures"] = findings_json(probe.holds);
-  json["clears"] = Json::array();
+  if (!probe.cleared.empty()) json["cleared"] = findings_json(probe.cleared);
+  if (!probe.expected.empty()) json["expected"] = memos_json(probe.expected);
   for (const auto& [device, at] : probe.clears) {
     json["clears"].push_back(device);
     json["clears_ms"].push_back(ticks_of(at));
@@ -84,6 +85,8 @@ Json probe_json(const SavedProbe& probe) {
 SavedProbe probe_from(const Json& json, Instant now) {
   SavedProbe probe{json.at("state"), saved_findings_from(json.at("failures"))};
   if (json.contains("result")) probe.result = result_from(json["result"], now);
+  probe.cleared = saved_findings_from(json.value("cleared", Json()));
+  probe.expected = memos_from(json.value("expected", Json()));
   const auto times = json.value("clears_ms", std::vector<Duration::rep>{});
   for (auto& device : json.value("clears", Strings{})) {
     // Release 0.1.0 kept no time. The command came after the probe's last run.
@@ -99,6 +102,19 @@ SavedProbe probe_from(const Json& json, Instant now) {
   }
   for (const auto& each : json.value("unchecked", Json())) probe.unchecked[key_from(each)] = time_field(each, "since");
   return probe;
+}
+
+Json absent_card_json(const AbsentCard& absent) {
+  Json json = card_json(absent.card);
+  json["holds"] = findings_json(absent.holds);
+  for (const WallTime time : absent.failures) json["failures"].push_back(pairs_json({{"time", time_text(time)}}));
+  return json;
+}
+
+AbsentCard absent_card_from(const Json& json) {
+  AbsentCard absent{card_from(json), saved_findings_from(json.at("holds"))};
+  for (const auto& each : json.value("failures", Json())) absent.failures.push_back(time_field(each, "time"));
+  return absent;
 }
 
 DeviceList device_list_from(const Json& array) {
@@ -154,6 +170,7 @@ Pause pause_from(const Json& json, Instant at) {
 std::string encode_state(const SavedState& state) {
   Json json;
   json["format"] = format_version;
+  if (state.write_number) json["write_number"] = *state.write_number;
   json["boot"] = state.place.boot;
   json["machine"] = pairs_json({{"firmware", state.place.machine.firmware}, {"system", state.place.machine.system}});
   const SavedVerdict& verdict = state.verdict;
@@ -163,6 +180,7 @@ std::string encode_state(const SavedState& state) {
     for (const WallTime time : times)
       json["failures"].push_back(pairs_json({{"device", device}, {"time", time_text(time)}}));
   }
+  for (const AbsentCard& absent : verdict.absent_cards) json["absent_cards"].push_back(absent_card_json(absent));
   json["acceptances"] = acceptances_json(verdict.acceptances);
   for (const KnownDevice& device : verdict.devices.all())
     json["devices"].emplace_back(device_json(device))["tracked_by"] = device.tracked_by;
@@ -184,12 +202,17 @@ SavedState decode_state(std::string_view source, const Place& place, Instant at)
   const Json machine = json.value("machine", Json::object());
   state.was_of_another_machine =
       place.machine.is_other_than({text_field(machine, "firmware"), text_field(machine, "system")});
-  if (state.was_of_another_machine) return state;
+  if (json.contains("write_number")) state.write_number = number_field(json, "write_number", INT64_MAX / 2);
   SavedVerdict& verdict = state.verdict;
   for (const auto& [name, saved] : json.at("probes").items()) verdict.probes[name] = probe_from(saved, at);
   for (const auto& each : json.value("failures", Json()))
     verdict.failures[text_field(each, "device", 256)].push_back(time_field(each, "time"));
   verdict.devices = device_list_from(json.value("devices", Json()));
+  for (const auto& each : json.value("absent_cards", Json())) verdict.absent_cards.push_back(absent_card_from(each));
+  if (state.was_of_another_machine) {
+    verdict.note_other_machine();
+    return state;
+  }
   verdict.acceptances = acceptances_from(json.value("acceptances", Json()));
   History history;
   for (const auto& change : json.value("history", Json())) history.push_back(change_from(change));
@@ -199,7 +222,8 @@ SavedState decode_state(std::string_view source, const Place& place, Instant at)
   state.is_of_this_boot = is_this_boot;
   if (!is_this_boot) {
     for (const auto& [name, probe] : verdict.probes)
-      std::ranges::copy_if(probe.holds, std::back_inserter(state.ended_by_reboot), is_cured_by_reboot);
+      std::ranges::copy_if(probe.holds, std::back_inserter(state.ended_by_reboot),
+                           [](const Finding& hold) { return hold.status == Status::fail && is_cured_by_reboot(hold); });
     verdict.note_reboot();
     return state;
   }

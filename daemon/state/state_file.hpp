@@ -24,6 +24,8 @@ struct SavedState {
   bool was_of_another_machine = false;
   bool is_of_this_boot = false;
   std::vector<ReportedFinding> ended_by_reboot{};
+  /// Grows with each write, which tells the newer of two copies. Release 0.1.0 wrote none.
+  std::optional<std::int64_t> write_number{};
 };
 
 /// The file is sound, but this release does not know its format.
@@ -32,8 +34,8 @@ struct NewerState : std::runtime_error {
 };
 
 std::string encode_state(const SavedState& state);
-/// Throws on a damaged file. What another boot saved is read as after a reboot, and what another
-/// machine saved as nothing.
+/// Throws on a damaged file. What another boot saved is read as after a reboot, and of what another
+/// machine saved, only what belongs to its cards.
 SavedState decode_state(std::string_view source, const Place& place, Instant at = now());
 
 }  // namespace accelvitals

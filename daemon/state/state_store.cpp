@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <thread>
 
@@ -15,11 +16,12 @@
 #include "daemon/history/history_file.hpp"
 #include "daemon/history/retention.hpp"
 #include "daemon/installation.hpp"
+#include "daemon/state/set_aside.hpp"
+#include "daemon/state/state_copies.hpp"
 
 namespace accelvitals {
 namespace {
 
-constexpr std::size_t state_size_limit = 64 << 20;
 constexpr std::chrono::seconds wait_for_last_write{2};
 constexpr Duration longest_save = std::chrono::seconds(30);
 constexpr Duration load_trouble_time = std::chrono::hours(1);
@@ -27,6 +29,7 @@ constexpr HistoryRoom room_for_unwritten{.events = 500, .bytes = 256 << 10};
 constexpr const char* system_folder = "/var/lib/accelvitals";
 
 std::string file_in(const std::string& folder) { return folder + "/state.json"; }
+std::string spare_in(const std::string& folder) { return folder + "/state.spare"; }
 std::string lock_in(const std::string& folder) { return folder + "/lock"; }
 
 struct UntrustedFolder : std::runtime_error {
@@ -60,6 +63,16 @@ void replace_file(const std::string& path, std::string_view content) {
     throw_errno(path);
 }
 
+/// Empty if all went well.
+std::string trouble_with(const std::function<void()>& writing) {
+  try {
+    writing();
+    return "";
+  } catch (const std::exception& error) {
+    return printable(error.what(), 500);
+  }
+}
+
 }  // namespace
 
 std::string default_state_folder() {
@@ -79,12 +92,8 @@ std::string objection_to_state(const std::string& folder) {
 }
 
 SavedState peek_state(const std::string& folder, const Place& place) {
-  try {
-    if (const auto source = NodeFiles().read(file_in(folder), state_size_limit)) return decode_state(*source, place);
-  } catch (const std::exception&) {
-    return {place};  // the daemon reports a bad file; `check` does without
-  }
-  return {place};
+  return newer_of(read_state_file(file_in(folder), place), read_spare_copy(spare_in(folder), place))
+      .value_or(SavedState{place});
 }
 
 /// Shared with the thread, which outlives the store if the disk hangs.
@@ -102,6 +111,8 @@ struct StateStore::Writer {
   StoredEvents unwritten;
   std::string trouble;
   Instant writing_since = Instant::max();
+  std::int64_t write_number = 0;
+  bool has_news = false;
   bool may_resume = false;  ///< The next state holds what the other daemon saved.
   bool closing = false;
   bool closed = false;
@@ -143,28 +154,25 @@ struct StateStore::Writer {
     return static_cast<bool>(lock);
   }
 
-  /// Returns what went wrong. The state is worth saving even so.
-  std::string write_events(const MachineId& machine, StoredEvents& events) {
-    try {
-      history.add(folder, machine, events);
-      events.clear();
-      return "";
-    } catch (const std::exception& error) {
-      return printable(error.what(), 500);
-    }
-  }
-
   /// Returns what went wrong, and leaves in `events` those that were not written.
-  std::string write(const SavedState& state, StoredEvents& events) {
+  std::string write(const SavedState& state, StoredEvents& events, bool with_spare) {
     try {
       {
         const std::lock_guard guard(claiming);
         if (!was_anothers) claim_folder();
         if (was_anothers) return obstacle;
       }
-      std::string outcome = write_events(state.place.machine, events);
-      replace_file(file_in(folder), encode_state(state));
-      return outcome;
+      // Each of the three is worth writing even if another fails.
+      const std::string of_history = trouble_with([&] {
+        history.add(folder, state.place.machine, events);
+        events.clear();
+      });
+      const std::string content = encode_state(state);
+      const std::string of_file = trouble_with([&] { replace_file(file_in(folder), content); });
+      const std::string of_spare = trouble_with([&] {
+        if (with_spare || !of_file.empty()) write_spare_copy(spare_in(folder), content);
+      });
+      return !of_file.empty() ? of_file : !of_spare.empty() ? of_spare : of_history;
     } catch (const std::exception& error) {
       return printable(error.what(), 500);
     }
@@ -174,12 +182,14 @@ struct StateStore::Writer {
     std::unique_lock guard(mutex);
     for (;;) {
       changed.wait(guard, [&] { return next || closing; });
-      const auto state = std::exchange(next, std::nullopt);
+      auto state = std::exchange(next, std::nullopt);
       if (!state) break;
+      state->write_number = ++write_number;
+      const bool with_spare = std::exchange(has_news, false);
       writing_since = now();
       StoredEvents events = std::exchange(unwritten, {});
       guard.unlock();
-      std::string outcome = write(*state, events);
+      std::string outcome = write(*state, events, with_spare);
       guard.lock();
       if (!events.empty()) {
         append(events, std::move(unwritten));
@@ -210,23 +220,29 @@ StateStore::~StateStore() {
 SavedState StateStore::load(const Place& place) {
   const bool is_claimed = writer_->try_to_claim();
   const std::string file = file_in(writer_->folder);
-  const std::string objection = objection_to_state(writer_->folder);
-  if (!is_claimed && !objection.empty()) return {place};  // the first write reports it
-  const auto source = NodeFiles().read(file, state_size_limit);
-  if (!source && (errno == ENOENT || errno == ENOTDIR)) return {place};
-  try {
-    if (!objection.empty()) throw std::runtime_error(objection);
-    if (!source) throw_errno("it cannot be read");
-    return decode_state(*source, place);
-  } catch (const std::exception& error) {
-    const bool newer = dynamic_cast<const NewerState*>(&error) != nullptr;
-    const std::string aside = file + (newer ? ".newer" : ".damaged");
-    const bool kept = ::rename(file.c_str(), aside.c_str()) == 0;
-    load_trouble_ = printable(text("{} is {} ({})", kept ? aside : file, newer ? "from a newer release" : "damaged",
-                                   printable(error.what(), 200)));
-    loaded_at_ = now();
-    return {place};
+  if (!is_claimed && !objection_to_state(writer_->folder).empty()) return {place};  // the first write reports it
+  const StateCopy main = read_state_file(file, place);
+  const StateCopy spare = read_spare_copy(spare_in(writer_->folder), place);
+  const auto state = newer_of(main, spare);
+  {
+    const std::lock_guard guard(writer_->mutex);
+    for (const auto& copy : {&main.state, &spare.state}) {
+      if (*copy) writer_->write_number = std::max(writer_->write_number, (*copy)->write_number.value_or(0));
+    }
   }
+  if (!main.flaw.empty()) {
+    const std::string aside = set_aside(file, main.is_of_newer_release ? ".newer" : ".damaged");
+    const std::string words = printable(text("{} is {} ({})", aside.empty() ? file : aside,
+                                             main.is_of_newer_release ? "from a newer release" : "damaged", main.flaw));
+    (state ? load_note_ : load_trouble_) = state ? words + ", so its spare copy is used" : words;
+    loaded_at_ = now();
+  } else if (is_claimed && main.state && main.state->was_of_another_machine) {
+    load_note_ =
+        printable(text("the state was written on another machine, and is kept as {}. Only the holds of its cards "
+                       "are taken over, where those cards are seen again",
+                       set_aside(file, ".other-machine")));
+  }
+  return state.value_or(SavedState{place});
 }
 
 std::optional<SavedState> StateStore::take_over(const Place& place) {
@@ -240,8 +256,9 @@ std::optional<SavedState> StateStore::take_over(const Place& place) {
   return state;
 }
 
-void StateStore::save(SavedState state, StoredEvents events) {
+void StateStore::save(SavedState state, StoredEvents events, bool has_news) {
   const std::lock_guard guard(writer_->mutex);
+  writer_->has_news |= has_news;
   if (!events.empty()) {
     append(writer_->unwritten, std::move(events));
     writer_->unwritten = condensed(std::move(writer_->unwritten), room_for_unwritten);
@@ -249,6 +266,11 @@ void StateStore::save(SavedState state, StoredEvents events) {
   writer_->next = std::move(state);
   if (std::exchange(writer_->may_resume, false)) writer_->was_anothers = false;
   writer_->changed.notify_all();
+}
+
+bool StateStore::is_writing() const {
+  const std::lock_guard guard(writer_->mutex);
+  return writer_->next || writer_->writing_since != Instant::max();
 }
 
 const std::string& StateStore::folder() const { return writer_->folder; }

@@ -22,14 +22,16 @@ class StateStore {
   /// Waits a moment for the last write.
   ~StateStore();
 
-  /// A file that cannot be used is set aside, not overwritten.
+  /// The newer of the file and its spare copy. One that cannot be used, or is another machine's, is set aside.
   SavedState load(const Place& place);
   /// Once another daemon or user has had the folder, nothing is written until this has given what is saved there, since
   /// the first write would erase it.
   std::optional<SavedState> take_over(const Place& place);
   /// Replaces the file atomically, on a thread of its own, so that a slow disk delays nothing.
   /// The events go to the history first, so that a crash between the two writes loses none.
-  void save(SavedState state, StoredEvents events = {});
+  /// `has_news` if it also is to go to the spare copy.
+  void save(SavedState state, StoredEvents events = {}, bool has_news = true);
+  [[nodiscard]] bool is_writing() const;
 
   [[nodiscard]] const std::string& folder() const;
   /// Throws std::runtime_error, also if another user could change it.
@@ -39,12 +41,15 @@ class StateStore {
   [[nodiscard]] std::string save_trouble() const;
   /// For an hour, why `load` gave nothing.
   [[nodiscard]] std::string load_trouble() const;
+  /// What `load` has set aside without a loss; empty if nothing.
+  [[nodiscard]] const std::string& load_note() const { return load_note_; }
   void forget_load_trouble() { load_trouble_.clear(); }
 
  private:
   struct Writer;
   std::shared_ptr<Writer> writer_;
   std::string load_trouble_;
+  std::string load_note_;
   Instant loaded_at_;
 };
 

@@ -10,8 +10,9 @@ struct Job {
   std::string probe;
   WorkerRequest request;
   Duration timeout{};
-  std::function<void(WorkerResult)> done;  ///< Never called from inside submit().
-  int attempt = 0;                         ///< How often this run has tried the same part before.
+  std::function<void(WorkerResult)> done;               ///< Never called from inside submit().
+  int attempt = 0;                                      ///< How often this run has tried the same part before.
+  std::function<void(const WorkerOutput&)> reported{};  ///< It has more findings, and may run on for long.
 
   /// A lane holds the jobs that would get stuck on the same thing: all of one driver, or else those of one probe.
   [[nodiscard]] bool is_in_lane_of(const std::string& driver, const std::string& other_probe) const {

@@ -133,7 +133,7 @@ void Supervisor::start(Job job) {
   try {
     worker = std::make_unique<Worker>(*loop_, installation_.worker_command(environment_.library_path),
                                       environment_.variables, job.request, job.timeout,
-                                      Worker::Events{job.done, [this] { note_stuck(); }});
+                                      Worker::Events{job.done, [this] { note_stuck(); }, job.reported});
   } catch (const std::exception& error) {
     job.done(
         {.ending = WorkerResult::Ending::misbehaved, .detail = text("its worker did not start: {}", error.what())});
@@ -181,14 +181,6 @@ Strings Supervisor::announcements() const {
   for (const auto& [job, worker, remains] : started_) {
     if (worker->phase() == Worker::Phase::running && !worker->output().progress.empty())
       add_unique(all, text("{} ({})", job.probe, worker->output().progress));
-  }
-  return all;
-}
-
-Findings Supervisor::found_so_far(const std::string& probe) const {
-  Findings all;
-  for (const auto& [job, worker, remains] : started_) {
-    if (job.probe == probe && worker->phase() == Worker::Phase::running) append(all, worker->output().findings);
   }
   return all;
 }

@@ -33,8 +33,6 @@ class Supervisor : public Runner {
   [[nodiscard]] Strings activities() const;
   /// How far each long run says that it has come.
   [[nodiscard]] Strings announcements() const;
-  /// What a probe's workers that still run have reported.
-  [[nodiscard]] Findings found_so_far(const std::string& probe) const;
   [[nodiscard]] std::vector<StuckWorker> stuck() const;
   /// No job waits, and every worker is gone or stuck.
   [[nodiscard]] bool is_idle() const;

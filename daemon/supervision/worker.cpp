@@ -71,7 +71,9 @@ void Worker::watch_streams() {
 std::size_t Worker::read_streams() {
   const std::string records = read_some(records_);
   const std::string printed = read_some(console_);
+  const std::size_t findings = parser_.output().findings.size();
   parser_.feed(records);
+  if (events_.reported && parser_.output().findings.size() > findings) events_.reported(parser_.output());
   const std::uint64_t step = parser_.output().steps + (parser_.output().done ? 1 : 0);
   if (std::exchange(step_, step) != step) step_began_ = run_time();
   console_tail_ += printed;
@@ -129,7 +131,9 @@ void Worker::exited(int wait_status) {
 
 void Worker::cancel() {
   events_.result = [](const WorkerResult&) {};
-  if (phase_ == Phase::running) finish(Ending::died);
+  if (phase_ != Phase::running) return;
+  read_what_is_left();
+  finish(Ending::died);
 }
 
 void Worker::finish(Ending ending, std::string detail) {

@@ -38,6 +38,7 @@ class Worker {
   struct Events {
     std::function<void(WorkerResult)> result;  ///< Called once, unless the worker is cancelled.
     std::function<void()> stuck;
+    std::function<void(const WorkerOutput&)> reported;  ///< There are more findings. May be empty.
   };
 
   /// Throws std::system_error.

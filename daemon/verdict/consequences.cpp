@@ -31,7 +31,7 @@ bool explains(const ReportedFinding& source, const ReportedFinding& finding, con
     return finding.role == Role::symptom && finding.status == Status::fail &&
            (source.probe == finding.probe || is_among(source.probe, foundations));
   }
-  if (source.status < finding.status) return false;
+  if (source.status < finding.status || (source.is_accepted && !finding.is_accepted)) return false;
   if (source.probe == finding.probe) return finding.role == Role::symptom && source.status == Status::fail;
   // A fault that a reset cures does not explain one that needs a reboot.
   if (finding.role == Role::source && outranks_cure(finding, source)) return false;

@@ -65,7 +65,7 @@ bool is_listed_before(const Device& left, const Device& right) {
 /// An adapter's findings count for its ports. A lost device may have no finding but the one that lists what is gone.
 bool is_about_device(const Finding& finding, const Device& device) {
   const std::string& named = finding.key.device;
-  if (named.empty()) return !device.is_present && finding.is_problem() && contains(finding.message, device.device);
+  if (named.empty()) return !device.is_present && finding.is_problem() && is_among(device.device, finding.extent);
   return named == device.device || named == before(device.device, "/");
 }
 
@@ -109,12 +109,22 @@ bool DeviceList::absorb(const std::string& probe, const std::vector<DeviceInfo>&
   return true;
 }
 
-void DeviceList::clear(const Clear& command, const Strings& planned_probes) {
+void DeviceList::forget(const std::string& device, const Strings& planned_probes) {
   std::vector<KnownDevice> devices = all();
   std::erase_if(devices, [&](const KnownDevice& known) {
-    return command.covers(known.device) && !is_among(known.tracked_by, planned_probes);
+    return is_part_of(known.device, device) && (!known.is_present || !is_among(known.tracked_by, planned_probes));
   });
   *this = DeviceList(std::move(devices));
+}
+
+bool DeviceList::is_absent(const std::string& device) const {
+  bool is_listed = false;
+  for (const KnownDevice& known : all()) {
+    if (!is_part_of(known.device, device)) continue;
+    if (known.is_present) return false;
+    is_listed = true;
+  }
+  return is_listed;
 }
 
 void add_devices(Report& report, std::vector<Device> devices) {

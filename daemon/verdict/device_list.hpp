@@ -26,9 +26,11 @@ class DeviceList {
 
   /// Takes what one run said. True if anything changed.
   bool absorb(const std::string& probe, const std::vector<DeviceInfo>& described, bool is_complete);
-  /// Forgets the cleared devices that none of these probes tracks. The probes decide about their own.
-  void clear(const Clear& command, const Strings& planned_probes);
+  /// Drops the device, unless it is present and one of these probes tracks it.
+  void forget(const std::string& device, const Strings& planned_probes);
 
+  /// Whether it is known to be gone; of an adapter, whether all its ports are.
+  [[nodiscard]] bool is_absent(const std::string& device) const;
   /// By kind, and then by name.
   [[nodiscard]] const std::vector<KnownDevice>& all() const { return *devices_; }
   [[nodiscard]] std::vector<Device> plain() const { return {all().begin(), all().end()}; }

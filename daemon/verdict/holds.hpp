@@ -5,6 +5,9 @@
 
 namespace accelvitals {
 
+/// In place of a probe's name, in findings that come from none; and of a device's, in commands.
+constexpr const char* whole_node = "node";
+
 /// What one run says about a probe's holds.
 struct Observation {
   std::vector<ReportedFinding> findings;
@@ -21,6 +24,12 @@ bool is_cured_by_reboot(const Finding& fault);
 bool outlasts_a_pass(const Finding& fault);
 /// Only a person can end it, so running its probe sooner would not help.
 bool needs_a_person(const Finding& fault);
+/// 0 for an action that is neither service, a reboot nor a reset.
+int strength_of_cure(Action action);
+/// The hold with a fix that also says how it ends. `is_on_demand` if a command of its own found it.
+ReportedFinding with_its_ending(ReportedFinding hold, bool is_on_demand);
+/// `accelvitals clear DEVICE REASON`, or the like for another command.
+std::string command_for(std::string_view command, const Finding& finding);
 /// Both are failures of one device that need service, a reboot or a reset, and the first needs the greater of those.
 bool outranks_cure(const Finding& one, const Finding& other);
 

@@ -63,11 +63,15 @@ std::optional<ReportedFinding> while_waiting(const ReportedFinding& failure, con
   return std::nullopt;
 }
 
+bool is_excused_by_shortage(const Finding& finding) {
+  const bool rests_on_a_call = finding.onset == Onset::second_try || finding.onset == Onset::blocked_call;
+  return finding.status == Status::fail && rests_on_a_call && finding.layer != Layer::hardware;
+}
+
 void excuse_shortage(Findings& findings, const std::string& shortage) {
   if (shortage.empty()) return;
   for (Finding& finding : findings) {
-    const bool rests_on_a_call = finding.onset == Onset::second_try || finding.onset == Onset::blocked_call;
-    if (finding.status != Status::fail || !rests_on_a_call || finding.layer == Layer::hardware) continue;
+    if (!is_excused_by_shortage(finding)) continue;
     finding = in_place_of(finding, reasons::host_shortage, text("The host is short of memory: {}.", shortage),
                           "Find what uses the host's memory with `ps -eo rss,pid,comm --sort=-rss | head`.");
   }
@@ -75,6 +79,8 @@ void excuse_shortage(Findings& findings, const std::string& shortage) {
 
 std::optional<Findings> Attempts::add(Findings findings, bool calls_driver) {
   const auto needs_second_try = [&](const Finding& finding) {
+    // A long test need not meet the same fault again.
+    if (finding.condition == Condition::deep) return false;
     return finding.onset == Onset::second_try ||
            (calls_driver && (finding.onset == Onset::after_start || finding.onset == Onset::lasting));
   };

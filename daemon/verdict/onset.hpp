@@ -19,6 +19,8 @@ std::optional<ReportedFinding> while_waiting(const ReportedFinding& failure, con
                                              const Rules& rules);
 /// `starting` in a failure's place. `why` is a sentence.
 ReportedFinding as_starting(const ReportedFinding& failure, std::string_view why);
+/// Whether a lack of the host's memory can cause it.
+bool is_excused_by_shortage(const Finding& finding);
 /// `host_shortage` in place of each failure that a lack of memory can cause.
 void excuse_shortage(Findings& findings, const std::string& shortage);
 

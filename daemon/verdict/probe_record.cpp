@@ -24,8 +24,20 @@ std::vector<Pairs> outline_of(const ProbeRecord& record) {
 void SavedProbe::note_reboot() {
   result.reset();
   std::erase_if(holds, is_cured_by_reboot);
-  for (auto& hold : holds) hold.first_seen = {};
+  std::erase_if(cleared, is_cured_by_reboot);
+  for (auto& hold : holds) {
+    hold.first_seen = {};
+    hold.memo.clear();
+  }
   for (auto& clear : clears) clear.at = {};
+}
+
+std::vector<ReportedFinding> ProbeRecord::take_holds(const std::function<bool(const Finding&)>& is_meant) {
+  std::vector<ReportedFinding> taken;
+  std::ranges::copy_if(saved.holds, std::back_inserter(taken), is_meant);
+  std::erase_if(saved.holds, is_meant);
+  if (std::ranges::any_of(taken, [](const Finding& hold) { return !hold.memo.empty(); })) ++edition;
+  return taken;
 }
 
 void ProbeRecord::extend(Duration more) {

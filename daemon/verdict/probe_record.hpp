@@ -1,6 +1,7 @@
 // What is known of one probe: its last run, and what outlasts a run.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -27,6 +28,8 @@ struct RunResult {
   bool has_loaded = false;       ///< Its plugin can describe itself now, and could not before.
   std::vector<DeviceInfo> devices{};
   std::vector<HistoryEvent> events{};
+  std::optional<Memos> expected{};
+  std::uint64_t edition = 0;  ///< Of the memory that it was given.
 };
 
 struct LastResult {
@@ -44,15 +47,19 @@ struct LastResult {
 /// The part of a record that outlives the daemon.
 struct SavedProbe {
   std::string state{};
-  /// The failures that no evidence of health has ended yet.
+  /// The failures that no evidence of health has ended yet, and the findings that a later run cannot see again.
   std::vector<ReportedFinding> holds{};
   std::optional<LastResult> result{};
-  /// What an operator has cleared, until the probe has been told.
+  /// Those that release 0.1.0 had not told the probe of. They go with its state, until it has read that.
   std::vector<Clear> clears{};
   /// The cards that this probe has reached, by device.
   std::map<std::string, Card> cards{};
   /// Since when a check that should run has given no evidence.
   std::map<Key, WallTime> unchecked{};
+  /// The devices that the node should have, and what each should have.
+  Memos expected{};
+  /// Failures that an operator has ended, until their check has looked again. If it finds them, they are not new.
+  std::vector<ReportedFinding> cleared{};
 
   /// Forgets the result, and the failures that a reboot cures.
   void note_reboot();
@@ -74,6 +81,11 @@ struct ProbeRecord : ProbeTraits {
   RunCounts runs{};
   /// Since when it has kept the node unready with something that may end by itself.
   std::optional<Instant> unready_since{};
+  /// Grows when a memo is taken away. A run that was given the memo would bring it back.
+  std::uint64_t edition = 0;
+
+  /// Takes away the holds that `is_meant` picks, and returns them.
+  std::vector<ReportedFinding> take_holds(const std::function<bool(const Finding&)>& is_meant);
 
   /// Moves the result's expiry, but never to before the usual one.
   void extend(Duration more);

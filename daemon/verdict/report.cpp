@@ -3,6 +3,7 @@
 
 #include "base/format.hpp"
 #include "daemon/reasons.hpp"
+#include "daemon/verdict/acceptances.hpp"
 #include "daemon/verdict/consequences.hpp"
 #include "daemon/verdict/verdict.hpp"
 
@@ -21,22 +22,6 @@ ReportedFinding without_result(const ProbeRecord& record, bool waits_for_pause, 
               ? found(reasons::paused, {"run"}, text("The {} probe is new, and runs when the pause ends.", record.name))
               : found(reasons::pending, {"run"}, text("The {} probe has not finished its first run.", record.name)),
           record.name, "", began};
-}
-
-ReportedFinding with_its_ending(ReportedFinding hold) {
-  if (!outlasts_a_pass(hold) || contains(hold.fix, "accelvitals clear")) return hold;
-  const std::string clear =
-      text("`{}`", trim("accelvitals clear " + (hold.key.device.empty() ? "" : shell_word(hold.key.device))));
-  if (hold.recovery == Recovery::repair) {
-    hold.fix += text(" After the repair, run {}.", clear);
-  } else {
-    hold.fix +=
-        text(" This failure remains until it passes {}, or until you run {}.",
-             hold.condition == Condition::deep ? "the test that found it (`accelvitals check --deep` or `--load`)"
-                                               : "under load",
-             clear);
-  }
-  return hold;
 }
 
 ReportedFinding unchecked(const ReportedFinding& skip, WallTime since, Duration limit) {
@@ -95,12 +80,12 @@ std::optional<Finding> node_finding(const Report& report, const Records& records
 /// The finding to act on first, and the node's status.
 std::pair<const ReportedFinding*, Status> cause_in(const Report& report) {
   const ReportedFinding* cause = nullptr;
-  std::tuple<Status, bool, int> best{Status::pass, true, 0};
+  std::tuple<Status, bool, bool, int> best{Status::pass, true, true, 0};
   std::vector<const ReportedFinding*> roots;
   const auto consider = [&](const ReportedFinding& finding, bool required) {
     if (required && finding.caused_by.empty()) roots.push_back(&finding);
-    const std::tuple rank{required ? finding.status : std::min(finding.status, Status::warn), finding.caused_by.empty(),
-                          -static_cast<int>(finding.layer)};
+    const std::tuple rank{required ? finding.status : std::min(finding.status, Status::warn), !finding.is_accepted,
+                          finding.caused_by.empty(), -static_cast<int>(finding.layer)};
     if (rank <= best) return;
     best = rank;
     cause = &finding;
@@ -154,16 +139,33 @@ Circumstances Verdict::circumstances_of(const ProbeRecord& record) const {
   return then;
 }
 
-ReportedFinding Verdict::as_the_site_sees(ReportedFinding finding, WallTime wall) const {
+ReportedFinding Verdict::overridden(ReportedFinding finding) const {
   if (const auto own = rules_.overrides.find(finding.reason);
       own != rules_.overrides.end() && own->second != finding.status) {
     finding.status = own->second;
     finding.add("overridden", "the config sets this reason's status");
   }
+  return finding;
+}
+
+std::vector<ReportedFinding> Verdict::problems() const {
+  std::vector<ReportedFinding> all;
+  for (const auto& record : records_) {
+    append(all, record->saved.holds);
+    if (record->saved.result) append(all, record->saved.result->findings);
+  }
+  for (ReportedFinding& finding : all) finding = overridden(std::move(finding));
+  std::erase_if(all, std::not_fn(&Finding::is_problem));
+  return all;
+}
+
+ReportedFinding Verdict::as_the_site_sees(ReportedFinding finding, WallTime wall) const {
+  finding = overridden(std::move(finding));
   const auto accepted = std::ranges::find_if(
-      acceptances_, [&](const Acceptance& each) { return wall < each.until && each.covers(finding); });
+      acceptances_, [&](const Acceptance& each) { return is_in_force(each, wall) && covers(each, finding); });
   if (accepted == acceptances_.end() || !finding.is_problem()) return finding;
   finding.status = Status::warn;
+  finding.is_accepted = true;
   finding.add("accepted_until", time_text(accepted->until));
   finding.add("accepted_note", accepted->note);
   return finding;
@@ -185,7 +187,7 @@ std::vector<ReportedFinding> Verdict::findings_of(const ProbeRecord& record, Mom
   };
 
   if (record.on_demand) {
-    for (const auto& hold : saved.holds) show(with_its_ending(hold), true);
+    for (const auto& hold : saved.holds) show(with_its_ending(hold, record.on_demand), true);
     return shown;
   }
   if (!record.is_fresh(now.at)) {
@@ -204,7 +206,7 @@ std::vector<ReportedFinding> Verdict::findings_of(const ProbeRecord& record, Mom
   }
   // Before its first run, the probe is unknown anyway, and that run may well end the others.
   for (const auto& hold : saved.holds) {
-    if (saved.result || pause_ || needs_a_person(hold)) show(with_its_ending(hold), true);
+    if (saved.result || pause_ || needs_a_person(hold)) show(with_its_ending(hold, record.on_demand), true);
   }
   return shown;
 }
@@ -215,7 +217,7 @@ Report Verdict::report(Moment now, const Strings& only, const std::vector<Report
   report.time = now.wall;
   report.is_paused = pause_.has_value();
   std::ranges::copy_if(acceptances_, std::back_inserter(report.acceptances),
-                       [&](const Acceptance& each) { return now.wall < each.until; });
+                       [&](const Acceptance& each) { return is_in_force(each, now.wall); });
   for (const auto& record : records_) {
     if (record->on_demand && record->saved.holds.empty()) continue;
     ProbeReport& probe = report.probes.emplace_back();

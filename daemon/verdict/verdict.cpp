@@ -1,4 +1,4 @@
-// The verdict's probes, and the operator's commands.
+// The verdict's probes, and what outlives the daemon.
 #include "daemon/verdict/verdict.hpp"
 
 namespace accelvitals {
@@ -6,6 +6,12 @@ namespace accelvitals {
 void SavedVerdict::note_reboot() {
   for (auto& [name, probe] : probes) probe.note_reboot();
   pause.reset();
+}
+
+void SavedVerdict::note_repair() {
+  const auto ends_on_repair = [](const Finding& hold) { return hold.recovery == Recovery::repair; };
+  for (auto& [name, probe] : probes) std::erase_if(probe.holds, ends_on_repair);
+  for (AbsentCard& absent : absent_cards) std::erase_if(absent.holds, ends_on_repair);
 }
 
 Verdict::Verdict(std::string node, Rules rules, SavedVerdict saved, Moment now)
@@ -22,11 +28,13 @@ void Verdict::take_over(SavedVerdict saved) {
     if (ours.result) record.saved.result = std::move(ours.result);
     std::erase_if(ours.holds, [&](const ReportedFinding& hold) { return hold.first_seen < began_.at; });
     update_holds(record.saved, {{}, std::move(ours.holds), {}, false});
+    ++record.edition;
   });
   for (auto& [name, probe] : saved.probes)
     unplanned_.push_back(std::make_shared<ProbeRecord>(ProbeRecord{{name}, std::move(probe)}));
   failures_ = std::move(saved.failures);
   acceptances_ = std::move(saved.acceptances);
+  absent_cards_ = std::move(saved.absent_cards);
   pause_ = saved.pause;
   if (!saved.devices.all().empty()) device_list_ = std::move(saved.devices);
 }
@@ -49,64 +57,6 @@ void Verdict::plan(const std::vector<ProbeTraits>& probes, Instant at) {
   ++revision_;
 }
 
-std::vector<ReportedFinding> Verdict::clear(const Strings& probes, const std::string& device, Instant at) {
-  const Clear command{device, at};
-  std::vector<ReportedFinding> ended;
-  amend_all([&](ProbeRecord& record) {
-    if (!probes.empty() && !is_among(record.name, probes)) return;
-    SavedProbe& saved = record.saved;
-    std::erase_if(saved.holds, [&](const ReportedFinding& hold) {
-      if (command.covers(hold.key.device)) ended.push_back(hold);
-      return command.covers(hold.key.device);
-    });
-    std::erase_if(saved.unchecked, [&](const auto& entry) { return command.covers(entry.first.device); });
-    std::erase_if(saved.clears, [&](const Clear& earlier) { return command.covers(earlier.device); });
-    saved.clears.push_back(command);
-  });
-  std::erase_if(failures_, [&](const auto& entry) { return command.covers(entry.first); });
-  Strings planned;
-  for (const auto& record : records_) planned.push_back(record->name);
-  if (probes.empty()) device_list_.clear(command, planned);
-  ++revision_;
-  return ended;
-}
-
-bool Verdict::accept(Acceptance acceptance, WallTime wall) {
-  revoke(acceptance.device, acceptance.reason);
-  std::erase_if(acceptances_, [&](const Acceptance& each) { return each.until <= wall; });
-  if (acceptances_.size() >= acceptance_limit) return false;
-  acceptances_.push_back(std::move(acceptance));
-  return true;
-}
-
-bool Verdict::revoke(const std::string& device, const std::string& reason) {
-  ++revision_;
-  return std::erase_if(acceptances_, [&](const auto& each) { return each.device == device && each.reason == reason; }) >
-         0;
-}
-
-void Verdict::pause(Duration length, Moment now) {
-  end_pause(now.at);
-  pause_ = Pause{now.at + length, now.wall, std::chrono::ceil<std::chrono::seconds>(now.wall + length)};
-  amend_all([&](ProbeRecord& record) {
-    if (record.is_fresh(now.at)) record.extend(length);
-  });
-}
-
-void Verdict::resume(Instant at) {
-  // A pause is for a reset or a driver upgrade.
-  if (pause_) resumed_ = at;
-  end_pause(at);
-}
-
-void Verdict::end_pause(Instant at) {
-  ++revision_;
-  if (!pause_) return;
-  const Duration unused = std::max(pause_->end - at, Duration(0));
-  amend_all([&](ProbeRecord& record) { record.extend(-unused); });
-  pause_.reset();
-}
-
 std::shared_ptr<const ProbeRecord> Verdict::record(const std::string& probe) const {
   const auto known = std::ranges::find(records_, probe, &ProbeRecord::name);
   return known != records_.end() ? *known : nullptr;
@@ -123,6 +73,7 @@ Strings Verdict::devices() const {
     const SavedProbe& saved = record->saved;
     for (const auto& hold : saved.holds) add(hold.key.device);
     for (const auto& [device, card] : saved.cards) add(device);
+    for (const Memo& memo : saved.expected) add(memo.key.device);
     if (!saved.result) continue;
     for (const auto& finding : saved.result->findings) add(finding.key.device);
   }
@@ -132,11 +83,12 @@ Strings Verdict::devices() const {
 }
 
 SavedVerdict Verdict::saved() const {
-  SavedVerdict saved{{}, failures_, acceptances_, pause_, device_list_};
+  SavedVerdict saved{{}, failures_, acceptances_, pause_, device_list_, absent_cards_};
   for (const auto& record : records_) saved.probes[record->name] = record->saved;
   // Of a probe that is switched off for now, only what it would need again is kept.
   for (const auto& record : unplanned_) {
-    if (!record->saved.state.empty() || !record->saved.holds.empty()) saved.probes[record->name] = record->saved;
+    const SavedProbe& own = record->saved;
+    if (!own.state.empty() || !own.holds.empty() || !own.expected.empty()) saved.probes[record->name] = own;
   }
   return saved;
 }

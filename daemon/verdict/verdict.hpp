@@ -8,15 +8,19 @@
 
 namespace accelvitals {
 
-/// In place of a probe's name, in findings that come from none; and of a device's, in commands.
-constexpr const char* whole_node = "node";
-
 struct Pause {
   Instant end;
   WallTime since;
   WallTime until;
 
   bool operator==(const Pause&) const = default;
+};
+
+/// What is known against a card that is not in the node now. It comes back with the card.
+struct AbsentCard {
+  Card card;
+  std::vector<ReportedFinding> holds{};
+  std::vector<WallTime> failures{};
 };
 
 /// The part of a verdict that outlives the daemon.
@@ -27,8 +31,18 @@ struct SavedVerdict {
   std::vector<Acceptance> acceptances{};
   std::optional<Pause> pause{};
   DeviceList devices{};
+  std::vector<AbsentCard> absent_cards{};
 
   void note_reboot();
+  /// Forgets the failures that no test can disprove.
+  void note_repair();
+  /// Forgets all but what belongs to the cards, which may have come along.
+  void note_other_machine();
+};
+
+struct Cleared {
+  std::vector<ReportedFinding> ended;
+  std::vector<ReportedFinding> kept;  ///< All other problems that are held.
 };
 
 /// Judges a node over time. It is a plain value that reads no clock, file or process: the same results, commands and
@@ -46,17 +60,22 @@ class Verdict {
   /// Goes on from what another daemon has saved meanwhile, and keeps what this one has found itself.
   void take_over(SavedVerdict saved);
 
-  /// `cleared` holds the clears that the run was told of.
-  void absorb(const std::string& probe, RunResult run, const std::vector<Clear>& cleared, Moment now);
-  /// Takes only the probe's own state from a run, as one in a pause says nothing about the node.
-  void absorb_state(const std::string& probe, RunResult run, const std::vector<Clear>& cleared);
-  /// Takes the findings of a test that another process ran, such as `check --deep`.
-  void absorb_test(const std::string& probe, std::vector<ReportedFinding> findings, Moment now);
+  /// Whether the run was given a memo that has been taken away since. It must then be repeated, and not absorbed.
+  [[nodiscard]] bool is_outdated(const std::string& probe, const RunResult& run) const;
+  void absorb(const std::string& probe, RunResult run, Moment now);
+  /// Takes findings that are no whole run: a failure that has just been found, or those of another process's test.
+  void absorb_test(const std::string& probe, std::vector<ReportedFinding> findings, const std::vector<Card>& cards,
+                   Moment now);
 
-  /// Forgets a device's faults, or all for an empty name, in these probes or in all. Returns the holds that it ended.
-  std::vector<ReportedFinding> clear(const Strings& probes, const std::string& device, Instant at);
-  /// Takes the place of an earlier one for the same finding. False if there are too many.
-  bool accept(Acceptance acceptance, WallTime wall);
+  /// Ends holds, in these probes or in all. With no device, it ends all but those that end on repair. An empty device
+  /// means the findings that have none, and an empty reason means all reasons.
+  Cleared clear(const Strings& probes, const std::optional<std::string>& device, const std::string& reason);
+  /// The device, and what it once had, is no longer expected. Returns the holds that went with an absent one.
+  std::vector<ReportedFinding> forget(const std::string& device);
+  /// Covers those of the `problems` that it names, in place of an earlier one for them. False if there are too many.
+  bool accept(Acceptance acceptance, const std::vector<ReportedFinding>& problems);
+  /// Drops the acceptances that have run out, so that no change of the clock brings one back.
+  void end_acceptances(WallTime wall);
   /// False if there was none.
   bool revoke(const std::string& device, const std::string& reason);
   /// No result ages until `resume`.
@@ -65,6 +84,8 @@ class Verdict {
 
   /// The report as of `now`; of the probes in `only`, if that is not empty. `own` is what the daemon says of itself.
   [[nodiscard]] Report report(Moment now, const Strings& only = {}, const std::vector<ReportedFinding>& own = {}) const;
+  /// The probes' present and held problems, as they are before any acceptance or time to start.
+  [[nodiscard]] std::vector<ReportedFinding> problems() const;
   /// The first moment after `now` when the report changes with no new result.
   [[nodiscard]] Instant next_change(Moment now) const;
   /// How soon a probe that keeps the node unready should run again; nothing if its interval will do.
@@ -75,7 +96,7 @@ class Verdict {
   /// Null for a probe that is not planned.
   [[nodiscard]] std::shared_ptr<const ProbeRecord> record(const std::string& probe) const;
   [[nodiscard]] const std::optional<Pause>& paused() const { return pause_; }
-  /// Every device that a finding, a hold, a card, an acceptance or an earlier failure names.
+  /// Every device that a finding, a hold, a card, a memo, an acceptance or an earlier failure names.
   [[nodiscard]] Strings devices() const;
   [[nodiscard]] const DeviceList& device_list() const { return device_list_; }
   [[nodiscard]] SavedVerdict saved() const;
@@ -87,12 +108,24 @@ class Verdict {
   void amend(const std::string& probe, const Change& change);
   void amend_all(const Change& change);
   void end_pause(Instant at);
-  void follow_cards(const std::vector<Card>& reached);
   void hold(const std::string& probe, Observation seen, Moment now);
-  void count_failure(const std::string& probe, const ReportedFinding& fault, Moment now);
+
+  void follow_cards(const std::string& probe, const std::vector<Card>& reached,
+                    const std::vector<DeviceInfo>& described);
+  /// Takes all that is known of the card in this slot out of the node. Returns its holds.
+  std::vector<ReportedFinding> remove_card(const std::string& device);
+  void bring_back(const Card& card);
+
+  /// The held failures of cards that are the cards' own.
   [[nodiscard]] std::vector<ReportedFinding> hardware_faults(WallTime wall) const;
+  /// `earlier` holds the hardware faults that were known before this probe's holds changed, and `cleared` its own list.
+  void count_new_failures(const std::string& probe, const std::vector<ReportedFinding>& earlier,
+                          const std::vector<ReportedFinding>& cleared, Moment now);
+  void count_failure(const std::string& probe, const ReportedFinding& fault, Moment now);
+  void take_back_failure(const ReportedFinding& fault);
 
   [[nodiscard]] Circumstances circumstances_of(const ProbeRecord& record) const;
+  [[nodiscard]] ReportedFinding overridden(ReportedFinding finding) const;
   /// With the config's overrides and the operator's acceptances.
   [[nodiscard]] ReportedFinding as_the_site_sees(ReportedFinding finding, WallTime wall) const;
   [[nodiscard]] std::vector<ReportedFinding> findings_of(const ProbeRecord& record, Moment now) const;
@@ -105,6 +138,7 @@ class Verdict {
   std::map<std::string, std::vector<WallTime>> failures_;
   std::vector<Acceptance> acceptances_;
   DeviceList device_list_;
+  std::vector<AbsentCard> absent_cards_;
   std::optional<Pause> pause_;
   std::optional<Instant> resumed_;
   std::uint64_t revision_ = 0;

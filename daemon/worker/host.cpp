@@ -78,11 +78,38 @@ void on_step(const av_run* run, const char* call, const av_key* key, std::int32_
 void on_finding(const av_run* /*run*/, const av_finding* given) {
   require_abi(given != nullptr && given->size >= offsetof(av_finding, course), "a finding of the wrong size");
   const av_finding raw = extended(*given);
-  send(record::finding(
-      {copy(raw.key), status_from(raw.status), copy(raw.reason), enumerator(raw.action, Action::service_hardware),
-       enumerator(raw.layer, Layer::site), enumerator(raw.role, Role::no_evidence), copy(raw.message), copy(raw.fix),
-       copy(raw.evidence, raw.evidence_count), enumerator(raw.course.onset, Onset::blocked_call),
-       enumerator(raw.course.recovery, Recovery::repair), enumerator(raw.condition, Condition::deep)}));
+  Strings extent;
+  for (const char* each : std::span(raw.extent, raw.extent_count)) extent.push_back(copy(each));
+  send(record::finding({copy(raw.key),
+                        status_from(raw.status),
+                        copy(raw.reason),
+                        enumerator(raw.action, Action::service_hardware),
+                        enumerator(raw.layer, Layer::site),
+                        enumerator(raw.role, Role::no_evidence),
+                        copy(raw.message),
+                        copy(raw.fix),
+                        copy(raw.evidence, raw.evidence_count),
+                        enumerator(raw.course.onset, Onset::blocked_call),
+                        enumerator(raw.course.recovery, Recovery::repair),
+                        enumerator(raw.condition, Condition::deep),
+                        copy(raw.memo),
+                        extent,
+                        {Duration(raw.intensity.length_ms), raw.intensity.watts},
+                        raw.is_shared != 0}));
+}
+
+void on_expected(const av_run* /*run*/, const av_memo* raw, std::size_t count) {
+  Memos memos;
+  for (const av_memo& memo : std::span(raw, count)) memos.push_back({copy(memo.key), "", copy(memo.text)});
+  send(record::expected(memos));
+}
+
+std::vector<av_memo> raw_memos(const Memos& memos) {
+  std::vector<av_memo> raw;
+  raw.reserve(memos.size());
+  for (const auto& [key, reason, memo] : memos)
+    raw.push_back({{key.check.c_str(), key.device.c_str(), key.subject.c_str()}, reason.c_str(), memo.c_str()});
+  return raw;
 }
 
 void on_card(const av_run* /*run*/, const av_card* raw) {
@@ -173,6 +200,7 @@ PluginDescription describe(const av_probe& given, const WorkerRequest& request) 
   description.wake_on = probe.wake_on;
   description.opt_in = probe.opt_in != 0;
   description.on_demand = probe.on_demand != 0;
+  description.runs_in_pause = probe.runs_in_pause != 0;
   description.load_role = enumerator(static_cast<std::int32_t>(probe.load_role), LoadRole::makes);
   description.can_replay = probe.can_replay != 0;
   description.follows = words(copy(probe.follows));
@@ -208,6 +236,8 @@ std::string run_probe(const av_probe& given, WorkerRequest request) {
   outcomes.reserve(request.outcomes.size());
   for (const auto& [check, device, is_busy, began] : request.outcomes)
     outcomes.push_back({check.c_str(), device.c_str(), is_busy ? 1 : 0, began.time_since_epoch().count()});
+  const auto holds = raw_memos(request.holds);
+  const auto expected = raw_memos(request.expected);
 
   Host host{};
   host.request = &request;
@@ -234,6 +264,11 @@ std::string run_probe(const av_probe& given, WorkerRequest request) {
   host.clear_count = clears.size();
   host.outcomes = outcomes.data();
   host.outcome_count = outcomes.size();
+  host.holds = holds.data();
+  host.hold_count = holds.size();
+  host.expected = expected.data();
+  host.expected_count = expected.size();
+  host.set_expected = on_expected;
   host.card = on_card;
   host.device = on_device;
   host.history_event = on_history_event;

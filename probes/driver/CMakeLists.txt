@@ -8,5 +8,4 @@ add_staged_probe(driver
         judge/advice.cpp judge/device_nodes.cpp judge/fabric.cpp judge/inventory.cpp judge/judge.cpp
         judge/devices.cpp judge/libraries.cpp judge/library_set.cpp judge/module.cpp judge/refusals.cpp judge/versions.cpp
   LINK kernel_messages yaml_reader PkgConfig::kmod ${Z_LIBRARY})
-target_link_libraries(driver_judge PRIVATE nlohmann_json::nlohmann_json)
 use_private_runtime(driver_probe ../runtime)

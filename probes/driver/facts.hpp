@@ -8,6 +8,7 @@
 #include "base/time.hpp"
 #include "driver/chips.hpp"
 #include "model/kmsg/refusal.hpp"
+#include "model/migrated.hpp"
 #include "model/mounts.hpp"
 #include "model/nvidia/driver_library.hpp"
 #include "model/nvidia/driver_stack.hpp"
@@ -27,7 +28,8 @@ struct Gpu {
 struct Inventory {
   std::vector<Gpu> gpus;
   Strings passed_through;
-  Strings unsupported;  ///< Other vendors' accelerators. Read only where there is no GPU.
+  Strings unsupported;    ///< Other vendors' accelerators.
+  Strings other_vendors;  ///< Their makers.
   bool is_from_bus = false;
   bool has_nvswitch = false;
   std::map<std::string, std::string> slots;  ///< By address, where the firmware names one.
@@ -256,14 +258,12 @@ struct Options {
 
 /// What one run leaves for the next.
 struct State {
-  Strings gpus;                        ///< The addresses of the most GPUs that were seen working at once.
   std::optional<std::string> boot_id;  ///< In which `module` was seen.
   std::string module;                  ///< The loaded version; empty while none is loaded.
   int fabric_manager_pid = 0;
   std::vector<Reading> readings;
 };
 
-/// What release 0.1.0 stored. Anything else gives an empty state.
-State migrate(std::string_view stored);
+Migrated<State> migrate(std::string_view stored);
 
 }  // namespace accelvitals::driver

@@ -27,7 +27,7 @@ ACCELVITALS_JSON_ENUM(Fabric::Kind, {{Fabric::Kind::none, "none"},
 
 ACCELVITALS_JSON(Chip, id)
 ACCELVITALS_JSON(Gpu, address, chip, driver, is_display_card, answers)
-ACCELVITALS_JSON(Inventory, gpus, passed_through, is_from_bus, has_nvswitch, unsupported, slots)
+ACCELVITALS_JSON(Inventory, gpus, passed_through, is_from_bus, has_nvswitch, unsupported, slots, other_vendors)
 ACCELVITALS_JSON(ModuleFile, state, path, is_indexed, has_uvm, written, version, flavour, built_for, signer)
 ACCELVITALS_JSON(Build, has_headers, log, error, compiler)
 ACCELVITALS_JSON(Kernel, release, module, initramfs, initramfs_written, build)
@@ -50,6 +50,6 @@ ACCELVITALS_JSON(Facts, layout, stack, has_hardware, is_own_view, booted, loaded
                  running, next, libraries, firmware, nodes, cdi, fabric, mounts, installers, loading, installed,
                  upgrade, holders)
 ACCELVITALS_JSON(Reading, name, stamp, values)
-ACCELVITALS_JSON(State, gpus, boot_id, module, fabric_manager_pid, readings)
+ACCELVITALS_JSON(State, boot_id, module, fabric_manager_pid, readings)
 
 }  // namespace accelvitals::driver

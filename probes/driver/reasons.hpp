@@ -12,6 +12,12 @@ inline const Reason gpu_missing{{.code = "gpu_missing",
                                  .role = Role::source,
                                  .meaning = "The node has fewer GPUs than expect.gpus says or, without that setting, "
                                             "than the daemon has seen working on it."}};
+inline const Reason accelerator_unsupported{
+    {.code = "accelerator_unsupported",
+     .status = Status::warn,
+     .layer = Layer::hardware,
+     .meaning = "The node has GPUs or other accelerators from another vendor than NVIDIA, such as AMD or Intel. "
+                "Nothing is known of their health."}};
 inline const Reason gpu_unbound{
     {.code = "gpu_unbound",
      .status = Status::fail,

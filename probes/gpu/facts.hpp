@@ -6,6 +6,8 @@
 
 #include "base/time.hpp"
 #include "gpu/telemetry.hpp"
+#include "model/counter.hpp"
+#include "model/migrated.hpp"
 #include "model/nvidia/access.hpp"
 #include "model/nvidia/gpu_users.hpp"
 #include "model/nvidia/nvml.hpp"
@@ -40,10 +42,6 @@ struct LinkErrors {
   Reading nvlink_crc;              ///< Errors that the link mends by itself.
   Reading nvlink_packet_errors{};  ///< From NVLink 5 on.
 };
-
-inline constexpr std::array link_counters{&LinkErrors::pcie_replays, &LinkErrors::nvlink_replays,
-                                          &LinkErrors::nvlink_recoveries, &LinkErrors::nvlink_crc,
-                                          &LinkErrors::nvlink_packet_errors};
 
 /// What nvmlDeviceGetFieldValues gave for one field: a value for each scope, which is a link's number or 0.
 struct Field {
@@ -173,11 +171,6 @@ struct Options {
   double max_power_limit_gap = 20;   ///< Percent below the siblings' limit.
 };
 
-struct Sample {
-  Instant at;
-  LinkErrors errors;
-};
-
 /// Since when each class of slowdown has been seen in every run.
 struct Slowdowns {
   std::optional<Instant> heat{};  ///< By the driver or by the hardware.
@@ -186,17 +179,22 @@ struct Slowdowns {
   std::optional<Instant> hardware{};  ///< For any cause. A change of clocks also shows as this for a moment.
 };
 
-/// An uncorrectable memory error, for as long as no reset has been proven since.
+/// What has been seen since an uncorrectable memory error, for as long as the verdict holds it.
 struct MemoryError {
   bool was_reset_asked = false;   ///< By a recovery action or a pending repair, which only a reset ends.
   bool was_unpersistent = false;  ///< Then the counts return to zero whenever the last program closes the GPU.
 };
 
+/// The most that a card has been seen to have. The verdict remembers it.
+struct Equipment {
+  std::string uuid{};
+  Count nvlinks = 0;
+  Count pcie_lanes = 0;
+};
+
+/// The baselines of one card in one boot.
 struct GpuHistory {
-  std::string uuid{};  ///< It outlives a reboot, as do the next three.
-  std::size_t most_nvlinks = 0;
-  bool had_sram_fault = false;  ///< For runs that may not read the flag.
-  Count most_pcie_lanes = 0;
+  std::string uuid{};
   /// An idle link may narrow and slow down. So these are the last readings under load, or better ones since.
   Reading pcie_width{};
   Reading pcie_generation{};  ///< Nothing until the GPU has been seen under load.
@@ -206,9 +204,8 @@ struct GpuHistory {
   std::optional<Slowdowns> slowdowns{};   ///< Nothing in the state of earlier releases.
   bool was_slowed_under_load = false;     ///< At some time since `slowed_since`.
   std::optional<Instant> sound_under_load_since{};
-  /// Growth is measured from the older one, which is one to two windows old once the probe has run that long.
-  std::optional<Sample> older{};
-  std::optional<Sample> newer{};
+  std::optional<Instant> counted_since{};
+  std::map<std::string, Counter> counters{};  ///< Of link errors.
 };
 
 /// The probe's state.
@@ -218,7 +215,6 @@ struct History {
   nvidia::ModuleHistory modules{};
 };
 
-/// Reads what release 0.1.0 stored. Anything else gives no history.
-History migrate(std::string_view stored);
+Migrated<History> migrate(std::string_view stored);
 
 }  // namespace accelvitals::gpu

@@ -1,7 +1,8 @@
-// The stored form of the gpu probe's facts and state.
+// The stored form of the gpu probe's facts.
 #pragma once
 
 #include "gpu/facts.hpp"
+#include "gpu/history_json.hpp"
 #include "model/nvidia/access_json.hpp"
 #include "model/nvidia/nvml_json.hpp"
 #include "model/process_json.hpp"
@@ -40,13 +41,5 @@ ACCELVITALS_JSON(Unreached, index, result, failure)
 ACCELVITALS_JSON(Topology, has_nvswitch, gpus, slot_widths, card_widths, is_virtual_machine)
 ACCELVITALS_JSON(Facts, has_hardware, access, topology, granted, read_at, obstacle, start_failure, count, gpus,
                  unreached, has_read_all, users)
-
-ACCELVITALS_JSON(Sample, at, errors)
-ACCELVITALS_JSON(Slowdowns, heat, hardware_heat, power_brake, hardware)
-ACCELVITALS_JSON(MemoryError, was_reset_asked, was_unpersistent)
-ACCELVITALS_JSON(GpuHistory, uuid, most_nvlinks, had_sram_fault, most_pcie_lanes, pcie_width, pcie_generation,
-                 memory_error, last_seen, slowed_since, slowdowns, was_slowed_under_load, sound_under_load_since, older,
-                 newer)
-ACCELVITALS_JSON(History, boot, gpus, modules)
 
 }  // namespace accelvitals::gpu

@@ -22,6 +22,14 @@ inline const Reason gpu_not_listed{
      .role = Role::symptom,
      .onset = Onset::second_try,
      .meaning = "The NVIDIA driver holds this GPU on the PCI bus, but NVML does not list it, so no job can use it."}};
+inline const Reason gpu_unreadable{
+    {.code = "gpu_unreadable",
+     .status = Status::warn,
+     .action = Action::reset_gpu,
+     .layer = Layer::api_calls,
+     .role = Role::no_evidence,
+     .meaning =
+         "NVML lists the GPU, but gives errors for most of its readings. A fault of that GPU would not be seen."}};
 inline const Reason gpu_needs_reset{{.code = "gpu_needs_reset",
                                      .status = Status::fail,
                                      .action = Action::reset_gpu,

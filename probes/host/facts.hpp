@@ -5,6 +5,8 @@
 
 #include "base/strings.hpp"
 #include "base/time.hpp"
+#include "model/counter.hpp"
+#include "model/migrated.hpp"
 
 namespace accelvitals::host {
 
@@ -76,33 +78,23 @@ struct Options {
   double max_nonfatal = 0;
 };
 
-/// Numbers of PCIe errors, without the kinds that software causes on a sound link.
-struct ErrorCounts {
-  std::uint64_t correctable = 0;
-  std::uint64_t nonfatal = 0;
-  std::uint64_t fatal = 0;
-
-  bool operator==(const ErrorCounts&) const = default;
+/// Of one PCI function, without the kinds of error that software causes on a sound link.
+struct AerCounters {
+  Counter correctable{};
+  Counter nonfatal{};
+  Counter fatal{};
+  Counter unwatched_fatal{};  ///< Those that it had when it was first read.
 };
 
-struct Rise {
-  Instant at{};
-  ErrorCounts errors{};
-};
-
-struct FunctionHistory {
-  ErrorCounts last{};
-  Instant read_at{};
-  std::vector<Rise> rises{};  ///< Within the window, oldest first.
-  std::uint64_t fatal = 0;    ///< Seen to happen since the boot or the last `clear`.
-};
-
-/// All of it ends with the boot, as the kernel's counters do.
+/// Baselines. They end with the boot, as the kernel's counters do.
 struct State {
   std::string boot_id{};
-  std::map<std::string, FunctionHistory> functions{};
-  std::map<std::string, std::uint64_t> cleared_memory_errors{};  ///< By controller or DIMM.
-  std::uint64_t cleared_corrupted_kib = 0;
+  std::map<std::string, AerCounters> functions{};
+  std::map<std::string, Counter> memory{};  ///< By controller or DIMM, and for the pages that are out of use.
 };
+
+inline constexpr const char* corrupted_pages = "HardwareCorrupted";
+
+Migrated<State> migrate(std::string_view stored);
 
 }  // namespace accelvitals::host

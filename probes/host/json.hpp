@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/facts.hpp"
-#include "model/json.hpp"
+#include "model/counter_json.hpp"
 
 namespace accelvitals::host {
 
@@ -15,9 +15,7 @@ ACCELVITALS_JSON(Imex, nodes_file, nodes, is_running, channels, slurm_makes_chan
 ACCELVITALS_JSON(NcclConfig, socket_interfaces, adapters, interfaces, ports)
 ACCELVITALS_JSON(Facts, has_hardware, devices, functions, iommu_units, is_virtual_machine, memory, imex, nccl)
 
-ACCELVITALS_JSON(ErrorCounts, correctable, nonfatal, fatal)
-ACCELVITALS_JSON(Rise, at, errors)
-ACCELVITALS_JSON(FunctionHistory, last, read_at, rises, fatal)
-ACCELVITALS_JSON(State, boot_id, functions, cleared_memory_errors, cleared_corrupted_kib)
+ACCELVITALS_JSON(AerCounters, correctable, nonfatal, fatal, unwatched_fatal)
+ACCELVITALS_JSON(State, boot_id, functions, memory)
 
 }  // namespace accelvitals::host

@@ -16,7 +16,8 @@ void run_host(const Run& run) {
   run_stages<Facts, State>(
       run, {.gather = [](const Gathering& gathering, const State&, Facts& facts) { gather(gathering, facts); },
             .judge = [&](const Facts& facts, State& state,
-                         const Context& context) { return judge(facts, options, state, context); }});
+                         const Context& context) { return judge(facts, options, state, context); },
+            .migrate = migrate});
 }
 
 }  // namespace

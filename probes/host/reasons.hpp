@@ -16,8 +16,10 @@ inline const Reason aer_fatal{
      .status = Status::fail,
      .action = Action::reboot,
      .layer = Layer::hardware,
+     .recovery = Recovery::reset,
      .meaning = "A fatal PCIe error (AER) was counted on a GPU, an NVSwitch or a bridge above it. NVIDIA's driver does "
-                "not recover from that. For an adapter it only warns, since its driver does."}};
+                "not recover from that. For an adapter it only warns, since its driver does. So does a count from "
+                "before accelvitals first looked, whose time is not known."}};
 inline const Reason host_memory_errors{
     {.code = "host_memory_errors",
      .status = Status::fail,

@@ -5,6 +5,7 @@
 
 #include "base/time.hpp"
 #include "model/kmsg/record.hpp"
+#include "model/migrated.hpp"
 #include "model/nvidia/job.hpp"
 #include "model/pci.hpp"
 #include "model/process.hpp"
@@ -162,27 +163,40 @@ struct Entry {
   std::string name{};             ///< An adapter's RDMA device, noted early since a fatal error removes it.
   bool is_virtual = false;        ///< A virtual function, seen from its host.
   std::string line{};
-  Instant dated{};  ///< Of the last one. A `clear` that was given after this ends it.
   Age age = Age::fresh;
 
   [[nodiscard]] const std::string& device() const { return name.empty() ? event.address : name; }
 };
 
-/// The probe's state: the faults that the kernel has logged in this boot.
-struct Ledger {
-  /// These keep it below the 256 KiB that a probe may save.
-  static constexpr std::size_t entry_limit = 600;
-  static constexpr std::size_t line_limit = 240;
+/// How many lines of one sort this boot has had, whether or not their fault is over.
+struct Tally {
+  Event event{};
+  std::uint64_t count = 0;
+  std::chrono::seconds logged{};  ///< Since boot, of the last one.
+  std::string name{};             ///< As in an entry.
+};
+
+/// The probe's state: how far the log of this boot has been read.
+struct LogPlace {
+  static constexpr std::size_t tally_limit = 1500;  ///< It keeps this below the 256 KiB that a probe may save.
 
   std::string boot{};
   std::uint64_t cursor = 0;
   std::uint64_t lost = 0;
-  std::vector<Entry> entries{};  ///< In the order in which they opened.
-  Instant read_at{};             ///< When the last reading began; zero if there was none.
-  Instant started{};             ///< When the log last showed a driver or device start; zero if it never did.
+  Instant read_at{};  ///< When the last reading began; zero if there was none.
+  Instant started{};  ///< When the log last showed a driver or device start; zero if it never did.
+  bool has_looked_for_jobs = false;
+  std::vector<Tally> tallies{};
 };
 
-/// Reads what release 0.1.0 stored. Anything else gives an empty ledger, so the log is read afresh.
-Ledger migrate(std::string_view stored);
+/// What one run works on: its place, the faults that the verdict holds, and those of the new lines.
+struct Ledger : LogPlace {
+  static constexpr std::size_t entry_limit = 600;
+  static constexpr std::size_t line_limit = 240;
+
+  std::vector<Entry> entries{};  ///< In the order in which they opened.
+};
+
+Migrated<LogPlace> migrate(std::string_view stored);
 
 }  // namespace accelvitals::kernel_log

@@ -2,6 +2,9 @@
 #include <array>
 
 #include "kernel_log/judge/ledger.hpp"
+#include "kernel_log/judge/memos.hpp"
+#include "kernel_log/state_json.hpp"
+#include "model/stored_state.hpp"
 
 namespace accelvitals::kernel_log {
 namespace {
@@ -29,14 +32,12 @@ std::optional<Entry> entry_in(std::string_view row) {
                shortened_for_ledger(fields[10])};
 }
 
-}  // namespace
-
-Ledger migrate(std::string_view stored) {
+Ledger ledger_of_format_1(std::string_view stored) {
   const Strings head = split(before(stored, "\n"), '\t');
   if (head.size() != 4 || head[0] != "1") return {};
-  Ledger ledger{.boot = head[3],
-                .cursor = parse_integer<std::uint64_t>(head[1]).value_or(0),
-                .lost = parse_integer<std::uint64_t>(head[2]).value_or(0)};
+  Ledger ledger{{.boot = head[3],
+                 .cursor = parse_integer<std::uint64_t>(head[1]).value_or(0),
+                 .lost = parse_integer<std::uint64_t>(head[2]).value_or(0)}};
   for (const auto& row : split(after(stored, "\n"), '\n')) {
     if (row.empty()) continue;
     auto entry = entry_in(row);
@@ -44,6 +45,29 @@ Ledger migrate(std::string_view stored) {
     ledger.entries.push_back(std::move(*entry));
   }
   return ledger;
+}
+
+Ledger ledger_in(std::string_view stored) {
+  const auto json = state_in<nlohmann::json>(stored, 2);
+  if (!json) return ledger_of_format_1(stored);
+  try {
+    return {json->get<LogPlace>(), json->at("entries").get<std::vector<Entry>>()};
+  } catch (const nlohmann::json::exception&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+// Both formats also held the faults. With no state, the log is read afresh.
+Migrated<LogPlace> migrate(std::string_view stored) {
+  const Ledger ledger = ledger_in(stored);
+  Migrated<LogPlace> migrated{static_cast<const LogPlace&>(ledger)};
+  for (const Entry& entry : ledger.entries) {
+    migrated.state.tallies.push_back({entry.event, entry.count, entry.logged, entry.name});
+    if (entry.phase != Phase::over) migrated.memory.holds.push_back({{"xid", entry.device()}, "", memo_of({&entry})});
+  }
+  return migrated;
 }
 
 }  // namespace accelvitals::kernel_log

@@ -1,4 +1,4 @@
-// The kernel_log probe: reads on from its cursor, and holds what it found until there is cause to let go.
+// The kernel_log probe: reads on from its cursor, and tells when a fault that the verdict holds is over.
 #include "base/format.hpp"
 #include "kernel_log/gather/gather.hpp"
 #include "kernel_log/json.hpp"
@@ -58,12 +58,12 @@ Options options_of(const Run& run) {
 
 void run_kernel_log(const Run& run) {
   const Options options = options_of(run);
-  run_stages<Facts, Ledger>(run,
-                            {.gather = [&](const Gathering& gathering, const Ledger& earlier,
-                                           Facts& facts) { gather(gathering, options, earlier, facts); },
-                             .judge = [&](const Facts& facts, Ledger& ledger,
-                                          const Context& context) { return judge(facts, options, ledger, context); },
-                             .migrate = migrate});
+  run_stages<Facts, LogPlace>(run,
+                              {.gather = [&](const Gathering& gathering, const LogPlace& earlier,
+                                             Facts& facts) { gather(gathering, options, earlier, facts); },
+                               .judge = [&](const Facts& facts, LogPlace& place,
+                                            const Context& context) { return judge(facts, options, place, context); },
+                               .migrate = migrate});
 }
 
 }  // namespace
@@ -87,5 +87,6 @@ const av_probe* accelvitals_probe() {
                        .log_words = kernel_log::log_words,
                        .can_replay = true,
                        .check_options = kernel_log::check_options,
-                       .load_role = LoadRole::watches});
+                       .load_role = LoadRole::watches,
+                       .runs_in_pause = true});
 }

@@ -1,7 +1,8 @@
 # Plain values and pure judges that probes share.
 add_judge(probe_model
-  judgement.cpp
+  counter.cpp
   library.cpp
+  memory.cpp
   mounts.cpp
   packages.cpp
   pci.cpp
@@ -24,4 +25,4 @@ add_judge(probe_model
   nvidia/targets.cpp
   rdma/selection.cpp)
 target_include_directories(probe_model PUBLIC ${PROJECT_SOURCE_DIR}/probes)
-target_link_libraries(probe_model PUBLIC base_values probe_sdk)
+target_link_libraries(probe_model PUBLIC base_values probe_sdk nlohmann_json::nlohmann_json)

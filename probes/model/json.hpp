@@ -1,5 +1,5 @@
-// JSON for the plain values that facts, parts and state are made of. Only a probe's json.hpp and its plugin.cpp include
-// this, so that judges and gatherers compile without it.
+// JSON for the plain values that facts, parts and state are made of. Gatherers, and judges but for their memos,
+// compile without it.
 //
 // The names in JSON are stored data: captures and state of every release must still open. A new field needs a default,
 // which is what an older file then gives.
@@ -61,6 +61,17 @@ ACCELVITALS_JSON_ENUM(Status, {{Status::unknown, "unknown"},
                                {Status::pass, "pass"},
                                {Status::warn, "warn"},
                                {Status::fail, "fail"}})
+
+/// Nothing if the text is no JSON of that shape.
+template <class Value>
+std::optional<Value> value_in_json(std::string_view source) {
+  if (source.empty()) return std::nullopt;
+  try {
+    return nlohmann::json::parse(source).get<Value>();
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;
+  }
+}
 
 /// Never throws: bytes that are not UTF-8 are replaced.
 inline std::string json_text(const nlohmann::json& json) {

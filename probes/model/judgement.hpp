@@ -6,6 +6,7 @@
 #include "accelvitals/probe.hpp"
 #include "base/strings.hpp"
 #include "base/time.hpp"
+#include "model/memory.hpp"
 
 namespace accelvitals {
 
@@ -16,12 +17,18 @@ struct Context {
   std::string boot_id{};
   /// False at a checkpoint. A judge then reports only what no later fact can change, and the worker may hang next.
   bool is_complete = true;
-  std::vector<Clear> clears{};
+  Memory memory{};
   std::vector<Outcome> outcomes{};
-
-  /// Whether `accelvitals clear` asks to forget what is remembered of a device or port.
-  [[nodiscard]] bool is_cleared(std::string_view device) const;
 };
+
+/// The extent of a fault in which so many things are missing. A smaller one is part of it, and a greater one is not.
+inline Strings shortfall_of(std::size_t count) {
+  constexpr std::size_t most = 64;
+  Strings extent;
+  for (std::size_t number = 1; number <= std::min(count, most); ++number)
+    extent.push_back("missing " + std::to_string(number));
+  return extent;
+}
 
 /// All that one worker reports. The fields are those of the calls in probe.h.
 struct Judgement {
@@ -32,6 +39,7 @@ struct Judgement {
   std::optional<Instant> started{};
   std::vector<DeviceInfo> devices{};
   std::vector<HistoryEvent> events{};  ///< Those since the state that the judge was given, oldest first.
+  std::optional<Memos> expected{};     ///< Nothing leaves them as they were.
 
   void add(Finding finding) { findings.push_back(std::move(finding)); }
   void add(Findings more) { append(findings, std::move(more)); }

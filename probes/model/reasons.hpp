@@ -58,6 +58,12 @@ inline const Reason not_run{
      .role = Role::no_evidence,
      .meaning =
          "A check that this one needs did not pass, so this one did not run. An earlier failure of it remains."}};
+inline const Reason no_baseline{
+    {.code = "no_baseline",
+     .status = Status::skip,
+     .layer = Layer::hardware,
+     .role = Role::deferral,
+     .meaning = "Counters are judged by how they change, and there is no earlier reading yet. The daemon keeps them."}};
 inline const Reason not_supported{
     {.code = "not_supported",
      .status = Status::skip,

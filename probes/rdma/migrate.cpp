@@ -2,7 +2,7 @@
 
 namespace accelvitals::rdma {
 
-State migrate(std::string_view stored) {
+State state_of_format_1(std::string_view stored) {
   if (!contains(stored, "\n")) return {};
   State state{std::string(before(stored, "\n"))};
   for (const auto& word : words(after(stored, "\n"))) {

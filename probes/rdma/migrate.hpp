@@ -4,7 +4,7 @@
 
 namespace accelvitals::rdma {
 
-/// Reads the state of release 0.1.0: the boot id, then a line such as "0000:18:00.0=0 0000:19:00.0=1".
-State migrate(std::string_view stored);
+/// Format 1 was the boot id, and then a line of bridge marks.
+State state_of_format_1(std::string_view stored);
 
 }  // namespace accelvitals::rdma

@@ -18,6 +18,10 @@ Options options_of(const Run& run) {
   return options;
 }
 
+Migrated<State> migrate(std::string_view stored) {
+  return {state_in<State>(stored, 2).value_or(state_of_format_1(stored))};
+}
+
 void run_rdma(const Run& run) {
   const Options options = options_of(run);
   if (run.part().empty()) {

@@ -106,7 +106,8 @@ inline const Reason left_to_pods{
      .status = Status::skip,
      .layer = Layer::libraries,
      .meaning = "Pods bring their own libibverbs, providers and librdmacm, so a Kubernetes host needs none. "
-                "accelvitals has no copy that works with this device, so it cannot test it."}};
+                "accelvitals has no copy that works with this device, so it cannot test it. It warns for an adapter "
+                "that jobs need."}};
 inline const Reason port_inactive{
     {.code = "port_inactive",
      .status = Status::skip,

@@ -4,6 +4,8 @@
 #include <cerrno>
 
 #include "base/time.hpp"
+#include "model/counter.hpp"
+#include "model/migrated.hpp"
 #include "model/rdma/network.hpp"
 #include "model/rdma/selection.hpp"
 
@@ -47,6 +49,8 @@ struct PortFacts {
   std::string gid{};  ///< The first one. Only on InfiniBand, like the next.
   std::optional<unsigned> lid{};
   std::string slot{};
+  /// RDMA writes that it has received. Read only for a general-purpose NIC that is not yet known to carry any.
+  std::uint64_t rdma_writes = 0;
 };
 
 /// Zeros where it cannot be read.
@@ -97,25 +101,14 @@ struct Facts {
   std::vector<ArpSettings> arp{};
 };
 
-struct Rise {
-  Instant at{};
-  std::uint64_t amount = 0;
+struct CounterHistory : Counter {
+  std::string other_file{};  ///< As in the sample that `value` came from.
+  Instant retry_at{};        ///< It was unreadable, and each attempt can put a line in the kernel log.
+  bool has_worked = false;   ///< It was read at least once in this boot.
 };
 
-struct CounterHistory {
-  static constexpr std::size_t rise_limit = 8;
-
-  std::string other_file{};              ///< As in the sample that `value` came from.
-  std::optional<std::uint64_t> value{};  ///< Of the last run, if that could read it.
-  Instant read_at{};
-  Instant retry_at{};         ///< It was unreadable, and each attempt can put a line in the kernel log.
-  std::vector<Rise> rises{};  ///< Within its limit's period, oldest first.
-  std::uint64_t excess = 0;   ///< The worst count for one period, while that is held against the port; else 0.
-  Instant held_from{};        ///< When the quiet time began.
-  bool has_worked = false;    ///< It was read at least once in this boot.
-};
-
-struct PortHistory {
+/// What the verdict remembers of a port.
+struct KnownPort {
   std::string name{};  ///< As last seen, like the next two.
   std::string pci_address{};
   std::string interface{};
@@ -123,16 +116,25 @@ struct PortHistory {
   bool is_management = false;
   bool is_virtual_function = false;
   bool is_general_purpose = false;
+  bool carries_rdma = false;
+  bool is_retired = false;  ///< By `accelvitals forget`, and it has not been active since.
 
-  /// The rest lasts for one boot.
+  [[nodiscard]] bool may_fail_node() const { return !is_general_purpose || carries_rdma; }
+};
+
+/// By hardware identity.
+using KnownPorts = std::map<std::string, KnownPort>;
+
+/// A port's baselines in one boot.
+struct PortHistory {
   bool was_active = false;
   std::optional<Instant> identified_at{};  ///< When its GUID, LID and slot were last read while it was active.
   /// A drop was seen in the port's state, and the counter has yet to show it.
   bool awaits_counted_drop = false;
   std::map<std::string, CounterHistory> counters{};  ///< By metric.
   /// Where drops are counted as losses of carrier: those of them that the PHY or the port's state has shown.
-  CounterHistory proven_drops{};
-  std::map<std::string, CounterHistory> member_drops{};  ///< For each member of its bond.
+  Counter proven_drops{};
+  std::map<std::string, Counter> member_drops{};  ///< For each member of its bond.
 };
 
 struct State {
@@ -144,8 +146,7 @@ struct State {
   std::optional<Strings> adapters{};  ///< The PCI addresses of the physical ones, at the last run of this boot.
 };
 
-/// Reads what release 0.1.0 stored, and leaves out what it cannot read.
-State migrate(std::string_view stored);
+Migrated<State> migrate(std::string_view stored);
 
 struct Expectation {
   std::size_t ports = 0;

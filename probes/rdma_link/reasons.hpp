@@ -10,7 +10,8 @@ inline const Reason port_down{{.code = "port_down",
                                .layer = Layer::hardware,
                                .onset = Onset::after_start,
                                .meaning = "An RDMA port that the config expects, or that this node has seen active, is "
-                                          "down or gone. It clears when the port is back."}};
+                                          "down or gone. It clears when the port is back. It only warns for a port "
+                                          "that was never active while most of its model are."}};
 inline const Reason no_subnet_manager{{.code = "no_subnet_manager",
                                        .status = Status::fail,
                                        .action = Action::check_fabric,
@@ -120,11 +121,5 @@ inline const Reason counter_saturated{
      .action = Action::check_fabric,
      .meaning =
          "An error counter is stuck at its maximum, so new errors of that kind cannot be seen until it is reset."}};
-inline const Reason no_baseline{
-    {.code = "no_baseline",
-     .status = Status::skip,
-     .layer = Layer::hardware,
-     .role = Role::deferral,
-     .meaning = "Counters are judged by how they change, and there is no earlier reading yet. The daemon keeps them."}};
 
 }  // namespace accelvitals::reasons

@@ -27,8 +27,18 @@ void Reporter::report(const Judgement& judgement) {
   }
 }
 
-Context detail::context_of(const Run& run, bool is_complete) {
-  return {now(), wall_now(), run.boot_id(), is_complete, run.clears(), run.outcomes()};
+Memory detail::memory_of(const Run& run, Memory migrated) {
+  for (const Clear& clear : run.clears()) {
+    for (Memos* memos : {&migrated.holds, &migrated.expected})
+      std::erase_if(*memos, [&](const Memo& memo) { return clear.covers(memo.key.device); });
+  }
+  append(migrated.holds, run.holds());
+  append(migrated.expected, run.expected());
+  return migrated;
+}
+
+Context detail::context_of(const Run& run, const Memory& memory, bool is_complete) {
+  return {now(), wall_now(), run.boot_id(), is_complete, memory, run.outcomes()};
 }
 
 std::string detail::captured(nlohmann::json facts, const Context& context) {

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "model/json.hpp"
+#include "model/stored_state.hpp"
 #include "support/gathering.hpp"
 
 namespace accelvitals {
@@ -20,8 +20,8 @@ struct Stages {
   std::function<void(const Gathering&, const State& earlier, Facts&)> gather;
   /// Brings its copy of the earlier state up to date.
   std::function<Judgement(const Facts&, State&, const Context&)> judge;
-  /// Reads what release 0.1.0 stored. It gives an empty state for anything else.
-  State (*migrate)(std::string_view stored) = nullptr;
+  /// Reads formats 1 and 2, and gives an empty state for anything else. Without it, format 2 reads as today's.
+  Migrated<State> (*migrate)(std::string_view stored) = nullptr;
 };
 
 /// Gives the daemon what a judgement has beyond the earlier ones of this worker.
@@ -42,22 +42,17 @@ class Reporter {
 
 namespace detail {
 
-constexpr int state_format = 2;
-
-Context context_of(const Run& run, bool is_complete);
+/// With what a migrated state held.
+Memory memory_of(const Run& run, Memory migrated);
+Context context_of(const Run& run, const Memory& memory, bool is_complete);
 std::string captured(nlohmann::json facts, const Context& context);
 /// The facts in what `captured` gave, with the context as it was then.
 nlohmann::json replayed(std::string_view text, Context& context);
 
 template <class State>
-State read_state(std::string_view stored, State (*migrate)(std::string_view)) {
-  const auto json = nlohmann::json::parse(stored, nullptr, false);
-  if (!json.contains("format")) return migrate != nullptr ? migrate(stored) : State{};
-  try {
-    return json["format"] == state_format ? json.at("state").template get<State>() : State{};
-  } catch (const nlohmann::json::exception&) {
-    return {};
-  }
+Migrated<State> read_state(std::string_view stored, Migrated<State> (*migrate)(std::string_view)) {
+  if (auto state = state_in<State>(stored, state_format)) return {std::move(*state)};
+  return migrate != nullptr ? migrate(stored) : Migrated<State>{state_in<State>(stored, 2).value_or(State{})};
 }
 
 }  // namespace detail
@@ -65,36 +60,41 @@ State read_state(std::string_view stored, State (*migrate)(std::string_view)) {
 template <class Facts, class State>
 void run_stages(const Run& run, const Stages<Facts, State>& stages) {
   constexpr bool has_state = !std::is_same_v<State, NoState>;
-  State earlier{};
-  if constexpr (has_state) earlier = detail::read_state(run.state(), stages.migrate);
+  Migrated<State> stored;
+  if constexpr (has_state) stored = detail::read_state(run.state(), stages.migrate);
+  const State& earlier = stored.state;
+  const Memory memory = detail::memory_of(run, std::move(stored.memory));
   Reporter reporter(run);
   const auto judge = [&](const Facts& facts, const Context& context) {
     State state = earlier;
     const Judgement judgement = stages.judge(facts, state, context);
-    // First, so that a run which is cut short has not reported a fault that its state lacks.
-    if constexpr (has_state) run.set_state(json_text({{"format", detail::state_format}, {"state", state}}));
     reporter.report(judgement);
+    // Last, so that a run which is cut short has not moved a cursor past a fault that it did not report.
+    if constexpr (has_state) {
+      run.set_expected(judgement.expected.value_or(memory.expected));
+      run.set_state(state_text(state));
+    }
   };
 
   if (const auto recorded = run.replayed_facts()) {
-    Context context = detail::context_of(run, true);
+    Context context = detail::context_of(run, memory, true);
     const Facts facts = detail::replayed(*recorded, context);
     return judge(facts, context);
   }
   Facts facts{};
   const auto judge_so_far = [&](bool is_complete) {
-    const Context context = detail::context_of(run, is_complete);
+    const Context context = detail::context_of(run, memory, is_complete);
     if (run.is_captured()) run.set_facts(detail::captured(facts, context));
     judge(facts, context);
   };
-  stages.gather({run, [&] { judge_so_far(false); }}, earlier, facts);
+  stages.gather({run, [&] { judge_so_far(false); }, memory}, earlier, facts);
   judge_so_far(true);
 }
 
 /// For a part: the state that the main run began with.
 template <class State>
 State earlier_state(const Run& run) {
-  return detail::read_state<State>(run.state(), nullptr);
+  return detail::read_state<State>(run.state(), nullptr).state;
 }
 
 /// What the main run asked of this worker, with `add_part(json_text(part))`.

@@ -137,7 +137,9 @@ class Daemon:
         self.process = process
         self.node = node
         self.log = log
-        self.port = int(eventually(lambda: re.search(r"127\.0\.0\.1:(\d+)/health", log.read_text()))[1])
+        serving = eventually(lambda: re.search(r"127\.0\.0\.1:(\d+)/health", log.read_text()) or process.poll())
+        assert process.poll() is None, log.read_text()
+        self.port = int(serving[1])
         self.address = f"127.0.0.1:{self.port}"
 
     def request(self, path, method="GET", headers=None):

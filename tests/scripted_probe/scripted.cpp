@@ -82,12 +82,14 @@ void perform(const Run& run, const av_run& raw, Fields line) {
          run.report(passed({"count"}, runs));
        }},
       {"hold",
-       [&](Fields f) {  // a fault of a device that stands until the device is cleared, or passes a followed check
-         if (run.clears(f[1]) || run.setting(f[2].c_str()).value_or("").starts_with(f[1]))
-           run.set_state("over");
-         else if (run.state() != "over")
-           return run.report(found(scripted_fault, {"held", f[1]}, "It is held.", "Clear it."));
-         run.report(passed({"held", f[1]}, "It is over."));
+       [&](Fields f) {  // the first run sees an event, which stands until it is cleared or passes a followed check
+         const bool is_new = run.state().empty() && run.clears().empty();
+         const bool stands =
+             (is_new || !run.holds().empty()) && !run.setting(f[2].c_str()).value_or("").starts_with(f[1]);
+         Finding fault = found(scripted_fault, {"held", f[1]}, "It is held.", "Mend it.");
+         fault.memo = "the event";
+         run.report(stands ? fault : passed(fault.key, "It is over."));
+         run.set_state("read");
        }},
       {"event",
        [&](Fields f) {

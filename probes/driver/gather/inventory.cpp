@@ -15,9 +15,44 @@ bool answers(const NodeFiles& files, const PciDevice& device) {
   return header.size() < 12 || (!header.starts_with(ones) && !header.ends_with(ones));
 }
 
+/// By class, so that a server's own display adapter does not count.
+struct Accelerator {
+  std::uint32_t vendor;
+  std::uint32_t kind;
+  const char* maker;
+  bool is_rare;  ///< Or also a processor's own graphics. It is looked for only where there is no NVIDIA GPU.
+};
+
+constexpr std::array accelerators{Accelerator{0x1002, 0x1200, "AMD", false}, Accelerator{0x1002, 0x0302, "AMD", false},
+                                  Accelerator{0x1002, 0x0380, "AMD", true},
+                                  Accelerator{0x1da3, 0x1200, "Intel (Gaudi)", false},
+                                  Accelerator{0x8086, 0x0380, "Intel", true}};
+
+void note_other_accelerator(const PciDevice& device, bool is_rare, Inventory& inventory) {
+  const bool is_in_processor = device.vendor == 0x8086 && device.address.ends_with(":00:02.0");
+  for (const Accelerator& row : accelerators) {
+    if (row.vendor != device.vendor || row.kind != device.kind || row.is_rare != is_rare || is_in_processor ||
+        device.is_passed_through())
+      continue;
+    inventory.unsupported.push_back(device.address);
+    add_unique(inventory.other_vendors, std::string(row.maker));
+  }
+}
+
+std::vector<std::uint32_t> other_vendors(bool is_rare) {
+  std::vector<std::uint32_t> vendors;
+  for (const Accelerator& row : accelerators) {
+    if (row.is_rare == is_rare) add_unique(vendors, row.vendor);
+  }
+  return vendors;
+}
+
 void read_bus(const NodeFiles& files, Inventory& inventory) {
   const bool hosts_vgpus = is_vgpu_host(files);
-  for (const auto& device : pci_devices(files, {PciDevice::nvidia})) {
+  auto vendors = other_vendors(false);
+  vendors.push_back(PciDevice::nvidia);
+  for (const auto& device : pci_devices(files, vendors)) {
+    note_other_accelerator(device, false, inventory);
     inventory.has_nvswitch |= device.is_nvswitch() && !device.is_passed_through();
     if (!device.is_nvidia_gpu()) continue;
     if (hosts_vgpus || device.is_passed_through()) {
@@ -43,24 +78,14 @@ void read_without_bus(const NodeFiles& files, Inventory& inventory) {
   for (auto& name : names) inventory.gpus.push_back({std::move(name)});
 }
 
-/// By class, so that a server's own display adapter does not count.
-Strings other_accelerators(const NodeFiles& files) {
-  constexpr std::uint32_t amd = 0x1002;
-  constexpr std::uint32_t habana = 0x1da3;
-  Strings addresses;
-  for (const auto& device : pci_devices(files, {amd, habana})) {
-    if (device.kind == 0x0302 || device.kind == 0x0380 || device.kind == 0x1200) addresses.push_back(device.address);
-  }
-  return addresses;
-}
-
 }  // namespace
 
 Inventory read_inventory(const NodeFiles& files) {
   Inventory inventory;
   read_bus(files, inventory);
   if (!inventory.is_from_bus) read_without_bus(files, inventory);
-  if (inventory.gpus.empty()) inventory.unsupported = other_accelerators(files);
+  if (!inventory.gpus.empty()) return inventory;
+  for (const auto& device : pci_devices(files, other_vendors(true))) note_other_accelerator(device, true, inventory);
   return inventory;
 }
 

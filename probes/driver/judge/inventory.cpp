@@ -6,11 +6,7 @@
 namespace accelvitals::driver {
 namespace {
 
-Finding missing_gpus(const Facts& facts, const WantedGpus& wanted, std::size_t count) {
-  const Inventory& inventory = facts.inventory;
-  Strings gone = wanted.seen_before;
-  std::erase_if(gone,
-                [&](const auto& address) { return std::ranges::count(inventory.gpus, address, &Gpu::address) != 0; });
+Finding missing_gpus(const Inventory& inventory, const WantedGpus& wanted, std::size_t count, const Strings& gone) {
   std::string message = text("The node has {} of the {} that {}.", inventory.gpus.size(), counted(count, "GPU"),
                              wanted.count ? "expect.gpus asks for" : "it had");
   if (!gone.empty()) message += text(" Gone from the PCI bus: {}.", list_in_prose(gone));
@@ -24,10 +20,23 @@ Finding missing_gpus(const Facts& facts, const WantedGpus& wanted, std::size_t c
     return found(reasons::gpu_missing, {"gpus"}, message, "Give this sandbox more GPUs, or lower expect.gpus.")
         .as(Action::fix_software);
   }
+  Strings commands;
+  for (const auto& address : gone) commands.push_back(text("`accelvitals forget {}`", shell_word(address)));
   return found(reasons::gpu_missing, {"gpus"}, message,
                text("Drain the node and power-cycle it. If `lspci -d 10de:` still does not list a GPU, have it "
                     "serviced. If it was taken out on purpose, {}.",
-                    wanted.count ? "lower expect.gpus" : "run `accelvitals clear`"));
+                    wanted.count ? "lower expect.gpus" : "run " + list_in_prose(commands)));
+}
+
+/// It warns, since a pass would say that they work.
+Finding not_judged(const Inventory& inventory) {
+  const std::string makers =
+      inventory.other_vendors.empty() ? "another vendor" : list_in_prose(inventory.other_vendors);
+  return found(reasons::accelerator_unsupported, {"other_gpus"},
+               text("The node has {} from {}, which accelvitals cannot check: {}.",
+                    counted(inventory.unsupported.size(), "accelerator"), makers, list_in_prose(inventory.unsupported)),
+               "Watch them with their vendor's tool, which can run as a `command` probe. Then set "
+               "`accelerator_unsupported: skip` under `overrides`.");
 }
 
 Finding judge_count(const Facts& facts, const WantedGpus& wanted) {
@@ -39,7 +48,10 @@ Finding judge_count(const Facts& facts, const WantedGpus& wanted) {
   const std::size_t count = wanted.count.value_or(wanted.seen_before.size());
   Finding finding = passed({"gpus"}, text("{} found.", counted(addresses.size(), "GPU")));
   if (addresses.size() < count) {
-    finding = missing_gpus(facts, wanted, count);
+    Strings gone = wanted.seen_before;
+    std::erase_if(gone, [&](const auto& address) { return is_among(address, addresses); });
+    finding = missing_gpus(inventory, wanted, count, gone).covering(gone);
+    append(finding.extent, shortfall_of(count - addresses.size()));
   } else if (addresses.empty()) {
     finding = found(reasons::no_gpu, {"gpus"},
                     inventory.passed_through.empty() ? "There is no NVIDIA GPU."
@@ -50,8 +62,29 @@ Finding judge_count(const Facts& facts, const WantedGpus& wanted) {
 
 }  // namespace
 
+/// A GPU that went to a virtual machine has not been lost, and one that only moved to another address is not either.
+Strings expected_gpus(const Inventory& inventory, const Memory& memory) {
+  Strings expected;
+  for (const Memo& memo : memory.expected) {
+    if (!memo.text.empty() && !is_among(memo.key.device, inventory.passed_through))
+      add_unique(expected, memo.key.device);
+  }
+  Strings working;
+  for (const auto& gpu : inventory.gpus) {
+    if (gpu.is_driven() && gpu.answers) working.push_back(gpu.address);
+  }
+  return inventory.is_from_bus && working.size() >= expected.size() ? working : expected;
+}
+
+Memos expecting(const Strings& addresses) {
+  Memos memos;
+  for (const auto& address : addresses) memos.push_back({{"gpus", address}, "", memo_text({})});
+  return memos;
+}
+
 Findings judge_inventory(const Facts& facts, const WantedGpus& wanted) {
   Findings findings{judge_count(facts, wanted)};
+  if (!facts.inventory.unsupported.empty()) findings.push_back(not_judged(facts.inventory));
   for (const auto& gpu : facts.inventory.gpus) {
     if (gpu.answers) continue;
     findings.push_back(

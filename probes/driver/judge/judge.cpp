@@ -73,12 +73,6 @@ std::string awaited_installer(const Facts& facts) {
   }
 }
 
-void name_other_vendors(Finding& finding, const Inventory& inventory) {
-  if (inventory.unsupported.empty()) return;
-  finding.message += text(" Other vendors' accelerators are not supported, and were not checked: {}.",
-                          list_in_prose(inventory.unsupported));
-}
-
 /// It warns, since a pass would say that the GPU works.
 Finding on_jetson(const Facts& facts) {
   Finding finding = nvidia::without_gpu({"gpus"}, facts.layout).as(Status::warn);
@@ -112,7 +106,6 @@ Findings judge_driver(const Facts& facts, const Options& options, const WantedGp
   for (Finding& each : findings) {
     suit_platform(each, facts);
     if (fails(each) && !installer.empty()) each.add(awaiting_driver_key, installer);
-    if (each.is(reasons::no_gpu)) name_other_vendors(each, facts.inventory);
   }
   return findings;
 }
@@ -136,16 +129,6 @@ std::vector<Metric> measurements(const Facts& facts) {
   return metrics;
 }
 
-/// A GPU that went to a virtual machine has not been lost, and one that only moved to another address is not either.
-void remember_gpus(const Inventory& inventory, State& state) {
-  std::erase_if(state.gpus, [&](const auto& address) { return is_among(address, inventory.passed_through); });
-  Strings working;
-  for (const auto& gpu : inventory.gpus) {
-    if (gpu.is_driven() && gpu.answers) working.push_back(gpu.address);
-  }
-  if (working.size() >= state.gpus.size()) state.gpus = std::move(working);
-}
-
 /// Whether the module was loaded since the last run of this boot.
 bool note_module(const Facts& facts, const std::string& boot_id, State& state) {
   if (!facts.loaded() && !facts.is_unloaded()) return false;
@@ -161,19 +144,19 @@ Judgement judge(const Facts& facts, const Options& options, State& state, const 
   const Inventory& inventory = facts.inventory;
   // The rules compare these lists with each other, so a forged capture could keep them busy.
   if (std::max({inventory.gpus.size(), inventory.passed_through.size(), facts.libraries.size(), facts.installed.size(),
-                facts.firmware.absent.size(), state.gpus.size()}) > list_limit)
+                facts.firmware.absent.size(), context.memory.expected.size()}) > list_limit)
     throw std::length_error(text("the driver's facts list more than {} GPUs, libraries or packages", list_limit));
 
-  std::erase_if(state.gpus, [&](const auto& address) { return context.is_cleared(address); });
-  if (inventory.is_from_bus) remember_gpus(inventory, state);
+  const Strings expected = expected_gpus(inventory, context.memory);
   if (facts.fabric.kind != Fabric::Kind::none) state.fabric_manager_pid = facts.fabric.pid;
   state.readings = facts.readings;
 
   Judgement judgement{.metrics = measurements(facts), .hardware = facts.has_hardware};
   if (note_module(facts, context.boot_id, state)) judgement.started = context.at;
-  judgement.add(judge_driver(facts, options, {options.gpus, inventory.is_from_bus ? state.gpus : Strings{}}));
+  judgement.add(judge_driver(facts, options, {options.gpus, inventory.is_from_bus ? expected : Strings{}}));
   judgement.add(judge_mounts(facts.mounts));
-  judgement.devices = describe_devices(inventory, state.gpus);
+  judgement.devices = describe_devices(inventory, expected);
+  judgement.expected = expecting(expected);
   return judgement;
 }
 

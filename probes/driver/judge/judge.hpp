@@ -16,6 +16,10 @@ struct WantedGpus {
   Strings seen_before;
 };
 
+/// The most GPUs that were seen working at once, by what is remembered and what is there now.
+Strings expected_gpus(const Inventory& inventory, const Memory& memory);
+Memos expecting(const Strings& addresses);
+
 Findings judge_inventory(const Facts& facts, const WantedGpus& wanted);
 std::vector<DeviceInfo> describe_devices(const Inventory& inventory, const Strings& seen_before);
 Finding judge_expected_driver(const Facts& facts, const LibrarySet& set, const std::string& wanted);

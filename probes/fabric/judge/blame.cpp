@@ -221,10 +221,7 @@ class Judge {
     } else if (loopback != nullptr) {
       fix = "Its loopback is good, so the fault is outside the node. " + fix;
     }
-    fix += text(
-        " The failure remains until the port passes `accelvitals fabric{}`, or until you run "
-        "`accelvitals clear {}` on that node.",
-        check_ == "port" ? "" : " --gpu", shell_word(info(port).name));
+    fix += text(" The failure remains until the port passes `accelvitals fabric{}`.", check_ == "port" ? "" : " --gpu");
     Finding finding = found(reason, key(port, check_), std::move(message), std::move(fix)).under(Condition::deep);
     if (is_inside) finding.action = Action::service_hardware;
     if (loopback != nullptr) finding.add("loopback", result_text(*loopback, port));

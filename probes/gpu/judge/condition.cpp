@@ -26,7 +26,11 @@ Finding judge_recovery_action(const Readings& gpu) {
     case ml::recovery_bus_reset:
       return found(reasons::gpu_needs_reset, key, asks("a reset"), fix_by_reset(gpu.address));
     case ml::recovery_reboot:
-    case ml::recovery_system_reboot: return found(reasons::gpu_needs_reboot, key, asks("a reboot"), fix_by_reboot);
+    case ml::recovery_system_reboot: {
+      Finding finding = found(reasons::gpu_needs_reboot, key, asks("a reboot"), fix_by_reboot);
+      finding.is_shared = true;  // it asks that of all GPUs when one has failed
+      return finding;
+    }
     case ml::recovery_drain_peers:
       return found(reasons::gpu_needs_attention, key, asks("an end to peer traffic"),
                    "Let the jobs that span GPUs end. The driver then says whether it needs a reset.")
@@ -41,13 +45,26 @@ Finding judge_recovery_action(const Readings& gpu) {
   }
 }
 
+/// Utilisation is full for any kernel, so only the power tells a heavy load. DCGM's power test asks for the same share.
+std::int64_t watts_of_heavy_load(const Readings& gpu) {
+  return static_cast<std::int64_t>(gpu.milliwatts ? gpu.milliwatt_limit.value_or(0) / 1000 * 3 / 4 : 0);
+}
+
+Finding sound_under_load(const Readings& gpu, const std::string& span) {
+  Finding finding = passed(gpu.key("slowdown"), text("No thermal or power brake throttling in {} under load.", span));
+  const bool is_capped = (gpu.slowdown_reasons.value_or(0) & ml::slowdown_power_cap) != 0;
+  finding.intensity.watts = static_cast<std::int64_t>(
+      std::max(gpu.milliwatts, is_capped ? gpu.milliwatt_limit : Reading()).value_or(0) / 1000);
+  return std::move(finding).under(Condition::load);
+}
+
 Finding judge_slowdown(const Readings& gpu, const GpuHistory& history, Instant at, Duration lasting) {
   const Key key = gpu.key("slowdown");
   if (!gpu.slowdown_reasons) return unreported(gpu, "slowdown", "its throttle reasons");
   const Count bits = *gpu.slowdown_reasons & ml::harmful_slowdowns;
   const std::string span = duration_text(lasting);
   if (bits == 0 && history.sound_under_load_since && at - *history.sound_under_load_since >= lasting)
-    return passed(key, text("No thermal or power brake throttling in {} under load.", span)).under(Condition::load);
+    return sound_under_load(gpu, span);
   if (bits == 0) return passed(key, "No thermal or power brake throttling.");
   const Slowdowns since = history.slowdowns.value_or(Slowdowns{});
   const auto has_lasted = [&](const std::optional<Instant>& start) { return start && at - *start >= lasting; };
@@ -59,6 +76,7 @@ Finding judge_slowdown(const Readings& gpu, const GpuHistory& history, Instant a
         found(reasons::power_brake, key,
               text("GPU {} has been throttling for {} or more (HW Slowdown or HW Power Brake).", gpu.address, span),
               "Look for a failed or overloaded power supply in the BMC's event log (`ipmitool sel elist`).");
+    finding.is_shared = true;
   } else if (is_held_down || has_lasted(since.heat)) {
     finding = found(reasons::thermal_slowdown, key,
                     text("GPU {} is too hot: thermal throttling for {} or more.", gpu.address, span),
@@ -70,10 +88,7 @@ Finding judge_slowdown(const Readings& gpu, const GpuHistory& history, Instant a
   }
   if (finding.status == Status::fail && history.was_slowed_under_load) {
     finding.condition = Condition::load;
-    finding.fix += text(
-        " This does not end when the GPU is idle. After the repair, run `accelvitals clear {}`, or load the GPU for "
-        "{}.",
-        gpu.address, span);
+    finding.intensity.watts = watts_of_heavy_load(gpu);
   }
   return std::move(finding)
       .with("reasons", text("{:#x}", bits))

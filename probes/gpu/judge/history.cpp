@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "gpu/reasons.hpp"
+
 namespace accelvitals::gpu {
 namespace {
 
@@ -52,7 +54,6 @@ bool runs_a_job(const Readings& gpu) {
 void follow_pcie(GpuHistory& history, const Readings& gpu) {
   const bool is_loaded = runs_a_job(gpu);
   if (gpu.pcie_width) history.pcie_width = is_loaded ? gpu.pcie_width : std::max(history.pcie_width, gpu.pcie_width);
-  history.most_pcie_lanes = std::max(history.most_pcie_lanes, gpu.pcie_width.value_or(0));
   const Reading& generation = gpu.pcie_current_generation;
   if (generation.value_or(0) != 0 && (is_loaded || (history.pcie_generation && generation > history.pcie_generation)))
     history.pcie_generation = generation;
@@ -69,47 +70,37 @@ void follow_memory_error(std::optional<MemoryError>& error, const Readings& gpu)
   if (gpu.ecc_uncorrected == 0 && (!error->was_unpersistent || has_request_ended)) error.reset();
 }
 
-bool was_reset(const LinkErrors& before, const LinkErrors& after) {
-  return std::ranges::any_of(link_counters, [&](auto counter) {
-    return (before.*counter).has_value() != (after.*counter).has_value() || after.*counter < before.*counter;
-  });
+/// A UUID that could not be read does not make it another card.
+bool is_other_card(const Readings& gpu, const std::string& uuid) {
+  return !gpu.uuid.empty() && !uuid.empty() && printable(gpu.uuid, 96) != uuid;
 }
 
 }  // namespace
 
-void enter_boot(History& history, const std::string& boot) {
-  if (std::exchange(history.boot, boot) == boot) return;
-  for (auto& [address, gpu] : history.gpus) gpu = {gpu.uuid, gpu.most_nvlinks, gpu.had_sram_fault, gpu.most_pcie_lanes};
-}
-
-void advance(GpuHistory& history, const Readings& gpu, Instant at, Duration window) {
-  // A UUID that could not be read does not make it another card.
-  if (const std::string uuid = printable(gpu.uuid, 96); !uuid.empty() && uuid != history.uuid) history = {.uuid = uuid};
+void advance(GpuHistory& history, const Readings& gpu, const Memory& memory, Instant at) {
+  if (is_other_card(gpu, history.uuid) || history.counted_since > at) history = {};
+  if (!gpu.uuid.empty()) history.uuid = printable(gpu.uuid, 96);
   if (!gpu.unread.contains(Topic::slowdown)) follow_slowdown(history, gpu, at);
   follow_pcie(history, gpu);
+  if (!memory.is_held(gpu.key("ecc"), reasons::ecc_uncorrectable)) history.memory_error.reset();
   follow_memory_error(history.memory_error, gpu);
-  history.had_sram_fault = gpu.sram_threshold_exceeded.value_or(history.had_sram_fault);
-  history.most_nvlinks = std::max(history.most_nvlinks, gpu.nvlinks.active.size());
-
-  Sample sample{at, gpu.errors};
-  for (const auto counter : link_counters) {
-    if (history.newer && !gpu.unread.empty() && !(sample.errors.*counter))
-      sample.errors.*counter = history.newer->errors.*counter;
-  }
-  if (!history.older || !history.newer || history.newer->at > at || was_reset(history.newer->errors, sample.errors)) {
-    history.older = history.newer = sample;
-  } else if (at - history.newer->at >= window) {
-    history.older = std::exchange(history.newer, sample);
-  }
 }
 
-Growth growth_of(Reading LinkErrors::* counter, const Readings& gpu, const GpuHistory& history, Instant at) {
-  const Reading& current = gpu.errors.*counter;
-  if (!history.older || !current) return {};
-  const Count count = *current - std::min(*current, (history.older->errors.*counter).value_or(*current));
-  // A burst between two quick runs is not stretched into a rate.
-  const double minutes = std::max(std::chrono::duration<double>(at - history.older->at).count() / 60, 1.0);
-  return {count, static_cast<double>(count) / minutes};
+Equipment equipment_of(const Readings& gpu, const Memory& memory) {
+  const auto memo = std::ranges::find(memory.expected, gpu.address, [](const Memo& each) { return each.key.device; });
+  MemoFields had = memo != memory.expected.end() ? fields_in(memo->text) : MemoFields();
+  if (is_other_card(gpu, had["uuid"])) had.clear();
+  return {gpu.uuid.empty() ? had["uuid"] : printable(gpu.uuid, 96),
+          std::max<Count>(parse_integer<Count>(had["nvlinks"]).value_or(0), gpu.nvlinks.active.size()),
+          std::max(parse_integer<Count>(had["pcie_lanes"]).value_or(0), gpu.pcie_width.value_or(0))};
+}
+
+Memo expecting(const std::string& address, const Equipment& equipment) {
+  return {{"links", address},
+          "",
+          memo_text({{"uuid", equipment.uuid},
+                     {"nvlinks", std::to_string(equipment.nvlinks)},
+                     {"pcie_lanes", std::to_string(equipment.pcie_lanes)}})};
 }
 
 }  // namespace accelvitals::gpu

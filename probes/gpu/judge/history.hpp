@@ -2,21 +2,16 @@
 #pragma once
 
 #include "gpu/facts.hpp"
+#include "model/memory.hpp"
 
 namespace accelvitals::gpu {
 
-/// After a reboot, it forgets all but what outlives one.
-void enter_boot(History& history, const std::string& boot);
 /// Takes in this run's readings, before they are judged. What gave an error changes nothing, and a new card in the slot
 /// starts afresh.
-void advance(GpuHistory& history, const Readings& gpu, Instant at, Duration window);
+void advance(GpuHistory& history, const Readings& gpu, const Memory& memory, Instant at);
 
-/// Of a counter, over the last one to two windows.
-struct Growth {
-  Count count = 0;
-  double a_minute = 0;
-};
-
-Growth growth_of(Reading LinkErrors::* counter, const Readings& gpu, const GpuHistory& history, Instant at);
+/// By what is remembered of this card, and what it has now.
+Equipment equipment_of(const Readings& gpu, const Memory& memory);
+Memo expecting(const std::string& address, const Equipment& equipment);
 
 }  // namespace accelvitals::gpu

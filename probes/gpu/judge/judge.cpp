@@ -47,7 +47,16 @@ Finding judge_start(const AccessFacts& access, const NvmlFailure& failure) {
 Finding judge_answers(const Readings& gpu) {
   const Key key = gpu.key("nvml");
   if (const auto& distress = gpu.distress) return judge_distress(key, distress->result, distress->describe());
-  return gpu.unread.empty() ? passed(key, "It answers NVML.") : not_judged(key, gpu.unread.begin()->second.describe());
+  if (gpu.unread.empty()) return passed(key, "It answers NVML.");
+  const std::string error = gpu.unread.begin()->second.describe();
+  constexpr std::array vital{Topic::recovery_action, Topic::slowdown, Topic::ecc, Topic::memory_repair, Topic::pcie};
+  const auto unread = std::ranges::count_if(vital, [&](Topic topic) { return gpu.unread.contains(topic); });
+  if (2 * unread < std::ssize(vital)) return not_judged(key, error);
+  return found(
+      reasons::gpu_unreadable, key,
+      text("Most readings of GPU {} fail, so its health is not known: {}.", gpu.address, error),
+      text("Look for an Xid in `dmesg`. If `nvidia-smi -q -i {}` shows errors too, reset the GPU when it is idle.",
+           gpu.address));
 }
 
 /// NVML leaves out the instances that this process cannot reach.
@@ -108,17 +117,23 @@ Judgement judge(const Facts& facts, const Options& options, History& history, co
     return judgement;
   }
 
-  enter_boot(history, printable(context.boot_id, 64));
+  if (const std::string boot = printable(context.boot_id, 64); std::exchange(history.boot, boot) != boot)
+    history.gpus.clear();
+  const Memory& memory = context.memory;
+  Memos& expected = judgement.expected.emplace(memory.expected);
+  std::erase_if(expected, [&](const Memo& memo) {
+    return memo.text.empty() || std::ranges::count(facts.gpus, memo.key.device, &Readings::address) != 0;
+  });
   for (const Readings& gpu : facts.gpus) {
     GpuHistory& own = history.gpus[gpu.address];
-    if (context.is_cleared(gpu.address)) own = {.uuid = own.uuid};
-    advance(own, gpu, facts.read_at, options.window);
+    advance(own, gpu, memory, facts.read_at);
+    expected.push_back(expecting(gpu.address, equipment_of(gpu, memory)));
     judgement.cards.push_back({gpu.address, gpu.uuid, gpu.serial});
     judgement.devices.push_back(describe_device(gpu));
     judgement.add(passed(gpu.key("listed"), "NVML lists it."));
     judgement.add(judge_answers(gpu));
     judgement.add(judge_condition(gpu, facts, own, options.slowdown_for));
-    judgement.add(judge_memory(gpu, own, options));
+    judgement.add(judge_memory(gpu, own, memory, options));
     judgement.add(judge_vbios(gpu, options.expected.vbios));
     append(judgement.metrics, measurements(gpu));
   }
@@ -129,8 +144,8 @@ Judgement judge(const Facts& facts, const Options& options, History& history, co
   judgement.add(judge_unreached(facts));
   judgement.add(judge_unlisted(facts));
   for (const Readings& gpu : facts.gpus) {
-    judgement.add(judge_pcie(gpu, facts, history, options));
-    judgement.add(judge_nvlink(gpu, facts, history.gpus[gpu.address], options));
+    judgement.add(judge_pcie(gpu, facts, history, memory, options));
+    judgement.add(judge_nvlink(gpu, facts, history.gpus[gpu.address], memory, options));
     judgement.add(judge_fabric(gpu, facts));
     judgement.add(judge_power_limit(gpu, facts.gpus, options));
   }

@@ -11,21 +11,19 @@ namespace {
 Finding judge_ecc(const Readings& gpu, const GpuHistory& history) {
   const Key key = gpu.key("ecc");
   if (!gpu.ecc_uncorrected) return unreported(gpu, "ecc", "ECC errors, or has ECC off");
-  const std::string clear = text("After the reset, run `accelvitals clear {}`.", gpu.address);
   if (*gpu.ecc_uncorrected == 0 && history.memory_error) {
-    return found(
-        reasons::not_run, key,
-        "Its ECC error count is zero again, but without persistence mode that does not prove a reset. " + clear);
+    return found(reasons::not_run, key,
+                 "Its ECC error count is zero again, but without persistence mode that does not prove a reset.");
   }
   if (*gpu.ecc_uncorrected == 0) return passed(key, "No uncorrectable ECC error since the last reset.");
   return found(reasons::ecc_uncorrectable, key,
                text("GPU {} has had {} since its last reset.", gpu.address,
                     counted(*gpu.ecc_uncorrected, "uncorrectable ECC error")),
-               text("{} The reset takes the bad memory out of use.{}", nvidia::fix_by_reset(gpu.address),
-                    gpu.persistence_mode == 0 ? " " + clear : ""));
+               nvidia::fix_by_reset(gpu.address) + " The reset takes the bad memory out of use.")
+      .covering({counted(*gpu.ecc_uncorrected, "error")});
 }
 
-Finding judge_repair(const Readings& gpu, const GpuHistory& history, const Options& options) {
+Finding judge_repair(const Readings& gpu, const Options& options) {
   const Key key = gpu.key("memory_repair");
   const auto replace = [&](const Reason& reason, std::string_view what) {
     return found(reason, key, text("GPU {} {}.", gpu.address, what),
@@ -35,7 +33,7 @@ Finding judge_repair(const Readings& gpu, const GpuHistory& history, const Optio
   const RowRemapping rows = gpu.rows.value_or(RowRemapping{});
   if (rows.has_failed)
     return replace(reasons::row_remap_failed, "has a row remapping failure: it could not replace a bad memory row");
-  if (gpu.sram_threshold_exceeded.value_or(gpu.was_sram_refused && history.had_sram_fault))
+  if (gpu.sram_threshold_exceeded.value_or(false))
     return replace(reasons::sram_threshold_exceeded, "has exceeded its threshold of uncorrectable SRAM ECC errors");
   if (gpu.is_unrepairable.value_or(false))
     return replace(reasons::memory_worn_out, "has bad memory that it cannot repair");
@@ -57,8 +55,11 @@ Finding judge_repair(const Readings& gpu, const GpuHistory& history, const Optio
 
 }  // namespace
 
-Findings judge_memory(const Readings& gpu, const GpuHistory& history, const Options& options) {
-  Finding repair = judge_repair(gpu, history, options);
+Findings judge_memory(const Readings& gpu, const GpuHistory& history, const Memory& memory, const Options& options) {
+  Finding repair = judge_repair(gpu, options);
+  if (gpu.was_sram_refused && repair.status != Status::fail &&
+      memory.is_held(repair.key, reasons::sram_threshold_exceeded))
+    repair = not_judged(repair.key, "this process may not read the SRAM threshold");
   // MIG hides the remapped rows, which may be what fails.
   if (!gpu.rows && gpu.mig_instances && repair.status == Status::warn) {
     repair.role = Role::deferral;

@@ -4,9 +4,11 @@
 
 #include "base/format.hpp"
 #include "gpu/judge/fabric.hpp"
+#include "gpu/judge/link_errors.hpp"
 #include "gpu/judge/siblings.hpp"
 #include "gpu/judge/skips.hpp"
 #include "gpu/reasons.hpp"
+#include "model/judgement.hpp"
 #include "model/nvidia/advice.hpp"
 
 namespace accelvitals::gpu {
@@ -44,14 +46,15 @@ Finding too_few_links(const Readings& gpu, std::string_view source, Count wanted
                text("GPU {} has {}, where {} {}.", gpu.address, counted(gpu.nvlinks.active.size(), "active NVLink"),
                     source, wanted),
                text("{} If links stay down, have the bridge or board serviced.", fix_by_reset(gpu.address)))
-      .with("inactive_links", join(down));
+      .with("inactive_links", join(down))
+      .covering(shortfall_of(wanted - gpu.nvlinks.active.size()));
 }
 
-std::optional<Finding> judge_nvlink_count(const Readings& gpu, const Facts& facts, const GpuHistory& history,
+std::optional<Finding> judge_nvlink_count(const Readings& gpu, const Facts& facts, const Equipment& had,
                                           const Reading& expected) {
   const Count active = gpu.nvlinks.active.size();
   if (expected && active >= *expected) return std::nullopt;
-  const bool had_more = active < history.most_nvlinks;
+  const bool had_more = active < had.nvlinks;
   const bool has_switches = is_switched(facts);
   if (has_switches && !gpu.nvlinks.inactive.empty() && is_every_link_down(facts) &&
       (expected || had_more || has_several_gpus(facts)))
@@ -62,9 +65,9 @@ std::optional<Finding> judge_nvlink_count(const Readings& gpu, const Facts& fact
       best_of_model(gpu, facts.gpus, [](const Readings& each) { return each.nvlinks.active.size(); });
   // A card with no bridge has links, all of them inactive.
   if (!had_more && (active >= of_siblings || (active == 0 && !has_switches))) return std::nullopt;
-  Finding finding = had_more ? too_few_links(gpu, "it had", history.most_nvlinks)
+  Finding finding = had_more ? too_few_links(gpu, "it had", had.nvlinks)
                              : too_few_links(gpu, "other GPUs of this model have", of_siblings);
-  finding.fix += text(" After a planned change: `accelvitals clear {}`.", gpu.address);
+  if (had_more) finding.fix += text(" After a planned change: `accelvitals forget {}`.", gpu.address);
   return std::move(finding).as(had_more || has_switches ? Status::fail : Status::warn);
 }
 
@@ -82,45 +85,57 @@ double bit_errors_a_terabit(const Readings& gpu) {
   return worst;
 }
 
-Finding judge_nvlink_errors(const Readings& gpu, const GpuHistory& history, Instant at, const Options& options) {
+Finding judge_nvlink_errors(const Readings& gpu, LinkErrorCheck check, const Options& options) {
   const Key key = gpu.key("nvlink");
   if (gpu.nvlinks.active.empty()) return unreported(gpu, "nvlink", "an active NVLink");
-  const Growth recoveries = growth_of(&LinkErrors::nvlink_recoveries, gpu, history, at);
-  const Growth replays = growth_of(&LinkErrors::nvlink_replays, gpu, history, at);
-  const Growth crc = growth_of(&LinkErrors::nvlink_crc, gpu, history, at);
-  const Growth packets = growth_of(&LinkErrors::nvlink_packet_errors, gpu, history, at);
-  const bool has_grown =
-      recoveries.a_minute > options.max_nvlink_recoveries || replays.a_minute > options.max_nvlink_replays ||
-      crc.a_minute > options.max_nvlink_crc_errors || packets.a_minute > options.max_nvlink_packet_errors;
+  const auto recoveries = check.take("nvlink_recoveries", gpu.errors.nvlink_recoveries, options.max_nvlink_recoveries);
+  const auto replays = check.take("nvlink_replays", gpu.errors.nvlink_replays, options.max_nvlink_replays);
+  const auto crc = check.take("nvlink_crc", gpu.errors.nvlink_crc, options.max_nvlink_crc_errors);
+  const auto packets =
+      check.take("nvlink_packet_errors", gpu.errors.nvlink_packet_errors, options.max_nvlink_packet_errors);
+  const bool has_grown = recoveries.is_too_many || replays.is_too_many || crc.is_too_many || packets.is_too_many;
   const double bit_errors = bit_errors_a_terabit(gpu);
   if (!has_grown && bit_errors <= options.max_nvlink_bit_errors)
-    return passed(key, text("It has {}.", counted(gpu.nvlinks.active.size(), "active NVLink")));
-  return found(reasons::nvlink_errors, key,
-               has_grown ? text("The NVLinks of GPU {} have had new errors.", gpu.address)
-                         : text("An NVLink of GPU {} has a high bit error rate (BER).", gpu.address),
-               text("`nvidia-smi nvlink -e -i {}` names the link. If it goes on, have the bridge or board serviced.",
-                    gpu.address))
-      .with("recoveries", std::to_string(recoveries.count))
-      .with("replays", std::to_string(replays.count))
-      .with("checksum_errors", std::to_string(crc.count))
-      .with("packet_errors", gpu.errors.nvlink_packet_errors ? std::to_string(packets.count) : "")
-      .with("bit_error_rate", bit_errors > options.max_nvlink_bit_errors ? text("{:.1e}", bit_errors / 1e12) : "");
+    return check.pass(text("It has {}.", counted(gpu.nvlinks.active.size(), "active NVLink")));
+  Finding finding =
+      found(reasons::nvlink_errors, key,
+            has_grown ? text("The NVLinks of GPU {} have had new errors.", gpu.address)
+                      : text("An NVLink of GPU {} has a high bit error rate (BER).", gpu.address),
+            text("`nvidia-smi nvlink -e -i {}` names the link. If it goes on, have the bridge or board serviced.",
+                 gpu.address))
+          .with("recoveries", std::to_string(recoveries.errors))
+          .with("replays", std::to_string(replays.errors))
+          .with("checksum_errors", std::to_string(crc.errors))
+          .with("packet_errors", gpu.errors.nvlink_packet_errors ? std::to_string(packets.errors) : "")
+          .with("bit_error_rate", bit_errors > options.max_nvlink_bit_errors ? text("{:.1e}", bit_errors / 1e12) : "");
+  return has_grown ? check.hold(std::move(finding)) : finding;
 }
 
 }  // namespace
 
-Finding judge_nvlink(const Readings& gpu, const Facts& facts, const GpuHistory& history, const Options& options) {
+Finding judge_nvlink(const Readings& gpu, const Facts& facts, GpuHistory& history, const Memory& memory,
+                     const Options& options) {
   const Key key = gpu.key("nvlink");
   if (has_unread_links(gpu)) return not_judged(key, gpu.unread.at(Topic::nvlink_states).describe());
-  // MIG switches NVLink off.
-  auto link_down = gpu.mig_instances ? std::nullopt : judge_nvlink_count(gpu, facts, history, options.expected.nvlinks);
+  auto link_down = judge_nvlink_count(gpu, facts, equipment_of(gpu, memory), options.expected.nvlinks);
+  // MIG switches NVLink off. That is no fault, and no proof that the links work.
+  if (link_down && gpu.mig_instances) {
+    if (memory.is_held(key, reasons::nvlink_down)) return not_judged(key, "MIG is on, which switches NVLink off");
+    link_down.reset();
+  }
+  // The links to a GPU that is lost are down at their other ends too.
+  if (link_down)
+    link_down->is_shared =
+        !facts.unreached.empty() || facts.gpus.size() < memory.expected.size() ||
+        std::ranges::any_of(facts.gpus, [&](const Readings& other) { return &other != &gpu && other.distress; });
   if (link_down && gpu.unread.contains(Topic::mig)) return not_judged(key, gpu.unread.at(Topic::mig).describe());
   // Links train while the GPU joins its fabric.
   if (link_down) return is_joining(gpu) ? std::move(*link_down).as(Onset::lasting) : *link_down;
   if (!gpu.nvlinks.inactive.empty() && std::ranges::any_of(facts.gpus, has_unread_links))
     return not_judged(key, "the links of another GPU of this model could not be read");
   Finding errors =
-      unless_unread(gpu, {Topic::nvlink_errors}, judge_nvlink_errors(gpu, history, facts.read_at, options));
+      unless_unread(gpu, {Topic::nvlink_errors},
+                    judge_nvlink_errors(gpu, {key, history, memory, facts.read_at, options.window}, options));
   // Without the fabric's state, a link that is down may pass for one that has no bridge.
   return gpu.nvlinks.inactive.empty() ? errors : unless_unread(gpu, {Topic::fabric}, errors);
 }

@@ -5,6 +5,7 @@
 
 namespace accelvitals::gpu {
 
-Finding judge_nvlink(const Readings& gpu, const Facts& facts, const GpuHistory& history, const Options& options);
+Finding judge_nvlink(const Readings& gpu, const Facts& facts, GpuHistory& history, const Memory& memory,
+                     const Options& options);
 
 }  // namespace accelvitals::gpu

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/format.hpp"
+#include "gpu/judge/link_errors.hpp"
 #include "gpu/judge/siblings.hpp"
 #include "gpu/judge/skips.hpp"
 #include "gpu/reasons.hpp"
@@ -27,11 +28,11 @@ bool bypasses_pcie(const Readings& gpu) {
   return gpu.c2c_links.value_or(0) > 0 || std::ranges::any_of(words(gpu.model), names_superchip);
 }
 
-Standard standard_width(const Readings& gpu, const Facts& facts, const History& history, const Options& options) {
+Standard standard_width(const Readings& gpu, const Facts& facts, const History& history, Count had,
+                        const Options& options) {
   if (options.expected.pcie_width) return {*options.expected.pcie_width, by_config};
   const Count of_siblings = best_of_model(
       gpu, facts.gpus, [&](const Readings& each) { return history.gpus.at(each.address).pcie_width.value_or(0); });
-  const Count had = history.gpus.at(gpu.address).most_pcie_lanes;
   Standard standard = had > of_siblings ? Standard{had, "it had"} : Standard{of_siblings, by_sibling};
 
   const Topology& topology = facts.topology;
@@ -78,35 +79,39 @@ double allowed_replays_a_minute(const Readings& gpu, Count width) {
   return std::ceil(static_cast<double>(width) * gigatransfers.at(generation - 1) * 0.06);
 }
 
-Finding judge_pcie_link(const Readings& gpu, const Facts& facts, const History& history, const Options& options) {
+Finding judge_pcie_link(const Readings& gpu, const Facts& facts, History& history, const Memory& memory,
+                        const Options& options) {
   if (!gpu.pcie_width) return unreported(gpu, "pcie", "its PCIe link");
   const Key key = gpu.key("pcie");
-  const GpuHistory& own = history.gpus.at(gpu.address);
+  GpuHistory& own = history.gpus.at(gpu.address);
   const Count width = own.pcie_width.value_or(*gpu.pcie_width);
   const std::string fix = text("`lspci -vv -s {}` shows the link. Reseat the GPU and its riser or cable.", gpu.address);
-  if (const Standard standard = standard_width(gpu, facts, history, options); width < standard.value) {
+  if (const Standard standard = standard_width(gpu, facts, history, equipment_of(gpu, memory).pcie_lanes, options);
+      width < standard.value) {
     return found(reasons::pcie_width_low, key,
                  text("GPU {} runs on {}, where {} {}.", gpu.address, counted(width, "PCIe lane"), standard.source,
                       standard.value),
-                 fix + " If the width is by design, set expect.pcie_width to it.");
+                 fix + " If the width is by design, set expect.pcie_width to it.")
+        .covering({counted(width, "lane")});
   }
   if (auto slow = judge_generation(gpu, facts, history, options)) return std::move(*slow);
-  const Growth replays = growth_of(&LinkErrors::pcie_replays, gpu, own, facts.read_at);
-  if (const double limit = options.max_pcie_replays.value_or(allowed_replays_a_minute(gpu, width));
-      replays.a_minute > limit) {
-    return found(reasons::pcie_replays, key,
-                 text("The PCIe link of GPU {} resends more than {} packets a minute (PCIe replays).", gpu.address,
-                      limit),
-                 fix)
-        .with("replays_a_minute", text("{:.0f}", replays.a_minute));
+  LinkErrorCheck check(key, own, memory, facts.read_at, options.window);
+  const double limit = options.max_pcie_replays.value_or(allowed_replays_a_minute(gpu, width));
+  if (const auto replays = check.take("pcie_replays", gpu.errors.pcie_replays, limit); replays.is_too_many) {
+    return check.hold(
+        found(reasons::pcie_replays, key,
+              text("The PCIe link of GPU {} resends more than {} packets a minute (PCIe replays).", gpu.address, limit),
+              fix)
+            .with("replays_a_minute", text("{:.0f}", replays.a_minute)));
   }
-  return passed(key, text("Its PCIe link has {}.", counted(width, "lane")));
+  return check.pass(text("Its PCIe link has {}.", counted(width, "lane")));
 }
 
 }  // namespace
 
-Finding judge_pcie(const Readings& gpu, const Facts& facts, const History& history, const Options& options) {
-  return unless_unread(gpu, {Topic::pcie}, judge_pcie_link(gpu, facts, history, options));
+Finding judge_pcie(const Readings& gpu, const Facts& facts, History& history, const Memory& memory,
+                   const Options& options) {
+  return unless_unread(gpu, {Topic::pcie}, judge_pcie_link(gpu, facts, history, memory, options));
 }
 
 }  // namespace accelvitals::gpu

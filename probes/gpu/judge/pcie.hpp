@@ -6,6 +6,7 @@
 namespace accelvitals::gpu {
 
 /// `history` has an entry for each GPU in `facts`.
-Finding judge_pcie(const Readings& gpu, const Facts& facts, const History& history, const Options& options);
+Finding judge_pcie(const Readings& gpu, const Facts& facts, History& history, const Memory& memory,
+                   const Options& options);
 
 }  // namespace accelvitals::gpu

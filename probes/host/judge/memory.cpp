@@ -5,44 +5,33 @@
 namespace accelvitals::host {
 namespace {
 
-std::uint64_t new_errors(const MemoryPart& part, const State& state) {
-  const auto cleared = state.cleared_memory_errors.find(part.name);
-  // A count below the cleared one has been reset since.
-  const bool was_cleared = cleared != state.cleared_memory_errors.end() && cleared->second <= part.uncorrectable;
-  return part.uncorrectable - (was_cleared ? cleared->second : 0);
-}
-
-void forgive(const HostMemory& memory, State& state) {
-  for (const auto* parts : {&memory.controllers, &memory.dimms}) {
-    for (const MemoryPart& part : *parts) state.cleared_memory_errors[part.name] = part.uncorrectable;
-  }
-  state.cleared_corrupted_kib = memory.corrupted_kib.value_or(0);
-}
+std::uint64_t errors_of(const std::string& part, const State& state) { return state.memory.at(part).growth.excess; }
 
 Finding judge_errors(const HostMemory& memory, const State& state) {
   const Key key{"memory"};
   std::uint64_t errors = 0;
   Strings controllers;
   for (const MemoryPart& controller : memory.controllers) {
-    errors += new_errors(controller, state);
-    if (new_errors(controller, state) > 0) controllers.push_back("controller " + controller.name);
+    errors += errors_of(controller.name, state);
+    if (errors_of(controller.name, state) > 0) controllers.push_back("controller " + controller.name);
   }
   Strings dimms;
   for (const MemoryPart& dimm : memory.dimms) {
-    if (new_errors(dimm, state) > 0) dimms.push_back("DIMM " + (dimm.label.empty() ? dimm.name : dimm.label));
+    if (errors_of(dimm.name, state) > 0) dimms.push_back("DIMM " + (dimm.label.empty() ? dimm.name : dimm.label));
   }
   if (errors > 0) {
     return found(reasons::host_memory_errors, key,
                  text("The host's memory has had {} since the boot, on {}.", counted(errors, "uncorrectable ECC error"),
                       list_in_prose(dimms.empty() ? controllers : dimms)),
-                 "Drain the node and replace the DIMM. `ipmitool sel elist` or `ras-mc-ctl --errors` names its slot.");
+                 "Drain the node and replace the DIMM. `ipmitool sel elist` or `ras-mc-ctl --errors` names its slot.")
+        .covering(dimms.empty() ? controllers : dimms);
   }
-  if (const std::uint64_t kib = memory.corrupted_kib.value_or(0); kib > state.cleared_corrupted_kib) {
+  if (errors_of(corrupted_pages, state) > 0) {
     return found(
         reasons::host_pages_retired, key,
         text("The kernel has taken {} KiB of the host's memory out of use because of memory errors "
              "(HardwareCorrupted in /proc/meminfo).",
-             kib),
+             memory.corrupted_kib.value_or(0)),
         "Find the DIMM with `ipmitool sel elist` or `ras-mc-ctl --errors`, and replace it if the amount grows.");
   }
   if (memory.controllers.empty()) {
@@ -55,9 +44,18 @@ Finding judge_errors(const HostMemory& memory, const State& state) {
 }  // namespace
 
 void judge_memory(const HostMemory& memory, State& state, const Context& context, Judgement& judgement) {
-  if (std::ranges::any_of(context.clears, [](const Clear& clear) { return clear.device.empty(); }))
-    forgive(memory, state);
-  judgement.add(judge_errors(memory, state));
+  std::map<std::string, std::uint64_t> counts{{corrupted_pages, memory.corrupted_kib.value_or(0)}};
+  for (const auto* parts : {&memory.controllers, &memory.dimms}) {
+    for (const MemoryPart& part : *parts) counts[part.name] = part.uncorrectable;
+  }
+  Counters counters;
+  // Unlike a link's, these counters have no harmless way to rise, so the boot is their baseline.
+  for (const auto& [name, count] : counts) counters[name] = &state.memory.try_emplace(name, Counter{0}).first->second;
+  restore_from_memo(context.memory.memo_of({"memory"}), counters);
+  for (const auto& [name, counter] : counters) counter->take(counts[name], no_error_in_a_boot, context.at);
+  Finding finding = judge_errors(memory, state);
+  finding.memo = move_to_memo(counters);
+  judgement.add(std::move(finding));
 }
 
 }  // namespace accelvitals::host

@@ -1,6 +1,4 @@
-// AER counters, which are judged by how they grow. Their totals hold what link training and resets have left.
-#include <cmath>
-
+// The AER counters of each GPU, NVSwitch and adapter, and of the bridges above it.
 #include "base/format.hpp"
 #include "host/judge/judge.hpp"
 #include "host/reasons.hpp"
@@ -8,7 +6,6 @@
 namespace accelvitals::host {
 namespace {
 
-constexpr int rises_in_window = 30;
 constexpr std::uint64_t count_limit = std::uint64_t{1} << 52U;  // so that no sum overflows
 
 /// `harmless` is a kind that software causes by asking a device for something that it does not have.
@@ -16,6 +13,12 @@ std::uint64_t total_of(const AerCounts& counts, const char* total, const char* h
   const auto count = [&](const char* name) { return counts.contains(name) ? counts.at(name) : 0; };
   return std::min(count(total) - std::min(count(total), count(harmless)), count_limit);
 }
+
+struct ErrorCounts {
+  std::uint64_t correctable = 0;
+  std::uint64_t nonfatal = 0;
+  std::uint64_t fatal = 0;
+};
 
 ErrorCounts errors_of(const PciFunction& function) {
   return {total_of(function.correctable, "TOTAL_ERR_COR", "NonFatalErr"),
@@ -26,54 +29,44 @@ void add_to(ErrorCounts& sum, const ErrorCounts& more) {
   sum = {sum.correctable + more.correctable, sum.nonfatal + more.nonfatal, sum.fatal + more.fatal};
 }
 
-void note(FunctionHistory& history, const ErrorCounts& current, Instant at, Duration window) {
-  // A fall means that the function was removed and found again.
-  const auto rise = [](std::uint64_t from, std::uint64_t to) { return to - std::min(from, to); };
-  ErrorCounts risen{rise(history.last.correctable, current.correctable), rise(history.last.nonfatal, current.nonfatal)};
-  history.fatal += rise(history.last.fatal, current.fatal);
-  if (const Duration gap = at - history.read_at; gap > window) {
-    // Only the window's share of a longer gap counts, so that a daemon that was stopped sees no burst.
-    const double share = std::chrono::duration<double>(window) / gap;
-    risen.correctable = static_cast<std::uint64_t>(std::ceil(static_cast<double>(risen.correctable) * share));
-  }
-  std::erase_if(history.rises, [&](const Rise& each) { return at - each.at >= window; });
-  if (risen != ErrorCounts{}) {
-    if (history.rises.empty() || at - history.rises.back().at >= window / rises_in_window)
-      history.rises.push_back({at});
-    add_to(history.rises.back().errors, risen);
-  }
-  history.last = current;
-  history.read_at = at;
-}
-
-void note_all(const Facts& facts, const Options& options, State& state, const Context& context) {
-  for (const Device& device : facts.devices) {
-    if (!context.is_cleared(device.name)) continue;
-    for (const auto& address : device.path) state.functions.erase(address);
-  }
-  for (const PciFunction& function : facts.functions) {
-    const FunctionHistory baseline{.last = errors_of(function), .read_at = context.at};
-    const auto [entry, is_new] = state.functions.try_emplace(function.address, baseline);
-    if (!is_new) note(entry->second, baseline.last, context.at, options.window);
-  }
-}
-
-/// The errors of one function on a device's path: fatal ones since the boot, and the others within the window.
-struct Growth {
+/// One function on a device's path. A bridge is on the paths of several, and each has its own growth.
+struct Hop {
   const PciFunction* function = nullptr;
-  ErrorCounts errors{};
+  AerCounters counters{};
+  bool has_baseline = false;
 };
 
-std::vector<Growth> growth_on_path(const Device& device, const Facts& facts, const State& state) {
-  std::vector<Growth> path;
+using Path = std::vector<Hop>;
+
+Path path_of(const Device& device, const Facts& facts, const State& state) {
+  Path path;
   for (const auto& address : device.path) {
     const auto function = std::ranges::find(facts.functions, address, &PciFunction::address);
     if (function == facts.functions.end()) continue;
-    const FunctionHistory& history = state.functions.at(address);
-    path.push_back({&*function, {.fatal = history.fatal}});
-    for (const Rise& rise : history.rises) add_to(path.back().errors, rise.errors);
+    const auto known = state.functions.find(address);
+    path.push_back(known != state.functions.end() ? Hop{&*function, known->second, true} : Hop{&*function});
   }
   return path;
+}
+
+Counters counters_on(Path& path) {
+  Counters all;
+  for (auto& [function, counters, has_baseline] : path) {
+    all[function->address + " correctable"] = &counters.correctable;
+    all[function->address + " nonfatal"] = &counters.nonfatal;
+    all[function->address + " fatal"] = &counters.fatal;
+    all[function->address + " unwatched_fatal"] = &counters.unwatched_fatal;
+  }
+  return all;
+}
+
+void take_readings(Hop& hop, const Options& options, Instant at) {
+  const ErrorCounts errors = errors_of(*hop.function);
+  hop.counters.correctable.take(errors.correctable, {options.max_correctable, options.window, options.window}, at);
+  hop.counters.nonfatal.take(errors.nonfatal, {options.max_nonfatal, options.window, options.window}, at);
+  hop.counters.fatal.take(errors.fatal, no_error_in_a_boot, at);
+  if (!hop.has_baseline && errors.fatal > 0)
+    hop.counters.unwatched_fatal.add(std::min<std::uint64_t>(errors.fatal, UINT32_MAX), no_error_in_a_boot, at);
 }
 
 std::string counts_text(const AerCounts& counts) {
@@ -82,62 +75,79 @@ std::string counts_text(const AerCounts& counts) {
   return join(parts);
 }
 
-std::string place_of(const Growth& growth, const Device& device) {
-  if (growth.function->address == device.path.front()) return "The link of " + title_of(device);
-  return text("Bridge {} above {}", growth.function->address, title_of(device));
+std::string place_of(const Hop& hop, const Device& device) {
+  if (hop.function->address == device.path.front()) return "The link of " + title_of(device);
+  return text("Bridge {} above {}", hop.function->address, title_of(device));
 }
 
-std::string service_advice(const Growth& growth) {
+std::string service_advice(const Hop& hop) {
   return text(
       "reseat the card and its riser or cable. `lspci -vvv -s {}` shows the link, and the BMC's event log may name "
       "the slot.",
-      shell_word(growth.function->address));
+      shell_word(hop.function->address));
 }
 
-Finding fatal_errors(const Growth& growth, const Device& device) {
+Finding fatal_errors(const Hop& hop, const Device& device) {
   const bool is_adapter = device.kind == DeviceKind::adapter;
-  Finding finding =
-      found(reasons::aer_fatal, {"pcie", device.name},
-            text("{} has had {} (AER).", place_of(growth, device), counted(growth.errors.fatal, "fatal PCIe error")),
-            text("{} If it happens again, {}",
-                 is_adapter ? "Check that its ports are active again." : "Drain the node and reboot it.",
-                 service_advice(growth)))
-          .with("function", growth.function->address)
-          .with("since_boot", counts_text(growth.function->fatal));
+  Finding finding = found(reasons::aer_fatal, {"pcie", device.name},
+                          text("{} has had {} (AER).", place_of(hop, device),
+                               counted(hop.counters.fatal.growth.excess, "fatal PCIe error")),
+                          text("{} If it happens again, {}",
+                               is_adapter ? "Check that its ports are active again." : "Drain the node and reboot it.",
+                               service_advice(hop)))
+                        .with("function", hop.function->address)
+                        .with("since_boot", counts_text(hop.function->fatal))
+                        .covering({text("{} on {}", hop.counters.fatal.growth.excess, hop.function->address)});
   return is_adapter ? std::move(finding).as(Status::warn).as(Action::service_hardware) : std::move(finding);
 }
 
-Finding growing_errors(const Growth& growth, const Device& device, const Options& options, bool is_correctable) {
-  const std::string errors = is_correctable ? counted(growth.errors.correctable, "correctable PCIe error")
-                                            : counted(growth.errors.nonfatal, "uncorrectable, non-fatal PCIe error");
+Finding growing_errors(const Hop& hop, const Device& device, const Options& options, bool is_correctable) {
+  const std::string errors = is_correctable
+                                 ? counted(hop.counters.correctable.growth.excess, "correctable PCIe error")
+                                 : counted(hop.counters.nonfatal.growth.excess, "uncorrectable, non-fatal PCIe error");
   return found(reasons::aer_errors, {"pcie", device.name},
-               text("{} has had {} (AER) within {}; the limit is {}.", place_of(growth, device), errors,
+               text("{} has had {} (AER) within {}; the limit is {}.", place_of(hop, device), errors,
                     duration_text(options.window), is_correctable ? options.max_correctable : options.max_nonfatal),
-               "When the node is next drained, " + service_advice(growth))
-      .with("function", growth.function->address)
-      .with("since_boot", counts_text(is_correctable ? growth.function->correctable : growth.function->nonfatal));
+               "When the node is next drained, " + service_advice(hop))
+      .with("function", hop.function->address)
+      .with("since_boot", counts_text(is_correctable ? hop.function->correctable : hop.function->nonfatal));
 }
 
-Finding judge_path(const Device& device, const std::vector<Growth>& path, const Options& options) {
-  const auto worst = [&](std::uint64_t ErrorCounts::* kind) {
-    return *std::ranges::max_element(path, {}, [&](const Growth& each) { return each.errors.*kind; });
+/// A reset may have mended it since, or have caused it.
+Finding unwatched_fatal_errors(const Hop& hop, const Device& device) {
+  return found(reasons::aer_fatal, {"pcie", device.name},
+               text("{} has had {} (AER) in this boot, before accelvitals first looked.", place_of(hop, device),
+                    counted(hop.counters.unwatched_fatal.growth.excess, "fatal PCIe error")),
+               "`dmesg | grep AER` says when. If it happens again, " + service_advice(hop))
+      .with("function", hop.function->address)
+      .with("since_boot", counts_text(hop.function->fatal))
+      .as(Status::warn)
+      .as(Action::service_hardware);
+}
+
+Finding judge_path(const Device& device, const Path& path, const Options& options) {
+  const auto beyond = [&](Counter AerCounters::* kind, double most) {
+    const Hop& worst =
+        *std::ranges::max_element(path, {}, [&](const Hop& each) { return (each.counters.*kind).growth.excess; });
+    return (worst.counters.*kind).growth.exceeds(most) ? &worst : nullptr;
   };
-  if (const Growth growth = worst(&ErrorCounts::fatal); growth.errors.fatal > 0) return fatal_errors(growth, device);
-  if (const Growth growth = worst(&ErrorCounts::nonfatal);
-      static_cast<double>(growth.errors.nonfatal) > options.max_nonfatal)
-    return growing_errors(growth, device, options, false);
-  if (const Growth growth = worst(&ErrorCounts::correctable);
-      static_cast<double>(growth.errors.correctable) > options.max_correctable)
-    return growing_errors(growth, device, options, true);
+  if (const Hop* hop = beyond(&AerCounters::fatal, 0)) return fatal_errors(*hop, device);
+  if (const Hop* hop = beyond(&AerCounters::unwatched_fatal, 0)) return unwatched_fatal_errors(*hop, device);
+  if (const Hop* hop = beyond(&AerCounters::nonfatal, options.max_nonfatal))
+    return growing_errors(*hop, device, options, false);
+  if (const Hop* hop = beyond(&AerCounters::correctable, options.max_correctable))
+    return growing_errors(*hop, device, options, true);
+  if (!std::ranges::all_of(path, &Hop::has_baseline))
+    return found(reasons::no_baseline, {"pcie", device.name}, "There is no earlier reading to compare with.");
   return passed(
       {"pcie", device.name},
       text("The PCIe error counters (AER) of {} and the bridges above it were not seen to exceed their limits.",
            title_of(device)));
 }
 
-void measure(const Device& device, const std::vector<Growth>& path, Judgement& judgement) {
+void measure(const Device& device, const Path& path, Judgement& judgement) {
   ErrorCounts sum;
-  for (const Growth& each : path) add_to(sum, errors_of(*each.function));
+  for (const Hop& each : path) add_to(sum, errors_of(*each.function));
   for (const auto& [severity, count] :
        {std::pair{"correctable", sum.correctable}, {"nonfatal", sum.nonfatal}, {"fatal", sum.fatal}}) {
     judgement.metrics.push_back({"pcie_aer_errors_total",
@@ -152,16 +162,28 @@ void measure(const Device& device, const std::vector<Growth>& path, Judgement& j
 
 void judge_pcie(const Facts& facts, const Options& options, State& state, const Context& context,
                 Judgement& judgement) {
-  note_all(facts, options, state, context);
   if (facts.functions.empty()) {
     judgement.add(found(reasons::not_supported, {"pcie"},
                         "The kernel shows no PCIe error counters (AER), as is usual in a virtual machine."));
   }
+  const State earlier = state;
+  Strings judged;
   for (const Device& device : facts.devices) {
-    const std::vector<Growth> path = growth_on_path(device, facts, state);
+    Path path = path_of(device, facts, earlier);
     if (path.empty()) continue;
-    judgement.add(judge_path(device, path, options));
+    restore_from_memo(context.memory.memo_of({"pcie", device.name}), counters_on(path));
+    for (Hop& hop : path) take_readings(hop, options, context.at);
+    Finding finding = judge_path(device, path, options);
+    if (finding.is_problem()) finding.memo = move_to_memo(counters_on(path));
+    judgement.add(std::move(finding));
     measure(device, path, judgement);
+    for (const Hop& hop : path) state.functions[hop.function->address] = hop.counters;
+    judged.push_back(device.name);
+  }
+  // A fatal error often takes its device off the bus.
+  for (const Memo& hold : context.memory.holds) {
+    if (hold.reason == reasons::aer_fatal.code && !is_among(hold.key.device, judged))
+      judgement.add(found(reasons::not_run, hold.key, "Not checked, since the device is gone."));
   }
 }
 

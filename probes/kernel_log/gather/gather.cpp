@@ -6,6 +6,7 @@
 #include "kernel_log/judge/adapters.hpp"
 #include "kernel_log/judge/event.hpp"
 #include "kernel_log/judge/ledger.hpp"
+#include "kernel_log/judge/memos.hpp"
 #include "support/hardware.hpp"
 #include "support/kmsg/kernel_messages.hpp"
 #include "support/nvidia/jobs.hpp"
@@ -105,21 +106,22 @@ std::vector<Process> read_processes(const NodeFiles& files, const std::vector<Si
 
 }  // namespace
 
-void gather(const Gathering& gathering, const Options& options, const Ledger& earlier, Facts& facts) {
+void gather(const Gathering& gathering, const Options& options, const LogPlace& place, Facts& facts) {
+  const Ledger earlier = ledger_of(place, gathering.memory);
   const NodeFiles files = NodeFiles(gathering.run.root()).strict();
   const bool wants_everything = gathering.wants_everything();
-  const Context context{.boot_id = gathering.run.boot_id(), .clears = gathering.run.clears()};
+  const std::string boot_id = gathering.run.boot_id();
   facts.has_hardware = has_hardware(files);
-  facts.cursor = earlier.boot == context.boot_id ? earlier.cursor : 0;
+  facts.cursor = earlier.boot == boot_id ? earlier.cursor : 0;
   read_clock(files, facts);
   read_lines(files, earlier, wants_everything, facts);
   facts.functions = read_functions(files, earlier, facts.lines);
 
   Ledger ledger = earlier;
   std::vector<Sighting> sightings;
-  const bool depends_on_jobs = update(ledger, facts, options, context, &sightings);
+  const bool depends_on_jobs = update(ledger, facts, options, boot_id, &sightings);
   facts.processes = read_processes(files, sightings);
-  if ((wants_everything || !ledger.entries.empty() || !sightings.empty()) && facts.uptime >= std::chrono::seconds(1))
+  if ((wants_everything || !ledger.tallies.empty() || !sightings.empty()) && facts.uptime >= std::chrono::seconds(1))
     facts.booted = read_boot_time(files);
   const auto is_of_peermem = [](const Entry& entry) { return entry.event.kind == Kind::peermem_refused; };
   if (wants_everything || std::ranges::any_of(ledger.entries, is_of_peermem)) {
@@ -132,7 +134,7 @@ void gather(const Gathering& gathering, const Options& options, const Ledger& ea
   }
   // The cuda probe tells of jobs too, but only after the node would have failed for a moment.
   if (wants_everything || depends_on_jobs) {
-    // A hung driver can keep this look waiting. With the ledger saved, the next run is no first one and goes without.
+    // A hung driver can keep this look waiting. The next run then knows of it, and goes without.
     gathering.checkpoint();
     facts.jobs = nvidia::find_jobs(files);
   }

@@ -4,6 +4,8 @@
 #include "kernel_log/judge/event.hpp"
 #include "kernel_log/judge/happenings.hpp"
 #include "kernel_log/judge/ledger.hpp"
+#include "kernel_log/judge/memos.hpp"
+#include "kernel_log/judge/metrics.hpp"
 #include "kernel_log/judge/recovery.hpp"
 #include "kernel_log/judge/signs.hpp"
 #include "kernel_log/reasons.hpp"
@@ -46,10 +48,6 @@ std::string tally_of(const Entries& entries) {
   return list_in_prose(parts);
 }
 
-std::string clear_command(const Entry& entry) {
-  return entry.device().empty() ? "`accelvitals clear`" : text("`accelvitals clear {}`", shell_word(entry.device()));
-}
-
 constexpr const char* fix_for_vgpu =
     "Install the vGPU (GRID) guest driver that the host's vGPU release supports. A reboot alone does not help.";
 
@@ -73,8 +71,7 @@ Finding xid_failure(const Entry& root, Severity worst, const Key& key) {
         .as(Action::reboot);
   }
   return found(reasons::xid_fatal, key, sentence_of(root),
-               text("{} If the fault still shows after a good reset, run {}. Have the GPU serviced if it recurs.",
-                    nvidia::fix_by_reset(root.device()), clear_command(root)));
+               nvidia::fix_by_reset(root.device()) + " Have the GPU serviced if it recurs.");
 }
 
 /// The first fault is the root, since the later ones follow from it; Xid 154 only says what to do about another.
@@ -116,9 +113,8 @@ Finding failure_of(const Entry& root, Severity worst) {
                    "another host.");
     case Kind::sxid:
       return found(reasons::sxid_fatal, key, text("{} logged the fatal {}.", noun_of(root), title_of(root.event)),
-                   text("Drain the node and reboot it. Or stop the fabric manager, reset all GPUs at once with "
-                        "`accelvitals pause && nvidia-smi --gpu-reset; accelvitals resume`, start it again and run {}.",
-                        clear_command(root)));
+                   "Drain the node and reboot it. Or stop the fabric manager, reset all GPUs at once with "
+                   "`accelvitals pause && nvidia-smi --gpu-reset; accelvitals resume`, and start it again.");
     default:
       return found(reasons::nic_fatal, key, sentence_of(root),
                    text("Drain the node and run `devlink health recover pci/{} reporter fw_fatal`, or reboot. If this "
@@ -129,8 +125,7 @@ Finding failure_of(const Entry& root, Severity worst) {
 
 Finding warning_of(const Entry& entry, Severity severity, const Options& options) {
   const Key key{check_of(entry), entry.device(), title_of(entry.event)};
-  const std::string ending = text("The warning ends {} after the last such line, or with {}.",
-                                  duration_text(options.warn_for), clear_command(entry));
+  const std::string ending = text("The warning ends {} after the last such line.", duration_text(options.warn_for));
   const auto warning = [&](const Reason& reason, std::string_view advice) {
     return found(reason, key, sentence_of(entry), text("{} {}", advice, ending));
   };
@@ -169,8 +164,7 @@ std::optional<Finding> judge_fatal(Entries fatal, Severity worst, const Facts& f
   if (all([](const Entry* each) { return each->age == Age::old_and_in_use; })) {
     finding =
         found(reasons::xid_old, finding.key, sentence_of(root) + " That was long ago, and the GPU has run a job since.",
-              text("Run `accelvitals recheck` while the GPU is idle, or {} if you know that it was reset.",
-                   clear_command(root)));
+              "Run `accelvitals recheck` while the GPU is idle.");
   } else if (root.event.kind == Kind::cpu_stuck_in_nic) {
     // The kernel repeats the line for as long as the CPU is stuck.
     if (is_quiet_for(options.warn_for)) return std::nullopt;
@@ -185,9 +179,12 @@ std::optional<Finding> judge_fatal(Entries fatal, Severity worst, const Facts& f
       finding = std::move(finding)
                     .as(Status::warn)
                     .with("lowered_because", "it is old, and no loopback has tested this adapter");
-      finding.fix += text(" If the adapter works, run {}.", clear_command(root));
     }
   }
+  finding.memo = memo_of(fatal);
+  for (const Entry* entry : fatal) add_unique(finding.extent, title_of(entry->event));
+  // When one GPU is lost, the driver asks for a reboot on all the others.
+  finding.is_shared = all([](const Entry* each) { return each->event.is_xid(xid_recovery_action); });
   std::erase(fatal, &root);
   return with_origin(std::move(finding), root, facts).with("also", tally_of(fatal));
 }
@@ -209,6 +206,7 @@ Findings judge_device(const Entries& entries, const Facts& facts, const AdapterU
   Findings findings;
   Entries fatal;
   Entries harmless;
+  std::map<Key, Entries> warned;
   Severity worst = Severity::reset;
   for (const Entry* entry : entries) {
     const Severity severity = severity_of(entry->event, options);
@@ -220,9 +218,12 @@ Findings judge_device(const Entries& entries, const Facts& facts, const AdapterU
     } else if (!is_older(*entry, options.warn_for, facts)) {
       Finding warning = with_origin(warning_of(*entry, severity, options), *entry, facts);
       // One code can have lines of several severities.
-      if (std::ranges::count(findings, warning.key, &Finding::key) == 0) findings.push_back(std::move(warning));
+      Entries& same = warned[warning.key];
+      if (same.empty()) findings.push_back(std::move(warning));
+      same.push_back(entry);
     }
   }
+  for (Finding& warning : findings) warning.memo = memo_of(warned[warning.key]);
   if (auto finding = fatal.empty() ? std::nullopt : judge_fatal(fatal, worst, facts, uses, options)) {
     explain_by_vgpu(*finding, entries);
     findings.insert(findings.begin(), std::move(*finding));
@@ -232,6 +233,7 @@ Findings judge_device(const Entries& entries, const Facts& facts, const AdapterU
     findings.push_back(found(
         reasons::xid_counted, {"counted", first.device()},
         text("{} logged {} in this boot, which is not a fault of the node.", noun_of(first), tally_of(harmless))));
+    findings.back().memo = memo_of(harmless);  // the config may give them another class
   }
   return findings;
 }
@@ -252,6 +254,12 @@ Finding judge_reading(const Facts& facts, const Ledger& ledger) {
       .with("records_overwritten_unread", ledger.lost > 0 ? std::to_string(ledger.lost) : "");
 }
 
+/// A GPU that falls off the bus takes its links along, and the GPUs at their other ends log errors too.
+void excuse_peers_of_lost_gpus(Findings& findings) {
+  const auto lost = std::ranges::find(findings, reasons::gpu_off_bus.code, &Finding::reason);
+  for (Finding& later : std::ranges::subrange(lost, findings.end())) later.is_shared |= later.is(reasons::xid_fatal);
+}
+
 Findings findings_of(const Ledger& ledger, const Facts& facts, const AdapterUses& uses, const Options& options) {
   Findings findings{judge_reading(facts, ledger)};
   if (!options.mistakes.empty()) {
@@ -269,46 +277,26 @@ Findings findings_of(const Ledger& ledger, const Facts& facts, const AdapterUses
   }
   for (const auto& [address, entries] : by_address) add_unique(addresses, address);
   for (const auto& address : addresses) append(findings, judge_device(by_address[address], facts, uses, options));
+  excuse_peers_of_lost_gpus(findings);
   return findings;
-}
-
-std::vector<Metric> measurements(const Ledger& ledger) {
-  std::vector<Metric> metrics{{"kernel_log_lost_records_total",
-                               "Kernel log records that were overwritten between two readings.",
-                               static_cast<double>(ledger.lost),
-                               {},
-                               MetricKind::counter}};
-  std::map<std::pair<Code, std::string>, std::uint64_t> counts;
-  for (const Entry& entry : ledger.entries) {
-    const Event& event = entry.event;
-    if (event.kind == Kind::xid || event.kind == Kind::sxid)
-      counts[{{event.kind == Kind::sxid, event.code}, event.address}] += entry.count;
-  }
-  for (const auto& [series, count] : counts) {
-    const auto& [code, address] = series;
-    metrics.push_back({code.of_switch ? "sxid_errors_total" : "xid_errors_total",
-                       code.of_switch ? "SXid errors that an NVSwitch has logged in this boot."
-                                      : "Xid errors that a GPU has logged in this boot.",
-                       static_cast<double>(count),
-                       {{"device", address}, {"code", std::to_string(code.number)}},
-                       MetricKind::counter});
-  }
-  return metrics;
 }
 
 }  // namespace
 
-Judgement judge(const Facts& facts, const Options& options, Ledger& ledger, const Context& context) {
+Judgement judge(const Facts& facts, const Options& options, LogPlace& place, const Context& context) {
   Judgement judgement{.hardware = facts.has_hardware};
+  Ledger ledger = ledger_of(place, context.memory);
   std::vector<Sighting> sightings;
-  const bool depends_on_jobs = update(ledger, facts, options, context, &sightings);
-  judgement.events = history_events(sightings, facts, sentence_of);
-  if (depends_on_jobs) {
-    if (!context.is_complete) return judgement;
+  if (update(ledger, facts, options, context.boot_id, &sightings)) {
+    if (!context.is_complete) {
+      place = {.boot = context.boot_id, .has_looked_for_jobs = true};
+      return judgement;
+    }
     for (const nvidia::Job& job : facts.jobs) {
       for (const auto& gpu : job.gpus) note_job(ledger, gpu, job.started);
     }
   }
+  judgement.events = history_events(sightings, facts, sentence_of);
   for (const Outcome& outcome : context.outcomes) {
     if (outcome.is_busy && outcome.check == "cuda.kernel") note_job(ledger, outcome.device, std::nullopt);
   }
@@ -319,8 +307,8 @@ Judgement judge(const Facts& facts, const Options& options, Ledger& ledger, cons
 
   if (ledger.started != Instant()) judgement.started = ledger.started;
   judgement.findings = findings_of(ledger, facts, uses, options);
-  judgement.metrics = measurements(ledger);
-  append(judgement.metrics, last_xid_times(ledger, facts));
+  judgement.metrics = measurements(ledger, facts);
+  place = static_cast<const LogPlace&>(ledger);
   return judgement;
 }
 

@@ -12,6 +12,19 @@ Severity weight_of(const Entry& entry) {
   return entry.phase == Phase::over ? Severity::harmless : entry.event.severity;
 }
 
+/// Gives the fault the count of the whole boot, and the name that its adapter had.
+void count_in_tally(std::vector<Tally>& tallies, Entry& fault) {
+  auto tally = std::ranges::find(tallies, fault.event, &Tally::event);
+  if (tally == tallies.end()) {
+    if (tallies.size() >= LogPlace::tally_limit)
+      tallies.erase(std::ranges::min_element(tallies, {}, [](const Tally& each) { return each.event.severity; }));
+    tally = tallies.insert(tallies.end(), {fault.event});
+  }
+  if (fault.name.empty()) fault.name = tally->name;
+  fault.count += tally->count;
+  *tally = {fault.event, fault.count, fault.logged, fault.name};
+}
+
 /// Virtual functions start with each pod or guest, and no link trains for that.
 bool tells_of_a_start(const Event& event, const Function* function) {
   if (event.kind != Kind::gpu_enumerated && event.kind != Kind::nic_recovered) return event.kind == Kind::driver_loaded;
@@ -48,8 +61,7 @@ std::optional<Entry> take_event(Ledger& ledger, const Event& event, const Line& 
               .count = 1 + line.repeats,
               .logged = std::chrono::floor<std::chrono::seconds>(stamp),
               .settled = clock.surely_after(stamp) + options.quiet_time,
-              .line = shortened_for_ledger(line.text),
-              .dated = std::max(clock.for_ordering(stamp), ledger.read_at)};
+              .line = shortened_for_ledger(line.text)};
   if (is_first_reading && clock.uptime - stamp >= options.old_after && may_have_been_reset(event, options))
     fault.age = Age::old;
   if (event.is_of_nic() && function != nullptr) {
@@ -75,9 +87,9 @@ void take_lines(Ledger& ledger, const Facts& facts, const Options& options, bool
 
 }  // namespace
 
-bool update(Ledger& ledger, const Facts& facts, const Options& options, const Context& context,
+bool update(Ledger& ledger, const Facts& facts, const Options& options, const std::string& boot_id,
             std::vector<Sighting>* sightings) {
-  if (ledger.boot != context.boot_id || ledger.entries.size() > Ledger::entry_limit) ledger = {.boot = context.boot_id};
+  if (ledger.boot != boot_id || ledger.tallies.size() > LogPlace::tally_limit) ledger = {{.boot = boot_id}};
   // With no boot id to go by, the times of an earlier boot can lie in the future.
   if (ledger.read_at > facts.read_at) ledger.read_at = ledger.started = {};
   const bool is_first_reading = ledger.cursor == 0 && ledger.read_at == Instant();
@@ -90,18 +102,16 @@ bool update(Ledger& ledger, const Facts& facts, const Options& options, const Co
   if (ledger.cursor > 0 && ledger.cursor == facts.cursor) ledger.lost += facts.reading.lost;
   ledger.cursor = std::max(ledger.cursor, facts.reading.next);
   if (facts.reading.error == 0) ledger.read_at = facts.read_at;
-  for (const Clear& clear : context.clears) note_clear(ledger, clear);
-  return is_first_reading && std::ranges::any_of(ledger.entries, [](const Entry& each) {
+  return is_first_reading && !ledger.has_looked_for_jobs && std::ranges::any_of(ledger.entries, [](const Entry& each) {
            return each.age == Age::old && each.phase == Phase::open;
          });
 }
 
 void record(Ledger& ledger, Entry fault) {
+  count_in_tally(ledger.tallies, fault);
   auto& entries = ledger.entries;
   const auto known = std::ranges::find(entries, fault.event, &Entry::event);
   if (known != entries.end()) {
-    fault.count += known->count;
-    if (fault.name.empty()) fault.name = known->name;
     if (known->phase == Phase::open) {
       *known = std::move(fault);
       return;

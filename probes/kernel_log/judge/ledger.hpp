@@ -12,9 +12,9 @@ struct Sighting {
   const Line* line = nullptr;  ///< In the facts.
 };
 
-/// Takes in the lines from the ledger's cursor on, and the clears; a second call with the same facts changes nothing.
+/// Takes in the lines from the ledger's cursor on; a second call with the same facts changes nothing.
 /// True if this is the first reading of the boot and it holds an old Xid, whose verdict depends on the running jobs.
-bool update(Ledger& ledger, const Facts& facts, const Options& options, const Context& context,
+bool update(Ledger& ledger, const Facts& facts, const Options& options, const std::string& boot_id,
             std::vector<Sighting>* sightings = nullptr);
 
 /// Adds a fault. When full, the ledger forgets its oldest entry of the least weight.

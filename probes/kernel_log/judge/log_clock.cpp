@@ -7,7 +7,6 @@ namespace {
 
 /// The uptime is read before the log is, so a line can be a little ahead of it.
 constexpr std::chrono::seconds reading_time(2);
-constexpr std::chrono::seconds just_now(15);
 
 }  // namespace
 
@@ -15,11 +14,6 @@ Instant LogClock::as_stamped(Duration stamp) const { return present - std::max(u
 
 Instant LogClock::surely_after(Duration stamp) const {
   return std::max(as_stamped(stamp + uptime / 1000 + reading_time), Instant());
-}
-
-Instant LogClock::for_ordering(Duration stamp) const {
-  if (stamp > uptime - just_now && stamp < uptime + reading_time) return as_stamped(stamp);
-  return std::min(surely_after(stamp), present - just_now);
 }
 
 }  // namespace accelvitals::kernel_log

@@ -14,9 +14,6 @@ struct LogClock {
   [[nodiscard]] Instant as_stamped(Duration stamp) const;
   /// A moment that is surely after the line was logged.
   [[nodiscard]] Instant surely_after(Duration stamp) const;
-  /// For telling whether a line came before a `clear`, which is read within moments. Only a stamp of the last few
-  /// seconds is taken at its word. Any other line is as late as drift allows, but older than those seconds.
-  [[nodiscard]] Instant for_ordering(Duration stamp) const;
 };
 
 }  // namespace accelvitals::kernel_log

@@ -4,7 +4,6 @@
 
 #include "base/strings.hpp"
 #include "kernel_log/judge/catalogue.hpp"
-#include "model/pci.hpp"
 
 namespace accelvitals::kernel_log {
 namespace {
@@ -91,15 +90,6 @@ void note_passes(Ledger& ledger, const std::vector<Outcome>& outcomes) {
     if (entry.phase != Phase::over && is_provable &&
         works_again(entry, passes, requested.contains(entry.event.address)))
       entry.phase = Phase::over;
-  }
-}
-
-void note_clear(Ledger& ledger, const Clear& clear) {
-  const std::string& device = clear.device;
-  for (Entry& entry : ledger.entries) {
-    const bool is_meant =
-        device.empty() || before(device, "/") == entry.name || parse_pci_address(device) == entry.event.address;
-    if (is_meant && entry.dated < clear.at) entry.phase = Phase::over;
   }
 }
 

@@ -9,8 +9,6 @@ namespace accelvitals::kernel_log {
 void note_recovery(Ledger& ledger, const Event& event, Instant settled);
 /// Ends the faults of the devices that other probes have since shown to work.
 void note_passes(Ledger& ledger, const std::vector<Outcome>& outcomes);
-/// Ends what was logged before the command was given. Its device is a PCI address or an RDMA device.
-void note_clear(Ledger& ledger, const Clear& clear);
 /// Ends the faults of virtual functions that no longer exist.
 void note_removals(Ledger& ledger, const AdapterUses& uses);
 /// nvidia_peermem is loaded, which ends its refusals.

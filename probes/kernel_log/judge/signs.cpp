@@ -8,7 +8,7 @@
 namespace accelvitals::kernel_log {
 namespace {
 
-// A new wording needs a row here. A new kind of fault also needs a description below, and a name in json.hpp.
+// A new wording needs a row here. A new kind of fault also needs a description below, and a name in state_json.hpp.
 constexpr std::array signs{
     Sign{Source::pci, "Uncorrected (Fatal)", Kind::pcie_fatal, Severity::reboot},
     Sign{Source::pci, "Uncorrectable (Fatal)", Kind::pcie_fatal, Severity::reboot},

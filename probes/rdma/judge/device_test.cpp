@@ -76,9 +76,7 @@ Finding judge_fault(const DeviceFacts& facts, const Key& key, const Port& port, 
   if (auto finding = judge_limits(facts, key, fault)) return *finding;
   if (fault.kind == Fault::Kind::short_message || fault.kind == Fault::Kind::changed_byte)
     return found(reasons::loopback_corrupt, key, failure,
-                 text("Drain the node. Test its memory, and have the adapter and its slot checked. Then run "
-                      "`accelvitals clear {}`.",
-                      shell_word(port.device)));
+                 "Drain the node. Test its memory, and have the adapter and its slot checked.");
   if (fault.kind == Fault::Kind::other_port || fault.kind == Fault::Kind::listener_busy)
     return inconclusive(describe(fault));
   if (fault.error == EOPNOTSUPP && fault.call.ends_with("_create_qp"))
@@ -161,7 +159,7 @@ Judgement judge(const DeviceFacts& facts, const Part& part, const Options& optio
     const bool went_wrong = finding.is_problem() || finding.is(reasons::loopback_inconclusive);
     if (went_wrong && went_away && !finding.key.device.empty())
       finding = found(reasons::port_inactive, finding.key, "It went down or away during the test.");
-    judgement.add(capped(std::move(finding), ceiling_of(part.need, options)));
+    judgement.add(for_need(std::move(finding), ceiling_of(part.need, options)));
   };
   const auto report_loopback = [&](const Port& port, const Loopback& loopback, Finding finding) {
     if (loopback.round_trip) {

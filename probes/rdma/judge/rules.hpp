@@ -49,5 +49,7 @@ Findings judge_acs(const JobSettings& jobs, const std::vector<Adapter>& adapters
 Findings not_looped_back(const Port& port);
 /// The finding, at no worse a status than `ceiling`.
 Finding capped(Finding finding, Status ceiling);
+/// The same for a finding about one adapter. One that jobs need must not pass untested.
+Finding for_need(Finding finding, Status ceiling);
 
 }  // namespace accelvitals::rdma

@@ -1,4 +1,5 @@
 // The main run: PCI, kernel driver, sysfs, uverbs, /dev and libibverbs, in that order.
+#include "base/format.hpp"
 #include "rdma/judge/judge.hpp"
 #include "rdma/judge/plan.hpp"
 #include "rdma/judge/rules.hpp"
@@ -70,12 +71,23 @@ Judgement judge(const Facts& facts, const Options& options, State& state, const 
     judgement.add(without_verbs());
     const Reason& untested = facts.host.layout.jobs == JobPlace::pods ? reasons::left_to_pods : reasons::not_run;
     for (const Candidate& each : candidates)
-      judgement.add(found(untested, {"open", each.adapter.name}, "Not tested without libibverbs."));
+      judgement.add(for_need(found(untested, {"open", each.adapter.name},
+                                   text("{} was not tested, since there is no libibverbs.", each.adapter.name)),
+                             ceiling_of(each.need, options)));
   }
   if (facts.jobs) {
     judge_job_settings(*facts.jobs, !facts.root.empty(), adapters_in_use(candidates, options), options, judgement);
   }
   return judgement;
+}
+
+Finding for_need(Finding finding, Status ceiling) {
+  if (!finding.is(reasons::left_to_pods) || ceiling != Status::fail) return capped(std::move(finding), ceiling);
+  finding.fix =
+      "Run accelvitals from its image, built on a base whose rdma-core knows this adapter. Or install rdma-core on the "
+      "host.";
+  finding.role = Role::no_evidence;
+  return std::move(finding).as(Status::warn).as(Action::fix_software);
 }
 
 Finding capped(Finding finding, Status ceiling) {

@@ -41,4 +41,13 @@ std::map<std::string, CounterSample> sample_counters(const NodeFiles& files, con
   return samples;
 }
 
+std::uint64_t read_rdma_writes(const NodeFiles& files, const Port& port) {
+  // As mlx5 and bnxt_re, an older bnxt_re, irdma, and an older irdma name it.
+  for (const char* name : {"rx_write_requests", "rx_write_req", "InRdmaWrites", "iwInRdmaWrites"}) {
+    if (const auto count = parse_integer<std::uint64_t>(files.value(text("{}/hw_counters/{}", port.folder(), name))))
+      return *count;
+  }
+  return 0;
+}
+
 }  // namespace accelvitals::rdma_link

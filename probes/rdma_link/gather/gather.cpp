@@ -6,6 +6,7 @@
 #include "rdma_link/judge/cabling.hpp"
 #include "rdma_link/judge/counters.hpp"
 #include "rdma_link/judge/devices.hpp"
+#include "rdma_link/judge/known_ports.hpp"
 #include "rdma_link/judge/siblings.hpp"
 #include "support/hardware.hpp"
 #include "support/pci_slots.hpp"
@@ -133,15 +134,16 @@ void gather(const Gathering& gathering, const Options& options, const State& ear
   const bool wants_everything = gathering.wants_everything();
   const NodeFiles files = NodeFiles(run.root()).strict();
   State state = earlier;
-  forget_outdated(state, {.at = now(), .boot_id = run.boot_id(), .clears = run.clears()});
+  forget_outdated(state, {.at = now(), .boot_id = run.boot_id()});
   facts.inventory = read_inventory(run, files, state.bridge_marks);
   read_device_types(files, facts.inventory, wants_everything);
   facts.has_hardware = !facts.inventory.adapters.empty() || has_hardware(files);
 
   // The roster says which ports are worth more reads. At this point, each one that is missing counts as gone.
-  const Roster roster = make_roster(facts, options, state);
+  KnownPorts known = known_ports(gathering.memory);
+  const Roster roster = make_roster(facts, options, known, state);
   for (const AbsentPort& port : roster.gone) {
-    const std::string& address = port.history->pci_address;
+    const std::string& address = port.known->pci_address;
     if (!address.empty()) facts.former_functions.push_back(read_former_function(files, address));
   }
   facts.has_exclusive_namespaces = (wants_everything || !roster.gone.empty()) && has_exclusive_namespaces(files);
@@ -166,6 +168,7 @@ void gather(const Gathering& gathering, const Options& options, const State& ear
     const bool may_carry_jobs = unfiltered.use_of(*link.port) <= Use::general_purpose;
     if (!link.was_seen_active() && !(wants_everything && may_carry_jobs)) continue;
     sample_port(files, *link.port, link.history != nullptr ? *link.history : PortHistory{}, facts.ports[index]);
+    if (!link.may_fail_node()) facts.ports[index].rdma_writes = read_rdma_writes(files, *link.port);
     if (link.port->is_active() && std::exchange(last, link.adapter) != link.adapter)
       read_pcie_links(files, *link.adapter, wants_everything, facts);
   }

@@ -1,7 +1,6 @@
 #include "rdma_link/judge/counters.hpp"
 
 #include <array>
-#include <cmath>
 
 #include "base/format.hpp"
 #include "rdma_link/reasons.hpp"
@@ -12,7 +11,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration whole_window{0};
-constexpr std::uint64_t amount_limit = UINT32_MAX;
 constexpr std::size_t member_limit = 8;
 constexpr const char* cable_advice = "Reseat, clean or replace its cable and transceivers, and check the switch port.";
 constexpr const char* peer_advice =
@@ -57,23 +55,25 @@ double limit_of(const CounterRule& rule, const Options& options) {
   return options.limits.at(static_cast<std::size_t>(&rule - rules.data()));
 }
 
-/// Returns how far it rose. A fall is a reset, and no news.
+/// Returns how far it rose.
 std::uint64_t note_sample(const CounterSample& sample, CounterHistory& history, CounterReading& reading, Instant at) {
   if (std::exchange(history.other_file, sample.other_file) != sample.other_file) history.value.reset();
   reading.is_unreadable = sample.is_skipped;
   if (reading.is_unreadable) return 0;
-  const auto earlier = std::exchange(history.value, sample.value);
-  reading.value = history.value;
+  const bool had_value = history.value.has_value();
+  const auto rise = history.rise_to(sample.value);
+  reading.value = history.value = sample.value;
   reading.is_unreadable = !reading.value && sample.error != ENOENT;
   if (reading.is_unreadable)
-    history.retry_at = at + (earlier || (history.has_worked && history.excess > 0) ? short_backoff : long_backoff);
+    history.retry_at =
+        at + (had_value || (history.has_worked && history.growth.excess > 0) ? short_backoff : long_backoff);
   if (!reading.value) return 0;
   history.has_worked = true;
   history.retry_at = {};
   reading.is_saturated =
       sample.other_file.empty() && reading.rule->maximum != 0 && *reading.value == reading.rule->maximum;
-  reading.is_comparable = earlier && !reading.is_saturated;
-  return earlier && *reading.value > *earlier ? std::min(*reading.value - *earlier, amount_limit) : 0;
+  reading.is_comparable = rise && !reading.is_saturated;
+  return rise.value_or(0);
 }
 
 /// A drop that the state shows counts at once, so that a stuck or absent counter does not hide it. It counts only once.
@@ -94,56 +94,21 @@ bool is_blind(const CounterReading& reading, const CounterHistory& history) {
   return (reading.is_unreadable && history.has_worked) || (reading.is_saturated && !is_for_drops(*reading.rule));
 }
 
-/// The closest two become one, at the earlier time, so that none counts for longer than it should.
-void thin_out(std::vector<Rise>& rises) {
-  while (rises.size() > CounterHistory::rise_limit) {
-    std::size_t later = 1;
-    for (std::size_t index = 2; index < rises.size(); ++index) {
-      if (rises[index].at - rises[index - 1].at < rises[later].at - rises[later - 1].at) later = index;
-    }
-    rises[later - 1].amount = std::min(rises[later - 1].amount + rises[later].amount, amount_limit);
-    rises.erase(rises.begin() + static_cast<std::ptrdiff_t>(later));
-  }
-}
-
-void note_rise(CounterHistory& history, const CounterRule& rule, const Options& options, std::uint64_t rise,
-               Instant at) {
-  const Duration period = period_of(rule, options);
-  const Duration gap = at - std::exchange(history.read_at, at);
-  std::erase_if(history.rises, [&](const Rise& each) { return at - each.at >= period; });
-  if (at - history.held_from >= options.window) history.excess = 0;
-  if (rise == 0) return;
-
-  // Over a longer gap, only the average is known.
-  const double share = gap > period ? static_cast<double>(period.count()) / static_cast<double>(gap.count()) : 1.0;
-  double total = static_cast<double>(rise) * share;
-  for (const Rise& each : history.rises) total += static_cast<double>(each.amount);
-  if (share == 1.0) history.rises.push_back({at, rise});
-  thin_out(history.rises);
-
-  const bool is_excess = total > limit_of(rule, options);
-  if (is_excess) history.excess = std::max(history.excess, static_cast<std::uint64_t>(std::ceil(total)));
-  if (is_excess || rule.reason->status == Status::fail) history.held_from = at;
+GrowthLimit growth_limit(const CounterRule& rule, const Options& options) {
+  return {limit_of(rule, options), period_of(rule, options), options.window, rule.reason->status == Status::fail};
 }
 
 /// Such a count also rises when rings, channels or the MTU are changed.
 bool counts_carrier(const std::string& other_file) { return other_file.ends_with("/carrier_down_count"); }
 
-/// Returns how far a count rose. Where it was not read, the earlier one stands.
-std::uint64_t note_count(CounterHistory& history, std::optional<std::uint64_t> count) {
-  const auto earlier = count ? std::exchange(history.value, count) : std::nullopt;
-  return earlier && *count > *earlier ? std::min(*count - *earlier, amount_limit) : 0;
-}
-
 /// The PHY knows best. Without its count, a drop is proven by seeing the port down.
 void note_proven_drops(const Port& port, const PortFacts& facts, PortHistory& history, const Options& options,
                        Instant at) {
-  CounterHistory& drops = history.proven_drops;
+  Counter& drops = history.proven_drops;
   if (drops.read_at == Instant{}) drops.read_at = at;
-  const bool had_count = drops.value.has_value();
-  std::uint64_t rise = note_count(drops, facts.phy_drops);
-  if (!had_count || !facts.phy_drops) rise = history.was_active && port.state == PortState::down ? 1 : 0;
-  note_rise(drops, rules.front(), options, port.is_switched_off() ? 0 : rise, at);
+  const std::uint64_t rise =
+      drops.rise_to(facts.phy_drops).value_or(history.was_active && port.state == PortState::down ? 1 : 0);
+  drops.add(port.is_switched_off() ? 0 : rise, growth_limit(rules.front(), options), at);
 }
 
 /// Returns how many drops the counter, which rose by `counted`, is to be charged with.
@@ -156,23 +121,33 @@ std::uint64_t note_drops(const Port& port, const PortFacts& facts, PortHistory& 
 }
 
 void note_member_drops(const Interface& bond, PortHistory& history, const Options& options, Instant at) {
-  std::map<std::string, CounterHistory> earlier = std::exchange(history.member_drops, {});
+  std::map<std::string, Counter> earlier = std::exchange(history.member_drops, {});
   for (const BondMember& member : bond.members) {
     if (!member.link_failures || history.member_drops.size() == member_limit) continue;
-    CounterHistory& drops = history.member_drops[member.name] = std::move(earlier[member.name]);
-    note_rise(drops, rules.front(), options, note_count(drops, member.link_failures), at);
+    Counter& drops = history.member_drops[member.name] = std::move(earlier[member.name]);
+    drops.take(member.link_failures, growth_limit(rules.front(), options), at);
   }
 }
 
-/// "3 link drops within 1h"; empty if nothing is held against the counter. A limit that was raised since counts.
-std::string excess_of(const CounterHistory& counter, const CounterRule& rule, const Options& options) {
-  if (static_cast<double>(counter.excess) <= limit_of(rule, options)) return "";
-  return text("{} {} within {}", counter.excess, rule.what, duration_text(period_of(rule, options)));
+/// "3 link drops within 1h"; empty if nothing is held against the counter.
+std::string excess_of(const Counter& counter, const CounterRule& rule, const Options& options) {
+  if (!counter.growth.exceeds(limit_of(rule, options))) return "";
+  return text("{} {} within {}", counter.growth.excess, rule.what, duration_text(period_of(rule, options)));
 }
 
-std::string fix_for(const Key& key, std::string_view advice, const Options& options) {
-  return text("{} This clears after {} with no new errors or drops, or with `accelvitals clear {}`.", advice,
-              duration_text(options.window), shell_word(key.device));
+std::string fix_for(std::string_view advice, const Options& options) {
+  return text("{} This ends after {} with no new errors or drops.", advice, duration_text(options.window));
+}
+
+Counters counters_of(const std::string& check, PortHistory& history) {
+  Counters counters;
+  for (auto& [metric, counter] : history.counters) {
+    if ((metric == rules.front().metric) == (check == "flaps")) counters[metric] = &counter;
+  }
+  if (check != "flaps") return counters;
+  counters["proven_drops"] = &history.proven_drops;
+  for (auto& [member, drops] : history.member_drops) counters["member " + member] = &drops;
+  return counters;
 }
 
 Finding judge_group(const Key& key, const PortHistory& history, std::span<const CounterReading> readings,
@@ -195,7 +170,7 @@ Finding judge_group(const Key& key, const PortHistory& history, std::span<const 
   Finding finding = found(reasons::not_supported, key, "The port has no such counter that can be read here.");
   if (reason != nullptr) {
     finding = found(*reason, key, text("{} had {}.", key.device, list_in_prose(excesses)),
-                    fix_for(key, is_of_cable ? cable_advice : peer_advice, options))
+                    fix_for(is_of_cable ? cable_advice : peer_advice, options))
                   .with("limits", join(limits));
   } else if (std::ranges::any_of(readings, &CounterReading::is_comparable)) {
     finding = passed(key, "Within the limits.");
@@ -210,7 +185,7 @@ Finding judge_flaps(const Port& port, const PortHistory& history, const CounterR
   const Key key{"flaps", port.name()};
   const CounterRule& rule = *reading.rule;
   if (const std::string proven = excess_of(history.proven_drops, rule, options); !proven.empty()) {
-    return found(*rule.reason, key, text("{} had {}.", key.device, proven), fix_for(key, cable_advice, options))
+    return found(*rule.reason, key, text("{} had {}.", key.device, proven), fix_for(cable_advice, options))
         .with("limits", text("{}: {:g}", rule.option, limit_of(rule, options)));
   }
   Finding finding = judge_group(key, history, {&reading, 1}, options);
@@ -218,12 +193,12 @@ Finding judge_flaps(const Port& port, const PortHistory& history, const CounterR
     const CounterHistory& counter = history.counters.at(rule.metric);
     if (!counts_carrier(counter.other_file)) return finding;
     if (!history.proven_drops.value) {
-      finding.message =
-          text("{} lost its carrier {} times within {}.", key.device, counter.excess, duration_text(options.window));
-      finding.fix = fix_for(key,
-                            "Changes of rings, channels or the MTU (`ethtool -G`, `ethtool -L`) count too. If there "
-                            "were none, reseat or replace its cable and transceivers.",
-                            options);
+      finding.message = text("{} lost its carrier {} times within {}.", key.device, counter.growth.excess,
+                             duration_text(options.window));
+      finding.fix = fix_for(
+          "Changes of rings, channels or the MTU (`ethtool -G`, `ethtool -L`) count too. If there "
+          "were none, reseat or replace its cable and transceivers.",
+          options);
       return std::move(finding)
           .as(Status::warn)
           .with("lowered_because", "the link itself was not seen to drop so often");
@@ -235,7 +210,7 @@ Finding judge_flaps(const Port& port, const PortHistory& history, const CounterR
     if (excess.empty()) continue;
     return found(reasons::link_flapping, key,
                  text("{}, a member of the bond of {}, had {}.", member, key.device, excess),
-                 fix_for(key, cable_advice, options))
+                 fix_for(cable_advice, options))
         .as(Status::warn)
         .with("lowered_because", "the bond has stayed up");
   }
@@ -263,14 +238,14 @@ std::vector<CounterReading> note_counters(const Port& port, const PortFacts& fac
   std::vector<CounterReading> readings;
   for (const CounterRule& rule : rules) {
     CounterReading& reading = readings.emplace_back(CounterReading{.rule = &rule, .value = {}});
-    CounterHistory& counter = history.counters.try_emplace(rule.metric, CounterHistory{.read_at = at}).first->second;
+    CounterHistory& counter = history.counters.try_emplace(rule.metric, CounterHistory{{.read_at = at}}).first->second;
     const auto sample = facts.counters.find(rule.metric);
     std::uint64_t rise =
         note_sample(sample != facts.counters.end() ? sample->second : CounterSample{}, counter, reading, at);
     if (is_for_drops(rule)) rise = note_drops(port, facts, history, options, at, rise);
-    if (is_blind(reading, counter)) counter.held_from = at;
-    if (rule.is_judged()) note_rise(counter, rule, options, is_for_drops(rule) || was_in_use ? rise : 0, at);
-    if (!is_for_drops(rule) && !reading.value && !reading.is_unreadable && counter.excess == 0)
+    if (is_blind(reading, counter)) counter.growth.held_from = at;
+    if (rule.is_judged()) counter.add(is_for_drops(rule) || was_in_use ? rise : 0, growth_limit(rule, options), at);
+    if (!is_for_drops(rule) && !reading.value && !reading.is_unreadable && counter.growth.excess == 0)
       history.counters.erase(rule.metric);
   }
   note_member_drops(facts.interface, history, options, at);
@@ -278,14 +253,22 @@ std::vector<CounterReading> note_counters(const Port& port, const PortFacts& fac
   return readings;
 }
 
-Findings judge_counters(const Port& port, const PortHistory& history, const std::vector<CounterReading>& readings,
+void restore_growth(const std::string& port, PortHistory& history, const Memory& memory) {
+  for (const char* check : {"flaps", "errors"}) {
+    if (const std::string memo = memory.memo_of({check, port}); !memo.empty())
+      restore_from_memo(memo, counters_of(check, history));
+  }
+}
+
+Findings judge_counters(const Port& port, PortHistory& history, const std::vector<CounterReading>& readings,
                         const Options& options) {
   const std::span<const CounterReading> all(
       readings.begin(), std::ranges::find_if(readings, [](const auto& each) { return !each.rule->is_judged(); }));
   Findings findings{judge_flaps(port, history, all.front(), options),
                     judge_group({"errors", port.name()}, history, all.subspan(1), options)};
-  // While the port is down, that is its one failure. These fail again when it is back.
   for (Finding& finding : findings) {
+    if (finding.is_problem()) finding.memo = move_to_memo(counters_of(finding.key.check, history));
+    // While the port is down, that is its one failure. These fail again when it is back.
     if (finding.status == Status::fail && !port.is_active() && port.state != PortState::unknown)
       finding = std::move(finding).as(Status::warn).with("lowered_because", "the port is not active");
   }

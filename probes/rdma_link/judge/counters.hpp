@@ -42,8 +42,10 @@ struct CounterReading {
 std::vector<CounterReading> note_counters(const Port& port, const PortFacts& facts, PortHistory& history,
                                           const Options& options, Instant at);
 
-/// The `flaps`, `errors` and `counters` checks.
-Findings judge_counters(const Port& port, const PortHistory& history, const std::vector<CounterReading>& readings,
+/// Takes back what `judge_counters` gave to the verdict, as far as that still holds it.
+void restore_growth(const std::string& port, PortHistory& history, const Memory& memory);
+/// The `flaps`, `errors` and `counters` checks. The growth behind a problem goes into its memo.
+Findings judge_counters(const Port& port, PortHistory& history, const std::vector<CounterReading>& readings,
                         const Options& options);
 
 }  // namespace accelvitals::rdma_link

@@ -51,8 +51,8 @@ std::vector<DeviceInfo> describe_devices(const Roster& roster) {
   }
   const auto add = [&](const AbsentPort& port, DevicePresence presence) {
     // Names shift when a card fails to appear, so another port may have this one's name now.
-    if (std::ranges::count(devices, port.history->name, &DeviceInfo::device) == 0)
-      devices.push_back({port.history->name, "port", presence});
+    if (std::ranges::count(devices, port.known->name, &DeviceInfo::device) == 0)
+      devices.push_back({port.known->name, "port", presence});
   };
   for (const AbsentPort& port : roster.gone) add(port, DevicePresence::absent);
   for (const AbsentPort& port : roster.lent) add(port, DevicePresence::present);

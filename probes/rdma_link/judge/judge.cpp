@@ -2,6 +2,7 @@
 
 #include "rdma_link/judge/cabling.hpp"
 #include "rdma_link/judge/devices.hpp"
+#include "rdma_link/judge/known_ports.hpp"
 #include "rdma_link/judge/metrics.hpp"
 #include "rdma_link/judge/siblings.hpp"
 #include "rdma_link/judge/states.hpp"
@@ -30,7 +31,7 @@ void judge_ports_in_use(const Facts& facts, const Roster& roster, const Options&
     if (link.port->is_switched_off() || is_in_pod) link.history->was_active = false;
     const auto readings = note_counters(*link.port, *link.facts, *link.history, options, at);
     for (Finding& finding : judge_counters(*link.port, *link.history, readings, options))
-      judgement.add(link.use == Use::jobs ? std::move(finding) : lowered(std::move(finding)));
+      judgement.add(link.may_fail_node() ? std::move(finding) : lowered(std::move(finding)));
     append(judgement.metrics, measure_counters(*link.port, readings));
     if (!link.port->is_active()) continue;
     judgement.add(judge_bond(link));
@@ -43,9 +44,14 @@ void judge_ports_in_use(const Facts& facts, const Roster& roster, const Options&
 Judgement judge(const Facts& facts, const Options& options, State& state, const Context& context) {
   forget_outdated(state, context);
   state.bridge_marks = facts.inventory.bridge_marks;
-  const Roster roster = make_roster(facts, options, state);
+  KnownPorts known = known_ports(context.memory);
+  // By the names of the last run, and only in a run that will give it back.
+  for (auto& [identity, history] : state.ports) {
+    if (context.is_complete && known.contains(identity)) restore_growth(known[identity].name, history, context.memory);
+  }
+  const Roster roster = make_roster(facts, options, known, state);
 
-  Judgement judgement{.hardware = facts.has_hardware};
+  Judgement judgement{.hardware = facts.has_hardware, .expected = expecting(known)};
   if (note_arrivals(facts.inventory.adapters, state)) judgement.started = context.at;
   judgement.add(judge_states(roster, options.expected));
   if (!context.is_complete) return judgement;

@@ -26,7 +26,7 @@ PortCount::PortCount(const Roster& roster, Expectation expected) : expected_(std
   good_ = those(counted_, [&](const Link& link) { return is_good(link); });
   good_count_ = good_.size() + roster.lent.size();
   const auto gone =
-      std::ranges::count_if(roster.gone, [](const auto& port) { return !port.history->is_general_purpose; });
+      std::ranges::count_if(roster.gone, [](const auto& port) { return !port.known->is_general_purpose; });
   blame(good_count_ + static_cast<std::size_t>(gone));
 }
 
@@ -50,6 +50,25 @@ bool PortCount::is_hidden_rail(const Link& link) const {
   const Links down = those(like(link, counted_),
                            [&](const Link& each) { return !is_among(&each, good_) && is_in_like_place(each, rails); });
   return is_among(&link, down) && rails.size() < expected_.ports && rails.size() + down.size() >= expected_.ports;
+}
+
+bool PortCount::is_dead_rail(const Link& link) const {
+  const bool is_retired = link.known != nullptr && link.known->is_retired;
+  if (expected_.ports > 0 || link.use != Use::jobs || link.adapter->is_virtual_function || is_retired) return false;
+  const Links kind = like(link, counted_);
+  const Links rails = those(kind, [&](const Link& each) { return is_in_like_place(each, {&link}); });
+  const Links active = those(rails, [](const Link& each) { return each.port->is_active(); });
+  if (2 * active.size() <= rails.size()) return false;
+  // One card may have its cable in the other port.
+  const auto active_on_card = [&](const Link& one) {
+    return those(kind,
+                 [&](const Link& each) {
+                   return each.port->is_active() &&
+                          before(each.adapter->pci_address, ".") == before(one.adapter->pci_address, ".");
+                 })
+        .size();
+  };
+  return std::ranges::all_of(active, [&](const Link* each) { return active_on_card(link) < active_on_card(*each); });
 }
 
 std::string PortCount::tally() const {

@@ -29,6 +29,8 @@ class PortCount {
   [[nodiscard]] bool is_met() const { return good_count_ >= expected_.ports; }
   /// Whether this port, which is down, looks like a rail whose place in the count a storage port has taken.
   [[nodiscard]] bool is_hidden_rail(const Link& link) const;
+  /// Whether this port, which was never active, is in a place where most cards of its model have an active one.
+  [[nodiscard]] bool is_dead_rail(const Link& link) const;
   [[nodiscard]] std::size_t unexplained() const { return unexplained_; }
   [[nodiscard]] const Links& counted() const { return counted_; }
   /// "7 of 8 expected ports are active at 400 Gb/s or more"

@@ -19,22 +19,22 @@ std::string identity_of(const Adapter& adapter, const Port& port) {
 }
 
 /// The route goes when the management NIC goes down, so what it was is remembered.
-Strings former_management(const Inventory& inventory, const State& state) {
+Strings former_management(const Inventory& inventory, const KnownPorts& ports) {
   Strings names;
   for (const Adapter& adapter : inventory.adapters) {
     for (const Port& port : adapter.ports) {
-      const auto known = state.ports.find(identity_of(adapter, port));
+      const auto known = ports.find(identity_of(adapter, port));
       const bool has_moved = port.is_active() && !inventory.management_interfaces.empty();
-      if (known != state.ports.end() && known->second.is_management && !has_moved) names.push_back(port.name());
+      if (known != ports.end() && known->second.is_management && !has_moved) names.push_back(port.name());
     }
   }
   return names;
 }
 
-void remember(Link& link, const std::string& identity, State& state) {
-  PortHistory& port = state.ports[identity];
-  if (link.use == Use::management) port = {};
-  if (port.name != link.port->name()) port.identified_at.reset();
+void remember(Link& link, KnownPort& port, PortHistory& history) {
+  constexpr std::uint64_t writes_of_a_job = 100'000;  // far more than any test of ours or a ping
+  if (link.use == Use::management) std::tie(port, history) = std::pair(KnownPort(), PortHistory());
+  if (port.name != link.port->name()) history.identified_at.reset();
   port.name = link.port->name();
   port.pci_address = link.adapter->pci_address;
   port.interface = link.port->interfaces.empty() ? "" : link.port->interfaces.front();
@@ -42,17 +42,19 @@ void remember(Link& link, const std::string& identity, State& state) {
   port.is_virtual_function = link.adapter->is_virtual_function;
   port.is_general_purpose = link.use == Use::general_purpose;
   port.seen_active |= link.is_judged() && link.port->is_active();
-  if (link.is_judged()) link.history = &port;
+  port.carries_rdma |= link.facts->rdma_writes >= writes_of_a_job;
+  port.is_retired &= !link.port->is_active();
+  if (link.is_judged()) std::tie(link.known, link.history) = std::pair(&port, &history);
 }
 
 /// Bonding replaces the devices of a card's two functions with one.
-bool joined_a_bond(const PortHistory& port, const std::vector<Link>& links) {
+bool joined_a_bond(const KnownPort& port, const std::vector<Link>& links) {
   return !port.pci_address.empty() && std::ranges::any_of(links, [&](const Link& link) {
     return before(link.adapter->pci_address, ".") == before(port.pci_address, ".") && link.facts->interface.is_bond;
   });
 }
 
-bool is_lent(const Facts& facts, const PortHistory& port) {
+bool is_lent(const Facts& facts, const KnownPort& port) {
   const auto former = std::ranges::find(facts.former_functions, port.pci_address, &FormerFunction::address);
   if (former == facts.former_functions.end()) return false;
   PciDevice function;
@@ -88,21 +90,12 @@ void forget_outdated(State& state, const Context& context) {
   for (const auto& [identity, port] : state.ports) {
     for (const auto& [name, counter] : port.counters) is_same_boot &= counter.read_at <= context.at;
   }
-  std::erase_if(state.ports, [&](const auto& port) { return context.is_cleared(port.second.name); });
-  if (is_same_boot) return;
-  state = {.boot_id = context.boot_id, .ports = std::move(state.ports)};
-  for (auto& [identity, port] : state.ports) {
-    port.was_active = port.awaits_counted_drop = false;
-    port.counters.clear();
-    port.identified_at.reset();
-    port.proven_drops = {};
-    port.member_drops.clear();
-  }
+  if (!is_same_boot) state = {.boot_id = context.boot_id};
 }
 
-Roster make_roster(const Facts& facts, const Options& options, State& state) {
+Roster make_roster(const Facts& facts, const Options& options, KnownPorts& known, State& state) {
   const Selection selection(facts.inventory, options.filter, options.expected.ports,
-                            former_management(facts.inventory, state));
+                            former_management(facts.inventory, known));
   Roster roster;
   roster.links = links_of(facts, selection);
 
@@ -116,13 +109,13 @@ Roster make_roster(const Facts& facts, const Options& options, State& state) {
       continue;
     }
     if (is_among(identity, present)) identity += " " + link.adapter->name;
-    const bool is_known = state.ports.contains(identity);
+    const bool is_known = known.contains(identity);
     if (!is_known) newcomers.push_back(link.port->name());
-    if (is_known || state.ports.size() < State::port_limit) remember(link, identity, state);
+    if (is_known || known.size() < State::port_limit) remember(link, known[identity], state.ports[identity]);
     present.push_back(std::move(identity));
   }
 
-  std::erase_if(state.ports, [&](const auto& entry) {
+  std::erase_if(known, [&](const auto& entry) {
     const auto& [identity, port] = entry;
     if (is_among(identity, present)) return false;
     // New hardware under the old name is its replacement.
@@ -131,7 +124,8 @@ Roster make_roster(const Facts& facts, const Options& options, State& state) {
            selection.excludes({port.name, std::string(before(port.name, "/")), port.pci_address, port.interface}) ||
            joined_a_bond(port, roster.links);
   });
-  for (const auto& [identity, port] : state.ports) {
+  std::erase_if(state.ports, [&](const auto& entry) { return !known.contains(entry.first); });
+  for (const auto& [identity, port] : known) {
     if (!is_among(identity, present)) (is_lent(facts, port) ? roster.lent : roster.gone).push_back({identity, &port});
   }
   return roster;

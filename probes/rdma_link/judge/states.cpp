@@ -77,15 +77,20 @@ Finding judge_inactive(const Link& link, const PortCount& count) {
                  fix + " Add ports that jobs do not use to probes.rdma_link.exclude, so that they do not count.")
         .as(Status::warn);
   }
+  const std::string retirement =
+      text(" If it is permanently out of use, run `accelvitals forget {}`.", shell_word(link.port->name()));
+  if (!is_needed && !has_link(*link.port) && count.is_dead_rail(link)) {
+    return found(*reason, link.key("state"),
+                 text("{} is down: {}. It was never seen active, but most ports of its model are.", link.port->name(),
+                      why),
+                 fix + " If jobs need it, set expect.rdma_ports, so that it fails the node." + retirement)
+        .as(Status::warn);
+  }
   if (!is_needed && (!has_link(*link.port) || link.adapter->is_virtual_function))
     return found(reasons::port_unused, link.key("state"), text("Not in use: {}, and it was never seen active.", why));
-  const std::string retirement =
-      link.was_seen_active() && count.is_met()
-          ? text(" If it is permanently out of use, run `accelvitals clear {}`.", shell_word(link.port->name()))
-          : "";
   return found(*reason, link.key("state"),
                text("{} is {}: {}.", link.port->name(), has_link(*link.port) ? "not active" : "down", why),
-               fix + retirement)
+               link.was_seen_active() && count.is_met() ? fix + retirement : fix)
       .with("state", link.port->state_text)
       .with("phys_state", link.port->physical_text)
       .with("pci_address", link.adapter->pci_address)
@@ -116,7 +121,8 @@ Finding judge_rate(const Link& link, const PortCount& count, const Expectation& 
   if (count.needs(link)) {
     return found(reasons::rate_low, key,
                  text("{} runs at {:g} Gb/s, and {:g} is expected.", key.device, gbps, expected.gbps.value_or(0)), fix)
-        .with("needed_because", expected.ports > 0 ? count.tally() : "");
+        .with("needed_because", expected.ports > 0 ? count.tally() : "")
+        .covering({text("{:g} Gb/s", gbps)});
   }
   const Links peers = those(like(link, count.counted()), [](const Link& each) { return each.serves_jobs(); });
   const Links faster = those(peers, [&](const Link& each) { return each.port->gbps > gbps; });
@@ -132,18 +138,19 @@ Finding judge_rate(const Link& link, const PortCount& count, const Expectation& 
 }
 
 Finding judge_gone(const AbsentPort& port, const PortCount& count) {
-  const std::string& address = port.history->pci_address;
-  Finding finding = found(reasons::port_down, {"state", port.history->name, port.identity},
-                          text("{} is gone{}, although this node has seen it active.", port.history->name,
-                               address.empty() ? "" : " from " + address),
-                          text("Look in `dmesg`{} for why. If it was removed on purpose, {}run `accelvitals clear {}`.",
-                               address.empty() ? "" : text(" and `lspci -k -s {}`", address),
-                               count.is_met() ? "" : "lower expect.rdma_ports and ", shell_word(port.history->name)));
+  const std::string& address = port.known->pci_address;
+  Finding finding =
+      found(reasons::port_down, {"state", port.known->name, port.identity},
+            text("{} is gone{}, although this node has seen it active.", port.known->name,
+                 address.empty() ? "" : " from " + address),
+            text("Look in `dmesg`{} for why. If it was removed on purpose, {}run `accelvitals forget {}`.",
+                 address.empty() ? "" : text(" and `lspci -k -s {}`", address),
+                 count.is_met() ? "" : "lower expect.rdma_ports and ", shell_word(port.known->name)));
   // A kernel driver that is not loaded explains it.
   finding.layer = Layer::device_nodes;
   finding.role = Role::symptom;
   finding.action = Action::service_hardware;
-  return port.history->is_general_purpose ? lowered(std::move(finding)) : finding;
+  return port.known->may_fail_node() ? finding : lowered(std::move(finding));
 }
 
 /// The ports that would count but for the config or a setting of their own, if they explain the whole shortfall.
@@ -223,13 +230,14 @@ Findings judge_states(const Roster& roster, const Expectation& expected) {
   Findings findings;
   for (const Link& link : roster.links) {
     for (Finding& finding : judge_link(link, count, expected))
-      findings.push_back(link.use == Use::general_purpose ? lowered(std::move(finding)) : std::move(finding));
+      findings.push_back(link.may_fail_node() ? std::move(finding) : lowered(std::move(finding)));
   }
   for (const AbsentPort& port : roster.gone) findings.push_back(judge_gone(port, count));
   for (const AbsentPort& port : roster.lent)
-    findings.push_back(found(reasons::not_assigned, {"state", port.history->name, port.identity},
+    findings.push_back(found(reasons::not_assigned, {"state", port.known->name, port.identity},
                              "A pod or virtual machine has it now."));
-  if (auto total = judge_count(roster, count, expected)) findings.push_back(std::move(*total));
+  if (auto total = judge_count(roster, count, expected))
+    findings.push_back(std::move(*total).covering(shortfall_of(count.unexplained())));
   return findings;
 }
 

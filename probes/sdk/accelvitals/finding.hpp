@@ -63,6 +63,14 @@ struct Key {
   auto operator<=>(const Key&) const = default;
 };
 
+/// How hard a test works a device.
+struct Intensity {
+  std::chrono::milliseconds length{};
+  std::int64_t watts = 0;
+
+  bool operator==(const Intensity&) const = default;
+};
+
 struct Finding {
   Key key{};
   Status status = Status::pass;
@@ -76,6 +84,10 @@ struct Finding {
   Onset onset = Onset::at_once;
   Recovery recovery = Recovery::next_pass;
   Condition condition = Condition::routine;
+  std::string memo{};
+  std::vector<std::string> extent{};
+  Intensity intensity{};
+  bool is_shared = false;
 
   /// Adds evidence, unless the value is empty.
   void add(std::string name, std::string value) {
@@ -102,6 +114,10 @@ struct Finding {
     condition = other;
     return std::move(*this);
   }
+  [[nodiscard]] Finding covering(std::vector<std::string> its_extent) && {
+    extent = std::move(its_extent);
+    return std::move(*this);
+  }
   /// It shows neither a fault nor health.
   [[nodiscard]] bool is_deferral() const { return role == Role::deferral || role == Role::no_evidence; }
   [[nodiscard]] bool is_problem() const { return status > Status::pass; }
@@ -126,6 +142,17 @@ inline Finding found(const Reason& reason, Key key, std::string message, std::st
           .onset = reason.onset,
           .recovery = reason.recovery};
 }
+
+/// Something that the daemon remembers for a probe. The fields are those of av_memo.
+struct Memo {
+  Key key{};
+  std::string reason{};
+  std::string text{};
+
+  bool operator==(const Memo&) const = default;
+};
+
+using Memos = std::vector<Memo>;
 
 /// The card that is in a device's slot. What is not known is empty.
 struct Card {

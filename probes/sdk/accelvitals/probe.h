@@ -165,6 +165,11 @@ typedef struct av_expectation {
   const char* form; /* what it takes, for the error message: "a release such as 12.4". May be NULL. */
 } av_expectation;
 
+/* How hard a test works a device. 0 where that does not matter. */
+typedef struct av_intensity {
+  int64_t length_ms, watts;
+} av_intensity;
+
 /* With the probe's name, a finding's unique key. `device` and `subject` may be NULL. */
 typedef struct av_key {
   const char* check;
@@ -183,7 +188,24 @@ typedef struct av_finding {
   size_t evidence_count;
   av_course course;
   int32_t condition;
+  /* For what a later run cannot see again, such as a line of a log: all that it takes to report the finding once more,
+   * in at most 512 KiB. Later runs of this boot find it in `holds`, until one completes without it or an operator ends
+   * it. */
+  const char* memo;
+  /* What the fault consists of, such as its error codes or devices. `accelvitals accept` covers only these. A test's
+   * pass ends a failure only if it names all that the failure named. */
+  const char* const* extent;
+  size_t extent_count;
+  av_intensity intensity; /* of a test's pass, what it reached; of a failure, what a pass must reach to end it */
+  int32_t is_shared;      /* not 0: its cause lies outside this device, so it never counts toward recurring_fault */
 } av_finding;
+
+/* Something that the daemon remembers for a probe. The probe's own state is only for cursors and baselines. */
+typedef struct av_memo {
+  av_key key;
+  const char* reason; /* of a hold; else "" */
+  const char* text;
+} av_memo;
 
 typedef struct av_metric {
   size_t size;
@@ -227,7 +249,8 @@ typedef struct av_history_event {
   int64_t unix_time; /* in seconds; 0 for now */
 } av_history_event;
 
-/* An operator's `accelvitals clear`. Times in this header are milliseconds of CLOCK_MONOTONIC. */
+/* A `clear` that release 0.1.0 stored, and had not told the probe of. Times in this header are milliseconds of
+ * CLOCK_MONOTONIC. */
 typedef struct av_clear {
   const char* device; /* "" for all; mlx5_0 also stands for its ports */
   int64_t at_ms;      /* 0 if it was given before this boot */
@@ -276,7 +299,7 @@ struct av_run {
 
   const char* boot_id;    /* the node's; "" if it has none */
   int64_t deep_budget_ms; /* how long heavy tests may take under `check --deep`; else 0 */
-  /* What is to be forgotten. Runs get these until a main run finishes. */
+  /* Only for reading a state that release 0.1.0 stored. No later `clear` reaches a probe. */
   const av_clear* clears;
   size_t clear_count;
   const av_outcome* outcomes;
@@ -300,6 +323,15 @@ struct av_run {
   /* How long the run may keep its devices under load; else 0. Its deadline is later by as much, but no one call may
    * take longer than the probe's timeout. An AV_STEP_OWN step with no key is shown as its progress. */
   int64_t load_ms;
+
+  /* The probe's findings that the daemon holds, each with its memo or "". */
+  const av_memo* holds;
+  size_t hold_count;
+  /* What was last passed to set_expected. The text is "" where `accelvitals forget` has retired the device since. */
+  const av_memo* expected;
+  size_t expected_count;
+  /* Main run only. The devices that the node should go on having, and what each should have. At most 1,000. */
+  void (*set_expected)(const av_run*, const av_memo*, size_t count);
 };
 
 typedef struct av_probe {
@@ -349,7 +381,8 @@ typedef struct av_probe {
 
   /* Not 0: only a command of its own runs it. The daemon just holds the failures that the command hands over. */
   int32_t on_demand;
-  int64_t load_role; /* av_load_role. A narrower field would lie in the padding of the struct's earlier size. */
+  int64_t load_role;     /* av_load_role. A narrower field would lie in the padding of the struct's earlier size. */
+  int32_t runs_in_pause; /* not 0: it opens no device, and a driver upgrade or a reset does not make it fail */
 } av_probe;
 
 __attribute__((visibility("default"))) const av_probe* accelvitals_probe(void);

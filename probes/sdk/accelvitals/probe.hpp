@@ -19,15 +19,17 @@ namespace accelvitals {
 /// A moment of this boot, on a clock that all of its processes share.
 using Instant = std::chrono::time_point<std::chrono::steady_clock, std::chrono::milliseconds>;
 
-/// An operator's `accelvitals clear`.
+/// Whether `device` is the one that is named, or one of its ports: mlx5_0 also stands for mlx5_0/1.
+inline bool is_part_of(std::string_view device, const std::string& named) {
+  return device == named || (!named.empty() && device.starts_with(named + "/"));
+}
+
+/// A `clear` that release 0.1.0 stored, and had not told the probe of.
 struct Clear {
   std::string device;  ///< Empty for all.
   Instant at{};
 
-  /// mlx5_0 also stands for its ports.
-  [[nodiscard]] bool covers(std::string_view other) const {
-    return device.empty() || other == device || other.starts_with(device + "/");
-  }
+  [[nodiscard]] bool covers(std::string_view other) const { return device.empty() || is_part_of(other, device); }
   bool operator==(const Clear&) const = default;
 };
 
@@ -79,12 +81,11 @@ class Run {
       all.push_back({each.device, Instant(std::chrono::milliseconds(each.at_ms))});
     return all;
   }
-  /// Whether `accelvitals clear` asks this run to forget what it remembers of a device or port.
-  [[nodiscard]] bool clears(std::string_view device) const {
-    for (auto& cleared : settings("clear")) {
-      if (Clear{std::move(cleared)}.covers(device)) return true;
-    }
-    return false;
+  [[nodiscard]] Memos holds() const {
+    return has(&av_run::hold_count) ? memos_in(run_->holds, run_->hold_count) : Memos();
+  }
+  [[nodiscard]] Memos expected() const {
+    return has(&av_run::expected_count) ? memos_in(run_->expected, run_->expected_count) : Memos();
   }
   [[nodiscard]] std::vector<Outcome> outcomes() const {
     std::vector<Outcome> all;
@@ -108,6 +109,9 @@ class Run {
 
   void report(const Finding& finding) const {
     const auto evidence = raw_pairs(finding.evidence);
+    std::vector<const char*> extent;
+    extent.reserve(finding.extent.size());
+    for (const auto& each : finding.extent) extent.push_back(each.c_str());
     const av_finding raw{sizeof raw,
                          raw_key(finding.key),
                          static_cast<int>(finding.status),
@@ -120,7 +124,12 @@ class Run {
                          evidence.data(),
                          evidence.size(),
                          {static_cast<int>(finding.onset), static_cast<int>(finding.recovery)},
-                         static_cast<int>(finding.condition)};
+                         static_cast<int>(finding.condition),
+                         finding.memo.c_str(),
+                         extent.data(),
+                         extent.size(),
+                         {finding.intensity.length.count(), finding.intensity.watts},
+                         finding.is_shared ? 1 : 0};
     run_->finding(run_, &raw);
   }
   void report(const Findings& findings) const {
@@ -133,6 +142,12 @@ class Run {
     run_->metric(run_, &raw);
   }
   void set_state(const std::string& state) const { run_->set_state(run_, state.c_str()); }
+  void set_expected(const Memos& memos) const {
+    std::vector<av_memo> raw;
+    raw.reserve(memos.size());
+    for (const Memo& memo : memos) raw.push_back({raw_key(memo.key), "", memo.text.c_str()});
+    if (has(&av_run::set_expected)) run_->set_expected(run_, raw.data(), raw.size());
+  }
   void add_part(const std::string& part) const { run_->add_part(run_, part.c_str()); }
   void add_part(const std::string& part, const char* driver) const { run_->add_part_on(run_, part.c_str(), driver); }
   void hardware(bool present) const { run_->hardware(run_, present ? 1 : 0); }
@@ -193,6 +208,12 @@ class Run {
     if (text == nullptr) return std::nullopt;
     return text;
   }
+  static Memos memos_in(const av_memo* raw, std::size_t count) {
+    Memos all;
+    for (const auto& [key, reason, text] : std::span(raw, count))
+      all.push_back({{key.check, key.device, key.subject}, reason, text});
+    return all;
+  }
   static av_key raw_key(const Key& key) { return {key.check.c_str(), key.device.c_str(), key.subject.c_str()}; }
   static std::vector<av_pair> raw_pairs(const Pairs& pairs) {
     std::vector<av_pair> raw;
@@ -237,6 +258,7 @@ struct Probe {
   std::optional<OptionMistake> (*check_options)(const Pairs& given) = nullptr;
   bool on_demand = false;
   LoadRole load_role = LoadRole::none;
+  bool runs_in_pause = false;
 };
 
 /// The body of accelvitals_probe(): `return export_probe({.name = "lustre", .run = check_lustre});`
@@ -310,7 +332,8 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
                             probe.interests.machine_variables,
                             probe.check_options != nullptr ? +check_options : nullptr,
                             probe.on_demand ? 1 : 0,
-                            static_cast<std::int64_t>(probe.load_role)};
+                            static_cast<std::int64_t>(probe.load_role),
+                            probe.runs_in_pause ? 1 : 0};
   return &raw;
 }
 

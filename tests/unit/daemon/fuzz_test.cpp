@@ -34,9 +34,9 @@ std::string sample_stream() {
   description.reasons = {{"reason", Status::fail, Action::none, "Words."}};
   return record::hello() + record::step(std::nullopt) + record::step(Step{"call", {"check"}}) +
          record::finding(sample_finding()) + record::metric({"reading", "Help.", 1.5, {{"device", "d"}}}) +
-         record::state("state") + record::part({"part", "driver"}) + record::hardware(true) +
-         record::card({"d", "uuid", "serial"}) + record::started(Instant(Duration(5))) + record::job("job") +
-         record::retry_on_failure(true) + record::description(description) + record::done();
+         record::state("state") + record::expected({{{"check", "d"}, "", "memo"}}) + record::part({"part", "driver"}) +
+         record::hardware(true) + record::card({"d", "uuid", "serial"}) + record::started(Instant(Duration(5))) +
+         record::job("job") + record::retry_on_failure(true) + record::description(description) + record::done();
 }
 
 Verdict verdict_of(SavedVerdict saved) {
@@ -50,12 +50,15 @@ SavedState sample_state() {
   Finding blind = sample_finding().as(Status::skip);
   blind.key.check = "other";
   blind.role = Role::no_evidence;
-  Verdict verdict = verdict_of({});
-  verdict.clear({}, "dev", moment.at);
+  Verdict verdict = verdict_of({.probes = {{"probe", {.clears = {{"dev", moment.at}}}}},
+                                .absent_cards = {{{"old", "its uuid"}, {{sample_finding()}}, {WallTime()}}}});
   verdict.absorb("probe",
-                 {.findings = {sample_finding(), blind}, .cards = {{"dev/1", "uuid", "serial"}}, .state = "state"}, {},
+                 {.findings = {sample_finding(), blind},
+                  .cards = {{"dev/1", "uuid", "serial"}},
+                  .state = "state",
+                  .expected = Memos{{{"check", "dev/1"}, "", "memo"}}},
                  moment);
-  verdict.accept({"dev", "reason", {}, "note"}, {});
+  verdict.accept({"dev", "reason", {}, "note"}, verdict.problems());
   verdict.pause(Duration(4), moment);
   const History history{{{}, "probe", {"check"}, Status::pass, Status::fail, "reason", "Words.", "Mend it."}};
   return {{"boot", {"board", "system"}},
@@ -92,7 +95,7 @@ TEST(Fuzz, WorkerProtocol) {
     run.metrics = whole.output().metrics;
     run.cards = whole.output().cards;
     Verdict verdict = verdict_of({});
-    verdict.absorb("probe", run, {}, Moment::now());
+    verdict.absorb("probe", run, Moment::now());
     expect_presentable(verdict);
   });
   EXPECT_GT(refused, 0);

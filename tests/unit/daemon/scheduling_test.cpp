@@ -87,7 +87,7 @@ Verdict random_verdict(std::mt19937& random) {
                               static_cast<Role>(below(5)),
                               "Words."});
     }
-    verdict.absorb(probe.name, run, {}, {start, {}});
+    verdict.absorb(probe.name, run, {start, {}});
   }
   return verdict;
 }
@@ -114,7 +114,7 @@ TEST(Verdict, NodeIsItsWorstProbeAndTheCauseIsOfThatStatus) {
 TEST(Routes, RenderOnceAndJudgeAgeWithoutTheMainThread) {
   Snapshot snapshot;
   snapshot.verdict.plan({{.name = "one", .lifetime = 1min}}, start);
-  snapshot.verdict.absorb("one", {.findings = {passed({"main"}, "Fine.")}}, {}, {start, {}});
+  snapshot.verdict.absorb("one", {.findings = {passed({"main"}, "Fine.")}}, {start, {}});
   Board board;
   board.post(snapshot);
   board.beat(start);

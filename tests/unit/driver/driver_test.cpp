@@ -4,6 +4,7 @@
 #include "driver/json.hpp"
 #include "driver/judge/judge.hpp"
 #include "tests/unit/mutations.hpp"
+#include "tests/unit/remembered.hpp"
 #include "tests/unit/scratch_tree.hpp"
 
 namespace accelvitals::driver {
@@ -53,8 +54,9 @@ constexpr const char* released_state =
     R"({"fabric_manager_pid":71,"gpus":["0000:19:00.0"],"layout":1,"readings":{"bridges":["boot","0000:05:00.0"]}})";
 
 TEST(DriverState, OfTheFirstReleaseMigratesWhole) {
-  EXPECT_EQ(nlohmann::json(migrate(released_state)), nlohmann::json::parse(R"({
-    "gpus": ["0000:19:00.0"], "boot_id": null, "module": "", "fabric_manager_pid": 71,
+  EXPECT_EQ(migrate(released_state).memory.expected, expecting({"0000:19:00.0"}));
+  EXPECT_EQ(nlohmann::json(migrate(released_state).state), nlohmann::json::parse(R"({
+    "boot_id": null, "module": "", "fabric_manager_pid": 71,
     "readings": [{"name": "bridges", "stamp": "boot", "values": ["0000:05:00.0"]}]})"));
 }
 
@@ -66,14 +68,15 @@ Facts loaded_driver(const Strings& addresses) {
   return facts;
 }
 
-TEST(DriverJudge, MissesAGpuThatItSawUntilThatIsCleared) {
+TEST(DriverJudge, MissesAGpuThatItSawUntilThatIsForgotten) {
   State state;
-  const auto count_of = [&](const Strings& addresses, const Context& context = {}) {
-    return judge(loaded_driver(addresses), {}, state, context).findings.at(0);
+  Memory memory = remembered(judge(loaded_driver({"0000:19:00.0", "0000:1a:00.0"}), {}, state, {}));
+  const auto count = [&] {
+    return judge(loaded_driver({"0000:19:00.0"}), {}, state, {.memory = memory}).findings.at(0);
   };
-  EXPECT_EQ(count_of({"0000:19:00.0", "0000:1a:00.0"}).status, Status::pass);
-  EXPECT_EQ(count_of({"0000:19:00.0"}).reason, "gpu_missing");
-  EXPECT_EQ(count_of({"0000:19:00.0"}, {.clears = {{"0000:1a:00.0"}}}).status, Status::pass);
+  EXPECT_EQ(count().reason, "gpu_missing");
+  memory.expected.at(1).text.clear();
+  EXPECT_EQ(count().status, Status::pass);
 }
 
 TEST(DriverJudge, TellsOfAStartOnlyWhenTheModuleIsLoadedWithinABoot) {
@@ -95,7 +98,7 @@ TEST(DriverJudge, RefusesMoreGpusThanAnyNodeHas) {
 
 TEST(DriverFuzz, DamagedReleasedStateMigratesToOneThatCanBeStored) {
   for_each_mutation(released_state, [](const std::string& stored) {
-    const std::string written = json_text(migrate(stored));
+    const std::string written = json_text(migrate(stored).state);
     EXPECT_EQ(json_text(nlohmann::json::parse(written).get<State>()), written);
   });
 }

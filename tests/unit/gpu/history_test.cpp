@@ -4,6 +4,7 @@
 #include "gpu/json.hpp"
 #include "gpu/judge/judge.hpp"
 #include "tests/unit/mutations.hpp"
+#include "tests/unit/remembered.hpp"
 
 namespace accelvitals::gpu {
 namespace {
@@ -26,10 +27,13 @@ class Runs : public testing::Test {
   std::string after_wait(Duration wait, const char* check) {
     at += wait;
     History history = nlohmann::json::parse(state);
-    const Findings findings = judge(facts(), options, history, {.boot_id = boot}).findings;
+    const Judgement judgement = judge(facts(), options, history, {.boot_id = boot, .memory = memory});
+    const Findings& findings = judgement.findings;
     state = json_text(history);
+    memory = remembered(judgement, memory);
     // The same facts once more change nothing.
-    EXPECT_EQ(judge(facts(), options, history, {.boot_id = boot}).findings, findings);
+    EXPECT_EQ(remembered(judge(facts(), options, history, {.boot_id = boot, .memory = memory}), memory).holds,
+              memory.holds);
     EXPECT_EQ(json_text(history), state);
     const auto finding = std::ranges::find(findings, gpu.key(check), &Finding::key);
     last = *finding;
@@ -42,6 +46,7 @@ class Runs : public testing::Test {
   Readings gpu;
   Options options;
   Finding last;
+  Memory memory;
   std::string boot = "first";
   std::string state = "{}";
   Instant at{1h};
@@ -132,6 +137,21 @@ TEST_F(Runs, SlowdownUnderLoadIsDisprovedOnlyByAsLongUnderLoad) {
   EXPECT_EQ(last.status, Status::pass);
 }
 
+TEST_F(Runs, OnlyAHeavyLoadDisprovesASlowdown) {
+  gpu.utilization = 99;
+  gpu.milliwatt_limit = 700'000;
+  const auto watts_after = [&](Count bits, Count watts) {
+    gpu.slowdown_reasons = bits;
+    gpu.milliwatts = watts * 1000;
+    for (int minute = 0; minute < 3; ++minute) after_wait(1min, "slowdown");
+    EXPECT_EQ(last.condition, Condition::load);
+    return last.intensity.watts;
+  };
+  EXPECT_EQ(watts_after(0x88, 120), 525);
+  EXPECT_EQ(watts_after(0, 250), 250);
+  EXPECT_EQ(watts_after(0x4, 500), 700) << "the power cap holds it down";
+}
+
 TEST_F(Runs, AnErrorResetsNothing) {
   gpu.slowdown_reasons = 0x48;
   after_wait(1min, "slowdown");
@@ -149,8 +169,10 @@ TEST_F(Runs, AnErrorResetsNothing) {
 
 TEST_F(Runs, StateOfTheFirstReleaseOpens) {
   gpu.uuid = "GPU-1";
-  state = json_text(
-      migrate("1\tfirst\n0000:19:00.0 GPU-1\t3\t3600000\t3000000\t3000000\t100\t0\t0\t0\t3600000\t100\t0\t0\t0"));
+  const auto migrated =
+      migrate("1\tfirst\n0000:19:00.0 GPU-1\t3\t3600000\t3000000\t3000000\t100\t0\t0\t0\t3600000\t100\t0\t0\t0");
+  state = json_text(migrated.state);
+  memory = migrated.memory;
   gpu.slowdown_reasons = 0x48;
   gpu.errors.pcie_replays = 9000;
   EXPECT_EQ(after_wait(1s, "slowdown"), "thermal_slowdown:fail");

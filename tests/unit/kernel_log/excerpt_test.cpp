@@ -55,10 +55,10 @@ TEST(KernelLogExcerpt, AFloodHidesNoFaultAndFitsInACaptureAndInTheState) {
   EXPECT_LT(json_text(captured).size(), 301U << 10U);
   EXPECT_EQ(verdict_on(captured).at(1).reason, "gpu_off_bus");
 
-  Ledger ledger;
-  judge(excerpt_of(log, false), {}, ledger, {});
-  EXPECT_EQ(ledger.entries.size(), Ledger::entry_limit);
-  EXPECT_LT(json_text(ledger).size(), 250U << 10U);
+  LogPlace place;
+  EXPECT_EQ(judge(excerpt_of(log, false), {}, place, {}).findings.size(), 1 + Ledger::entry_limit);
+  EXPECT_EQ(place.tallies.size(), LogPlace::tally_limit);
+  EXPECT_LT(json_text(place).size(), 250U << 10U);
 }
 
 TEST(KernelLogExcerpt, MergedRepeatsGiveTheVerdictOfAllLines) {

@@ -6,7 +6,9 @@
 #include "kernel_log/gather/excerpt.hpp"
 #include "kernel_log/json.hpp"
 #include "kernel_log/judge/judge.hpp"
+#include "kernel_log/judge/memos.hpp"
 #include "tests/unit/mutations.hpp"
+#include "tests/unit/remembered.hpp"
 
 namespace accelvitals::kernel_log {
 namespace {
@@ -38,46 +40,50 @@ Facts facts_of(const std::string& log) {
   return facts;
 }
 
-Ledger ledger_of(const std::string& log) {
-  Ledger ledger;
-  judge(facts_of(log), {}, ledger, {});
-  return ledger;
+Ledger ledger_after(const std::string& log) {
+  LogPlace place;
+  const Memory memory = remembered(judge(facts_of(log), {}, place, {}));
+  return ledger_of(place, memory);
 }
 
-void expect_fixes(const Facts& facts, Ledger ledger) {
-  for (const Finding& finding : judge(facts, {}, ledger, {}).findings)
+void expect_fixes(const Facts& facts, LogPlace place, const Memory& memory) {
+  for (const Finding& finding : judge(facts, {}, place, {.memory = memory}).findings)
     EXPECT_TRUE(!finding.is_problem() || !finding.fix.empty()) << finding.message;
 }
 
 TEST(KernelLogFuzz, AnyLogGivesDistinctFindingsAndTheSameOnesFromItsSavedState) {
-  ASSERT_EQ(ledger_of(real_log).entries.size(), 9U);
+  ASSERT_EQ(ledger_after(real_log).tallies.size(), 9U);
   for_each_mutation(real_log, [](const std::string& log) {
     const Facts facts = facts_of(log);
-    Ledger ledger;
-    const Findings findings = judge(facts, {}, ledger, {}).findings;
+    LogPlace place;
+    const Judgement judgement = judge(facts, {}, place, {});
+    const Findings& findings = judgement.findings;
     std::set<Key> keys;
     for (const Finding& finding : findings) ASSERT_TRUE(keys.insert(finding.key).second) << log;
-    Ledger saved = nlohmann::json(ledger);
-    ASSERT_EQ(judge(facts, {}, saved, {}).findings, findings) << log;
+    LogPlace saved = nlohmann::json(place);
+    ASSERT_EQ(judge(facts, {}, saved, {.memory = remembered(judgement)}).findings, findings) << log;
   });
 }
 
 TEST(KernelLogFuzz, WhatOpensOfDamagedFactsAndStateCanBeJudged) {
   int opened = 0;
-  for_each_mutation(json_text({facts_of(real_log), ledger_of(real_log)}), [&](const std::string& stored) {
-    std::pair<Facts, Ledger> both;
-    try {
-      nlohmann::json::parse(stored).get_to(both);
-    } catch (const nlohmann::json::exception&) {
-      return;
-    }
-    ++opened;
-    expect_fixes(both.first, {});
-    expect_fixes({}, both.second);
-  });
+  const Ledger ledger = ledger_after(real_log);
+  for_each_mutation(json_text({facts_of(real_log), static_cast<const LogPlace&>(ledger), ledger.entries}),
+                    [&](const std::string& stored) {
+                      std::tuple<Facts, LogPlace, std::vector<Entry>> all;
+                      try {
+                        nlohmann::json::parse(stored).get_to(all);
+                      } catch (const nlohmann::json::exception&) {
+                        return;
+                      }
+                      ++opened;
+                      const auto& [facts, place, entries] = all;
+                      expect_fixes(facts, {}, {});
+                      expect_fixes({}, place, {{{.text = json_text({{"entries", entries}})}}});
+                    });
   EXPECT_GT(opened, 0);
   for_each_mutation("1\t42\t7\t\n0\t119\t3\t2\t0\t500\t561000\t0\t0000:3b:00.0\t\tNVRM: Xid",
-                    [](const std::string& stored) { expect_fixes({}, migrate(stored)); });
+                    [](const std::string& stored) { expect_fixes({}, migrate(stored).state, migrate(stored).memory); });
 }
 
 }  // namespace

@@ -65,7 +65,7 @@ TEST(RdmaJudge, GpuMemoryNeedsAMechanismAndOneRegistrationThatWorks) {
 }
 
 TEST(RdmaState, TheReleasedFormatMigrates) {
-  const State state = migrate("boot\n0000:18:00.0=0 0000:19:00.0=1");
+  const State state = state_of_format_1("boot\n0000:18:00.0=0 0000:19:00.0=1");
   EXPECT_EQ(state.boot_id, "boot");
   EXPECT_EQ(state.bridge_marks, (BridgeMarks{{"0000:18:00.0", false}, {"0000:19:00.0", true}}));
 }

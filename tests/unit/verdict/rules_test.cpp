@@ -36,7 +36,7 @@ class Rule : public testing::Test {
   void wait(std::chrono::seconds time) { at = {at.at + time, at.wall + time}; }
   /// The cause after this run.
   std::string give(const std::string& probe, RunResult run) {
-    verdict.absorb(probe, std::move(run), {}, at);
+    verdict.absorb(probe, std::move(run), at);
     return cause().reason;
   }
   std::string give(const std::string& probe, std::initializer_list<Finding> findings) {
@@ -88,11 +88,70 @@ TEST_F(Rule, ThirdFailureWithinAWeekRecursAndOneFailureCountsOnce) {
     wait(gap);
   }
   EXPECT_EQ(fail_and_recover(), "recurring_fault");
-  EXPECT_EQ(verdict.clear({}, "a", at.at).size(), 1U);
-  EXPECT_EQ(fail_and_recover(), "");
+  EXPECT_EQ(verdict.clear({}, "a", "").ended.size(), 1U);
+  EXPECT_EQ(give("gpu", {passed({"ecc", "a"}, "")}), "");
+  EXPECT_EQ(fail_and_recover(), "recurring_fault");
 }
 
-TEST_F(Rule, HoldFollowsItsCardToAnotherSlotAndLeavesWithIt) {
+TEST_F(Rule, FaultThatIsClearedAndStillThereIsNoNewFailure) {
+  for (int round = 0; round < 5; ++round) {
+    EXPECT_EQ(give("gpu", {fault("ecc", {"ecc", "a"})}), "ecc");
+    verdict.clear({}, "a", "");
+  }
+  EXPECT_EQ(verdict.saved().failures.at("a").size(), 1U);
+}
+
+TEST_F(Rule, FaultThatCardsShareCountsForNoneEvenIfOneShowsItFirst) {
+  for (int round = 0; round < 4; ++round) {
+    give("log", {fault("xid", {"xid", "a"})});
+    wait(1s);
+    give("log", {fault("xid", {"xid", "a"}), fault("xid", {"xid", "b"})});
+    EXPECT_EQ(give("log", {passed({"read"}, "")}), "");
+    wait(1h);
+  }
+}
+
+TEST_F(Rule, AcceptanceCoversTheFaultAsItWas) {
+  const Finding accepted = fault("down", {"state", "a/1"}).covering({"one"});
+  give("gpu", {accepted});
+  verdict.accept({"a", "down", at.wall + 1h, "", at.wall}, verdict.problems());
+  const auto status_with = [&](const Finding& finding) {
+    give("gpu", {finding});
+    return cause().status;
+  };
+  EXPECT_EQ(status_with(accepted), Status::warn);
+  EXPECT_EQ(status_with(Finding(accepted).covering({"one", "two"})), Status::fail);
+  EXPECT_EQ(status_with(Finding(accepted).as(Action::reboot)), Status::fail);
+  EXPECT_EQ(status_with(fault("down", {"state", "a/2"}).covering({"one"})), Status::fail);
+  EXPECT_EQ(give("gpu", {accepted, in_role(fault("other", {"site"}), Role::standalone, Layer::site).as(Status::warn)}),
+            "other");
+  at.wall -= 2h;
+  EXPECT_EQ(status_with(accepted), Status::fail) << "the clock is wrong";
+}
+
+TEST_F(Rule, AcceptedWarningHidesNoFailure) {
+  give("gpu", {fault("hot", {"heat", "a"}).as(Status::warn)});
+  verdict.accept({"a", "hot", at.wall + 1h, "", at.wall}, verdict.problems());
+  give("gpu", {fault("hot", {"heat", "a"})});
+  EXPECT_EQ(cause().status, Status::fail);
+}
+
+TEST_F(Rule, OnlyATestOfTheSameDevicesThatIsAsHardEndsAFailure) {
+  const auto cause_after = [&](Finding finding, Strings devices, Intensity intensity) {
+    finding.intensity = intensity;
+    verdict.absorb_test("gpu", {{std::move(finding).covering(std::move(devices)).under(Condition::deep)}}, {}, at);
+    return cause().reason;
+  };
+  give("gpu", {passed({"kernel"}, "")});
+  cause_after(fault("sums", {"load"}), {"a", "b"}, {10min, 600});
+  cause_after(fault("sums", {"load"}), {"a"}, {1min, 300});
+  EXPECT_EQ(cause_after(passed({"load"}, ""), {"a", "c"}, {1h, 700}), "sums");
+  EXPECT_EQ(cause_after(passed({"load"}, ""), {"a", "b"}, {9min, 700}), "sums");
+  EXPECT_EQ(cause_after(passed({"load"}, ""), {"a", "b"}, {1h, 599}), "sums");
+  EXPECT_EQ(cause_after(passed({"load"}, ""), {"a", "b", "c"}, {10min, 600}), "");
+}
+
+TEST_F(Rule, HoldFollowsItsCardToAnotherSlotAndOutAndBackIn) {
   const Finding wrong = fault("wrong", {"kernel", "a"}, Action::service_hardware, Onset::at_once, Recovery::repair);
   const Findings passes{passed({"kernel", "a"}, ""), passed({"kernel", "b"}, "")};
   give("gpu", {.findings = {wrong}, .cards = {{"a", "one", "1"}, {"b", "two", "2"}}});
@@ -100,6 +159,7 @@ TEST_F(Rule, HoldFollowsItsCardToAnotherSlotAndLeavesWithIt) {
   give("gpu", {.findings = passes, .cards = {{"a", "two", "2"}, {"b", "one", "1"}}});
   EXPECT_EQ(cause().key.device, "b");
   EXPECT_EQ(give("gpu", {.findings = passes, .cards = {{"a", "two", "2"}, {"b", "three", "3"}}}), "");
+  EXPECT_EQ(give("gpu", {.findings = passes, .cards = {{"a", "one", "1"}, {"b", "three", "3"}}}), "wrong");
 }
 
 TEST_F(Rule, BlockedCallWaitsForAJobUntilItHasLastedOrTheKernelSpeaks) {
@@ -161,11 +221,11 @@ TEST_F(Rule, StrongestCureOfOneDeviceIsTheCause) {
 TEST_F(Rule, DeepFailureNeedsADeepPass) {
   const Key key{"memory", "a"};
   give("gpu", {passed({"kernel", "a"}, "")});
-  verdict.absorb_test("gpu", {{fault("driver_hung", key, Action::reboot, Onset::blocked_call)}}, at);
+  verdict.absorb_test("gpu", {{fault("driver_hung", key, Action::reboot, Onset::blocked_call)}}, {}, at);
   EXPECT_EQ(give("gpu", {passed({"kernel", "a"}, "")}), "driver_hung");
-  verdict.absorb_test("gpu", {{passed({"memory", "b"}, "").under(Condition::deep)}}, at);
+  verdict.absorb_test("gpu", {{passed({"memory", "b"}, "").under(Condition::deep)}}, {}, at);
   EXPECT_EQ(cause().reason, "driver_hung");
-  verdict.absorb_test("gpu", {{passed(key, "").under(Condition::deep)}}, at);
+  verdict.absorb_test("gpu", {{passed(key, "").under(Condition::deep)}}, {}, at);
   EXPECT_EQ(cause().reason, "");
 }
 

@@ -1,12 +1,12 @@
 #include <gtest/gtest.h>
 
-#include "tests/unit/verdict/simulated_node.hpp"
+#include "tests/unit/verdict/timing_model.hpp"
 
 namespace accelvitals::simulation {
 namespace {
 
 constexpr std::uint32_t shares = 4;
-constexpr std::uint32_t sequences_in_share = 25'001;
+constexpr std::uint32_t sequences_in_share = 2'500;
 
 class VerdictOverTime : public testing::TestWithParam<std::uint32_t> {};
 

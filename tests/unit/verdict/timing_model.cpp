@@ -1,4 +1,4 @@
-#include "tests/unit/verdict/simulated_node.hpp"
+#include "tests/unit/verdict/timing_model.hpp"
 
 #include <array>
 #include <random>
@@ -153,8 +153,8 @@ class Node {
         troubled_at_ = at_;
         return;
       case 16:
-        verdict_.clear({}, card.name, at_);
-        card.forget();
+        verdict_.clear({}, card.name, "");
+        card.is_known_faulty = false;
         due_ = at_;
         return;
       case 17:
@@ -164,7 +164,7 @@ class Node {
         break;
       case 18:
         card.accepted_until = moment().wall + 2min;
-        verdict_.accept({card.name, failure_of(card.kind, {}).reason, card.accepted_until, ""}, moment().wall);
+        verdict_.accept({card.name, failure_of(card.kind, {}).reason, card.accepted_until, ""}, verdict_.problems());
         return;
       default: return verdict_.pause(1s + up_to(3min), moment());
     }
@@ -249,7 +249,7 @@ class Node {
       run.cards.clear();
       for (Finding& finding : run.findings) std::tie(finding.onset, finding.recovery) = std::pair(Onset(), Recovery());
     }
-    verdict_.absorb(probe, std::move(run), {}, moment());
+    verdict_.absorb(probe, std::move(run), moment());
     const auto retry = courses_ == Courses::declared ? verdict_.retry_delay(probe, moment()) : std::nullopt;
     due_ = at_ + std::min(retry.value_or(interval), interval);
   }

@@ -1,3 +1,4 @@
+// When failures begin and end, with one made-up probe that has a fault of each course.
 #pragma once
 
 #include <cstdint>
