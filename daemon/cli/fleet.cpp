@@ -13,8 +13,8 @@
 namespace accelvitals {
 namespace {
 
-/// It may be a pipe, as in `--hosts-file <(sinfo -ho %N)`.
-std::string read_hosts_file(const std::string& path) {
+/// Its lines, which may end with LF, CRLF or CR. It may be a pipe, as in `--hosts-file <(sinfo -ho %N)`.
+Strings read_hosts_file(const std::string& path) {
   constexpr std::size_t megabytes = 8;
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   const auto content = file ? read_up_to(file.get(), (megabytes << 20) + 1) : std::nullopt;
@@ -24,7 +24,9 @@ std::string read_hosts_file(const std::string& path) {
   }
   if (content->size() > megabytes << 20)
     throw UsageError(text("the hosts file {} is larger than {} MB", printable(path), megabytes));
-  return std::string(without_bom(*content));
+  // Each replacement keeps the length, so that a large file is not moved for each line.
+  const std::string without_crlf = replace_all(std::string(without_bom(*content)), "\r\n", " \n");
+  return split(replace_all(without_crlf, "\r", "\n"), '\n');
 }
 
 /// Each once, in the order given.
@@ -48,7 +50,7 @@ std::vector<fleet::Host> hosts_to_ask(const Arguments& arguments) {
   for (const auto& list : arguments.hosts) add(list, "");
   for (const auto& path : arguments.hosts_files) {
     int number = 0;
-    for (const auto& line : split(read_hosts_file(path), '\n'))
+    for (const auto& line : read_hosts_file(path))
       add(before(line, "#"), text("{}, line {}: ", printable(path), ++number));
   }
   if (hosts.empty()) throw UsageError("name at least one host, such as 'gpu-[001-500]', or a --hosts-file with hosts");

@@ -17,7 +17,10 @@ class ReportReader final : public nlohmann::json::json_sax_t {
   }
 
   bool null() override { return true; }
-  bool boolean(bool /*value*/) override { return true; }
+  bool boolean(bool value) override {
+    if (is_at({"paused"})) is_paused = value;
+    return true;
+  }
   bool number_integer(number_integer_t /*value*/) override { return true; }
   bool number_unsigned(number_unsigned_t /*value*/) override {
     has_schema_ = has_schema_ || is_at({"schema"});
@@ -68,6 +71,7 @@ class ReportReader final : public nlohmann::json::json_sax_t {
   }
 
   Answer answer;
+  std::optional<bool> is_paused;
   std::string status;
   std::string summary;
 
@@ -89,8 +93,8 @@ class ReportReader final : public nlohmann::json::json_sax_t {
   }
 
   [[nodiscard]] bool is_complete() const {
-    return !answer.driver.empty() && has_schema_ && has_node_ && has_cause_ && !status.empty() &&
-           (path_.size() <= 1 || path_[0] != "cause");
+    return !answer.driver.empty() && has_schema_ && has_node_ && has_cause_ && is_paused.has_value() &&
+           !status.empty() && (path_.size() <= 1 || path_[0] != "cause");
   }
 
   Strings path_;  ///< The keys that lead here; empty for an array.
@@ -112,6 +116,7 @@ Answer read_answer(const Fetched& fetched) {
   }
   Answer answer = std::move(reader.answer);
   answer.is_report = true;
+  answer.is_paused = reader.is_paused.value_or(false);
   if (answer.message.empty()) answer.message = reader.summary;
   if (const auto status = status_named(reader.status)) {
     answer.status = *status;

@@ -8,6 +8,7 @@ namespace accelvitals::fleet {
 /// The little that `fleet` keeps of one host's report. All of its text is printable.
 struct Answer {
   bool is_report = false;
+  bool is_paused = false;
   Status status = Status::unknown;
   std::string reason;
   std::string action;

@@ -43,7 +43,8 @@ std::string headline(const Survey& survey) {
     for (const auto& group : survey.groups) count += status_word(group.first) == word ? group.members.size() : 0;
     counts.push_back(text("{} {}", count, word));
   }
-  return text("{}: {}\n", counted(survey.hosts.size(), "node"), join(counts));
+  const std::string paused = survey.paused.empty() ? "" : text("; {} paused", survey.paused.size());
+  return text("{}: {}{}\n", counted(survey.hosts.size(), "node"), join(counts), paused);
 }
 
 std::string row(std::string_view label, const std::string& value) {
@@ -70,6 +71,12 @@ std::string group_text(const Group& group, const Survey& survey, const HostNames
   if (!group.fixes_differ) return block + row("Fix", first.fix);
   return block + row("Fix", example + first.fix) +
          row("", "The fix differs between these nodes. For each, run `accelvitals status --listen NODE`.");
+}
+
+std::string paused_text(const Survey& survey, const HostNames& names) {
+  if (survey.paused.empty()) return "";
+  return text("\nPaused: {}\n", counted(survey.paused.size(), "node")) + row("Nodes", names.folded(survey.paused)) +
+         row("", "Their devices are not being tested. `accelvitals resume` on a node ends its pause.");
 }
 
 std::string drivers_text(const Survey& survey, const HostNames& names) {
@@ -105,7 +112,7 @@ std::string survey_text(const Survey& survey) {
   const HostNames names(survey.hosts);
   std::string screen = headline(survey);
   for (const auto& group : survey.groups) screen += group_text(group, survey, names);
-  return screen + drivers_text(survey, names);
+  return screen + paused_text(survey, names) + drivers_text(survey, names);
 }
 
 std::string survey_json(const Survey& survey) {
@@ -129,6 +136,7 @@ std::string survey_json(const Survey& survey) {
   json["schema"] = 1;
   json["status"] = name_of(survey.status());
   json["groups"] = std::move(groups);
+  json["paused"] = nodes_json(survey, survey.paused);
   json["drivers"] = tallies_json(survey, survey.drivers, "version");
   json["unreachable"] = tallies_json(survey, survey.problems, "problem");
   return dump(json, 2) + "\n";

@@ -39,9 +39,11 @@ Survey survey_hosts(std::vector<Host> hosts, Duration timeout, const Credentials
   std::map<std::tuple<bool, Status, std::string, std::string>, Group> groups;
   std::map<std::string, Members> drivers;
   std::map<std::string, Members> problems;
+  Members paused;
   fetch_all(urls, {timeout, report_megabytes}, credentials, [&](std::size_t index, const Fetched& fetched) {
     Answer answer = read_answer(fetched);
     (answer.is_report ? drivers[answer.driver] : problems[answer.message]).push_back(index);
+    if (answer.is_paused) paused.push_back(index);
     if (!answer.is_report) {
       answer.reason = "unreachable";
       answer.fix =
@@ -52,7 +54,9 @@ Survey survey_hosts(std::vector<Host> hosts, Duration timeout, const Credentials
     add_member(group, index, std::move(answer));
   });
 
-  Survey survey{std::move(hosts), {}, largest_first(std::move(drivers)), largest_first(std::move(problems))};
+  std::sort(paused.begin(), paused.end());
+  Survey survey{
+      std::move(hosts), {}, largest_first(std::move(drivers)), largest_first(std::move(problems)), std::move(paused)};
   for (auto& [key, group] : groups) {
     std::sort(group.members.begin(), group.members.end());
     survey.groups.push_back(std::move(group));

@@ -26,6 +26,7 @@ struct Survey {
   std::vector<Group> groups;    ///< The worst first, then the largest.
   std::vector<Tally> drivers;   ///< The largest first. No name stands for reports without a version.
   std::vector<Tally> problems;  ///< The largest first.
+  Members paused;               ///< They are in their groups too.
 
   [[nodiscard]] Status status() const { return groups.empty() ? Status::unknown : groups[0].first.status; }
 };

@@ -61,13 +61,32 @@ def test_nodes_that_must_not_reboot_are_not_listed_with_those_that_must():
     assert {group["action"]: group["nodes"] for group in groups} == {"reboot": hosts[:1], "fix_software": hosts[1:]}
 
 
-def test_a_hosts_file_from_windows_and_a_node_that_warns(tmp_path):
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_hosts_file_with_any_line_end_and_a_node_that_warns(tmp_path, end):
     with endpoints([report(), report("warn", "hot")]) as hosts:
         named = hosts[1].replace("127.0.0.1", "localhost")
-        (tmp_path / "hosts").write_bytes(f"\ufeff{hosts[0]} # rack 1\r\n\r\n# a,b\r\n{named},{hosts[0]}".encode())
+        lines = [f"\ufeff{hosts[0]} # rack 1", "", "# a,b", f"{named},{hosts[0]}"]
+        (tmp_path / "hosts").write_bytes(end.join(lines).encode())
         groups = fleet("--hosts-file", tmp_path / "hosts", code=0)["groups"]
+        (tmp_path / "hosts").write_bytes(end.join([*lines, "127.0.0.[9-1]"]).encode())
+        assert "hosts, line 5: " in run("fleet", "--hosts-file", tmp_path / "hosts").stderr
     assert [(group["reason"], group["warning"], group["nodes"]) for group in groups] == [
         (None, "hot", [named]), (None, None, hosts[:1])]
+
+
+def test_a_pause_shows_whatever_the_status(node):
+    replies = [report("fail", "hot", paused=True), report(paused=False)]
+    with serve(node, "kernel_log") as daemon:
+        daemon.control("recheck")
+        assert "paused" not in run("fleet", daemon.address).stdout.lower()
+        daemon.control("pause")
+        with endpoints(replies) as others:
+            assert fleet(daemon.address, *others, code=1)["paused"] == [daemon.address, others[0]]
+        with endpoints(replies) as others:
+            screen = run("fleet", daemon.address, *others, f"--timeout={PATIENCE}").stdout
+    assert screen.splitlines()[0].endswith("; 2 paused")
+    listed = screen.split("Paused: 2 nodes\n")[1].splitlines()[0].split()[1]
+    assert set(listed.split(",")) == {daemon.address, others[0]}
 
 
 def test_ipv6():
