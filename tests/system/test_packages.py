@@ -146,7 +146,7 @@ def test_a_package_installs_and_runs_on_an_older_distribution(node, scratch, kin
     make_old_distribution(node)
     (node.root / "bin").mkdir(exist_ok=True)
     shutil.copy("/bin/busybox", node.root / "bin/sh")
-    for name in ("systemctl", "deb-systemd-helper"):
+    for name in ("systemctl", "deb-systemd-helper", "deb-systemd-invoke"):
         node.write(f"bin/{name}", '#!/bin/sh\necho "$@" >>/asked\n')
         (node.root / "bin" / name).chmod(0o755)
     install, remove = installer(kind, node.root, pack(kind, scratch))
@@ -159,8 +159,18 @@ def test_a_package_installs_and_runs_on_an_older_distribution(node, scratch, kin
     assert not report.find(status="unknown"), str(report)
     report.one(driver_version("r535"), probe="cuda", check="library", status="pass")
 
-    node.write("etc/accelvitals/config.yaml", "expect: {gpus: 8}")
-    output_of(*install)
+    def upgrade_with(config):
+        """Whether the service is restarted, and what the operator reads."""
+        node.write("etc/accelvitals/config.yaml", config)
+        asked = node.write("asked", "")
+        done = subprocess.run(install, capture_output=True, text=True, check=True)
+        return "restart accelvitals.service" in asked.read_text(), done.stdout + done.stderr
+
+    (node.root / "run/systemd/system").mkdir(parents=True, exist_ok=True)
+    restarted, said = upgrade_with("expcet: {gpus: 8}")
+    assert not restarted and "config.yaml:1: unknown key 'expcet'" in said and "not started or restarted" in said, said
+    restarted, said = upgrade_with("expect: {gpus: 8}")
+    assert restarted, said
     assert (node.root / "etc/accelvitals/config.yaml").read_text().strip() == "expect: {gpus: 8}"
     output_of(*remove)
     assert not (node.root / "usr/lib/accelvitals").exists()

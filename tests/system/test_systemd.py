@@ -92,6 +92,17 @@ def test_reload_keeps_the_process(vm):
     assert show(vm, "MainPID") == before
 
 
+def test_reload_fails_for_a_bad_config_and_the_daemon_stays(vm):
+    before = show(vm, "MainPID")
+    vm.run("mkdir /etc/accelvitals/config.d && echo 'expcet: {}' >/etc/accelvitals/config.d/typo.yaml")
+    try:
+        assert vm.attempt("systemctl reload accelvitals").returncode != 0
+        vm.until(lambda: metrics_in(vm.get("/metrics")[1])["config_reload_ok"] == 0)
+    finally:
+        vm.run("rm -r /etc/accelvitals/config.d")
+    assert (show(vm, "ActiveState"), show(vm, "MainPID")) == ("active", before)
+
+
 def test_the_watchdog_restarts_a_frozen_daemon(vm):
     frozen = show(vm, "MainPID")
     vm.run(f"kill -STOP {frozen}; while [ -d /proc/{frozen} ]; do sleep 1; done")
