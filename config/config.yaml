@@ -5,7 +5,7 @@
 # HTTP is read-only. Without this line, only 127.0.0.1 is served.
 listen: 0.0.0.0:19405
 # For TLS and passwords, name a file in web_config: see tls.md.
-# local_listen: 127.0.0.1:19406     # a second, plain port with only /livez and /readyz
+# local_listen: 127.0.0.1:19407     # a second, plain port with only /livez and /readyz
 
 # log_format: text                  # or json
 # state_dir: /var/lib/accelvitals
