@@ -99,6 +99,7 @@ Session::Reload Session::adopt(Config config, std::vector<Plugin> plugins) {
   };
   keep("listen", &Config::listen, arguments_.listen.has_value());
   keep("local_listen", &Config::local_listen, false);
+  keep("report_socket", &Config::report_socket, false);
   keep("web_config", &Config::web_config, arguments_.web_config.has_value());
   keep("state_dir", &Config::state_dir, !arguments_.state_dir.empty());
   keep("log_format", &Config::log_format, arguments_.log_format.has_value());

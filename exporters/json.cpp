@@ -50,6 +50,7 @@ std::string to_json(const Report& report) {
   json["cause"] = report.cause ? finding_json(*report.cause) : Json();
   json["findings"] = findings_json(report.findings);
   json["paused"] = report.is_paused;
+  json["hardware_failure"] = report.has_hardware_failure;
   json["acceptances"] = acceptances_json(report.acceptances);
   json["devices"] = devices_json(report.devices);
   Json& probes = json["probes"] = Json::array();
@@ -84,6 +85,7 @@ Report report_from_json(std::string_view source) {
   if (!json.at("cause").is_null()) report.cause = finding_from(json["cause"]);
   report.findings = findings_from(json.at("findings"));
   report.is_paused = json.value("paused", false);
+  report.has_hardware_failure = json.value("hardware_failure", false);
   report.acceptances = acceptances_from(json.value("acceptances", Json()));
   report.devices = devices_from(json.value("devices", Json()));
   for (const auto& probe : json.at("probes")) report.probes.push_back(probe_from(probe));

@@ -15,8 +15,8 @@ std::string to_readiness(const Report& report) {
   const bool awaits_driver = std::ranges::any_of(report.all_findings(), [](const auto* finding) {
     return std::ranges::count(finding->evidence, awaiting_driver_key, &Pairs::value_type::first) > 0;
   });
-  return text("{}{}{}{}\n", name_of(report.status), cause, awaits_driver ? awaiting_driver_note : "",
-              report.is_paused ? "; paused" : "");
+  return text("{}{}{}{}{}\n", name_of(report.status), cause, report.has_hardware_failure ? hardware_failure_note : "",
+              awaits_driver ? awaiting_driver_note : "", report.is_paused ? "; paused" : "");
 }
 
 int nagios_exit_code(Status status) {
@@ -33,9 +33,9 @@ std::string to_nagios(const Report& report) {
   std::string line = report.summary;
   if (report.cause) line = text("{}: {}", report.cause->reason, line);
   if (report.cause && !report.cause->fix.empty()) line += " Fix: " + report.cause->fix;
-  // A bar would start the performance data.
-  return text("{} - {}\n", labels.at(static_cast<std::size_t>(nagios_exit_code(report.status))),
-              replace_all(line, "|", "/"));
+  // A bar starts the performance data, so no message may have one.
+  return text("{} - {}{}\n", labels.at(static_cast<std::size_t>(nagios_exit_code(report.status))),
+              replace_all(line, "|", "/"), report.has_hardware_failure ? " | hardware_failure=1" : "");
 }
 
 }  // namespace accelvitals

@@ -3,7 +3,8 @@ add_library(kubernetes_rules STATIC node.cpp taint_plan.cpp wanted_condition.cpp
 target_link_libraries(kubernetes_rules PUBLIC base_values nlohmann_json::nlohmann_json)
 
 add_executable(accelvitals-kubernetes
-  api.cpp condition_command.cpp main.cpp node_cache.cpp process.cpp taint_command.cpp taint_monitor.cpp)
+  api.cpp condition_command.cpp daemon_client.cpp main.cpp node_cache.cpp process.cpp taint_command.cpp
+  taint_monitor.cpp)
 target_compile_definitions(accelvitals-kubernetes PRIVATE ACCELVITALS_VERSION="${PROJECT_VERSION}")
 target_include_directories(accelvitals-kubernetes SYSTEM PRIVATE ${CURL_INCLUDE_DIR})
 target_link_libraries(accelvitals-kubernetes PRIVATE kubernetes_rules base exporters fleet http_server CLI11::CLI11)

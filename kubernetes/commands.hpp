@@ -9,7 +9,7 @@ namespace accelvitals::kubernetes {
 
 struct ConditionOptions {
   std::string node;
-  std::string daemon;  ///< http://HOST:PORT
+  std::string daemon;  ///< unix:PATH or http://HOST:PORT
   Duration heartbeat = std::chrono::minutes(5);
   Duration grace = std::chrono::minutes(1);
 };

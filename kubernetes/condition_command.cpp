@@ -1,20 +1,13 @@
 // Keeps one Node's condition in step with the daemon beside it.
 #include "base/format.hpp"
-#include "daemon/fleet/fetch.hpp"
 #include "kubernetes/commands.hpp"
-#include "kubernetes/wanted_condition.hpp"
+#include "kubernetes/daemon_client.hpp"
 
 namespace accelvitals::kubernetes {
 namespace {
 
 constexpr Duration between_questions = std::chrono::seconds(1);
 constexpr Duration between_inspections = std::chrono::minutes(1);
-
-Readiness ask_daemon(const std::string& address) {
-  fleet::Fetched reply = fleet::fetch(address + "/readyz", {.timeout = std::chrono::seconds(2), .megabytes = 1});
-  if (!reply.problem.empty()) return {0, std::move(reply.problem)};
-  return {reply.code, std::move(reply.body)};
-}
 
 class ConditionWriter {
  public:
@@ -71,6 +64,8 @@ void run_condition(const ConditionOptions& options, const Account& account, cons
   ConditionWriter writer(options, account, stop);
   WantedCondition wanted(options.grace);
   log_line(text("copying the verdict of {} to node {}", options.daemon, options.node));
+  if (!options.daemon.starts_with(socket_scheme))
+    log_line("while the daemon is down, any process can take its port and answer for it; use --daemon unix:PATH");
   for (;;) {
     const Readiness answer = ask_daemon(options.daemon);
     wanted.observe(answer, now());

@@ -5,6 +5,7 @@
 
 #include "base/format.hpp"
 #include "kubernetes/commands.hpp"
+#include "kubernetes/daemon_client.hpp"
 
 namespace accelvitals::kubernetes {
 namespace {
@@ -29,6 +30,15 @@ void add_duration(CLI::App& command, const std::string& flag, Duration& target, 
       ->type_name("TIME");
 }
 
+template <class Percent>
+void add_percent(CLI::App& command, const std::string& flag, Percent& target, const std::string& help) {
+  add_checked(command, flag, help, "a whole number from 0 to 100", [&target](const std::string& value) {
+    const auto percent = parse_integer<std::size_t>(value);
+    target = percent.value_or(0);
+    return percent && *percent <= 100;
+  });
+}
+
 bool is_node_name(std::string_view name) {
   return !name.empty() && !name.starts_with('.') &&
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") == std::string_view::npos;
@@ -39,10 +49,12 @@ CLI::App* add_condition(CLI::App& app, ConditionOptions& options) {
   add_checked(command, "--node", "The Node's name", "the name of a Node", [&options](const std::string& value) {
     return is_node_name(options.node = value);
   })->required();
-  add_checked(command, "--daemon", "Where the daemon serves /readyz", "http://HOST:PORT",
+  add_checked(command, "--daemon", "The daemon's report_socket, or its plain port", "unix:/PATH or http://HOST:PORT",
               [&options](const std::string& value) {
                 options.daemon = value.substr(0, value.find_last_not_of('/') + 1);
-                return options.daemon.starts_with("http://");
+                if (!value.starts_with(socket_scheme)) return options.daemon.starts_with("http://");
+                const std::string_view path = after(options.daemon, socket_scheme);
+                return path.starts_with('/') && path.size() <= socket_path_limit;
               })
       ->required();
   add_duration(command, "--heartbeat", options.heartbeat, "How often an unchanged condition is written");
@@ -53,12 +65,10 @@ CLI::App* add_condition(CLI::App& app, ConditionOptions& options) {
 CLI::App* add_taint(CLI::App& app, TaintOptions& options) {
   CLI::App& command = *app.add_subcommand("taint", "Taint the nodes whose condition says that they are unfit");
   command.add_option("--selector", options.selector, "Only the nodes with these labels, as for kubectl");
-  add_checked(command, "--max-percent", "The share of the nodes that may have the taint (default 20)",
-              "a whole number from 0 to 100", [&options](const std::string& value) {
-                const auto percent = parse_integer<std::size_t>(value);
-                options.rules.max_percent = percent.value_or(0);
-                return percent && *percent <= 100;
-              });
+  add_percent(command, "--max-percent", options.rules.max_percent,
+              "The share of the nodes that may have the taint for software (default 20)");
+  add_percent(command, "--max-hardware-percent", options.rules.max_hardware_percent,
+              "The same for hardware and wrong results (default: as --max-percent)");
   add_duration(command, "--stale-after", options.rules.stale_after, "The age at which a heartbeat no longer counts");
   command.add_flag("--dry-run", options.is_dry_run, "Say what would be done, and change no node");
   add_checked(command, "--listen", text("Where /metrics and /livez are served (default {})", options.listen.str()),

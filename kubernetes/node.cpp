@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "base/strings.hpp"
+#include "report/readiness.hpp"
 
 namespace accelvitals::kubernetes {
 namespace {
@@ -27,6 +28,8 @@ NodeCondition parse_condition(const Json& object) {
 
 }  // namespace
 
+Kind Statement::kind() const { return contains(message, hardware_failure_note) ? Kind::hardware : Kind::software; }
+
 std::string string_at(const Json& object, const char* pointer) {
   const Json& value = value_at(object, pointer);
   return value.is_string() ? value.get<std::string>() : "";
@@ -42,7 +45,7 @@ Node parse_node(const Json& object) {
   }
   for (const Json& taint : value_at(object, "/spec/taints")) {
     if (string_at(taint, "/key") == taint_key && string_at(taint, "/effect") == taint_effect) {
-      node.is_tainted = true;
+      node.taint = string_at(taint, "/value") == kind_text(Kind::hardware) ? Kind::hardware : Kind::software;
     } else {
       node.other_taints.push_back(taint);
     }
@@ -60,9 +63,10 @@ Json condition_patch(const Statement& says, WallTime heartbeat, WallTime transit
   return {{"status", {{"conditions", Json::array({condition})}}}};
 }
 
-Json taint_patch(const Node& node, bool tainted) {
+Json taint_patch(const Node& node, std::optional<Kind> taint) {
   Json taints(node.other_taints);
-  if (tainted) taints.push_back({{"key", taint_key}, {"effect", taint_effect}});
+  if (taint) taints.push_back({{"key", taint_key}, {"effect", taint_effect}});
+  if (taint == Kind::hardware) taints.back()["value"] = kind_text(Kind::hardware);
   return {{"metadata", {{"resourceVersion", node.version}}}, {"spec", {{"taints", std::move(taints)}}}};
 }
 
@@ -74,5 +78,7 @@ std::string_view status_text(Fitness fitness) {
   }
   return "Unknown";
 }
+
+const char* kind_text(Kind kind) { return kind == Kind::hardware ? "hardware" : "software"; }
 
 }  // namespace accelvitals::kubernetes

@@ -1,6 +1,7 @@
 // What matters here of a Node object, and the patches that change it.
 #pragma once
 
+#include <array>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -16,11 +17,17 @@ inline constexpr const char* taint_key = "accelvitals/unfit";
 /// The condition's status: False, True and Unknown.
 enum class Fitness : std::uint8_t { fit, unfit, unknown };
 
+/// What a node fails for. Each kind has a cap of its own. A node that fails for both is of the kind `hardware`.
+enum class Kind : std::uint8_t { software, hardware };
+inline constexpr std::array kinds{Kind::hardware, Kind::software};
+
 struct Statement {
   Fitness fitness = Fitness::unknown;
   std::string reason{};
   std::string message{};
 
+  /// Of an unfit node.
+  [[nodiscard]] Kind kind() const;
   bool operator==(const Statement&) const = default;
 };
 
@@ -35,7 +42,8 @@ struct Node {
   std::string uid{};
   std::string version{};
   std::optional<NodeCondition> condition{};
-  bool is_tainted = false;
+  /// The taint's value keeps its kind, for the times when the condition does not tell.
+  std::optional<Kind> taint{};
   std::vector<Json> other_taints{};
 };
 
@@ -49,8 +57,9 @@ Node parse_node(const Json& object);
 /// A strategic merge patch, which leaves the other conditions alone.
 Json condition_patch(const Statement& says, WallTime heartbeat, WallTime transition);
 /// A patch replaces the whole list of taints. So it names the node's version, and is refused for any other.
-Json taint_patch(const Node& node, bool tainted);
+Json taint_patch(const Node& node, std::optional<Kind> taint);
 
 std::string_view status_text(Fitness fitness);
+const char* kind_text(Kind kind);
 
 }  // namespace accelvitals::kubernetes

@@ -26,7 +26,10 @@ struct Notice {
 };
 
 Notice notice_of(Change change, const Node& node, bool is_dry_run) {
-  const std::string what = text("the taint {}: {}", taint_key, node.condition->says.message);
+  const bool is_over_cap = change == Change::lift && node.condition->says.fitness == Fitness::unfit;
+  const std::string what =
+      text("the taint {}{}: {}", taint_key, is_over_cap ? ", since only software fails and its cap is reached" : "",
+           node.condition->says.message);
   if (is_dry_run && change == Change::set) return {"Normal", "WouldTaint", "Would set " + what};
   if (is_dry_run) return {"Normal", "WouldLiftTaint", "Would lift " + what};
   if (change == Change::set) return {"Warning", "Tainted", "Set " + what};
@@ -58,7 +61,7 @@ class TaintController {
       : options_(options), account_(account), stop_(stop) {}
 
   [[noreturn]] void run() {
-    log_line(text("serving http://{}/metrics{}", monitor_.address().str(), options_.is_dry_run ? "; a dry run" : ""));
+    log_line(text("serving http://{}/metrics{}", monitor_.address(), options_.is_dry_run ? "; a dry run" : ""));
     for (;;) {
       monitor_.publish(figures_);
       try {
@@ -120,14 +123,22 @@ class TaintController {
       }
     };
     carry_out(Change::lift, plan.lift, plan.lift.size());
-    // A lift may fail, so its place is given away only in the next pass.
-    carry_out(Change::set, plan.taint, options_.is_dry_run ? plan.taint.size() : plan.room);
-    tell_of_cap(plan);
+    for (const Kind kind : kinds) {
+      const Share& share = plan.share(kind);
+      carry_out(Change::set, share.move, share.move.size());
+      // A lift or a move may fail, so its place is given away only in the next pass.
+      carry_out(Change::set, share.taint, options_.is_dry_run ? share.taint.size() : share.room);
+      tell_of_cap(plan, kind);
+    }
   }
 
   void forget_outside(const TaintPlan& plan) {
-    std::set<std::string_view> due(plan.taint.begin(), plan.taint.end());
-    due.insert(plan.lift.begin(), plan.lift.end());
+    std::set<std::string_view> due(plan.lift.begin(), plan.lift.end());
+    for (const Kind kind : kinds) {
+      const Share& share = plan.share(kind);
+      due.insert(share.move.begin(), share.move.end());
+      due.insert(share.taint.begin(), share.taint.end());
+    }
     std::erase_if(rehearsed_, [&](const auto& name) { return !due.contains(name); });
     std::erase_if(setbacks_, [&](const auto& entry) { return !due.contains(entry.first); });
   }
@@ -145,8 +156,8 @@ class TaintController {
 
   void make(Change change, const Node& node) {
     try {
-      const Json patched =
-          api_.patch("/api/v1/nodes/" + url_encoded(node.name), taint_patch(node, change == Change::set));
+      const auto taint = change == Change::set ? std::optional(node.condition->says.kind()) : std::nullopt;
+      const Json patched = api_.patch("/api/v1/nodes/" + url_encoded(node.name), taint_patch(node, taint));
       ++(change == Change::set ? figures_.taints_set : figures_.taints_lifted);
       announce(node, notice_of(change, node, false));
       cache_.store(patched);
@@ -163,14 +174,15 @@ class TaintController {
   }
 
   /// Once, and not for each node, since that may be most of a fleet.
-  void tell_of_cap(const TaintPlan& plan) {
-    const bool was_capped = std::exchange(is_capped_, !plan.held_back.empty());
-    if (was_capped && !is_capped_) log_line("the cap holds no node back any more");
-    if (was_capped || !is_capped_) return;
-    announce(cache_.nodes().at(plan.held_back.front()),
+  void tell_of_cap(const TaintPlan& plan, Kind kind) {
+    const Share& share = plan.share(kind);
+    const bool is_capped = !share.held_back.empty();
+    if (std::exchange(is_capped_[kind], is_capped) == is_capped) return;
+    if (!is_capped) return log_line(text("the cap for {} holds no node back any more", kind_text(kind)));
+    announce(cache_.nodes().at(share.held_back.front()),
              {"Warning", "TaintCapReached",
-              text("Unfit, but not tainted: at most {} of {} may have the taint", plan.cap,
-                   counted(plan.census.all(), "node"))});
+              text("Unfit, but not tainted: at most {} of {} may have the taint for {}", share.cap,
+                   counted(plan.census.all(), "node"), kind_text(kind))});
   }
 
   /// An Event that is lost stops nothing.
@@ -200,7 +212,7 @@ class TaintController {
   Backoff backoff_;
   std::map<std::string, Setback> setbacks_;
   std::set<std::string> rehearsed_;
-  bool is_capped_ = false;
+  std::map<Kind, bool> is_capped_;
 };
 
 }  // namespace

@@ -19,15 +19,23 @@ Metric counter_of(const std::string& name, const char* help, std::size_t value, 
 std::vector<Metric> metrics_of(const TaintPlan& plan) {
   const char* nodes = "Nodes that have the condition or the taint, by what the condition says.";
   const char* pending = "Changes that are due and not yet made.";
-  return {gauge_of("nodes", nodes, plan.census.fit, {{"state", "fit"}}),
-          gauge_of("nodes", nodes, plan.census.unfit, {{"state", "unfit"}}),
-          gauge_of("nodes", nodes, plan.census.unknown, {{"state", "unknown"}}),
-          gauge_of("nodes", nodes, plan.census.stale, {{"state", "stale"}}),
-          gauge_of("tainted_nodes", "Nodes that have the taint.", plan.tainted),
-          gauge_of("cap_nodes", "How many nodes may have the taint.", plan.cap),
-          gauge_of("held_back_nodes", "Unfit nodes that the cap keeps untainted.", plan.held_back.size()),
-          gauge_of("pending_changes", pending, plan.taint.size(), {{"change", "set"}}),
-          gauge_of("pending_changes", pending, plan.lift.size(), {{"change", "lift"}})};
+  std::vector<Metric> metrics{gauge_of("nodes", nodes, plan.census.fit, {{"state", "fit"}}),
+                              gauge_of("nodes", nodes, plan.census.unfit, {{"state", "unfit"}}),
+                              gauge_of("nodes", nodes, plan.census.unknown, {{"state", "unknown"}}),
+                              gauge_of("nodes", nodes, plan.census.stale, {{"state", "stale"}})};
+  std::size_t to_set = 0;
+  for (const Kind kind : kinds) {
+    const Share& share = plan.share(kind);
+    const Pairs label{{"kind", kind_text(kind)}};
+    append(metrics,
+           {gauge_of("tainted_nodes", "Nodes that have the taint.", share.tainted, label),
+            gauge_of("cap_nodes", "How many nodes may have the taint.", share.cap, label),
+            gauge_of("held_back_nodes", "Unfit nodes that the cap keeps untainted.", share.held_back.size(), label)});
+    to_set += share.move.size() + share.taint.size();
+  }
+  metrics.push_back(gauge_of("pending_changes", pending, to_set, {{"change", "set"}}));
+  metrics.push_back(gauge_of("pending_changes", pending, plan.lift.size(), {{"change", "lift"}}));
+  return metrics;
 }
 
 std::vector<Metric> metrics_of(const TaintFigures& figures) {

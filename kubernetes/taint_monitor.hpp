@@ -23,7 +23,7 @@ class TaintMonitor {
   /// Throws if it cannot listen.
   explicit TaintMonitor(const Address& address);
 
-  [[nodiscard]] const Address& address() const { return server_->address(); }
+  [[nodiscard]] const std::string& address() const { return server_->address(); }
   /// Also shows that the controller is alive.
   void publish(const TaintFigures& figures);
 

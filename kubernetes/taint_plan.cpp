@@ -10,32 +10,56 @@ bool is_fresh(const NodeCondition& condition, Duration limit, WallTime at) {
 
 std::size_t room_under(std::size_t cap, std::size_t taken) { return cap - std::min(cap, taken); }
 
+/// Gives the free places to `due`, once `leaving` nodes have gone. Returns the tainted nodes that found none.
+Strings give_places(Share& share, std::vector<const Node*> due, std::size_t leaving, WallTime at) {
+  std::ranges::stable_sort(
+      due, {}, [at](const Node* node) { return std::pair(!node->taint, node->condition->transition.value_or(at)); });
+  const std::size_t places = room_under(share.cap, share.tainted - leaving);
+  Strings unplaced;
+  for (const Node* node : due) {
+    if (share.move.size() + share.taint.size() < places) {
+      (node->taint ? share.move : share.taint).push_back(node->name);
+    } else {
+      (node->taint ? unplaced : share.held_back).push_back(node->name);
+    }
+  }
+  share.room = room_under(share.cap, share.tainted + share.move.size());
+  return unplaced;
+}
+
 }  // namespace
 
 TaintPlan plan_taints(const Nodes& nodes, const TaintRules& rules, WallTime at) {
   TaintPlan plan;
-  std::vector<const Node*> due;
+  std::map<Kind, std::vector<const Node*>> due;
+  std::map<Kind, std::size_t> leaving;
   for (const auto& [name, node] : nodes) {
-    if (node.is_tainted) ++plan.tainted;
+    if (node.taint) ++plan.share(*node.taint).tainted;
     if (!node.condition) {
-      if (node.is_tainted) ++plan.census.unknown;
+      if (node.taint) ++plan.census.unknown;
     } else if (!is_fresh(*node.condition, rules.stale_after, at)) {
       ++plan.census.stale;
     } else if (node.condition->says.fitness == Fitness::fit) {
       ++plan.census.fit;
-      if (node.is_tainted) plan.lift.push_back(name);
+      if (!node.taint) continue;
+      plan.lift.push_back(name);
+      ++leaving[*node.taint];
     } else if (node.condition->says.fitness == Fitness::unfit) {
       ++plan.census.unfit;
-      if (!node.is_tainted) due.push_back(&node);
+      const Kind kind = node.condition->says.kind();
+      if (node.taint != kind) due[kind].push_back(&node);
+      if (node.taint == Kind::hardware && kind == Kind::software) ++leaving[Kind::hardware];
     } else {
       ++plan.census.unknown;
     }
   }
-  plan.cap = std::max<std::size_t>(1, plan.census.all() * rules.max_percent / 100);
-  plan.room = room_under(plan.cap, plan.tainted);
-  const std::size_t later_room = room_under(plan.cap, plan.tainted - plan.lift.size());
-  std::ranges::stable_sort(due, {}, [at](const Node* node) { return node->condition->transition.value_or(at); });
-  for (const Node* node : due) (plan.taint.size() < later_room ? plan.taint : plan.held_back).push_back(node->name);
+  const auto cap_at = [&](std::size_t percent) { return std::max<std::size_t>(1, plan.census.all() * percent / 100); };
+  plan.software.cap = cap_at(rules.max_percent);
+  plan.hardware.cap = cap_at(rules.max_hardware_percent.value_or(rules.max_percent));
+  // Broken hardware that finds no place keeps the taint that it has. Software never keeps a place of hardware.
+  give_places(plan.hardware, due[Kind::hardware], leaving[Kind::hardware], at);
+  append(plan.lift,
+         give_places(plan.software, due[Kind::software], leaving[Kind::software] + plan.hardware.move.size(), at));
   return plan;
 }
 

@@ -7,6 +7,7 @@ namespace accelvitals::kubernetes {
 
 struct TaintRules {
   std::size_t max_percent = 20;
+  std::optional<std::size_t> max_hardware_percent{};  ///< Else `max_percent`.
   Duration stale_after = std::chrono::minutes(15);
 };
 
@@ -20,14 +21,25 @@ struct Census {
   [[nodiscard]] std::size_t all() const { return fit + unfit + unknown + stale; }
 };
 
-struct TaintPlan {
-  Strings lift;
-  Strings taint;         ///< What fits under the cap once `lift` is done. The oldest failure is first.
-  std::size_t room = 0;  ///< How many taints fit before that.
+/// One kind's cap, and who gets its places.
+struct Share {
+  Strings move;          ///< They have the other kind's taint, and get a place here first.
+  Strings taint;         ///< What fits once the lifts and moves are done. The oldest failure is first.
+  std::size_t room = 0;  ///< How many of those fit before any node has left.
   Strings held_back;     ///< Unfit, but over the cap.
   std::size_t cap = 0;
   std::size_t tainted = 0;
+};
+
+struct TaintPlan {
+  /// Fit nodes, and those whose hardware is mended but that find no place under the cap for software.
+  Strings lift;
+  Share software;
+  Share hardware;
   Census census;
+
+  [[nodiscard]] Share& share(Kind kind) { return kind == Kind::hardware ? hardware : software; }
+  [[nodiscard]] const Share& share(Kind kind) const { return kind == Kind::hardware ? hardware : software; }
 };
 
 TaintPlan plan_taints(const Nodes& nodes, const TaintRules& rules, WallTime at);

@@ -9,6 +9,8 @@ namespace {
 
 /// The probes that failed for want of a driver do not all run again in the moment that it comes.
 constexpr Duration after_driver_came = std::chrono::minutes(2);
+/// Room for the longest names, and for the notes after them.
+constexpr std::size_t line_limit = 300;
 
 /// Empty unless the code and the line agree, so that another server on that port is not believed.
 std::optional<Statement> verdict_in(long code, const std::string& line) {
@@ -28,7 +30,7 @@ Statement without_answer(long code, const std::string& line) {
 }  // namespace
 
 void WantedCondition::observe(const Readiness& answer, Instant at) {
-  const std::string line = printable(trim(answer.text), 200);
+  const std::string line = printable(trim(answer.text), line_limit);
   const auto verdict = verdict_in(answer.code, line);
   if (verdict && !line.starts_with("unknown: pending ")) {
     silent_since_.reset();

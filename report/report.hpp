@@ -59,6 +59,7 @@ struct Report {
   std::vector<ProbeReport> probes;
   std::vector<Acceptance> acceptances;
   bool is_paused = false;
+  bool has_hardware_failure = false;  ///< Whichever finding is the cause.
   std::vector<Device> devices;
 
   [[nodiscard]] bool is_fit() const { return status <= Status::warn; }

@@ -12,7 +12,8 @@ Json json_of(const Yaml& value) {  // NOLINT(misc-no-recursion): parse_yaml limi
 
 Json for_judging(Json config) {
   if (!config.is_object()) return config;
-  for (const char* key : {"listen", "local_listen", "web_config", "state_dir", "plugin_dir", "log_format"})
+  for (const char* key :
+       {"listen", "local_listen", "report_socket", "web_config", "state_dir", "plugin_dir", "log_format"})
     config.erase(key);
   if (!config.contains("probes")) return config;
   for (Json& probe : config["probes"]) {

@@ -52,7 +52,7 @@ void serve_scene(Snapshot snapshot, Instant at, const Address& address) {
   } catch (const std::exception& error) {
     throw UsageError(error.what());
   }
-  complain(text("serving http://{0}/health and http://{0}/ until Ctrl-C", server->address().str()));
+  complain(text("serving http://{0}/health and http://{0}/ until Ctrl-C", server->address()));
   loop.run_until([&] { return is_interrupted; });
 }
 

@@ -6,6 +6,9 @@
 
 namespace accelvitals {
 
+/// The most bytes that the path of a Unix socket can have.
+inline constexpr std::size_t socket_path_limit = 107;
+
 /// An IP address and a port. Names other than localhost are refused, so that starting never waits for DNS.
 struct Address {
   std::string host = "127.0.0.1";

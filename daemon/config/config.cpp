@@ -95,6 +95,10 @@ void read_section(Config& config, const Yaml& value) {
     config.listen = listen_address_of(value);
   } else if (value.key == "local_listen") {
     config.local_listen = listen_address_of(value);
+  } else if (value.key == "report_socket") {
+    config.report_socket = values::absolute_path(value);
+    if (config.report_socket.size() > socket_path_limit)
+      values::reject(value, text("a path of at most {} bytes", socket_path_limit));
   } else if (value.key == "web_config") {
     config.web_config = values::absolute_path(value);
   } else if (value.key == "state_dir") {
@@ -120,8 +124,9 @@ void read_section(Config& config, const Yaml& value) {
   } else if (value.key == "verdict") {
     for (const Yaml& entry : values::entries(value)) read_period(config.periods, entry);
   } else {
-    values::reject_key(value, {"listen", "local_listen", "web_config", "state_dir", "plugin_dir", "log_format",
-                               "driver_root", "driver_library_dirs", "expect", "probes", "overrides", "verdict"});
+    values::reject_key(
+        value, {"listen", "local_listen", "report_socket", "web_config", "state_dir", "plugin_dir", "log_format",
+                "driver_root", "driver_library_dirs", "expect", "probes", "overrides", "verdict"});
   }
 }
 

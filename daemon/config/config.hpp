@@ -51,6 +51,7 @@ struct Config {
   Yaml document;
   Address listen;
   std::optional<Address> local_listen;
+  std::string report_socket;
   std::string web_config;
   std::string state_dir;
   std::string plugin_dir;

@@ -13,9 +13,9 @@
 namespace accelvitals::http {
 
 /// Closes its socket when a deadline passes.
-using TcpStream = beast::basic_stream<asio::ip::tcp, Executor>;
+using TimedStream = beast::basic_stream<Protocol, Executor>;
 
-/// One client's requests. A Transport has a `stream` that lies on a TcpStream, `open` and `finish` for what comes
+/// One client's requests. A Transport has a `stream` that lies on a TimedStream, `open` and `finish` for what comes
 /// before and after the requests, and `is_current`, which is false once the client should connect anew.
 template <class Transport>
 class Connection final : public Client, public std::enable_shared_from_this<Connection<Transport>> {
@@ -31,11 +31,11 @@ class Connection final : public Client, public std::enable_shared_from_this<Conn
   static constexpr Duration idle_time = std::chrono::seconds(90);  // longer than a usual scrape interval
   static constexpr Duration closing_time = std::chrono::seconds(1);
 
-  TcpStream& tcp() { return beast::get_lowest_layer(transport_.stream); }
-  void close_socket() override { tcp().close(); }
+  TimedStream& wire() { return beast::get_lowest_layer(transport_.stream); }
+  void close_socket() override { wire().close(); }
 
   void open() override {
-    tcp().expires_after(request_time);  // for a handshake and the first byte together
+    wire().expires_after(request_time);  // for a handshake and the first byte together
     transport_.open([self = this->shared_from_this()](Error error) { error ? self->drain() : self->await_request(); });
   }
 
@@ -50,7 +50,7 @@ class Connection final : public Client, public std::enable_shared_from_this<Conn
   }
 
   void read_request() {
-    tcp().expires_after(request_time);  // for the whole request: trickling does not extend it
+    wire().expires_after(request_time);  // for the whole request: trickling does not extend it
     parser_.emplace().header_limit(header_limit);
     beast::http::async_read_header(
         transport_.stream, input_, *parser_,
@@ -64,7 +64,7 @@ class Connection final : public Client, public std::enable_shared_from_this<Conn
     if (site_->gate == nullptr) return answer(nullptr);
     // Held weakly, so that the gate's thread never destroys a connection.
     site_->gate->admit(authorization_in(*parser_),
-                       [weak = this->weak_from_this(), executor = tcp().get_executor()](const SharedReply& refused) {
+                       [weak = this->weak_from_this(), executor = wire().get_executor()](const SharedReply& refused) {
                          asio::dispatch(executor, [weak, refused] {
                            if (const auto self = weak.lock(); self && self->is_open()) self->answer(refused);
                          });
@@ -81,7 +81,7 @@ class Connection final : public Client, public std::enable_shared_from_this<Conn
     response_.set(beast::http::field::connection, keep_alive ? "keep-alive" : "close");
     if (parser_->get().method() == beast::http::verb::head) response_.body() = {};
     parser_.reset();
-    tcp().expires_after(reply_time);
+    wire().expires_after(reply_time);
     beast::http::async_write(transport_.stream, response_,
                              [self = this->shared_from_this(), keep_alive](Error error, std::size_t /*size*/) {
                                error ? self->close() : self->on_sent(keep_alive);
@@ -90,7 +90,7 @@ class Connection final : public Client, public std::enable_shared_from_this<Conn
 
   void on_sent(bool keep_alive) {
     reply_.reset();
-    tcp().expires_after(keep_alive ? idle_time : closing_time);
+    wire().expires_after(keep_alive ? idle_time : closing_time);
     if (keep_alive) return await_request();
     transport_.finish([self = this->shared_from_this()] { self->drain(); });
   }
@@ -98,18 +98,18 @@ class Connection final : public Client, public std::enable_shared_from_this<Conn
   /// Closing with input unread would reset the connection, and the client might lose the reply.
   void drain() {
     Error ignored;
-    tcp().socket().shutdown(Socket::shutdown_send, ignored);  // NOLINT(bugprone-unused-return-value)
-    tcp().expires_after(closing_time);
+    wire().socket().shutdown(Socket::shutdown_send, ignored);  // NOLINT(bugprone-unused-return-value)
+    wire().expires_after(closing_time);
     input_.clear();
     discard_until(now() + closing_time);
   }
 
   /// The stream's own deadline ends only a read that has to wait.
   void discard_until(Instant end) {
-    tcp().async_read_some(input_.prepare(chunk_size),
-                          [self = this->shared_from_this(), end](Error error, std::size_t /*size*/) {
-                            error || now() >= end ? self->close() : self->discard_until(end);
-                          });
+    wire().async_read_some(input_.prepare(chunk_size),
+                           [self = this->shared_from_this(), end](Error error, std::size_t /*size*/) {
+                             error || now() >= end ? self->close() : self->discard_until(end);
+                           });
   }
 
   const Site* site_;

@@ -1,8 +1,12 @@
 #include "daemon/http/listener.hpp"
 
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <atomic>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <thread>
@@ -25,17 +29,48 @@ std::size_t connections_allowed(std::size_t share) {
   return std::max(std::min<std::size_t>({spare, files.rlim_cur / 2, connection_limit}) / share, fewest_connections);
 }
 
+using Acceptor = asio::basic_socket_acceptor<Protocol>;
+
+/// Returns the address, with the port that was chosen.
+std::string bind_port(Acceptor& acceptor, Address address) {
+  const asio::ip::tcp::endpoint endpoint(asio::ip::make_address(address.host), address.port);
+  asio::ip::tcp::acceptor bound(acceptor.get_executor(), endpoint.protocol());
+  bound.set_option(asio::socket_base::reuse_address(true));
+  bound.bind(endpoint);
+  address.port = bound.local_endpoint().port();
+  acceptor.assign(endpoint.protocol(), bound.release());
+  return address.str();
+}
+
+/// What a killed daemon leaves behind.
+bool is_dead_socket(Acceptor& acceptor, const asio::local::stream_protocol::endpoint& endpoint) {
+  struct stat status{};
+  if (::lstat(endpoint.path().c_str(), &status) != 0 || !S_ISSOCK(status.st_mode)) return false;
+  asio::local::stream_protocol::socket trial(acceptor.get_executor(), endpoint.protocol());
+  trial.native_non_blocking(true);
+  // Asio's own connect would wait for a listener that does not accept.
+  return ::connect(trial.native_handle(), endpoint.data(), static_cast<socklen_t>(endpoint.size())) != 0 &&
+         errno == ECONNREFUSED;
+}
+
+std::string bind_socket(Acceptor& acceptor, const std::string& path) {
+  const asio::local::stream_protocol::endpoint endpoint(path);
+  if (is_dead_socket(acceptor, endpoint)) ::unlink(path.c_str());
+  acceptor.open(endpoint.protocol());
+  acceptor.bind(endpoint);
+  if (::fchmodat(AT_FDCWD, path.c_str(), 0666, AT_SYMLINK_NOFOLLOW) != 0)
+    throw boost::system::system_error(errno, boost::system::system_category());
+  return path;
+}
+
 class Listener final : public Server {
  public:
-  Listener(Address address, Site site, MakeClient make_client)
-      : address_(std::move(address)), site_(std::move(site)), make_client_(std::move(make_client)) {
-    const asio::ip::tcp::endpoint endpoint(asio::ip::make_address(address_.host), address_.port);
-    acceptor_.open(endpoint.protocol());
-    acceptor_.set_option(asio::socket_base::reuse_address(true));
+  using Bind = std::function<std::string(Acceptor&)>;
+
+  Listener(const Bind& bind, Site site, MakeClient make_client)
+      : site_(std::move(site)), make_client_(std::move(make_client)), address_(bind(acceptor_)) {
     acceptor_.set_option(asio::socket_base::send_buffer_size(send_buffer_size));
-    acceptor_.bind(endpoint);
     acceptor_.listen();
-    address_.port = acceptor_.local_endpoint().port();
     accept();
     thread_ = std::thread([this] { io_.run(); });
   }
@@ -46,7 +81,7 @@ class Listener final : public Server {
     thread_.join();
   }
 
-  [[nodiscard]] const Address& address() const override { return address_; }
+  [[nodiscard]] const std::string& address() const override { return address_; }
 
   bool made_progress() override {
     const bool progressed = progress_.exchange(false);
@@ -74,16 +109,25 @@ class Listener final : public Server {
     });
   }
 
-  Address address_;
   Site site_;
   MakeClient make_client_;
   asio::io_context io_{1};
-  asio::ip::tcp::acceptor acceptor_{io_};
+  Acceptor acceptor_{io_};
+  std::string address_;
   asio::steady_timer pause_{io_};
   Client::Queue clients_;
   std::atomic<bool> progress_ = true;
   std::thread thread_;
 };
+
+std::unique_ptr<Server> start_listener(const std::string& place, const Listener::Bind& bind, Site site,
+                                       MakeClient make_client) {
+  try {
+    return std::make_unique<Listener>(bind, std::move(site), std::move(make_client));
+  } catch (const boost::system::system_error& error) {
+    throw std::runtime_error(text("cannot listen on {}: {}", place, error.code().message()));
+  }
+}
 
 }  // namespace
 
@@ -100,11 +144,13 @@ void Client::close() {
 }
 
 std::unique_ptr<Server> listen_on(const Address& address, Site site, MakeClient make_client) {
-  try {
-    return std::make_unique<Listener>(address, std::move(site), std::move(make_client));
-  } catch (const boost::system::system_error& error) {
-    throw std::runtime_error(text("cannot listen on {}: {}", address.str(), error.code().message()));
-  }
+  const auto bind = [&](Acceptor& acceptor) { return bind_port(acceptor, address); };
+  return start_listener(address.str(), bind, std::move(site), std::move(make_client));
+}
+
+std::unique_ptr<Server> listen_on_socket(const std::string& path, Site site, MakeClient make_client) {
+  const auto bind = [&](Acceptor& acceptor) { return bind_socket(acceptor, path); };
+  return start_listener(path, bind, std::move(site), std::move(make_client));
 }
 
 }  // namespace accelvitals::http

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
 #include <list>
 
 #include "daemon/http/server.hpp"
@@ -11,7 +11,8 @@ namespace accelvitals::http {
 namespace asio = boost::asio;
 using Error = boost::system::error_code;
 using Executor = asio::io_context::executor_type;
-using Socket = asio::basic_stream_socket<asio::ip::tcp, Executor>;
+using Protocol = asio::generic::stream_protocol;  ///< TCP, or a Unix socket.
+using Socket = asio::basic_stream_socket<Protocol, Executor>;
 
 /// A connection, as its listener sees it.
 class Client {
@@ -39,5 +40,6 @@ using MakeClient = std::function<std::shared_ptr<Client>(Socket, const Site&)>;
 
 /// Accepts connections, and pushes out the oldest when there are too many. Throws if it cannot bind.
 std::unique_ptr<Server> listen_on(const Address& address, Site site, MakeClient make_client);
+std::unique_ptr<Server> listen_on_socket(const std::string& path, Site site, MakeClient make_client);
 
 }  // namespace accelvitals::http

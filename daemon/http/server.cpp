@@ -12,15 +12,21 @@ struct PlainTransport {
   static void finish(const std::function<void()>& done) { done(); }
   static bool is_current() { return true; }
 
-  TcpStream stream;
+  TimedStream stream;
 };
+
+std::shared_ptr<Client> make_plain_client(Socket socket, const Site& site) {
+  return std::make_shared<Connection<PlainTransport>>(site, std::move(socket));
+}
 
 }  // namespace
 
 std::unique_ptr<Server> serve_plain(const Address& address, Site site) {
-  return listen_on(address, std::move(site), [](Socket socket, const Site& served) {
-    return std::make_shared<Connection<PlainTransport>>(served, std::move(socket));
-  });
+  return listen_on(address, std::move(site), make_plain_client);
+}
+
+std::unique_ptr<Server> serve_on_socket(const std::string& path, Site site) {
+  return listen_on_socket(path, std::move(site), make_plain_client);
 }
 
 }  // namespace accelvitals::http

@@ -35,13 +35,15 @@ class Server {
  public:
   virtual ~Server() = default;
 
-  /// With the port that was chosen, if 0 was asked for.
-  [[nodiscard]] virtual const Address& address() const = 0;
+  /// HOST:PORT, with the port that was chosen if 0 was asked for; or a socket's path.
+  [[nodiscard]] virtual const std::string& address() const = 0;
   /// Whether the server's thread has done any work since the last call. Gives it some to do.
   virtual bool made_progress() = 0;
 };
 
 /// Binds at once, and throws if it cannot.
 std::unique_ptr<Server> serve_plain(const Address& address, Site site);
+/// The same on a Unix socket, which anyone who can reach its folder may open. It replaces a dead socket at `path`.
+std::unique_ptr<Server> serve_on_socket(const std::string& path, Site site);
 
 }  // namespace accelvitals::http

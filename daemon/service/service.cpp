@@ -53,7 +53,8 @@ void Service::run() {
   record_from(saved_);
   follow_plans();
   board_.post(snapshot());
-  server_.emplace(board_, session_->listen_address(), session_->config().local_listen, session_->web_config(), log_);
+  server_.emplace(board_, session_->listen_address(), session_->config().local_listen, session_->config().report_socket,
+                  session_->web_config(), log_);
   const auto hangup = loop.on_signal(SIGHUP, [this] { reload(); });
   open_control_socket();
   log_.write(Log::Level::info, text("accelvitals {} is serving {}", ACCELVITALS_VERSION, server_->urls()));

@@ -6,6 +6,7 @@
 #include "daemon/verdict/acceptances.hpp"
 #include "daemon/verdict/consequences.hpp"
 #include "daemon/verdict/verdict.hpp"
+#include "report/hardware_failure.hpp"
 
 namespace accelvitals {
 namespace {
@@ -103,6 +104,7 @@ std::pair<const ReportedFinding*, Status> cause_in(const Report& report) {
 void conclude(Report& report) {
   const auto [cause, status] = cause_in(report);
   report.status = status;
+  report.has_hardware_failure = fails_for_hardware(report);
   if (cause != nullptr) {
     report.cause = *cause;
     report.summary = cause->message;

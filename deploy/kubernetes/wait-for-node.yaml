@@ -1,4 +1,5 @@
 # A job that starts only once its node is fit. If ten minutes pass first, the pod fails with the report in its log.
+# It believes whoever holds the node's port 19405, which any process on the node can take while the daemon is down.
 apiVersion: batch/v1
 kind: Job
 metadata:

@@ -161,20 +161,21 @@ tests:
   - name: the cap on taints alerts while it holds nodes back, but not in a dry run
     interval: 1m
     input_series:
-      - {series: 'accelvitals_taint_held_back_nodes{instance="real"}', values: 0 0 7 7 7 0 0}
+      - {series: 'accelvitals_taint_held_back_nodes{instance="real", kind="software"}', values: 0 0 7 7 7 0 0}
+      - {series: 'accelvitals_taint_held_back_nodes{instance="real", kind="hardware"}', values: 0x6}
       - {series: 'accelvitals_taint_dry_run{instance="real"}', values: 0x6}
-      - {series: 'accelvitals_taint_held_back_nodes{instance="dry"}', values: 7x6}
+      - {series: 'accelvitals_taint_held_back_nodes{instance="dry", kind="software"}', values: 7x6}
       - {series: 'accelvitals_taint_dry_run{instance="dry"}', values: 1x6}
     alert_rule_test:
       - {eval_time: 1m, alertname: AccelvitalsTaintCapReached, exp_alerts: []}
       - eval_time: 4m
         alertname: AccelvitalsTaintCapReached
         exp_alerts:
-          - exp_labels: {instance: real, severity: critical}
+          - exp_labels: {instance: real, kind: software, severity: critical}
             exp_annotations:
-              summary: "The cap on taints is reached, and new pods still go to unfit nodes: 7"
+              summary: "The cap on taints for software is reached, and new pods still go to unfit nodes: 7"
               description: Look for a shared cause, such as a rollout or a switch, before you raise the cap.
-              runbook_url: file:///usr/share/doc/accelvitals/docs/kubernetes-taint.md#the-cap
+              runbook_url: file:///usr/share/doc/accelvitals/docs/kubernetes-taint.md#the-caps
       - {eval_time: 6m, alertname: AccelvitalsTaintCapReached, exp_alerts: []}
 
   - name: a taint controller that is cut off or refused alerts

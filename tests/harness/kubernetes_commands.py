@@ -21,9 +21,9 @@ RIGHTS = {"condition": {"nodes": ["get"], "nodes/status": ["patch"]},
 RBAC = "rbac.authorization.k8s.io"
 
 
-def condition_of(status, age=0):
+def condition_of(status, age=0, note=""):
     at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - age))
-    return {"type": CONDITION, "status": status, "message": f"it is {status}", "lastHeartbeatTime": at,
+    return {"type": CONDITION, "status": status, "message": f"it is {status}{note}", "lastHeartbeatTime": at,
             "lastTransitionTime": at}
 
 
@@ -58,6 +58,8 @@ class Pool:
     def __init__(self, cluster, folder):
         self.cluster = cluster
         self.folder = folder
+        self.socket = folder / "report.sock"
+        self.daemon_config = f"report_socket: {self.socket}"
         self.label = "p" + secrets.token_hex(4)
         self.tls = ssl.create_default_context(cafile=cluster.folder / "apiserver.crt")
 
@@ -99,9 +101,14 @@ class Pool:
     def awaits(self, name, **fields):
         return eventually(lambda: fields.items() <= (found := self.condition(name)).items() and found, rest=0.1)
 
-    def tainted(self):
+    def taints(self):
+        """{node: the value of our taint}"""
         nodes = self.ask(("GET", f"/api/v1/nodes?labelSelector=pool={self.label}", None))["items"]
-        return {node["metadata"]["name"].split("-", 1)[1] for node in nodes if TAINT in node["spec"].get("taints", [])}
+        return {node["metadata"]["name"].split("-", 1)[1]: taint.get("value", "") for node in nodes
+                for taint in node["spec"].get("taints", []) if TAINT.items() <= taint.items()}
+
+    def tainted(self):
+        return set(self.taints())
 
     def events(self):
         """(node, reason) of each Event, sorted."""
@@ -146,8 +153,9 @@ class Pool:
             print(log.read_text()[-3000:])
         assert process.returncode == 0
 
-    def agent(self, name, port, *flags):
-        return self.run("condition", f"--node={self.label}-{name}", f"--daemon=http://127.0.0.1:{port}", *flags)
+    def agent(self, name, *flags, daemon=None):
+        address = daemon or f"unix:{self.socket}"
+        return self.run("condition", f"--node={self.label}-{name}", f"--daemon={address}", *flags)
 
     def controller(self, *flags):
         return self.run("taint", f"--selector=pool in ({self.label})", "--listen=127.0.0.1:0", *flags)

@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 from harness.kubernetes import control_plane
+from harness.kubernetes_commands import CONDITION, Pool
 from harness.nvidia import add_gpus, gpu_address
 from harness.packages import inside, unpack_tarball
 from harness.parts import REPOSITORY, part
@@ -112,6 +113,7 @@ def test_the_monitors_follow_tls_and_the_controller(cluster):
 @pytest.mark.parametrize("values, word", [
     ("prot: 1", "schema"), ("port: http", "schema"), ("config: {expect: {cuda: 12.10}}", "schema"),
     ("taint: {enable: true}", "schema"), ("taint: {maxPercent: 0}", "schema"),
+    ("taint: {maxHardwarePercent: 101}", "schema"),
     ("tls: {webConfig: {basic_auth_users: {a: b}}}", "tls.secretName")])
 def test_mistakes_in_the_values_are_refused(values, word):
     done = template(values)
@@ -126,14 +128,12 @@ def test_an_upgrade_that_reuses_older_values_lacks_the_newer_ones():
     assert switched_on.keys() == rendered("taint: {enabled: true}").keys()
 
 
-@pytest.mark.parametrize("address, host, url", [
-    ("0.0.0.0", "127.0.0.1", "127.0.0.1"), ("127.0.0.1", "127.0.0.1", "127.0.0.1"), ("[::]", "::1", "[::1]"),
-    ("localhost", "127.0.0.1", "127.0.0.1"), ("127.0.0.2", "127.0.0.2", "127.0.0.2")])
-def test_the_daemon_is_asked_where_it_listens(address, host, url):
-    objects = rendered(json.dumps({"address": address, "condition": {"enabled": True}}))
-    daemon, condition = pod_of(objects["DaemonSet/accelvitals"])["containers"]
+@pytest.mark.parametrize("address, host", [
+    ("0.0.0.0", "127.0.0.1"), ("127.0.0.1", "127.0.0.1"), ("[::]", "::1"), ("localhost", "127.0.0.1"),
+    ("127.0.0.2", "127.0.0.2")])
+def test_the_daemon_is_asked_where_it_listens(address, host):
+    [daemon] = pod_of(rendered(json.dumps({"address": address}))["DaemonSet/accelvitals"])["containers"]
     assert [daemon[probe]["httpGet"]["host"] for probe in ("livenessProbe", "readinessProbe")] == [host, host]
-    assert f"--daemon=http://{url}:19405" in condition["args"]
 
 
 def test_only_the_unprivileged_container_has_a_token(cluster):
@@ -145,8 +145,9 @@ def test_only_the_unprivileged_container_has_a_token(cluster):
     daemon, condition, more = pod["containers"]
     [token] = [volume["name"] for volume in pod["volumes"] if "serviceAccountToken" in json.dumps(volume)]
     assert pod["automountServiceAccountToken"] is False
-    assert [mount["name"] for mount in condition["volumeMounts"]] == [token]
-    assert [mount["name"] for mount in daemon["volumeMounts"]] == ["host", "state", "config", "site"]
+    assert [mount["name"] for mount in condition["volumeMounts"]] == [token, "report-socket"]
+    assert all(mount["readOnly"] for mount in condition["volumeMounts"])
+    assert [mount["name"] for mount in daemon["volumeMounts"]] == ["host", "state", "report-socket", "config", "site"]
     assert condition["securityContext"]["runAsNonRoot"] and "privileged" not in condition["securityContext"]
     assert daemon["securityContext"] == {"privileged": True, "runAsUser": 0, "readOnlyRootFilesystem": False}
     assert {"name": "SITE", "value": "one"} in daemon["env"] and more["name"] == "more"
@@ -161,6 +162,15 @@ def test_the_cap_counts_the_nodes_of_the_daemonset(cluster):
     [selector] = [word for word in controller["containers"][0]["args"] if word.startswith("--selector")]
     assert cluster.kubectl("get", "nodes", "--output=name", selector).split() == ["node/gpu-1"]
     assert {"key": TAINT, "operator": "Exists"} in controller["tolerations"]
+
+
+def test_the_controller_gets_both_caps():
+    def caps(values):
+        words = pod_of(rendered(values)["Deployment/accelvitals-taint"])["containers"][0]["args"]
+        return [word for word in words if word.startswith("--max")]
+
+    assert caps("taint: {enabled: true, maxPercent: 50}") == ["--max-percent=50"]
+    assert caps("taint: {enabled: true, maxHardwarePercent: 5}") == ["--max-percent=20", "--max-hardware-percent=5"]
 
 
 @pytest.fixture(scope="module")
@@ -220,6 +230,29 @@ def test_the_container_and_the_commands_in_it_judge_a_read_only_host(cluster, im
         eventually(lambda: "gpu_off_bus" in execute("history").stdout)
         assert execute("clear").returncode == 0
     assert list(node.state.iterdir())
+
+
+def test_the_condition_container_asks_the_daemon_through_their_shared_folder(cluster, image, node, scratch):
+    objects = rendered(f"{{address: 127.0.0.1, port: {free_port()}, condition: {{enabled: true}}}}")
+    daemon, condition = pod_of(objects["DaemonSet/accelvitals"])["containers"]
+    files = objects["ConfigMap/accelvitals"]["data"]
+    pool = Pool(cluster, scratch)
+    pool.add(["a"])
+    pool.new_account("condition")
+    shared = scratch / "shared"
+    for folder in (node.state, shared):
+        folder.mkdir()
+    shared.chmod(0o777)  # as the kubelet makes it
+    folders = {"host": node.root, "state": node.state, "token": scratch / "condition", "report-socket": shared}
+    condition["env"] = [{"name": "KUBERNETES_SERVICE_HOST", "value": "127.0.0.1"},
+                        {"name": "KUBERNETES_SERVICE_PORT", "value": cluster.port}]
+    user = condition["securityContext"]["runAsUser"]
+    words = ["setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups", *condition["command"],
+             *(word.replace("$(NODE)", f"{pool.label}-a") for word in condition["args"])]
+    with running(*entering(image, daemon, files, **folders), *daemon["command"], *daemon["args"]), \
+            running(*entering(image, condition, files, **folders), *words):
+        pool.awaits("a", status="False", reason="NodeIsFit")
+    pool.ask(("DELETE", pool.path("a"), None))
 
 
 def test_a_flag_wins_over_its_variable(node):
@@ -315,35 +348,11 @@ def test_the_controllers_token_can_change_only_its_own_taint(cluster):
     patch = patcher(cluster, "accelvitals-taint")
 
     eventually(lambda: "only the taint" in patch(f"{node}?dryRun=All", {"spec": {"unschedulable": True}}))
-    for taints in ([theirs, ours], [theirs]):
+    for taints in ([theirs, ours], [theirs, ours | {"value": "hardware"}], [theirs]):
         assert patch(node, {"spec": {"taints": taints}}) == ""
     for change in [{"spec": {"taints": [ours]}}, {"spec": {"taints": [theirs, ours | {"effect": "NoExecute"}]}},
                    {"spec": {"taints": None}}, {"metadata": {"labels": {"new": "label"}}}]:
         assert "only the taint" in patch(node, change), change
-
-
-def test_the_taint_job_stops_at_its_cap_and_still_lifts(cluster):
-    cluster.kubectl("apply", "--filename", EXAMPLES / "namespace.yaml")
-    cluster.kubectl("apply", "--kustomize", EXAMPLES / "taint")
-    token = cluster.kubectl("create", "token", "accelvitals-taint", "--namespace=accelvitals").strip()
-
-    def tainted_after(*statuses, **variables):
-        for name, status in zip(NODES, statuses):
-            cluster.set_condition("node", name, "AcceleratorProblem", status)
-        output_of(EXAMPLES / "taint/taint-nodes", env=cluster.environment_of("tainter", token) | variables)
-        return [each["metadata"]["name"] for each in cluster.get("nodes")["items"] if TAINT in json.dumps(each["spec"])]
-
-    assert tainted_after("True", "Unknown") == ["gpu-1"]
-    assert tainted_after("Unknown", "True", "True") == ["gpu-1"]
-    assert tainted_after("False") == ["gpu-2"]
-    # With these, 12 nodes have the condition. Those without it do not count.
-    failing = conditions({"type": "AcceleratorProblem", "status": "True"})
-    cluster.create(*({"apiVersion": "v1", "kind": "Node", "metadata": {"name": f"more-{n:02}", "labels": {"more": ""}}}
-                     | (failing if n < 9 else {}) for n in range(15)))
-    assert tainted_after() == ["gpu-2", "gpu-3"]
-    assert tainted_after(MAX_PERCENT="25") == ["gpu-2", "gpu-3", "more-00"]
-    assert tainted_after("True", "False") == ["gpu-3", "more-00"]
-    cluster.kubectl("delete", "nodes", "--selector=more", "--wait=false")
 
 
 def test_the_problem_detectors_plugin_speaks_its_exit_codes(node):
@@ -353,7 +362,7 @@ def test_the_problem_detectors_plugin_speaks_its_exit_codes(node):
         return done.returncode, done.stdout.strip()
 
     rule = json.loads((EXAMPLES / "node-problem-detector/accelvitals.json").read_text())["rules"][0]
-    assert rule["condition"] in (EXAMPLES / "taint/taint-nodes").read_text()
+    assert rule["condition"] == CONDITION
     probe = Scripted(node, "site", PASS)
     with serve(node, "site", config=with_plugins(node, "probes: {site: {interval: 1s}}")) as daemon:
         for line, expected in [(PASS, (0, "pass")), (FAIL, (1, "fail: scripted_fault (site)")),

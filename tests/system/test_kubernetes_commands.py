@@ -1,6 +1,8 @@
 """accelvitals-kubernetes on a real API server, beside a real daemon."""
+import os
 import shutil
 import signal
+import socket
 import subprocess
 import time
 
@@ -9,9 +11,10 @@ import pytest
 from harness.kubernetes import control_plane
 from harness.kubernetes_commands import COMMAND, CONDITION, TAINT, Pool, condition_of
 from harness.nvidia import add_kernel, gpu_address
+from harness.parts import need_root
 from harness.program import ENVIRONMENT, PATIENCE, eventually, serve
-from harness.scripted import FAIL, PASS, Scripted, serve_plugins
-from harness.servers import free_port, output_of
+from harness.scripted import FAIL, PASS, Scripted, finding, serve_plugins
+from harness.servers import output_of
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +38,8 @@ def turn(daemon, plugin, result):
 def test_a_failing_daemon_gets_its_node_tainted_until_it_is_mended(pool, node):
     pool.add(["a"], {"type": "Ready", "status": "True"})
     plugin = Scripted(node, "one", PASS)
-    with serve_plugins(node, plugin) as daemon, pool.agent("a", daemon.port, "--heartbeat=1h"), pool.controller():
+    with (serve_plugins(node, plugin, config=pool.daemon_config) as daemon, pool.agent("a", "--heartbeat=1h"),
+          pool.controller()):
         pool.awaits("a", status="False", reason="NodeIsFit", message="pass")
         turn(daemon, plugin, FAIL)
         failed = time.monotonic()
@@ -52,22 +56,22 @@ def test_restarts_do_not_move_the_condition_and_a_removed_one_comes_back(pool, n
     before = condition_of("True", age=3600)
     pool.add(["a"], before)
     same = {"status": "True", "lastTransitionTime": before["lastTransitionTime"]}
-    port, plugin = free_port(), Scripted(node, "one", FAIL)
+    plugin = Scripted(node, "one", FAIL)
 
     def after_a_heartbeat():
         last = pool.condition("a")["lastHeartbeatTime"]
         return eventually(lambda: (found := pool.condition("a"))["lastHeartbeatTime"] > last and found, rest=0.1)
 
-    with pool.agent("a", port, "--heartbeat=1s", "--grace=1h") as agent:
+    with pool.agent("a", "--heartbeat=1s", "--grace=1h") as agent:
         eventually(lambda: agent.has_logged("copying"))
         time.sleep(0.5)
         assert pool.condition("a") == before
-        with serve_plugins(node, plugin, port=port):
+        with serve_plugins(node, plugin, config=pool.daemon_config):
             pool.awaits("a", reason="NodeIsUnfit", **same)
         assert same.items() <= after_a_heartbeat().items()
         pool.set(["a"], {"type": CONDITION, "$patch": "delete"})
         pool.awaits("a", **same)
-    with pool.agent("a", port, "--grace=1s"):
+    with pool.agent("a", "--grace=1s"):
         lost = pool.awaits("a", status="Unknown", reason="DaemonUnreachable")
     assert lost["lastTransitionTime"] > before["lastTransitionTime"]
 
@@ -77,7 +81,7 @@ def test_a_node_that_awaits_the_gpu_operator_is_not_tainted(pool, node):
     add_kernel(node, None)
     node.write("run/nvidia/driver/.empty", "")
     pool.add(["a"])
-    with serve(node, "driver") as daemon, pool.agent("a", daemon.port), pool.controller() as controller:
+    with serve(node, "driver", config=pool.daemon_config), pool.agent("a"), pool.controller() as controller:
         pool.awaits("a", status="Unknown", reason="AwaitingDriver",
                     message="fail: module_not_loaded (driver); awaiting the driver")
         controller.settles(unknown=1)
@@ -93,8 +97,51 @@ def test_unknown_and_stale_nodes_stay_as_they_are(pool):
     with pool.controller("--max-percent=100") as controller:
         controller.settles(unknown=2, stale=2, unfit=2)
         pool.ask(("DELETE", pool.path("deleted"), None))
-        assert controller.settles(unfit=1)["tainted_nodes"] == 3
+        assert controller.settles(unfit=1)['tainted_nodes{kind="software"}'] == 3
     assert pool.tainted() == {"keeps-unknown", "keeps-stale", "sick"}
+
+
+def test_a_rollout_that_fills_its_cap_keeps_no_broken_gpu_in_service(pool, node):
+    pool.add(["old"], condition_of("True"), taints=[TAINT])
+    pool.add(["a", "b", "c"], condition_of("True"))
+    broken = condition_of("True", note="; hardware failure")
+    site, gpus = Scripted(node, "site", FAIL), Scripted(node, "gpus", PASS)
+    with (serve_plugins(node, site, gpus, config=pool.daemon_config) as daemon, pool.agent("a"),
+          pool.controller() as controller):
+        def comes_to(taints, software, hardware):
+            """With so many nodes held back by each cap."""
+            held_back = {'held_back_nodes{kind="software"}': software, 'held_back_nodes{kind="hardware"}': hardware}
+            eventually(lambda: held_back.items() <= controller.settles().items() and pool.taints() == taints, rest=0.1)
+
+        comes_to({"old": ""}, 3, 0)
+        turn(daemon, gpus, finding("fail", "broken", layer="hardware", action="service_hardware"))
+        comes_to({"old": "", "a": "hardware"}, 2, 0)
+        pool.set(["old", "b"], broken)
+        comes_to({"old": "", "a": "hardware"}, 1, 1)
+
+        # Its GPU is mended, so it gives up its place of hardware, and takes the one that this frees.
+        gpus.does(PASS)
+        daemon.control("recheck")
+        comes_to({"old": "hardware", "a": ""}, 1, 1)
+        pool.set(["old"], condition_of("True"))
+        comes_to({"a": "", "b": "hardware"}, 2, 0)
+    with pool.controller("--max-hardware-percent=50"):
+        pool.set(["c"], broken)
+        eventually(lambda: pool.taints() == {"a": "", "b": "hardware", "c": "hardware"}, rest=0.1)
+
+
+def test_another_user_on_the_socket_is_not_believed(pool):
+    need_root()
+    pool.add(["a"])
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(pool.socket))
+        os.seteuid(65534)  # a client sees who called listen
+        try:
+            listener.listen()
+        finally:
+            os.seteuid(0)
+        with pool.agent("a", "--grace=1s"):
+            assert "User 65534 holds the socket" in pool.awaits("a", reason="DaemonUnreachable")["message"]
 
 
 def test_a_dry_run_only_tells(pool):
@@ -131,7 +178,8 @@ def test_both_take_a_new_token(pool, node):
     pool.add(["a"])
     bindings = [pool.new_account(command) for command in ("condition", "taint")]
     plugin = Scripted(node, "one", PASS)
-    with serve_plugins(node, plugin) as daemon, pool.agent("a", daemon.port), pool.controller() as controller:
+    with (serve_plugins(node, plugin) as daemon, pool.agent("a", daemon=f"http://{daemon.address}"),
+          pool.controller() as controller):
         controller.settles(fit=1)
         for command, binding in zip(("condition", "taint"), bindings):
             pool.new_account(command)
@@ -155,7 +203,7 @@ def test_a_server_of_another_authority_is_not_trusted(pool):
 def test_both_outlast_the_api_server(pool, node):
     pool.add(["a", "b"], condition_of("False"))
     plugin = Scripted(node, "one", PASS)
-    with (serve_plugins(node, plugin) as daemon, pool.agent("a", daemon.port) as agent,
+    with (serve_plugins(node, plugin, config=pool.daemon_config) as daemon, pool.agent("a") as agent,
           pool.controller("--max-percent=100") as controller):
         pool.awaits("a", reason="NodeIsFit")
         controller.settles(fit=2)
@@ -179,7 +227,9 @@ def test_both_outlast_the_api_server(pool, node):
     ("taint --max-percent=101", "--max-percent takes"), ("taint --stale-after=0", "--stale-after takes"),
     ("taint --listen=nowhere", "--listen takes"), ("taint --listen=127.0.0.1:0 --selector=a=(", "--selector: "),
     ("condition --node=../pods --daemon=http://127.0.0.1:1", "--node takes"),
-    ("condition --node=a --daemon=127.0.0.1:1", "--daemon takes"), ("condition", "--node is required")])
+    ("condition --node=a --daemon=127.0.0.1:1", "--daemon takes"), ("condition", "--node is required"),
+    ("condition --node=a --daemon=unix:report.sock", "--daemon takes"),
+    ("taint --max-hardware-percent=x", "--max-hardware-percent takes")])
 def test_bad_flags_are_named(pool, flags, words):
     pool.new_account("taint")
     server = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": str(pool.cluster.port)}
@@ -196,13 +246,13 @@ def test_a_thousand_nodes_that_fail_at_once_get_two_hundred_taints(pool):
         pool.set(names, condition_of("True"))
         metrics = controller.settles(unfit=1000)
         first = pool.tainted()
-        assert len(first) == metrics['changes_total{change="set"}'] == metrics["cap_nodes"] == 200
-        assert metrics["held_back_nodes"] == 800
+        assert len(first) == metrics['changes_total{change="set"}'] == metrics['cap_nodes{kind="software"}'] == 200
+        assert metrics['held_back_nodes{kind="software"}'] == 800
 
         mended = sorted(first)[:10]
         pool.set(mended, condition_of("False"))
         metrics = controller.settles(fit=10)
         second = pool.tainted()
-        assert (len(second), first - second, metrics["held_back_nodes"]) == (200, set(mended), 790)
+        assert (len(second), first - second, metrics['held_back_nodes{kind="software"}']) == (200, set(mended), 790)
     reasons = [reason for _, reason in pool.events()]
     assert [reasons.count(each) for each in ("Tainted", "TaintLifted", "TaintCapReached")] == [210, 10, 1]

@@ -7,6 +7,7 @@ import pytest
 
 from harness.parts import REPOSITORY, need_root
 from harness.program import ENVIRONMENT, PATIENCE, PROGRAM, eventually, serve
+from harness.scripted import PASS, Scripted, finding, with_plugins
 from harness.servers import free_port, is_listening, output_of, running
 from harness.vm import tool
 
@@ -36,10 +37,11 @@ AS_LOCALHOST = ["unshare", "--uts", "sh", "-c", 'hostname localhost && exec "$@"
 
 
 class Cluster:
-    """One node, whose health is what a site's script says."""
+    """One node, whose health is what a site's script and a scripted plugin say."""
 
-    def __init__(self, node, daemon):
+    def __init__(self, node, daemon, plugin):
         self.node = node
+        self.plugin = plugin
         self.daemon = daemon
         self.environment = ENVIRONMENT | {"SLURM_CONF": str(node.folder / "slurm.conf")}
         self.checks = node.write("checks", "")
@@ -85,10 +87,12 @@ def slurm(node, scripts, more_nodes="", interval="1s"):
     folder = node.folder
     verdict = node.write("verdict", "0 fine\n")
     site = node.script(f'read -r code words <{verdict}; echo "$words"; exit "$code"')
-    config = f"probes: {{site: {{command: {site}, interval: {interval}}}}}"
+    plugin = Scripted(node, "gpus", PASS)
+    config = with_plugins(node, f"probes: {{site: {{command: {site}, interval: {interval}}}}}")
     ports = {"controller_port": free_port(), "node_port": free_port()}
     with contextlib.ExitStack() as stack:
-        cluster = Cluster(node, stack.enter_context(serve(node, "site", config=config)).wait_until_ready())
+        daemon = stack.enter_context(serve(node, "site", "gpus", config=config)).wait_until_ready()
+        cluster = Cluster(node, daemon, plugin)
         lines = ["HealthCheckInterval=1", *(f"{key}={cluster.wrapper(name)}" for key, name in scripts.items())]
         (folder / "slurm.conf").write_text(
             CONFIG.format(folder=folder, scripts="\n".join(lines), more_nodes=more_nodes, **ports))
@@ -160,6 +164,46 @@ def test_nodes_that_fail_together_are_drained_up_to_the_cap(node):
         cluster.judged("fail")
         check(names)
         assert len(drained()) == 3 and ours[1] in drained()
+
+
+def test_hardware_and_software_each_have_a_cap(node):
+    with slurm(node, {}, "NodeName=a[0-4] Gres=gpu:8 NodeAddr=127.0.0.1 Port=[1-5]") as cluster:
+        program = cluster.wrapper("health-check")
+
+        def after_check(name, **variables):
+            """{node: the reason's first word} of the drained nodes."""
+            said = output_of(program, env=ENVIRONMENT | {"SLURMD_NODENAME": name} | variables)
+            rows = (line.split("|") for line in cluster.ask("sinfo", "-hN", "--format=%N|%T|%E").splitlines())
+            drained = {each: reason.split()[1] for each, state, reason in rows if state.startswith("drain")}
+            assert ("drained" in said.splitlines()) == (name in drained)
+            return drained
+
+        def gpus_are(result):
+            cluster.plugin.does(result)
+            cluster.daemon.control("recheck")
+
+        software, hardware = "command_failed:", "[hardware]"
+        # As the last release wrote it.
+        cluster.ask("scontrol", "update", "NodeName=a0", "State=DRAIN", "Reason=accelvitals: old_cause: It was so.")
+        cluster.judged("fail")
+        assert after_check("a1") == {"a0": "old_cause:"}
+        assert after_check("a0") == {"a0": software}
+
+        gpus_are(finding("fail", "broken", layer="hardware", action="reset_gpu"))
+        assert after_check("a1") == {"a0": software, "a1": hardware}
+        assert after_check("a2") == {"a0": software, "a1": hardware}
+        assert after_check("a0") == {"a0": "broken:", "a1": hardware}  # it has no place there, and keeps its own
+        assert after_check("a0", ACCELVITALS_MAX_HARDWARE_PERCENT="40") == {"a0": hardware, "a1": hardware}
+
+        gpus_are(PASS)
+        assert after_check("a0") == {"a0": software, "a1": hardware}
+        assert after_check("a1") == {"a0": software}
+
+
+def test_a_long_reason_is_cut_between_characters(cluster):
+    for letters in ("x" + "é" * 150, "xx" + "€" * 150, "x" + "\U0001F525" * 150):
+        reason = cluster.becomes("fail", letters)[1].removeprefix("accelvitals: ")
+        assert 196 < len(reason.encode()) <= 200 and reason.endswith(letters[-1])
 
 
 def test_the_prolog_keeps_a_job_off_and_the_epilog_finds_what_a_job_broke(node):

@@ -38,7 +38,7 @@ class TlsTransport {
   /// A scraper keeps its connection for ever, and would outlast the rules that let it in.
   [[nodiscard]] bool is_current() const { return (*current_)() == context_; }
 
-  beast::ssl_stream<TcpStream> stream;
+  beast::ssl_stream<TimedStream> stream;
 };
 
 SharedTlsContext make_context(const TlsSettings& settings) { return std::make_shared<TlsContext>(settings); }

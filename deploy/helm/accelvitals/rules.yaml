@@ -154,13 +154,13 @@ groups:
           summary: "accelvitals on {{ $labels.instance }} rejected its new config, and will not start with it"
           runbook_url: "file:///usr/share/doc/accelvitals/docs/configuration.md"
       - alert: AccelvitalsTaintCapReached
-        expr: accelvitals_taint_held_back_nodes > 0 unless accelvitals_taint_dry_run == 1
+        expr: accelvitals_taint_held_back_nodes > 0 unless ignoring (kind) accelvitals_taint_dry_run == 1
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "The cap on taints is reached, and new pods still go to unfit nodes: {{ $value }}"
+          summary: "The cap on taints for {{ $labels.kind }} is reached, and new pods still go to unfit nodes: {{ $value }}"
           description: "Look for a shared cause, such as a rollout or a switch, before you raise the cap."
-          runbook_url: "file:///usr/share/doc/accelvitals/docs/kubernetes-taint.md#the-cap"
+          runbook_url: "file:///usr/share/doc/accelvitals/docs/kubernetes-taint.md#the-caps"
       - alert: AccelvitalsTaintsNotApplied
         expr: |
           accelvitals_taint_watching == 0

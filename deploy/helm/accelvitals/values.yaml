@@ -30,8 +30,10 @@ condition:
 # One controller sets the taint accelvitals/unfit:NoSchedule on the nodes that fail, and lifts it.
 taint:
   enabled: false
-  # It taints at most this share of the DaemonSet's nodes, and at least one.
+  # For software, it taints at most this share of the DaemonSet's nodes, and at least one.
   maxPercent: 20
+  # Hardware and wrong results have a cap of their own.
+  maxHardwarePercent: null  # default: as maxPercent
   # Only say what it would do.
   dryRun: false
   # Where the controller itself runs.
@@ -52,13 +54,13 @@ tls:
   # More keys of the web config.
   webConfig: {}
   #   tls_server_config: {client_auth_type: RequireAndVerifyClientCert, client_ca_file: tls/ca.crt}
-  # The kubelet and the condition container then ask this plain port on 127.0.0.1.
+  # The kubelet then asks this plain port on 127.0.0.1.
   localPort: 19407
 
 # On the host, so that held faults and the list of known devices outlive the pod.
 stateDir: /var/lib/accelvitals
 
-# Name your accelerator nodes here. The cap on taints is a share of them.
+# Name your accelerator nodes here. The caps on taints are shares of them.
 nodeSelector: {}
 affinity: {}
 # It must also run on the nodes that were tainted because of what it found.

@@ -4,7 +4,7 @@
 {{- if or (.Values.tls).secretName (.Values.config).web_config }}true{{ end -}}
 {{- end -}}
 
-{{/* Where this node's kubelet and the condition container reach /livez and /readyz, as YAML with `host` and `port`. */}}
+{{/* Where this node's kubelet reaches /livez and /readyz, as YAML with `host` and `port`. */}}
 {{- define "accelvitals.local" -}}
 {{- if include "accelvitals.hasWebConfig" . -}}
 host: 127.0.0.1
@@ -21,10 +21,18 @@ port: {{ .Values.port }}
 {{- printf (ternary "[%s]:%d" "%s:%d" (contains ":" $local.host)) $local.host (int $local.port) -}}
 {{- end -}}
 
+{{/* In a folder that only the daemon and the condition container mount. */}}
+{{- define "accelvitals.reportSocket" -}}
+/run/accelvitals/report.sock
+{{- end -}}
+
 {{- define "accelvitals.configFiles" -}}
 {{- $own := dict "listen" (printf "%s:%d" .Values.address (int .Values.port)) -}}
 {{- if include "accelvitals.hasWebConfig" . }}
 {{- $_ := set $own "local_listen" (include "accelvitals.localAddress" .) }}
+{{- end }}
+{{- if include "accelvitals.setsCondition" . }}
+{{- $_ := set $own "report_socket" (include "accelvitals.reportSocket" .) }}
 {{- end }}
 {{- if (.Values.tls).secretName }}
 {{- $_ := set $own "web_config" "/etc/accelvitals/web.yaml" }}

@@ -1,5 +1,6 @@
 {{- $local := include "accelvitals.local" . | fromYaml -}}
 {{- $setsCondition := include "accelvitals.setsCondition" . -}}
+{{- $socket := include "accelvitals.reportSocket" . -}}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -88,12 +89,15 @@ spec:
             # Propagation shows the GPU Operator's /run/nvidia/driver, which is mounted after this pod has started.
             - {name: host, mountPath: /host, readOnly: true, mountPropagation: HostToContainer}
             - {name: state, mountPath: /var/lib/accelvitals}
+            {{- if $setsCondition }}
+            - {name: report-socket, mountPath: {{ dir $socket }} }
+            {{- end }}
             {{- include "accelvitals.configMounts" . | nindent 12 }}
         {{- if $setsCondition }}
         - name: condition
           {{- include "accelvitals.image" . | nindent 10 }}
           command: [accelvitals-kubernetes]
-          args: [condition, --node=$(NODE), "--daemon=http://{{ include "accelvitals.localAddress" . }}"]
+          args: [condition, --node=$(NODE), "--daemon=unix:{{ $socket }}"]
           env:
             - name: NODE
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
@@ -103,6 +107,7 @@ spec:
           resources: {{ toJson ((.Values.condition).resources | default dict) }}
           volumeMounts:
             - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
+            - {name: report-socket, mountPath: {{ dir $socket }}, readOnly: true}
         {{- end }}
         {{- range .Values.extraContainers }}
         - {{ toJson . }}
@@ -113,6 +118,9 @@ spec:
         - name: state
           hostPath: {path: {{ .Values.stateDir | quote }}, type: DirectoryOrCreate}
         {{- if $setsCondition }}
+        # In memory, so that a full disk cannot keep the daemon from starting.
+        - name: report-socket
+          emptyDir: {medium: Memory}
         - name: token
           projected:
             sources:

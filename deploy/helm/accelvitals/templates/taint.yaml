@@ -49,6 +49,9 @@ spec:
             {{- with $taint.maxPercent }}
             - --max-percent={{ . }}
             {{- end }}
+            {{- with $taint.maxHardwarePercent }}
+            - --max-hardware-percent={{ . }}
+            {{- end }}
             {{- if $taint.dryRun }}
             - --dry-run
             {{- end }}
