@@ -162,6 +162,7 @@ def test_in_a_pause_the_log_is_read_and_check_opens_no_gpu(node):
         assert calls and gpus.log.read_text() == calls
         node.log(xid(SECOND, 79))
         daemon.wait_for(reason="gpu_off_bus").blames("gpu_off_bus")
+    assert "Xid 79" in run("history", "--state-dir", node.state).stdout
 
 
 def test_a_pause_stops_a_load(node):

@@ -6,6 +6,7 @@ import socket
 import stat
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -107,23 +108,37 @@ def test_clear_ends_one_devices_held_faults(node, typed):
     with serve_plugins(node, holder, active) as daemon:
         daemon.control("recheck")
         active.does(finding("skip", "gpu_busy", role="deferral"))
-        assert GPU not in daemon.control("clear", "0000:3c:00.0", code=2)
+        assert f"This node has {GPU}" in daemon.control("clear", "0000:3c:00.0", code=2)
         daemon.control("clear", typed)
         assert [each["device"] for each in daemon.report().problems] == ["nic/1"]
         daemon.control("clear", "nic")
         daemon.report().is_clean()
 
 
-def test_clear_waits_for_a_run_that_finishes_even_across_a_restart(node):
+def test_clear_needs_no_run_and_outlasts_a_restart(node):
     plugin = Scripted(node, "one", ("hold", GPU, "nothing"))
     with serve_plugins(node, plugin) as daemon:
         daemon.wait_for(status="fail")
         plugin.does(("throw", "not now"))
         daemon.control("clear")
-    plugin.does(("hold", GPU, "nothing"), ("echo", "expect.gpus"))
+        daemon.process.kill()
+    plugin.does(("hold", GPU, "nothing"))
     with serve_plugins(node, plugin) as daemon:
         daemon.wait_until_ready()
-        assert eventually(lambda: json.loads((node.state / "state.json").read_text())["probes"]["one"]["clears"] == [])
+
+
+def test_a_run_that_began_before_a_clear_does_not_bring_the_fault_back(node):
+    plugin = Scripted(node, "one", ("hold", GPU, "nothing"))
+    with serve_plugins(node, plugin) as daemon, ThreadPoolExecutor() as pool:
+        daemon.control("recheck")
+        runs, gate = len(plugin.runs()), node.folder / "gate"
+        plugin.does(("wait", gate), ("hold", GPU, "nothing"))
+        pool.submit(daemon.control, "recheck")
+        eventually(lambda: len(plugin.runs()) > runs)
+        cleared = pool.submit(daemon.control, "clear", GPU)
+        eventually(lambda: "command: clear" in daemon.log.read_text())
+        gate.touch()
+        assert "Now pass" in cleared.result()
 
 
 def test_reload_follows_changes_and_leaves_the_rest_alone(node):

@@ -51,7 +51,7 @@ def test_a_lost_gpu_keeps_its_names_until_it_is_cleared(node, gpus):
         assert by_name(report_of("status", "--listen", daemon.address).document)[SECOND] == lost
         daemon.control("history", "--device", SERIAL)
         assert "unknown device" in daemon.control("history", "--device", "GPU 5", code=2)
-        daemon.control("clear", SERIAL)
+        daemon.control("forget", SERIAL)
         assert list(listed(daemon)) == [FIRST]
 
 
@@ -59,10 +59,10 @@ def test_every_name_is_taken_and_none_is_guessed(node, gpus):
     with serve(node, "driver", "gpu") as daemon:
         uuid = listed(daemon)[SECOND]["uuid"]
         for name in ("1", "GPU 1", "gpu1", f"GPU 1 ({SECOND})", uuid, uuid.upper()[4:], SERIAL, f"PCI:{SECOND[:-2]}"):
-            assert f"on {SECOND} " in daemon.control("accept", name, "gpu_off_bus", "--for=1h")
+            assert f"on {SECOND} " in daemon.control("accept", name, "gpu_off_bus", "--for=1h", code=2)
         for name in ("2", uuid[:-1] + "f", "7"):
             said = daemon.control("clear", name, code=2)
-            assert "unknown device" in said and "0000:" not in said
+            assert "unknown device" in said and f"{FIRST} and {SECOND}" in said
         gpus.set(0, serial=SERIAL)
         assert listed(daemon)[FIRST]["serial"] == SERIAL
         assert f"2 devices: {FIRST} and {SECOND}" in daemon.control("clear", SERIAL, code=2)
@@ -85,7 +85,7 @@ def test_ports_have_names_and_the_slot_of_a_bridge_above(node):
         port = {"device": "mlx5_4/1", "kind": "port", "status": "pass", "present": True,
                 "guid": "a088:c203:0042:0001", "lid": 26, "interface": None, "slot": "3"}
         assert by_name(look().document)["mlx5_4/1"] == port
-        assert by_name(look("clear", "eth0").document)["mlx5_0/1"]["guid"] == "a088:c203:0018:0000"
+        assert by_name(look("forget", "eth0").document)["mlx5_0/1"]["guid"] == "a088:c203:0018:0000"
         adapter.unregister()
         assert by_name(look().document)["mlx5_4/1"] == port | {"present": False, "status": "fail"}
-        assert list(by_name(look("clear", "0xA088C20300420001").document)) == ["mlx5_0/1"]
+        assert list(by_name(look("forget", "0xA088C20300420001").document)) == ["mlx5_0/1"]

@@ -46,8 +46,8 @@ def test_daemon_remembers_its_gpus_over_a_reboot_until_cleared(node):
     node.remove(f"sys/bus/pci/devices/{gpu_address(1)}")
     node.reboot()
     with serve(node, "driver") as daemon:
-        daemon.wait_for(reason="gpu_missing").blames("gpu_missing", gpu_address(1), "accelvitals clear")
-        daemon.control("clear")
+        daemon.wait_for(reason="gpu_missing").blames("gpu_missing", gpu_address(1), "accelvitals forget")
+        daemon.control("forget", gpu_address(1))
         daemon.wait_until_ready()
 
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from harness.program import eventually, run
-from harness.scripted import PASS, Scripted, event, finding, serve_plugins
+from harness.scripted import FAIL, PASS, Scripted, event, finding, serve_plugins
 
 GPU, OTHER = "0000:1b:00.0", "0000:1c:00.0"
 
@@ -84,17 +84,16 @@ def test_driver_change_is_noticed_across_a_restart(node, runs):
     assert events(node, kind="version") == []
 
 
-def test_commands_are_kept_and_so_are_events_in_a_pause(node, runs):
+def test_commands_are_kept(node, runs):
     with serve_plugins(node, runs.plugin) as daemon:
+        runs.plugin.does(FAIL)
         daemon.control("recheck")
         daemon.control("pause", "5m")
-        runs.plugin.does(PASS, event("in the pause"))
         daemon.control("clear", "nothing", code=2)
         daemon.control("clear")
         daemon.control("accept", "node", "scripted_fault", "--for", "1h", "--note", "ticket 7")
     assert [each["evidence"]["command"] for each in events(node, kind="command")] == [
         "recheck", "pause", "clear", "accept"]
-    assert messages(node) == ["in the pause"]
     assert "note: ticket 7" in run("history", "--state-dir", node.state).stdout
 
 

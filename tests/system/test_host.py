@@ -123,7 +123,7 @@ def test_uncorrectable_memory_error_names_its_dimm_until_it_is_cleared(gpus):
                               "mc1/dimm3/dimm_ue_count": 0, "mc1/dimm3/dimm_label": "P1_B3"})
         cause = rechecked(daemon).blames("host_memory_errors", "P1_B2", action="service_hardware")
         assert "P1_B3" not in cause["message"]
-        daemon.control("clear")
+        daemon.control("clear", "node", "host_memory_errors")
         rechecked(daemon).is_clean()
         gpus.write_all(EDAC, {"mc1/ue_count": 2})
         rechecked(daemon).blames("host_memory_errors", "1 uncorrectable", "mc1")

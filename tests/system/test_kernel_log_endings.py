@@ -87,6 +87,7 @@ def test_a_clear_in_a_pause_ends_what_was_logged_before_it(node, seconds_ago, is
     with serve(node, "kernel_log") as daemon:
         daemon.wait_until_ready().control("pause")
         node.log(xid(119), seconds_ago=seconds_ago)
+        daemon.wait_for(reason="xid_fatal")
         daemon.control("clear")
         if is_logged_after:
             node.log(xid(74), seconds_ago=seconds_ago)

@@ -187,7 +187,7 @@ def test_clear_is_advised_only_where_it_helps(node, count, helps):
     rail = add_rails(node, 4)[3]
     with watched(node, expecting(count)) as look:
         rail.set_port(**POLLING)
-        assert ("accelvitals clear" in look().cause["fix"]) == helps
+        assert ("accelvitals forget" in look().cause["fix"]) == helps
         rail.unregister()
         assert ("lower expect.rdma_ports" in look().cause["fix"]) != helps
-        assert (look("clear", "mlx5_3").status == "pass") == helps
+        assert (look("forget", "mlx5_3").status == "pass") == helps

@@ -130,7 +130,8 @@ def test_a_counter_that_holds_text_is_not_zero_and_is_not_read_again(node, rails
     with watched(node) as look:
         rails[0].count(symbol_error=7)
         look().is_clean().one('"unreadable": "symbol_error"', check="errors", device="mlx5_0/1")
-        assert "unreadable" not in look("clear", "mlx5_0").one(check="errors", device="mlx5_0/1")["evidence"]
+        node.reboot()
+        assert "unreadable" not in look().one(check="errors", device="mlx5_0/1")["evidence"]
 
 
 def test_ipoib_interfaces_that_are_down(node, rails):
@@ -187,10 +188,10 @@ def test_a_port_is_remembered_by_its_slot_across_names_and_reboots(node, rails):
         node.link(f"{rails[1].pci}/driver", "/sys/bus/pci/drivers/vfio-pci")
         look().is_clean()
         shifted[1].set_port(**POLLING)
-        look().blames("port_down", "accelvitals clear mlx5_2/1", device="mlx5_2/1")
+        look().blames("port_down", "accelvitals forget mlx5_2/1", device="mlx5_2/1")
         links(node).is_clean()
         check(node, "rdma_link", more=["--state-dir", node.state]).blames("port_down")
-        look("clear", "mlx5_2").is_clean()
+        look("forget", "mlx5_2").is_clean()
 
 
 def test_drops_count_once_and_fail_at_the_third(node, rails):

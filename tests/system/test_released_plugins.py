@@ -99,11 +99,11 @@ def test_a_deferral_holds_a_failure_until_a_pass_or_a_clear(node):
         look("busy").blames("tally_wrong", "It is in use.", device="unit0")
         look().is_clean()
         look("wrong")
-        assert not look("busy").find(subject="clear")
+        look("busy")
         daemon.control("clear", "unit0")
         report = daemon.report().is_clean()
         report.one(device="unit0", reason="tally_busy")
-        report.one(subject="clear", message="[unit0]")
+        assert not report.find(subject="clear")
 
 
 def test_a_followed_pass_comes_with_its_time(node):

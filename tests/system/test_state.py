@@ -89,7 +89,7 @@ def test_unusable_state_is_set_aside_with_a_warning(node, content, kept_as):
     (node.state / "state.json").write_text(content)
     with serve_plugins(node, Scripted(node, "one", PASS)) as daemon:
         daemon.wait_until_ready().report().blames("state_discarded", f"state.json.{kept_as}", status="warn")
-        daemon.control("clear")
+        daemon.control("clear", "node", "state_discarded")
         assert daemon.report().status == "pass"
     assert (node.state / f"state.json.{kept_as}").read_text() == content
     assert "state_discarded" in daemon.log.read_text()

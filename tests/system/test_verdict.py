@@ -40,7 +40,7 @@ def test_failure_that_needs_a_repair_outlasts_passes_and_reboots_and_clear_names
     node.reboot()
     with serve_plugins(node, plugin) as daemon:
         daemon.report().blames("wrong")
-        assert f"Forgot wrong on {GPU}." in daemon.control("clear", GPU)
+        assert f"Ended wrong on {GPU}." in daemon.control("clear", GPU)
         daemon.report().is_clean()
 
 
@@ -135,7 +135,7 @@ def test_mistakes_in_accept(node):
         daemon.wait_for(status="fail")
         for words, complaint in [
                 ("nic0/1 port_down", "--for"), ("nic0/2 port_down --for 1d", "unknown device"),
-                ("nic0/1 port_dwn --for 1d", "did you mean 'port_down'"), ("--list nic0/1", "excludes"),
+                ("nic0/1 port_dwn --for 1d", "`accelvitals accept nic0/1 port_down`"), ("--list nic0/1", "excludes"),
                 ("--revoke nic0/1 port_down", "is not accepted"), ("nic0/1 port_down --for 0", "how long"),
                 (f"nic0/1 port_down --for 1d --note {'x' * 201}", "at most 200")]:
             assert complaint in daemon.control("accept", *words.split(), code=2)
@@ -206,4 +206,4 @@ def test_explain_says_how_a_reason_begins_and_ends(node):
     node.config.write_text("verdict: {after_boot: 7m}")
     words = {code: run("explain", code, "--config", node.config).stdout for code in ("port_down", "wrong_result")}
     assert "7m after a boot" in words["port_down"] and "ends at the next pass" in words["port_down"]
-    assert "begins at once" in words["wrong_result"] and "only with `accelvitals clear`" in words["wrong_result"]
+    assert "begins at once" in words["wrong_result"] and "only with `accelvitals clear DEVICE REASON`" in words["wrong_result"]
