@@ -1,6 +1,7 @@
 #include "daemon/history/occupants.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 #include "base/strings.hpp"
@@ -33,10 +34,18 @@ void Occupants::observe(const std::string& probe, const std::vector<DeviceInfo>&
         known->until = seen.until;
         continue;
       }
-      if (stays_.size() == stay_limit) stays_.erase(std::ranges::min_element(stays_, {}, &Stay::until));
+      if (stays_.size() == stay_limit) make_room();
       stays_.push_back(std::move(seen));
     }
   }
+}
+
+/// The job with the most processes loses its oldest, so that it cannot push out the other jobs.
+void Occupants::make_room() {
+  std::map<std::string, int> processes;
+  for (const Stay& stay : stays_) ++processes[stay.job];
+  stays_.erase(std::ranges::min_element(
+      stays_, {}, [&](const Stay& stay) { return std::pair(-processes.at(stay.job), stay.until); }));
 }
 
 std::string Occupants::job_of(const HistoryEvent& event) const {

@@ -26,6 +26,8 @@ class Occupants {
     WallTime until;  ///< The first run that missed it, or a while after the last that saw it.
   };
 
+  void make_room();
+
   std::vector<Stay> stays_;
 };
 

@@ -48,11 +48,19 @@ void Retention::add(const StoredEvent& event) {
   std::string whole = group + event.message;
   for (const auto& [name, value] : event.evidence) whole.append("\n").append(name).append("\n").append(value);
   const auto bytes = static_cast<std::uint32_t>(whole.size() + event.job.size() + bytes_besides_text);
-  const Entry entry{hash(group), hash(group + topic_of(event)),
-                    hash(whole), hash(event.job),
-                    event.time,  event.last,
-                    added_++,    bytes,
-                    event.count, event.witness};
+  const std::string topic = group + topic_of(event) + '\n';
+  const std::string job = topic + event.job + '\n';
+  const Entry entry{.group = hash(group),
+                    .topic = hash(topic),
+                    .job = hash(job),
+                    .process = hash(job + value_in(event.evidence, "pid")),
+                    .identity = hash(whole),
+                    .time = event.time,
+                    .last = event.last,
+                    .number = added_++,
+                    .bytes = bytes,
+                    .count = event.count,
+                    .witness = event.witness};
   if (entry.witness == 0 || !fold(entry)) entries_.push_back(entry);
 }
 
@@ -78,8 +86,7 @@ bool Retention::fold(const Entry& entry) {
 
 std::vector<Retention::Entry> Retention::kept(HistoryRoom room) && {
   sort_by_turn(entries_);
-  take_turns(entries_, &Entry::topic);
-  take_turns(entries_, &Entry::group);
+  for (const auto sort : {&Entry::process, &Entry::job, &Entry::topic, &Entry::group}) take_turns(entries_, sort);
   std::size_t count = 0;
   for (const Entry& entry : entries_) {
     if (count == room.events || entry.bytes > room.bytes || entry.turn >= room.of_one_kind_and_device) break;

@@ -21,8 +21,9 @@ class Retention {
   struct Entry {
     std::size_t group;     ///< A hash of the kind and the device,
     std::size_t topic;     ///< of those and the "code" or else the message up to its first colon,
-    std::size_t identity;  ///< and of all but the job and the times.
-    std::size_t job;
+    std::size_t job;       ///< of those and the job,
+    std::size_t process;   ///< and of those and the "pid".
+    std::size_t identity;  ///< A hash of all but the job and the times.
     WallTime time;
     WallTime last;
     std::uint32_t number;  ///< How many events were added before it.
@@ -36,7 +37,7 @@ class Retention {
 
   void add(const StoredEvent& event);
   /// In the order of arrival. Kinds and devices take turns to keep their newest events, and so do the topics of each,
-  /// so that a flood loses only its own.
+  /// the jobs of a topic and the processes of a job. So a flood loses only its own.
   std::vector<Entry> kept(HistoryRoom room) &&;
 
  private:

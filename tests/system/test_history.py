@@ -118,6 +118,15 @@ def test_flood_pushes_out_only_its_own(node, runs):
     assert len(kept) <= 4500 and "Error 13: at 599" not in kept
 
 
+def test_a_job_of_many_processes_does_not_make_the_daemon_forget_another(node, runs):
+    def processes(first):
+        return [PASS, ("jobs", OTHER, *(word for pid in range(first, first + 60) for word in (pid, "978")))]
+
+    runs([PASS, ("jobs", GPU, 41, "977")], *(processes(1000 + 60 * n) for n in range(10)),
+         [PASS, event("late", device=OTHER, pid=41)])
+    assert messages(node, "--job", "977") == ["late"]
+
+
 def test_torn_and_damaged_lines_lose_nothing_else(node, runs):
     runs([PASS, event("before")])
     with (node.state / "history.jsonl").open("ab") as file:

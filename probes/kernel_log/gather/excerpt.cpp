@@ -42,6 +42,26 @@ int importance_of(const std::optional<Event>& event, const std::set<std::string>
   return event->address.empty() || faulty.contains(event->address) ? 1 + 2 * static_cast<int>(Severity::reset) : 1;
 }
 
+/// Picks the first line of each process for each Xid, so that one job's storm does not stand for another job's line.
+class FirstLines {
+ public:
+  explicit FirstLines(std::size_t room) : room_(room) {}
+
+  bool takes(const Line& line, const Event& event, std::size_t size) {
+    constexpr std::size_t most_of_one_program = 100;
+    const auto process = process_named_in(line);
+    if (!process || size > room_) return false;
+    std::set<int>& pids = pids_[{event, process->name}];
+    if (pids.size() == most_of_one_program || !pids.insert(process->pid).second) return false;
+    room_ -= size;
+    return true;
+  }
+
+ private:
+  std::size_t room_;
+  std::map<std::pair<Event, std::string>, std::set<int>> pids_;
+};
+
 }  // namespace
 
 Excerpt::Excerpt(const Ledger& earlier, bool wants_everything)
@@ -80,9 +100,13 @@ void Excerpt::merge_repeats() {
   std::vector<std::optional<Kept>> merged;
   std::map<Event, std::size_t> places;
   std::map<std::string, std::size_t> recoveries;  // the place of the last one, by address
+  FirstLines first_lines(size_limit_ / 4);
   for (Kept& each : kept_) {
     std::size_t place = merged.size();
-    if (const auto& event = each.event) {
+    const auto& event = each.event;
+    if (event && !event->is_recovery() && first_lines.takes(each.line, *event, each.size)) {
+      places.erase(*event);  // no later line may move before it, since the last of a sort gives a fault its time
+    } else if (event) {
       if (const auto known = places.find(*event); known != places.end()) {
         if (const auto first = std::exchange(merged[known->second], std::nullopt))
           each.line.repeats += 1 + first->line.repeats;

@@ -7,8 +7,8 @@
 namespace accelvitals::kernel_log {
 
 /// Keeps the lines that a rule knows, within a limit of size. While they fit, it keeps them all. Past that, the last
-/// line of each sort stands for its repeats, and then the oldest lines of the least weight go, so a flood hides no
-/// fault.
+/// line of each sort stands for its repeats, but not for the first line of a process. Then the oldest lines of the
+/// least weight go, so a flood hides no fault.
 class Excerpt {
  public:
   /// With `wants_everything` it also keeps what no rule knows, if it is about GPUs, NVSwitches, RDMA, PCIe or modules.

@@ -88,18 +88,19 @@ std::vector<Function> read_functions(const NodeFiles& files, const Ledger& earli
   return functions;
 }
 
-/// In a flood, the newest are the likeliest to be there still.
+/// A flood's own processes have mostly ended, so each pid is looked for: another job's may be among them.
 std::vector<Process> read_processes(const NodeFiles& files, const std::vector<Sighting>& sightings) {
-  constexpr std::size_t most_processes = 256;
+  constexpr std::size_t most_processes = 1024;
   std::set<int> pids;
-  for (std::size_t left = sightings.size(); left > 0 && pids.size() < most_processes; --left) {
-    if (const auto named = process_named_in(*sightings[left - 1].line)) pids.insert(named->pid);
+  for (const Sighting& sighting : sightings) {
+    if (const auto named = process_named_in(*sighting.line)) pids.insert(named->pid);
   }
   if (pids.empty()) return {};
   ProcFolder proc(files);
   std::vector<Process> processes;
   for (const int pid : pids) {
     if (auto process = proc.process(pid)) processes.push_back(std::move(*process));
+    if (processes.size() == most_processes) break;
   }
   return processes;
 }

@@ -7,8 +7,8 @@
 namespace accelvitals::kernel_log {
 namespace {
 
-/// With lines of 1 KiB, these stay well within the 4 MiB that one run may report.
-constexpr std::size_t most_events = 600;
+/// These fit among the events that the daemon takes from one run, so that no count is lost there.
+constexpr std::size_t most_events = 400;
 constexpr std::size_t most_unfolded = 100;
 
 struct Happening {
@@ -27,17 +27,38 @@ std::string job_of(const NamedProcess& named, const Entry& entry, const Facts& f
   return process->started.value_or(Duration(0)) <= latest_start ? process->job : "";
 }
 
-/// Those of one sort become one, unless `detail_of` tells them apart.
+using Group = std::pair<Event, std::string>;
+
+/// The most that each group may keep, if all are to fit in `room`. It is at least 1.
+std::size_t fair_share(const std::map<Group, std::size_t>& sizes, std::size_t room) {
+  std::vector<std::size_t> ascending;
+  ascending.reserve(sizes.size());
+  for (const auto& [group, size] : sizes) ascending.push_back(size);
+  std::ranges::sort(ascending);
+  for (std::size_t left = ascending.size(); const std::size_t size : ascending) {
+    if (size > room / left) return std::max<std::size_t>(room / left, 1);
+    room -= size;
+    --left;
+  }
+  return SIZE_MAX;
+}
+
+/// A group is those of one sort that `detail_of` does not tell apart. The last that a group may keep stands for the
+/// rest of it, so only the largest groups lose anything.
 template <class Detail>
-void fold_repeats(std::vector<Happening>& all, Detail detail_of) {
-  std::map<std::pair<Event, std::string>, std::size_t> places;
+void fold_repeats(std::vector<Happening>& all, std::size_t room, Detail detail_of) {
+  const auto group_of = [&](const Happening& each) { return Group(each.first->entry.event, detail_of(each)); };
+  std::map<Group, std::size_t> sizes;
+  for (const Happening& each : all) ++sizes[group_of(each)];
+  const std::size_t share = fair_share(sizes, room);
+  std::map<Group, std::vector<std::size_t>> places;
   std::vector<Happening> folded;
   for (Happening& each : all) {
-    const auto [place, is_new] = places.try_emplace({each.first->entry.event, detail_of(each)}, folded.size());
-    if (is_new) {
+    if (auto& kept = places[group_of(each)]; kept.size() < share) {
+      kept.push_back(folded.size());
       folded.push_back(std::move(each));
     } else {
-      folded[place->second].count += each.count;
+      folded[kept.back()].count += each.count;
     }
   }
   all = std::move(folded);
@@ -45,9 +66,13 @@ void fold_repeats(std::vector<Happening>& all, Detail detail_of) {
 
 void fit_to_limit(std::vector<Happening>& all) {
   if (all.size() > most_unfolded)
-    fold_repeats(all, [](const Happening& each) { return each.process ? std::to_string(each.process->pid) : ""; });
-  if (all.size() > most_events) fold_repeats(all, [](const Happening& each) { return each.job; });
-  if (all.size() > most_events) fold_repeats(all, [](const Happening&) { return std::string(); });
+    fold_repeats(all, 0, [](const Happening& each) { return each.process ? std::to_string(each.process->pid) : ""; });
+  // A process that has ended has no job here, but the daemon may still know its pid.
+  fold_repeats(all, most_events, [](const Happening& each) {
+    return each.job.empty() && each.process ? "\n" + each.process->name : each.job;
+  });
+  fold_repeats(all, most_events, [](const Happening& each) { return each.job; });
+  fold_repeats(all, most_events, [](const Happening&) { return std::string(); });
   if (all.size() <= most_events) return;
   std::ranges::stable_sort(all, std::greater(), [](const Happening& each) { return each.first->entry.event.severity; });
   all.resize(most_events);
