@@ -1,5 +1,5 @@
 # What judges may use: it reaches no file and no clock.
-add_library(base_values STATIC format.cpp strings.cpp time.cpp version.cpp)
+add_library(base_values STATIC format.cpp redaction.cpp strings.cpp time.cpp version.cpp)
 target_include_directories(base_values PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(base_values SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 

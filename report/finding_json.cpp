@@ -1,6 +1,7 @@
 #include "report/finding_json.hpp"
 
 #include "base/format.hpp"
+#include "base/redaction.hpp"
 #include "base/strings.hpp"
 #include "report/names.hpp"
 
@@ -64,6 +65,22 @@ bool may_pass(JsonLimits limits, std::string_view source) {
   const auto count = [&](char mark) { return static_cast<std::size_t>(std::ranges::count(source, mark)); };
   const std::size_t brackets = count('{') + count('[');
   return brackets > limits.depth || brackets + count(',') >= std::min(limits.values, width_limit);
+}
+
+std::string sentence_field(const Json& object, const char* name) {
+  return without_quoted_arguments(text_field(object, name));
+}
+
+/// What earlier releases stored may hold a command line, or the whole source of a mount.
+Pairs evidence_field(const Json& object) {
+  Pairs evidence = pairs_from(object.at("evidence"));
+  const bool is_of_mount = text_field(object, "reason") == "mount_unresponsive" ||
+                           is_among(Pairs::value_type("reason", "mount_unresponsive"), evidence);
+  for (auto& [name, value] : evidence) {
+    if (name == "fix") value = without_quoted_arguments(std::move(value));
+    if (name == "source" && is_of_mount) value = server_in(value);
+  }
+  return evidence;
 }
 
 }  // namespace
@@ -225,8 +242,9 @@ Memos memos_from(const Json& array) {
 }
 
 HistoryEvent event_from(const Json& object) {
-  return {text_field(object, "kind", 32), text_field(object, "device", 256), text_field(object, "job", 256),
-          text_field(object, "message"),  pairs_from(object.at("evidence")), time_field(object, "time")};
+  return {text_field(object, "kind", 32), text_field(object, "device", 256),
+          text_field(object, "job", 256), sentence_field(object, "message"),
+          evidence_field(object),         time_field(object, "time")};
 }
 
 Card card_from(const Json& object) {
@@ -250,10 +268,10 @@ ReportedFinding finding_from(const Json& object) {
   }
   finding.caused_by = text_field(object, "caused_by");
   finding.since = time_field(object, "since");
-  finding.message = text_field(object, "message");
-  finding.evidence = pairs_from(object.at("evidence"));
+  finding.message = sentence_field(object, "message");
+  finding.evidence = evidence_field(object);
   finding.action = required(action_named(text_field(object, "action")), "action");
-  finding.fix = text_field(object, "fix");
+  finding.fix = sentence_field(object, "fix");
   finding.layer = number_field(object, "layer", Layer::site);
   if (object.contains("role")) finding.role = number_field(object, "role", Role::no_evidence);
   if (object.contains("onset")) finding.onset = number_field(object, "onset", Onset::blocked_call);
@@ -279,8 +297,8 @@ Change change_from(const Json& object) {
           status_named(text_field(object, "from")),
           status_named(text_field(object, "to")),
           text_field(object, "reason"),
-          text_field(object, "message"),
-          text_field(object, "fix")};
+          sentence_field(object, "message"),
+          sentence_field(object, "fix")};
 }
 
 }  // namespace accelvitals

@@ -1,6 +1,7 @@
 #include "daemon/capture/capture.hpp"
 
 #include "base/format.hpp"
+#include "daemon/capture/captured_config.hpp"
 #include "report/names.hpp"
 
 namespace accelvitals {
@@ -129,6 +130,11 @@ Json capture_json(const Capture& capture) {
   }
   // Without the machine's ids, which are confidential. The state has been read for this boot already.
   json["state"] = Json::parse(encode_state({.verdict = capture.saved.verdict, .history = capture.saved.history}));
+  // A replay does not run these plugins, and only they know what is secret in their options and state.
+  for (const auto& [name, description] : capture.outside_plugins) {
+    drop_options(json["config"], name);
+    if (Json& probes = json["state"]["probes"]; probes.contains(name)) probes[name]["state"] = "";
+  }
   json["workers"] = Json::array();
   for (const auto& [id, worker] : capture.workers) json["workers"].push_back(worker_json(id, worker));
   return json;

@@ -28,6 +28,16 @@ Json for_judging(Json config) {
 
 Json captured_config(const Config& config) { return for_judging(json_of(config.document)); }
 
+void drop_options(Json& captured, const std::string& probe) {
+  if (!captured.contains("probes") || !captured["probes"].contains(probe)) return;
+  Json& settings = captured["probes"][probe];
+  Json kept;
+  for (const auto& key : ProbeConfig::common_keys()) {
+    if (settings.contains(key)) kept[key] = settings[key];
+  }
+  settings = std::move(kept);
+}
+
 Config replayed_config(const Json& captured, const std::string& capture_file) {
   return parse_config(dump(for_judging(captured)), capture_file + ", in its config");
 }

@@ -16,9 +16,14 @@ constexpr std::size_t folder_limit = 32;
 constexpr std::string_view command_form =
     "a program's absolute path and its arguments, as in [/usr/local/bin/check, -q]";
 
+/// It does not quote the value, which may hold a password: a rejected reload is published.
+[[noreturn]] void reject_command(const Yaml& value) {
+  throw YamlError(value.line, text("'command' takes {}", command_form));
+}
+
 Strings command_words(const Yaml& value) {
   Strings command = values::list(value);
-  if (command.empty() || !command[0].starts_with('/')) values::reject(value, command_form);
+  if (command.empty() || !command[0].starts_with('/')) reject_command(value);
   return command;
 }
 
@@ -139,7 +144,7 @@ void check_paths(const Yaml& section) {
   for (const Yaml& probe : section.items) {
     for (const Yaml& value : probe.items) {
       const bool has_spaces = value.kind == Yaml::Kind::scalar && contains(value.scalar, " ");
-      if (value.key == "command" && has_spaces && !files.exists(value.scalar)) values::reject(value, command_form);
+      if (value.key == "command" && has_spaces && !files.exists(value.scalar)) reject_command(value);
     }
   }
 }

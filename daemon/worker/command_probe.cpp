@@ -66,11 +66,12 @@ Finding run_command(const Strings& command, const std::string& root) {
 
   const int code = WEXITSTATUS(ended.wait_status);
   const std::array problems{&reasons::command_warning, &reasons::command_failed, &reasons::command_unknown};
-  Strings typed;
-  for (const auto& word : command) typed.push_back(shell_word(word));
-  Finding finding = code == 0 ? passed({"command"}, message)
-                              : found(*problems.at(static_cast<std::size_t>(std::min(code, 3) - 1)), {"command"},
-                                      message, text("Run `{}` for details.", join(typed, " ")));
+  // The arguments may hold a password.
+  const std::string fix = text("Run `{}`{} for details.", shell_word(command[0]),
+                               command.size() > 1 ? " with its arguments from the config" : "");
+  Finding finding =
+      code == 0 ? passed({"command"}, message)
+                : found(*problems.at(static_cast<std::size_t>(std::min(code, 3) - 1)), {"command"}, message, fix);
   return std::move(finding).with("exit_code", std::to_string(code)).with("output", join(said, " / "));
 }
 

@@ -1,6 +1,7 @@
 #include "model/mounts.hpp"
 
 #include "base/format.hpp"
+#include "base/redaction.hpp"
 #include "base/strings.hpp"
 #include "model/reasons.hpp"
 
@@ -15,7 +16,7 @@ Findings judge_mounts(const std::vector<UnresponsiveMount>& mounts) {
             text("The {} mount {} {}, so the software on it was not checked.", mount.type, mount.point, mount.trouble),
             text("Bring back its server or FUSE program, or detach it with `umount --lazy --no-canonicalize {}`.",
                  shell_word(mount.point)))
-            .with("source", mount.source));
+            .with("source", server_in(mount.source)));
   }
   return findings;
 }

@@ -1,5 +1,6 @@
 // How the node builds its modules, and what the last build left behind.
 #include "base/format.hpp"
+#include "base/redaction.hpp"
 #include "driver/gather/gather.hpp"
 
 namespace accelvitals::driver {
@@ -20,7 +21,7 @@ std::string first_error(std::string_view log) {
        {" error: ", "ERROR: ", "No space left on device", ": not found", ": command not found", "*** "})
     first = std::min(first, log.find(sign));
   if (first == std::string_view::npos) return "";
-  return printable(trim(before(log.substr(log.rfind('\n', first) + 1), "\n")), 300);
+  return printable(with_short_urls(trim(before(log.substr(log.rfind('\n', first) + 1), "\n"))), 300);
 }
 
 }  // namespace

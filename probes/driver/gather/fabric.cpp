@@ -1,5 +1,6 @@
 // NVSwitches, and the fabric manager that sets them up.
 #include "base/format.hpp"
+#include "base/redaction.hpp"
 #include "driver/gather/gather.hpp"
 #include "support/pci.hpp"
 
@@ -40,7 +41,7 @@ bool is_running(const NodeFiles& files, int& pid) {
 void read_log(const NodeFiles& files, const std::optional<Version>& driver, Fabric& fabric) {
   const Strings logged = lines(files.read_tail(log_file, 8192));
   for (const auto& line : logged) {
-    if (contains(line, "[ERROR]")) fabric.last_logged = printable(line, 300);
+    if (contains(line, "[ERROR]")) fabric.last_logged = printable(with_short_urls(line), 300);
     if (!fabric.package.empty()) continue;
     const auto own = Version::find_in(after(line, "interface version "));
     if (own && Version::find_in(after(line, "match with driver version ")) == driver) {

@@ -15,6 +15,15 @@ using Need = PickedLibrary::Need;
 
 constexpr std::size_t parameters_limit = 16 << 10;
 
+/// The numbers, and the one text that a rule reads. The other texts can hold anything.
+std::string read_parameters(const NodeFiles& files) {
+  Strings kept = lines(files.read("/proc/driver/nvidia/params", parameters_limit).value_or(""));
+  std::erase_if(kept, [](const std::string& line) {
+    return !line.starts_with("ExcludedGpus:") && !parse_integer<std::int64_t>(trim(after(line, ":")));
+  });
+  return join(kept, "\n");
+}
+
 struct KnownLibrary {
   const char* soname;
   Need need;
@@ -178,7 +187,7 @@ void gather(const Gathering& gathering, const State& earlier, Facts& facts) {
   facts.stack = nvidia::read_driver_stack(node);
   facts.is_own_view = files.root().empty();
   facts.loaded_flavour = flavour_in(files.value("/proc/driver/nvidia/version"));
-  facts.parameters = files.read("/proc/driver/nvidia/params", parameters_limit).value_or("");
+  facts.parameters = read_parameters(files);
   if (!facts.layout.is_jetson) facts.inventory = read_inventory(files);
   facts.has_hardware = facts.has_gpus() || facts.layout.is_jetson || has_hardware(files);
   if (facts.has_gpus()) read_kernels(node, facts, cache);

@@ -1,5 +1,6 @@
 // What can keep a module that is on disk from loading, or from starting a GPU.
 #include "base/format.hpp"
+#include "base/redaction.hpp"
 #include "driver/gather/gather.hpp"
 #include "support/kmsg/kernel_messages.hpp"
 #include "support/kmsg/refusals.hpp"
@@ -22,7 +23,8 @@ std::optional<Block> block_on_loading(const NodeFiles& files) {
   for (const auto& rule : modprobe_rules(files)) {
     // A `blacklist` line stops only loading by alias, and nvidia-modprobe asks by name.
     const std::string target = rule.words.size() > 2 ? base_name(rule.words[2]) : "";
-    if (is_among(target, Strings{"false", "true", "off", "null"})) return Block{join(rule.words, " "), rule.file};
+    if (is_among(target, Strings{"false", "true", "off", "null"}))
+      return Block{without_rule_arguments(join(rule.words, " ")), rule.file};
   }
   for (const auto& word : words(files.value("/proc/cmdline"))) {
     if (word.starts_with("module_blacklist=") && is_among("nvidia", split(after(word, "="), ',')))

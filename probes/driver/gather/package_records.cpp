@@ -3,6 +3,7 @@
 #include <ctime>
 
 #include "base/format.hpp"
+#include "base/redaction.hpp"
 #include "driver/gather/gather.hpp"
 
 namespace accelvitals::driver {
@@ -72,7 +73,7 @@ std::optional<Upgrade> in_apt_history(const NodeFiles& files, const std::string&
         !apt_brings(field_of(entry, "Install"), version, false))
       continue;
     if (const auto time = parse_log_time(std::string(before(entry, "\n"))))
-      last = Upgrade{path, printable(field_of(entry, "Commandline"), 200), *time};
+      last = Upgrade{path, program_in(field_of(entry, "Commandline")), *time};
   }
   return last;
 }

@@ -1,5 +1,6 @@
 // Is the kernel module loaded and driving every GPU, and if not, why?
 #include "base/format.hpp"
+#include "base/redaction.hpp"
 #include "driver/judge/advice.hpp"
 #include "driver/judge/judge.hpp"
 #include "driver/judge/refusals.hpp"
@@ -103,7 +104,7 @@ Finding not_loaded(const Facts& facts) {
                  restart_operator_driver());
   if (const auto& block = loading.block) {
     return found(reasons::module_not_loaded, module_key(),
-                 text("Kernel module nvidia is not loaded: `{}` {} forbids it.", block->line,
+                 text("Kernel module nvidia is not loaded: `{}` {} forbids it.", without_rule_arguments(block->line),
                       block->file.empty() ? "on the kernel's command line" : "in " + block->file),
                  text("Remove that, run {}, and reboot.", facts.layout.packages.rebuild_initramfs(facts.next.release)));
   }

@@ -1,5 +1,6 @@
 // The loaded module, the modules on disk and the libraries: do they agree now, and will they after a reboot?
 #include "base/format.hpp"
+#include "base/redaction.hpp"
 #include "driver/judge/advice.hpp"
 #include "driver/judge/judge.hpp"
 #include "driver/reasons.hpp"
@@ -12,9 +13,9 @@ Key version_key() { return {"module_version"}; }
 std::string upgrade_sentence(const Facts& facts) {
   const Upgrade* upgrade = facts.pending_upgrade();
   if (upgrade == nullptr) return "";
-  return upgrade->command.empty()
-             ? text(" They were installed at {}.", time_text(upgrade->time))
-             : text(" They were installed by `{}` at {}.", upgrade->command, time_text(upgrade->time));
+  const std::string program = program_in(upgrade->command);  // an older capture has the whole line
+  return program.empty() ? text(" They were installed at {}.", time_text(upgrade->time))
+                         : text(" They were installed by `{}` at {}.", program, time_text(upgrade->time));
 }
 
 /// What will be wrong with the module after a reboot; nothing if all is well or nothing is known.
