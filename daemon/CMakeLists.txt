@@ -29,8 +29,13 @@ add_library(verdict STATIC
   verdict/report.cpp verdict/verdict.cpp)
 target_link_libraries(verdict PUBLIC base_values probe_sdk report)
 
+add_library(anonymizer STATIC
+  capture/address_mask.cpp capture/anonymize.cpp capture/common_words.cpp capture/field_kinds.cpp
+  capture/identifiers.cpp capture/stand_ins.cpp capture/text_forms.cpp)
+target_link_libraries(anonymizer PUBLIC report)
+
 add_library(daemon STATIC
-  capture/address_mask.cpp capture/anonymize.cpp capture/capture.cpp capture/capture_file.cpp capture/captured_config.cpp
+  capture/capture.cpp capture/capture_file.cpp capture/captured_config.cpp
   capture/recording.cpp
   cli/devices.cpp control/device_names.cpp
   cli/arguments.cpp cli/capture.cpp cli/check.cpp cli/control.cpp cli/demo.cpp cli/explain.cpp cli/inspect.cpp
@@ -52,10 +57,10 @@ add_library(daemon STATIC
   event_loop.cpp gzip.cpp machine.cpp session.cpp)
 target_compile_definitions(daemon PRIVATE ACCELVITALS_VERSION="${PROJECT_VERSION}" ZLIB_CONST)
 target_link_libraries(daemon
-  PUBLIC exporters fleet http_server installation protocol shared_library verdict yaml_reader
+  PUBLIC anonymizer exporters fleet http_server installation protocol shared_library verdict yaml_reader
   PRIVATE Boost::headers CLI11::CLI11 spdlog::spdlog Threads::Threads ${Z_LIBRARY})
 # Their code is most of the daemon's memory, and none of it is hot.
-foreach(target daemon verdict)
+foreach(target anonymizer daemon verdict)
   target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Os>)
 endforeach()
 

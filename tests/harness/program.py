@@ -60,6 +60,10 @@ class Report:
         """The findings without the times that differ from run to run."""
         return [finding | {"since": None} for finding in self.findings + self.document["findings"]]
 
+    def reasons(self):
+        return sorted([finding[field] or "" for field in ("probe", "check", "device", "status", "reason", "caused_by")]
+                      for finding in self.findings)
+
     def __str__(self):
         return "\n".join("{status} {probe}/{check} {device} {subject} {reason}: {message}".format(**finding)
                          for finding in self.findings)
@@ -105,12 +109,16 @@ def unpacked(file):
 def require_same_replay(node, probes, config, more, options):
     """A test may change its node with each run, so the replay is compared with the report inside its own capture."""
     noted = {journal: journal.stat().st_size if journal.exists() else 0 for journal in node.journals}
-    file = capture(node, *probes, config=config, more=more, **options)
+    is_anonymized = os.environ["ACCELVITALS_COMPARE_REPLAY"] == "anonymized"
+    file = capture(node, *probes, config=config, more=[*more, *["--anonymize"] * is_anonymized], **options)
     for journal, size in noted.items():
         if journal.exists():
             os.truncate(journal, size)  # the test counts only the runs that it asked for
     live, replayed = Report(unpacked(file)["report"]), report_of("replay", file)
-    assert (replayed.status, replayed.timeless()) == (live.status, live.timeless())
+    if is_anonymized:  # a long text may be cut at another place
+        assert (replayed.status, replayed.reasons()) == (live.status, live.reasons())
+    else:
+        assert (replayed.status, replayed.timeless()) == (live.status, live.timeless())
 
 
 def metrics_in(text):
