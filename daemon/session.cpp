@@ -138,8 +138,9 @@ SavedState Session::borrow_daemon_state() {
 
 bool Session::is_daemon_paused_now() const {
   const auto folder = daemon_folder();
-  const auto pause = folder ? peek_state(*folder, place()).verdict.pause : std::nullopt;
-  return pause && pause->end > now();
+  if (!folder) return false;
+  const SavedState saved = peek_state(*folder, place());
+  return saved.verdict.pause && saved.verdict.pause->end > now();
 }
 
 Place Session::place() const { return {boot_of(supervisor_.root()), MachineId::of(supervisor_.root())}; }

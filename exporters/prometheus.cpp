@@ -97,11 +97,11 @@ std::string to_prometheus(const Report& report, const std::vector<Metric>& own) 
   }
   for (const auto& probe : report.probes) add_probe(families, probe);
   for (const auto* finding : report.all_findings()) add_finding(families, *finding);
-  for (const auto& [device, reason, until, note] : report.acceptances) {
+  for (const Acceptance& each : report.acceptances) {
     families.add({"accepted_until_timestamp_seconds",
                   "Until when an operator has accepted a finding.",
-                  static_cast<double>(until.time_since_epoch().count()),
-                  {{"device", device}, {"reason", reason}}});
+                  static_cast<double>(each.until.time_since_epoch().count()),
+                  {{"device", each.device}, {"reason", each.reason}}});
   }
   for (const auto& metric : own) families.add(metric);
   families.reserve({"cause", "problem"});

@@ -150,7 +150,7 @@ def test_events_wait_for_room_on_the_disk(node, runs):
     assert [each["count"] for each in events(node, kind="error")] == [1] * 100
 
 
-def test_another_machines_history_is_dropped(node, runs):
+def test_another_machines_history_is_kept_aside(node, runs):
     node.write("sys/class/dmi/id/product_uuid", "11111111-aaaa\n")
     runs([PASS, event("on the image's machine")])
     node.write("sys/class/dmi/id/product_uuid", "22222222-bbbb\n")

@@ -122,23 +122,4 @@ std::vector<HistoryEvent> history_events(const std::vector<Sighting>& sightings,
   return events;
 }
 
-std::vector<Metric> last_xid_times(const Ledger& ledger, const Facts& facts) {
-  std::map<std::pair<std::string, int>, WallTime> times;
-  for (const Entry& entry : ledger.entries) {
-    const auto time = entry.event.kind == Kind::xid ? wall_time_of(entry, facts) : std::nullopt;
-    if (!time) continue;
-    WallTime& last = times[{entry.event.address, entry.event.code}];
-    last = std::max(last, *time);
-  }
-  std::vector<Metric> metrics;
-  metrics.reserve(times.size());
-  for (const auto& [series, time] : times) {
-    metrics.push_back({"xid_last_timestamp_seconds",
-                       "When a GPU last logged this Xid in this boot, in Unix time.",
-                       static_cast<double>(time.time_since_epoch().count()),
-                       {{"device", series.first}, {"code", std::to_string(series.second)}}});
-  }
-  return metrics;
-}
-
 }  // namespace accelvitals::kernel_log

@@ -12,7 +12,4 @@ std::vector<HistoryEvent> history_events(const std::vector<Sighting>& sightings,
 /// When a line was logged. Nothing if the boot's time is not known, or the stamp lies far in the future.
 std::optional<WallTime> wall_time_of(const Entry& entry, const Facts& facts);
 
-/// `xid_last_timestamp_seconds`.
-std::vector<Metric> last_xid_times(const Ledger& ledger, const Facts& facts);
-
 }  // namespace accelvitals::kernel_log

@@ -73,7 +73,7 @@ const Json& full_capture() {
       json["workers"].emplace_back()["part"] = dump(part);
     for (const Json& state :
          {filled<nvidia::ModuleHistory>(), filled<driver::State>(), filled<gpu::History>(), filled<host::State>(),
-          filled<kernel_log::Ledger>(), filled<rdma::State>(), filled<rdma_link::State>()}) {
+          filled<kernel_log::LogPlace>(), filled<rdma::State>(), filled<rdma_link::State>()}) {
       Json stored;
       stored["state"] = state;
       Json& probes = json["state"]["probes"];
@@ -99,7 +99,7 @@ bool has_marker(Kind /*kind*/, const std::string& value) { return contains(lower
 TEST(EveryText, HasItsMarker) {
   const auto fields = fields_where(full_capture(), has_marker);
   EXPECT_GT(fields.size(), 200U);
-  for (const char* deep : {"upgrade.command", "members.name", "ports.member_drops", "header.rpath", "state.entries"})
+  for (const char* deep : {"upgrade.command", "members.name", "ports.member_drops", "header.rpath", "state.tallies"})
     EXPECT_TRUE(fields.contains(deep)) << deep;
 }
 
