@@ -129,7 +129,7 @@ SavedState Session::borrow_daemon_state() {
   const std::string objection = folder ? objection_to_state(*folder) : "";
   if (!objection.empty() && NodeFiles().exists(*folder))
     complain(printable(text("the state in {} is not used, since {}", *folder, objection)));
-  SavedState saved = folder && objection.empty() ? peek_state(*folder, place()) : SavedState{};
+  SavedState saved = folder && objection.empty() ? peek_state(*folder, node_boot()) : SavedState{};
   daemon_pause_ = std::exchange(saved.verdict.pause, std::nullopt);
   if (daemon_pause_ && daemon_pause_->end <= now()) daemon_pause_.reset();
   supervisor_.inherit(saved.stuck);
@@ -139,11 +139,11 @@ SavedState Session::borrow_daemon_state() {
 bool Session::is_daemon_paused_now() const {
   const auto folder = daemon_folder();
   if (!folder) return false;
-  const SavedState saved = peek_state(*folder, place());
+  const SavedState saved = peek_state(*folder, node_boot());
   return saved.verdict.pause && saved.verdict.pause->end > now();
 }
 
-Place Session::place() const { return {boot_of(supervisor_.root()), MachineId::of(supervisor_.root())}; }
+NodeBoot Session::node_boot() const { return {boot_of(supervisor_.root()), MachineId::of(supervisor_.root())}; }
 
 Rules Session::rules() const {
   Rules rules{

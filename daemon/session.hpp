@@ -48,7 +48,7 @@ class Session {
   /// Reads its state again, for a command that runs long.
   [[nodiscard]] bool is_daemon_paused_now() const;
 
-  [[nodiscard]] Place place() const;
+  [[nodiscard]] NodeBoot node_boot() const;
   [[nodiscard]] Rules rules() const;
   [[nodiscard]] Verdict verdict_from(SavedVerdict saved) const;
 

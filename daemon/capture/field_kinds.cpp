@@ -78,7 +78,7 @@ constexpr std::array value_rows{
 
     // driver
     Row{Kind::code, "flavour loaded_flavour lockdown"},
-    Row{Kind::product, "built_for dkms_module firmware.absent installed.name slots state.module"},
+    Row{Kind::product, "built_for dkms_module firmware.absent installed.name slots state.module other_vendors"},
     Row{Kind::text, "parameters build.error build.compiler block.line logged_rejection logged_failure last_logged "
                     "unsupported"},
     Row{Kind::path, "build.log upgrade.log upgrade.command block.file initramfs stale_dkms_tree nodes.missing "
@@ -122,7 +122,7 @@ constexpr std::array value_rows{
 
 constexpr std::array key_rows{
     Row{Kind::code, "state.probes config.probes overrides outside_plugins device.jobs results removed"},
-    Row{Kind::product, "cleared_memory_errors functions.correctable functions.nonfatal functions.fatal"},
+    Row{Kind::product, "state.memory cleared_memory_errors functions.correctable functions.nonfatal functions.fatal"},
     Row{Kind::text, "state.versions counters"},
     Row{Kind::device, "state.gpus state.functions state.ports listing.failures slots slot_widths card_widths resources "
                       "bridge_marks"},

@@ -38,7 +38,7 @@ Service::Service(Session& session, Log log)
       supervisor_(&session.supervisor()),
       log_(std::move(log)),
       store_(session.state_folder()),
-      saved_(store_.load(session.place())),
+      saved_(store_.load(session.node_boot())),
       verdict_(session.verdict_from(std::move(saved_.verdict))),
       journal_(log_, *saved_.history),
       scheduler_(*supervisor_, verdict_,

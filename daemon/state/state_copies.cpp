@@ -31,7 +31,7 @@ StateCopy read_copy(const std::string& path, const std::function<StateCopy(std::
 
 }  // namespace
 
-StateCopy copy_in(std::string_view source, const Place& place, Instant at) {
+StateCopy copy_in(std::string_view source, const NodeBoot& place, Instant at) {
   try {
     return {decode_state(source, place, at)};
   } catch (const std::exception& error) {
@@ -39,11 +39,11 @@ StateCopy copy_in(std::string_view source, const Place& place, Instant at) {
   }
 }
 
-StateCopy read_state_file(const std::string& path, const Place& place) {
+StateCopy read_state_file(const std::string& path, const NodeBoot& place) {
   return read_copy(path, [&](std::string_view source) { return copy_in(source, place, now()); });
 }
 
-StateCopy read_spare_copy(const std::string& path, const Place& place) {
+StateCopy read_spare_copy(const std::string& path, const NodeBoot& place) {
   return read_copy(path, [&](std::string_view source) {
     const auto content = after(source, "\n").substr(0, parse_integer<std::size_t>(before(source, " ")).value_or(0));
     return source.starts_with(heading_for(content)) ? copy_in(content, place, now()) : StateCopy{.flaw = "it is torn"};

@@ -191,7 +191,7 @@ std::string encode_state(const SavedState& state) {
   return dump(json) + "\n";
 }
 
-SavedState decode_state(std::string_view source, const Place& place, Instant at) {
+SavedState decode_state(std::string_view source, const NodeBoot& place, Instant at) {
   const Json json = parse_json(source);
   if (!json.contains("format")) throw std::runtime_error("it has no format number");
   const int format = number_field(json, "format", INT32_MAX);

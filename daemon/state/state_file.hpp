@@ -10,13 +10,13 @@
 namespace accelvitals {
 
 /// Where a state was written, or is read.
-struct Place {
+struct NodeBoot {
   std::string boot{};  ///< Results, processes, the pause and the clock that times them belong to one boot.
   MachineId machine{};
 };
 
 struct SavedState {
-  Place place{};
+  NodeBoot place{};
   SavedVerdict verdict{};
   std::vector<StuckWorker> stuck{};
   std::shared_ptr<const History> history = std::make_shared<const History>();
@@ -36,6 +36,6 @@ struct NewerState : std::runtime_error {
 std::string encode_state(const SavedState& state);
 /// Throws on a damaged file. What another boot saved is read as after a reboot, and of what another
 /// machine saved, only what belongs to its cards.
-SavedState decode_state(std::string_view source, const Place& place, Instant at = now());
+SavedState decode_state(std::string_view source, const NodeBoot& place, Instant at = now());
 
 }  // namespace accelvitals

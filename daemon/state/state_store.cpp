@@ -91,7 +91,7 @@ std::string objection_to_state(const std::string& folder) {
   return operators_trust().objection_to_any(NodeFiles(), {folder, file_in(folder)});
 }
 
-SavedState peek_state(const std::string& folder, const Place& place) {
+SavedState peek_state(const std::string& folder, const NodeBoot& place) {
   return newer_of(read_state_file(file_in(folder), place), read_spare_copy(spare_in(folder), place))
       .value_or(SavedState{place});
 }
@@ -217,7 +217,7 @@ StateStore::~StateStore() {
   closed ? writer_->thread.join() : writer_->thread.detach();
 }
 
-SavedState StateStore::load(const Place& place) {
+SavedState StateStore::load(const NodeBoot& place) {
   const bool is_claimed = writer_->try_to_claim();
   const std::string file = file_in(writer_->folder);
   if (!is_claimed && !objection_to_state(writer_->folder).empty()) return {place};  // the first write reports it
@@ -245,7 +245,7 @@ SavedState StateStore::load(const Place& place) {
   return state.value_or(SavedState{place});
 }
 
-std::optional<SavedState> StateStore::take_over(const Place& place) {
+std::optional<SavedState> StateStore::take_over(const NodeBoot& place) {
   if (!writer_->was_anothers || !writer_->try_to_claim()) return std::nullopt;
   SavedState state = load(place);
   const std::lock_guard guard(writer_->mutex);

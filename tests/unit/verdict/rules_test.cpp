@@ -102,6 +102,7 @@ TEST_F(Rule, FaultThatIsClearedAndStillThereIsNoNewFailure) {
 }
 
 TEST_F(Rule, FaultThatCardsShareCountsForNoneEvenIfOneShowsItFirst) {
+  give("gpu", {passed({"ecc", "a"}, "")});
   for (int round = 0; round < 4; ++round) {
     give("log", {fault("xid", {"xid", "a"})});
     wait(1s);

@@ -164,7 +164,7 @@ class Scenario {
     const std::string device = below(4) == 0 ? TrueNode::port_name(favourite(TrueNode::port_count))
                                              : TrueNode::address_of(favourite(TrueNode::slot_count));
     const auto problems = daemon_.verdict.problems();
-    const Finding problem = problems.empty() ? Finding() : problems[below(problems.size())];
+    const Finding problem = problems.empty() ? Finding() : Finding(problems[below(problems.size())]);
     if (choice < 2) {
       clear(device, "");
     } else if (choice < 4) {

@@ -31,7 +31,9 @@ const std::vector<ProbePlan>& plans() {
 
 SimulatedDaemon::SimulatedDaemon(const TrueNode& node) : node_(&node) { start_from({}); }
 
-Place SimulatedDaemon::place() const { return {std::to_string(node_->boot), {std::to_string(node_->mainboard), ""}}; }
+NodeBoot SimulatedDaemon::node_boot() const {
+  return {std::to_string(node_->boot), {std::to_string(node_->mainboard), ""}};
+}
 
 void SimulatedDaemon::start_from(SavedVerdict saved) {
   jobs_.clear();
@@ -79,15 +81,15 @@ void SimulatedDaemon::begin_reporting() {
 void SimulatedDaemon::publish() {
   verdict.end_acceptances(moment().wall);
   if (std::exchange(saved_revision_, verdict.revision()) == verdict.revision()) return;
-  spare_ = {.place = place(), .verdict = verdict.saved(), .write_number = spare_.write_number.value_or(0) + 1};
+  spare_ = {.place = node_boot(), .verdict = verdict.saved(), .write_number = spare_.write_number.value_or(0) + 1};
   if (!is_disk_full) file_ = spare_;
 }
 
 void SimulatedDaemon::restart(bool is_file_damaged) {
   const std::string file = encode_state(file_).substr(0, is_file_damaged ? 100 : std::string::npos);
   const bool are_alike = !is_file_damaged && file_.write_number == spare_.write_number;
-  const auto state = newer_of(copy_in(file, place(), node_->at),
-                              are_alike ? StateCopy() : copy_in(encode_state(spare_), place(), node_->at));
+  const auto state = newer_of(copy_in(file, node_boot(), node_->at),
+                              are_alike ? StateCopy() : copy_in(encode_state(spare_), node_boot(), node_->at));
   start_from(state.value_or(SavedState()).verdict);
 }
 

@@ -32,7 +32,7 @@ class SimulatedDaemon : public Runner {
 
  private:
   void start(const ProbePlan& plan);
-  [[nodiscard]] Place place() const;
+  [[nodiscard]] NodeBoot node_boot() const;
 
   const TrueNode* node_;
   Judges judges_;
