@@ -37,6 +37,11 @@ std::vector<ReportedFinding> Verdict::forget(const std::string& device) {
   for (const auto& name : devices()) {
     if (is_part_of(name, device) && device_list_.is_absent(name)) append(ended, remove_card(name));
   }
+  // A GPU that has fallen off the bus is still in its slot. To find it so again is no new failure.
+  for (const ReportedFinding& hold : ended) {
+    if (is_seen_by_each_run(hold) && record(hold.probe))
+      amend(hold.probe, [&](ProbeRecord& record) { record.saved.cleared.push_back(hold); });
+  }
   Strings planned;
   for (const auto& record : records_) planned.push_back(record->name);
   device_list_.forget(device, planned);

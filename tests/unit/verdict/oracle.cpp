@@ -36,7 +36,10 @@ void Oracle::note_reboot(bool has_new_mainboard) {
     // If an operator has cleared it, the verdict cannot know it again in another slot.
     if (node_->cards[id].has_failed_remap) ++past.possible_failures;
   }
-  for (PortPast& port : ports_) port = {port.is_expected && !has_new_mainboard};
+  for (PortPast& port : ports_) {
+    const bool has_flapped = port.drops >= 3 || port.runs_until_cleared > 0;
+    port = {.is_expected = port.is_expected && !has_new_mainboard, .runs_until_cleared = has_flapped ? 2 : 0};
+  }
   if (!has_new_mainboard) return;
   last_seen_ = {};
   expected_slots_.clear();
@@ -58,7 +61,10 @@ void Oracle::note_runs() {
     past.was_link_seen_down = card.lacks_link && past.had_all_links && (past.was_link_seen_down || !card.uses_mig);
   }
   if (working.size() >= expected_slots_.size()) expected_slots_ = working;
-  for (std::size_t port = 0; port < ports_.size(); ++port) ports_.at(port).is_expected |= node_->ports.at(port).is_up;
+  for (std::size_t port = 0; port < ports_.size(); ++port) {
+    ports_.at(port).is_expected |= node_->ports.at(port).is_up;
+    if (ports_.at(port).runs_until_cleared > 0) --ports_.at(port).runs_until_cleared;
+  }
 }
 
 void Oracle::note_clear(const std::optional<std::string>& device, const std::string& reason) {
@@ -135,7 +141,7 @@ std::vector<Oracle::Fault> Oracle::faults() const {
     const PortPast& past = ports_.at(port);
     const bool is_up = node_->ports.at(port).is_up;
     if (past.is_expected && !is_up) all.push_back({TrueNode::port_name(port), "port_down"});
-    if (past.drops >= 3)
+    if (past.drops >= 3 || past.runs_until_cleared > 0)
       all.push_back({TrueNode::port_name(port), "link_flapping", "", is_up && past.flapping_until > node_->at});
   }
   return all;

@@ -50,6 +50,7 @@ class Oracle {
     bool is_expected = false;
     std::uint64_t drops = 0;
     Instant flapping_until{};
+    int runs_until_cleared = 0;  ///< After a reboot, it takes two readings to know that the link is quiet.
   };
 
   [[nodiscard]] std::vector<Fault> faults() const;

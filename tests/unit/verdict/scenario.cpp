@@ -144,7 +144,7 @@ class Scenario {
     const std::size_t slot = favourite(TrueNode::slot_count);
     const auto id = node_.slots.at(slot);
     const std::size_t choice = below(5);
-    if (choice == 0 || !id) {
+    if (choice == 0 || !id || node_.cards[*id].is_lost) {
       tell("new cables");
       for (TruePort& port : node_.ports) port.is_up = true;
       return;
