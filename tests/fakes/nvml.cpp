@@ -6,6 +6,7 @@
 #include <functional>
 #include <list>
 #include <map>
+#include <thread>
 #include <utility>
 
 #include "base/format.hpp"
@@ -51,9 +52,7 @@ nvmlReturn_t call(const char* name, int gpu, Body body) {
 
 template <class Value = unsigned>
 Value reading(nvmlDevice_t device, const std::string& key, const char* usual) {
-  const auto own =
-      device->instance < 0 ? std::nullopt : number(device->gpu, text("instance{}.{}", device->instance, key));
-  const auto value = own ? own : number(device->gpu, key, usual);
+  const auto value = number(*device, key, usual);
   if (!value) throw Answer{NVML_ERROR_NOT_SUPPORTED};
   return static_cast<Value>(*value);
 }
@@ -71,8 +70,12 @@ nvmlReturn_t give_text(const char* name, nvmlDevice_t device, char* into, unsign
   });
 }
 
+/// With `late_ms`, each process waits that long for its first list, as on a host that is short of CPU time.
 nvmlReturn_t count_processes(const char* name, nvmlDevice_t device, unsigned* count, const char* key) {
   return call(name, device->gpu, [&] {
+    static bool has_waited = false;
+    if (const unsigned late = reading(device, "late_ms", "0"); late > 0 && !std::exchange(has_waited, true))
+      std::this_thread::sleep_for(std::chrono::milliseconds(late));
     const unsigned room = std::exchange(*count, reading(device, key, "0"));
     if (*count > room) throw Answer{NVML_ERROR_INSUFFICIENT_SIZE};
   });

@@ -38,9 +38,12 @@ const std::map<std::string, std::string>& settings() {
 
 std::string load_marker(int gpu) { return text("{}/simulated.load.{}", folder(), gpu); }
 
-struct flock whole_file(short type) {
+/// A GPU has the whole file, and an instance one byte of it.
+struct flock part_of_marker(Unit unit, short type) {
   struct flock lock{};
   lock.l_type = type;
+  lock.l_start = std::max(unit.instance, 0);
+  lock.l_len = unit.instance < 0 ? 0 : 1;
   return lock;
 }
 
@@ -65,18 +68,27 @@ unsigned card_in(int gpu) {
   return name ? 1 + static_cast<unsigned>(std::hash<std::string>()(*name) % 255) : 0;
 }
 
-}  // namespace
-
-std::optional<std::string> setting(int gpu, const std::string& key, const char* fallback) {
-  auto loaded = given(gpu, "loaded." + key);
+std::optional<std::string> setting_of(Unit unit, const std::string& key, const char* fallback) {
+  auto loaded = given(unit.gpu, "loaded." + key);
   if (!loaded) loaded = usual_under_load(key);
-  std::string value = loaded && seconds_under_load(gpu) ? *loaded : given(gpu, key).value_or(fallback);
+  std::string value = loaded && seconds_under_load(unit) ? *loaded : given(unit.gpu, key).value_or(fallback);
   if (value == "-") return std::nullopt;
   return value;
 }
 
+}  // namespace
+
+std::optional<std::string> setting(int gpu, const std::string& key, const char* fallback) {
+  return setting_of({gpu}, key, fallback);
+}
+
 std::optional<std::uint64_t> number(int gpu, const std::string& key, const char* fallback) {
-  return parse_integer<std::uint64_t>(setting(gpu, key, fallback).value_or(""));
+  return number(Unit{gpu}, key, fallback);
+}
+
+std::optional<std::uint64_t> number(Unit unit, const std::string& key, const char* fallback) {
+  const auto own = unit.instance < 0 ? std::nullopt : setting(unit.gpu, text("instance{}.{}", unit.instance, key));
+  return parse_integer<std::uint64_t>(own ? *own : setting_of(unit, key, fallback).value_or(""));
 }
 
 int injected(const char* call, int gpu) {
@@ -98,18 +110,18 @@ void journal(const std::string& line) {
   if (file) write_all(file.get(), line + "\n");
 }
 
-Descriptor begin_load(int gpu) {
-  Descriptor marker(::open(load_marker(gpu).c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0644));
+Descriptor begin_load(Unit unit) {
+  Descriptor marker(::open(load_marker(unit.gpu).c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0644));
   write_all(marker.get(), text("{:20}", now().time_since_epoch().count()));
-  struct flock lock = whole_file(F_RDLCK);
+  struct flock lock = part_of_marker(unit, F_RDLCK);
   ::fcntl(marker.get(), F_OFD_SETLK, &lock);
-  journal(text("load {}", gpu));
+  journal(text("load {}", unit.gpu));
   return marker;
 }
 
-std::optional<double> seconds_under_load(int gpu) {
-  const Descriptor marker(::open(load_marker(gpu).c_str(), O_RDONLY | O_CLOEXEC));
-  struct flock lock = whole_file(F_WRLCK);
+std::optional<double> seconds_under_load(Unit unit) {
+  const Descriptor marker(::open(load_marker(unit.gpu).c_str(), O_RDONLY | O_CLOEXEC));
+  struct flock lock = part_of_marker(unit, F_WRLCK);
   if (!marker || ::fcntl(marker.get(), F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
   const auto start = parse_integer<Duration::rep>(trim(read_up_to(marker.get(), 20).value_or("")));
   return std::chrono::duration<double>(now() - Instant(Duration(start.value_or(0)))).count();
@@ -117,7 +129,7 @@ std::optional<double> seconds_under_load(int gpu) {
 
 double heat(int gpu) {
   const auto heat_up = static_cast<double>(number(gpu, "heat_up_ms", "1").value_or(1));
-  return std::min(1.0, 1000 * seconds_under_load(gpu).value_or(0) / heat_up);
+  return std::min(1.0, 1000 * seconds_under_load({gpu}).value_or(0) / heat_up);
 }
 
 std::array<char, 16> Unit::uuid() const {

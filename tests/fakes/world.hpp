@@ -19,21 +19,6 @@ namespace accelvitals::fake {
 
 constexpr int no_gpu = -1;
 
-/// "-" reads as nothing, which stands for "not supported".
-std::optional<std::string> setting(int gpu, const std::string& key, const char* fallback = "-");
-std::optional<std::uint64_t> number(int gpu, const std::string& key, const char* fallback = "-");
-/// The code that a test wants this call to return, or 0.
-int injected(const char* call, int gpu = no_gpu);
-/// Appends a line to `simulated.log`, by which tests see what was done to the GPUs.
-void journal(const std::string& line);
-
-/// Tells every process that this one keeps the GPU under load, until the result is closed.
-Descriptor begin_load(int gpu);
-/// How long the GPU has been under load; nothing while it is not.
-std::optional<double> seconds_under_load(int gpu);
-/// From 0 when the load begins to 1 after `heat_up_ms`.
-double heat(int gpu);
-
 /// A GPU, or one MIG instance of it.
 struct Unit {
   int gpu = 0;
@@ -43,6 +28,23 @@ struct Unit {
   [[nodiscard]] std::string uuid_text() const;
   [[nodiscard]] unsigned bus() const { return 0x19U + static_cast<unsigned>(gpu); }
 };
+
+/// "-" reads as nothing, which stands for "not supported".
+std::optional<std::string> setting(int gpu, const std::string& key, const char* fallback = "-");
+std::optional<std::uint64_t> number(int gpu, const std::string& key, const char* fallback = "-");
+/// An instance has `instanceN.KEY` first, and shows only its own load.
+std::optional<std::uint64_t> number(Unit unit, const std::string& key, const char* fallback = "-");
+/// The code that a test wants this call to return, or 0.
+int injected(const char* call, int gpu = no_gpu);
+/// Appends a line to `simulated.log`, by which tests see what was done to the GPUs.
+void journal(const std::string& line);
+
+/// Tells every process that this one keeps the unit under load, until the result is closed.
+Descriptor begin_load(Unit unit);
+/// How long it has been under load; nothing while it is not. A GPU is when any of its instances is.
+std::optional<double> seconds_under_load(Unit unit);
+/// From 0 when the load begins to 1 after `heat_up_ms`.
+double heat(int gpu);
 
 int gpu_count();
 

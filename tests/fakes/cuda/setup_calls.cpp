@@ -248,7 +248,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y,
       const std::uint64_t start = nanoseconds();
       const Cost cost = bound.run(device, blocks, threads);
       device.spend(cost.bytes, "memory_gbps", "3000");
-      if (cost.operations > 0 && !context.load) context.load = begin_load(device.unit().gpu);
+      if (cost.operations > 0 && !context.load) context.load = begin_load(device.unit());
       if (cost.operations > 0) device.spend_on_arithmetic(cost.operations);
       if (driver().listener != nullptr) driver().listener(bound.name.c_str(), start, nanoseconds());
     });

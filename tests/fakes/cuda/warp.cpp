@@ -64,7 +64,7 @@ std::size_t access_memory(const Instruction& instruction, Registers& registers, 
 /// wrong once the load has lasted `bad_after_ms`, and with `bad_fractions` only where they had to be rounded.
 struct Faults {
   explicit Faults(int gpu) : thread(number(gpu, "faulty_thread")), only_fractions(setting(gpu, "bad_fractions")) {
-    if (1000 * seconds_under_load(gpu).value_or(0) >= static_cast<double>(number(gpu, "bad_after_ms").value_or(0)))
+    if (1000 * seconds_under_load({gpu}).value_or(0) >= static_cast<double>(number(gpu, "bad_after_ms").value_or(0)))
       sm = setting(gpu, "bad_sm");
   }
 
