@@ -14,9 +14,11 @@ struct Answer {
 
 /// One computation, which every warp of all like GPUs makes.
 struct Trial {
-  Duration at{};
+  Duration at{};                            ///< 0 in the self-test.
   std::optional<std::uint64_t> expected{};  ///< Nothing for random operands, whose rounding the host cannot foresee.
   std::vector<Answer> answers{};
+
+  [[nodiscard]] bool is_self_test() const { return at == Duration(0); }
 };
 
 /// What a GPU has done, and its own time for it.
@@ -45,6 +47,8 @@ struct GpuUnderLoad {
   std::string method{};
   bool was_self_tested = false;
   std::optional<Interruption> interruption{};
+  /// Set once the other GPUs have been tried after the interruption. Those that broke off together have one number.
+  std::optional<unsigned> incident{};
   Damage damage{};
   std::size_t sms_used = 0;
   std::vector<LoadSample> samples{};

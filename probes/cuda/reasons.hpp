@@ -88,7 +88,7 @@ inline const Reason load_test_invalid{
      .layer = Layer::api_calls,
      .role = Role::deferral,
      .meaning = "The kernels of `check --load` did not start, or gave a wrong answer on every SM of every GPU of a "
-                "model. That is a fault of accelvitals, so no GPU is blamed."}};
+                "model in the self-test. That is a fault of accelvitals, so no GPU is blamed."}};
 inline const Reason results_differ{{.code = "results_differ",
                                     .status = Status::fail,
                                     .action = Action::service_hardware,

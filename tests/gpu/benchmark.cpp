@@ -43,7 +43,8 @@ std::string kernel_check(Driver& driver, const GpuTarget& target) {
 std::string compare_bandwidth(Driver& driver, const GpuTarget& target) {
   const GpuLock lock = driver.claims.claim(target);
   const CudaContext context(driver.session.start_cuda({target}), 0);
-  const cuda::MemoryTest memory = cuda::test_memory(context, now() + std::chrono::minutes(1));
+  cuda::MemoryTest memory;
+  cuda::test_memory(context, now() + std::chrono::minutes(1), [&](const cuda::MemoryTest& test) { memory = test; });
   need_pass({.target = target, .memory = memory});
   const double pattern = memory.bytes_per_second;
 

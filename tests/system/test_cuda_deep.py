@@ -80,6 +80,26 @@ def test_error_in_one_gpus_copies_hides_no_other(node):
     report.one(check="device_to_device", device=SECOND, status="pass")
 
 
+def test_error_that_ends_all_contexts_is_blamed_on_the_first_gpu_alone(node):
+    Simulation(node, cuMemcpyDtoDAsync_v2=719)
+    report = deep(node)
+    report.blames("kernel_failed", check="device_to_device", device=FIRST)
+    report.one(FIRST, check="device_to_device", device=SECOND, reason="not_run")
+
+
+def test_damaged_copy_is_reported_before_a_later_call_ends_the_worker(node):
+    Simulation(node).set(0, damages="host_to_device").set(1, cuMemcpyDtoDAsync_v2="crash")
+    deep(node).one(check="host_to_device", device=FIRST, reason="wrong_result")
+
+
+@pytest.mark.parametrize("call, name", [("cuMemGetInfo_v2", "memory"), ("cuMemcpyDtoDAsync_v2", "device_to_device")])
+def test_job_that_begins_during_a_test_is_no_fault(node, call, name):
+    Simulation(node).set(1, **{call: 46})
+    report = deep(node)
+    report.one(call, check=name, device=SECOND, reason="not_run")
+    assert report.status == "unknown" and not report.problems
+
+
 def test_gpus_without_a_direct_path(node):
     Simulation(node, peer_gbps=None)
     assert [f["reason"] for f in deep(node).is_clean().find(check="peer_copy")] == ["not_supported"] * 2

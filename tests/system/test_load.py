@@ -49,11 +49,20 @@ def test_all_gpus_are_under_load_together_for_as_long_as_asked(node):
     assert sorted(journal[first:first + 5]) == [f"load {index}" for index in range(5)]
 
 
-def test_mig_instances_are_under_load_together(node):
-    gpus = Simulation(node, count=1, mig_instances=5, mflops=10)
+@pytest.mark.parametrize("late_ms", [0, 1500], ids=["in step", "one starts late"])
+def test_mig_instances_are_under_load_together(node, late_ms):
+    gpus = Simulation(node, count=1, mig_instances=5, mflops=10, **{"instance4.late_ms": late_ms})
     report = load(node, seconds=8).is_clean()
+    assert report.status == "pass", str(report)
     assert len({each["subject"] for each in report.find(check="load", device=FIRST, status="pass")}) == 5
     assert [line.split()[0] for line in gpus.journal("load", "close")][-10:] == ["load"] * 5 + ["close"] * 5
+
+
+def test_mig_instance_that_was_not_loaded_is_no_pass(node):
+    Simulation(node, count=1, mig_instances=3, mflops=10, **{"instance1.processes": 1})
+    report = load(node, seconds=1)
+    report.blames("not_covered", FIRST, status="unknown")
+    assert sorted(each["status"] for each in report.find(check="load", device=FIRST)) == ["pass", "pass", "skip"]
 
 
 @pytest.mark.parametrize("count, fault, words", [
@@ -61,11 +70,12 @@ def test_mig_instances_are_under_load_together(node):
     (1, {"bad_sm": 2, "capability": 61}, ["on SM 2, in the self-test"]),
     (2, {"bad_sm": 1, "bad_after_ms": 1500}, ["on SM 1, after"]),
     (1, {"bad_sm": 0, "bad_fractions": 1}, ["on SM 0", "other SMs and GPUs"]),
+    (1, {"bad_sm": "all", "bad_after_ms": 2500}, ["all its 3 SMs, after"]),
     (2, {"bad_sm": "all"}, ["all its 3 SMs"]),
     (3, {"bad_sm": "all", "bad_fractions": 1}, ["all its 3 SMs", "other SMs and GPUs"])])
 def test_wrong_result_names_the_gpu_and_the_sm(node, count, fault, words):
     Simulation(node, count=count, multiprocessors=3, mflops=20).set(0, **fault)
-    report = load(node, seconds=4 if "bad_after_ms" in fault else 1)
+    report = load(node, seconds=5 if "bad_after_ms" in fault else 1)
     report.blames("wrong_result", *words, check="load", device=FIRST)
     assert len(report.problems) == 1 and list(outcomes(report).values()).count("pass") == count - 1
 
@@ -135,7 +145,8 @@ def test_figures_floors_and_strict(node):
 
     report = load(node, config="expect: {load_tflops: 0.00004, load_memory_gb_per_second: 2500}")
     report.blames("speed_below_floor", "2400.0 GB/s", "load_memory_gb_per_second", device=SECOND)
-    assert float(report.one(check="load", device=FIRST)["evidence"]["operations_per_second"]) > 49e6
+    evidence = report.one("It drew 650 of 700 W (93%)", "too short", check="load", device=FIRST)["evidence"]
+    assert float(evidence["operations_per_second"]) > 49e6 and evidence["watt_limit"] == "700"
     assert set(outcomes(load(node, config="expect: {load_tflops: 0.00006}")).values()) == {"speed_below_floor"}
 
 

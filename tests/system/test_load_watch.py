@@ -67,6 +67,28 @@ def test_interrupt_ends_the_load_and_keeps_what_it_found(node):
         report.one(check="kernel", device=FIRST, status="pass")  # so the load has let go of it
 
 
+@pytest.mark.parametrize("faults, device", [({1: 719}, SECOND), ({0: 719, 1: 719}, None)])
+def test_error_is_reported_before_the_progress_tells_of_it(node, faults, device):
+    gpus = Simulation(node, count=3, mflops=10)
+    with running_load(node) as running:
+        gpus.set(**{f"{index}.call.cuLaunchKernel": code for index, code in faults.items()})
+        running.wait_until_it_says(f"{len(faults)} stopped after a fault")
+        running.process.send_signal(signal.SIGINT)
+        report = running.report()
+    report.blames("kernel_failed", "719", check="load", device=device)
+    assert len(report.find(status="fail")) == 1
+
+
+def test_gpus_that_fail_at_different_times_are_each_named(node):
+    gpus = Simulation(node, count=3, mflops=10)
+    with running_load(node) as running:
+        for index in range(2):
+            gpus.set(index, cuLaunchKernel=719)
+            running.wait_until_it_says(f"{index + 1} stopped after a fault")
+        running.process.send_signal(signal.SIGINT)
+        assert {each["device"] for each in running.report().find(reason="kernel_failed")} == {FIRST, SECOND}
+
+
 def test_interrupted_load_is_no_pass(node):
     Simulation(node)
     with running_load(node) as running:
@@ -101,6 +123,9 @@ def test_pass_under_load_ends_held_overheating(node):
         load(node, "cuda", "gpu", **tested)
         assert {each["reason"] for each in rechecked(daemon).problems} == {"overheated"}  # it was still heating up
 
-        gpus.set(1, heat_up_ms=100)
+        gpus.set(1, heat_up_ms=100).set(mflops=10)
         load(node, "cuda", "gpu", **tested).is_clean()
+        assert {each["reason"] for each in rechecked(daemon).problems} == {"overheated"}  # too short to tell
+
+        load(node, "cuda", "gpu", **tested | {"seconds": 60}).is_clean()
         eventually(lambda: daemon.get("/readyz")[0] == 200)

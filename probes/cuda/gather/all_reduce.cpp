@@ -63,12 +63,10 @@ class Collective {
   Collective(const Collective&) = delete;
   Collective& operator=(const Collective&) = delete;
   // NOLINTNEXTLINE(bugprone-exception-escape): an export throws only if it is absent
-  ~Collective() {
-    const auto& end = std::uncaught_exceptions() > 0 ? nccl_->abort : nccl_->destroy;
-    for (Nccl::Communicator each : communicators_) {
-      if (end) end(each);
-    }
-  }
+  ~Collective() { end_with(nccl_->abort); }
+
+  /// Only after sums that have ended, since this waits for them.
+  void finish() { end_with(nccl_->destroy); }
 
   [[nodiscard]] std::size_t bytes() const { return cells_ * sizeof(Cell); }
 
@@ -111,6 +109,13 @@ class Collective {
   }
 
  private:
+  template <class End>
+  void end_with(const End& end) {
+    for (Nccl::Communicator each : std::exchange(communicators_, {})) {
+      if (end) end(each);
+    }
+  }
+
   template <class Step>
   void for_each_rank(Step step) {
     for (Rank& rank : ranks_) {
@@ -182,14 +187,15 @@ void AllReduceTest::open(const Run& run, DriverSession& session) {
   }
 }
 
-AllReduce AllReduceTest::run(DriverSession& session, const std::vector<GpuUnderLoad>& gpus,
-                             const std::vector<int>& ordinals) {
+void AllReduceTest::run(DriverSession& session, const std::vector<GpuUnderLoad>& gpus, const std::vector<int>& ordinals,
+                        const std::function<void(const AllReduce&)>& report) {
   for (const int ordinal : ordinals) facts_.gpus.push_back(gpus.at(static_cast<std::size_t>(ordinal)).target.address);
-  if (!nccl_ || ordinals.size() < 2) return facts_;
+  if (!nccl_ || ordinals.size() < 2) return report(facts_);
   session.work_on({"all_reduce"});
+  std::optional<Collective> started;
   try {
     facts_.interruption = interruption_of([&] {
-      Collective collective(*nccl_, session.load_cuda(), ordinals);
+      Collective& collective = started.emplace(*nccl_, session.load_cuda(), ordinals);
       facts_.has_started = true;
       facts_.bytes = collective.bytes();
       collective.seconds_a_sum(warm_up_sums);
@@ -201,7 +207,8 @@ AllReduce AllReduceTest::run(DriverSession& session, const std::vector<GpuUnderL
   } catch (const NcclFailure& failure) {
     facts_.failure = failure;
   }
-  return facts_;
+  report(facts_);
+  if (started && !facts_.failure && !facts_.interruption) started->finish();
 }
 
 }  // namespace accelvitals::cuda

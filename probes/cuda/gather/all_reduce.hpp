@@ -15,8 +15,9 @@ class AllReduceTest {
   /// Call it before the session enters the driver's root, which may be another one.
   void open(const Run& run, nvidia::DriverSession& session);
   /// Sums a buffer over the GPUs of these ordinals, times that, and checks every word on the host.
-  AllReduce run(nvidia::DriverSession& session, const std::vector<GpuUnderLoad>& gpus,
-                const std::vector<int>& ordinals);
+  /// `report` gets the result before NCCL is ended, since that can hang.
+  void run(nvidia::DriverSession& session, const std::vector<GpuUnderLoad>& gpus, const std::vector<int>& ordinals,
+           const std::function<void(const AllReduce&)>& report);
 
  private:
   AllReduce facts_;

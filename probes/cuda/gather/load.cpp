@@ -19,7 +19,9 @@ using namespace std::chrono_literals;
 
 /// All GPUs work on the same operands for this long, so that a slow one is compared with the others too.
 constexpr Duration epoch_length = 1s;
-constexpr std::int64_t self_test_epoch = -1;
+/// The self-test: short rounds, and then one as long as those of the load.
+constexpr std::int64_t short_test_epoch = -2;
+constexpr std::int64_t full_test_epoch = -1;
 /// After this, the wait for a round is a call of its own, which the daemon can pin on the GPU.
 constexpr Duration longest_round = 5s;
 
@@ -33,13 +35,16 @@ class Load {
     gathering_->run.announce("the self-test of the load");
     for (std::size_t index = 0; index < facts_->gpus.size(); ++index) members_.emplace_back(index, facts_->gpus[index]);
     for_each_running([&](Member& member) { self_test(member); });
-    close_trials(0);
+    close_trials(full_test_epoch);
     for_each_running([&](Member& member) {
       member.gpu->was_self_tested = true;
       Effort& effort = efforts_[member.gpu->model];
       effort = member.load->sufficient_effort(effort);
       member.watch.emplace(*claims_, session_->device(member.gpu->target), facts_->length, *member.gpu);
     });
+    run_one_round(full_test_epoch);
+    report_interruptions(full_test_epoch);
+    close_trials(0);
   }
 
   void run() {
@@ -50,6 +55,7 @@ class Load {
       });
       close_trials(elapsed() / epoch_length);
       watch_one();
+      report_interruptions(elapsed() / epoch_length);
       show_progress();
       for (Member* member : wait_for_rounds()) attempt(*member, [&] { collect(*member); });
     }
@@ -58,6 +64,7 @@ class Load {
       if (member.epoch) collect(member);
       member.watch->record(elapsed(), *member.load);
     });
+    report_interruptions(elapsed() / epoch_length);
     close_trials(INT64_MAX);
     for (Member& member : members_) member.gpu->has_finished = has_lasted && member.is_running;
     facts_->has_ended = true;
@@ -91,15 +98,46 @@ class Load {
   void attempt(Member& member, Step step) {
     session_->work_on(member.gpu->target.key("load"));
     member.gpu->interruption = interruption_of(step);
-    if (!member.gpu->interruption && member.gpu->damage.cells == 0) return;
-    member.is_running = false;
-    gathering_->checkpoint();
+    if (member.gpu->interruption || member.gpu->damage.cells != 0 || member.gpu->has_overheated) drop(member);
   }
   template <class Step>
   void for_each_running(Step step) {
     for (Member& member : members_) {
       if (member.is_running) attempt(member, [&] { step(member); });
     }
+  }
+
+  /// The GPU is judged now, before its trials close. Its own answers tell whether it also has a bad SM.
+  void drop(Member& member) {
+    member.is_running = false;
+    for (const auto& [key, trial] : trials_) {
+      Trial own = trial;
+      std::erase_if(own.answers, [&](const Answer& answer) { return answer.gpu != member.index; });
+      const auto rulings = rule_on(own);
+      if (!rulings.empty() && rulings.begin()->second.kind == Ruling::Kind::wrong)
+        facts_->disputes.push_back(std::move(own));
+    }
+    gathering_->checkpoint();
+  }
+
+  /// One GPU's fatal error can end all contexts of a process. So the others get a round before any is blamed.
+  void report_interruptions(std::int64_t epoch) {
+    const auto is_new = [](const GpuUnderLoad& gpu) { return gpu.interruption && !gpu.incident; };
+    if (std::ranges::none_of(facts_->gpus, is_new)) return;
+    run_one_round(epoch);
+    for (GpuUnderLoad& gpu : facts_->gpus) {
+      if (is_new(gpu)) gpu.incident = incidents_;
+    }
+    ++incidents_;
+    gathering_->checkpoint();
+  }
+
+  void run_one_round(std::int64_t epoch) {
+    for_each_running([&](Member& member) {
+      if (member.epoch) collect(member);
+      if (member.gpu->damage.cells == 0) queue(member, epoch);
+    });
+    for_each_running([&](Member& member) { collect(member); });
   }
 
   void self_test(Member& member) {
@@ -109,7 +147,7 @@ class Load {
     member.gpu->method = load.arithmetic().name();
     // A pattern and its inverse, so that a stuck bit shows before a wrong answer is taken for our own fault.
     for (int round = 0; round < 2 && member.gpu->damage.cells == 0; ++round) {
-      queue(member, self_test_epoch);
+      queue(member, short_test_epoch);
       collect(member);
     }
   }
@@ -133,15 +171,12 @@ class Load {
       }
     }
     member.gpu->sms_used = member.sms.size();
-    if (round.damage.cells == 0) return;
-    // This GPU is judged now, before the trial closes. Its exact answers tell a bad SM from bad memory.
-    Trial& own = facts_->disputes.emplace_back(trial_for(member, epoch, Operands::whole));
-    std::erase_if(own.answers, [&](const Answer& answer) { return answer.gpu != member.index; });
   }
 
   Trial& trial_for(const Member& member, std::int64_t epoch, Operands kind) {
     const std::string& model = member.gpu->model;
-    const auto [entry, is_new] = trials_.try_emplace({epoch, kind, model}, Trial{(epoch + 1) * epoch_length});
+    const Duration end = std::max<std::int64_t>(epoch + 1, 0) * epoch_length;
+    const auto [entry, is_new] = trials_.try_emplace({epoch, kind, model}, Trial{end});
     const Arithmetic& arithmetic = member.load->arithmetic();
     if (is_new && kind == Operands::whole)
       entry->second.expected = arithmetic.expected(arithmetic.make_operands(kind, seed_of(epoch)), efforts_[model]);
@@ -169,8 +204,11 @@ class Load {
   void watch_one() {
     for (std::size_t tried = 0; tried < members_.size(); ++tried) {
       Member& member = members_[next_to_watch_++ % members_.size()];
-      if (member.is_running && member.watch->is_due(elapsed()))
-        return attempt(member, [&] { member.watch->look(elapsed(), *member.load); });
+      if (!member.is_running || !member.watch->is_due(elapsed())) continue;
+      return attempt(member, [&] {
+        member.watch->look(elapsed(), *member.load);
+        if (member.gpu->has_overheated && member.epoch) collect(member);  // a wrong result outranks heat
+      });
     }
   }
 
@@ -180,8 +218,9 @@ class Load {
     session_->load_cuda().library.as_one_step("cuEventQuery", [&] {
       for (const Instant end = now() + 50ms; now() < end; std::this_thread::sleep_for(1ms)) {
         for (Member& member : members_) {
-          if (member.is_running && (now() > member.queued_at + longest_round || member.load->is_round_done()))
-            done.push_back(&member);
+          if (!member.is_running) continue;
+          if (!member.epoch) return;  // it waits for its next round
+          if (now() > member.queued_at + longest_round || member.load->is_round_done()) done.push_back(&member);
         }
         if (!done.empty()) return;
       }
@@ -190,18 +229,17 @@ class Load {
   }
 
   void show_progress() {
-    if (elapsed() < next_progress_) return;
-    next_progress_ += std::clamp<Duration>(facts_->length / 20, 2s, 1min);
+    const auto running = static_cast<std::size_t>(std::ranges::count_if(members_, &Member::is_running));
+    const bool is_due = elapsed() >= next_progress_;
+    if (running == 0 || (std::exchange(shown_running_, running) == running && !is_due)) return;
+    if (is_due) next_progress_ += std::clamp<Duration>(facts_->length / 20, 2s, 1min);
     std::optional<unsigned> hottest;
     double slowest = HUGE_VAL;
-    std::size_t running = 0;
     for (const Member& member : members_) {
       if (!member.is_running) continue;
-      ++running;
       if (!member.gpu->samples.empty()) hottest = std::max(hottest, member.gpu->samples.back().celsius);
       slowest = std::min(slowest, member.load->operations().speed_since({}));
     }
-    if (running == 0) return;
     std::string words =
         text("{} of {} under load, {}", duration_text(std::chrono::floor<std::chrono::seconds>(elapsed())),
              duration_text(facts_->length), counted(running, "GPU"));
@@ -220,7 +258,9 @@ class Load {
   std::map<TrialKey, Trial> trials_;
   Instant start_{};
   Duration next_progress_{};
+  std::size_t shown_running_ = 0;
   std::size_t next_to_watch_ = 0;
+  unsigned incidents_ = 0;
 };
 
 }  // namespace

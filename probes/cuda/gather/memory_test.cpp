@@ -24,17 +24,17 @@ void queue_pass(const PatternKernels& kernels, const Allocation& memory, Pattern
 
 }  // namespace
 
-MemoryTest test_memory(const CudaContext& context, Instant deadline) {
+void test_memory(const CudaContext& context, Instant deadline, const std::function<void(const MemoryTest&)>& report) {
   MemoryTest test;
-  if (now() >= deadline) return test;
+  if (now() >= deadline) return report(test);
+  std::optional<Allocation> memory;
   try {
     const PatternKernels kernels(context);
     const Stopwatch stopwatch(context.cuda());
-    const Allocation memory(context, bytes_to_test(context));
-    test.bytes = memory.bytes();
+    test.bytes = memory.emplace(context, bytes_to_test(context)).bytes();
     for (Pattern pattern; test.passes < 2 * most_rounds && now() < deadline; ++test.passes) {
       pattern = test.passes % 2 == 0 ? Pattern::fresh() : pattern.inverse();
-      const double seconds = stopwatch.seconds_for([&] { queue_pass(kernels, memory, pattern); });
+      const double seconds = stopwatch.seconds_for([&] { queue_pass(kernels, *memory, pattern); });
       // The best pass counts, so the first serves as the warm-up.
       test.bytes_per_second = std::max(test.bytes_per_second, 2 * static_cast<double>(test.bytes) / seconds);
       test.damage = kernels.take_damage();
@@ -43,7 +43,7 @@ MemoryTest test_memory(const CudaContext& context, Instant deadline) {
   } catch (const CudaError& error) {
     test.failure = error.failure;
   }
-  return test;
+  report(test);
 }
 
 }  // namespace accelvitals::cuda

@@ -58,12 +58,15 @@ bool shares_host_memory(const Cuda& cuda) {
 void test_deeply(const Gathering& gathering, DriverSession& session, const CudaContext& context,
                  const NumaNodes& numa_nodes, Instant deadline, GpuFacts& facts) {
   session.work_on(facts.target.key("memory"));
-  facts.memory = test_memory(context, deadline);
-  gathering.checkpoint();
+  bool is_sound = false;
+  test_memory(context, deadline, [&](const MemoryTest& test) {
+    facts.memory = test;
+    is_sound = test.is_sound();
+    gathering.checkpoint();
+  });
   // A process sees only one MIG instance, so it has no siblings to be compared with.
-  if (!facts.memory->is_sound() || !facts.target.is_instance()) return;
-  facts.copies = test_transfers(session, {facts.target}, numa_nodes, deadline);
-  gathering.checkpoint();
+  if (is_sound && facts.target.is_instance())
+    test_transfers(gathering, session, {facts.target}, numa_nodes, deadline, facts.copies);
 }
 
 /// The targets that are free, each with its lock.
@@ -139,7 +142,7 @@ void gather_transfers(const Gathering& gathering, const ModuleHistory& earlier, 
   if (claimed.targets.empty()) return;
   facts.interruption = interruption_of([&] {
     session.start_cuda(claimed.targets);
-    facts.copies = test_transfers(session, claimed.targets, numa_nodes, part.deep_until.value_or(now()));
+    test_transfers(gathering, session, claimed.targets, numa_nodes, part.deep_until.value_or(now()), facts.copies);
   });
   gathering.checkpoint();  // closing NVML can hang
 }
@@ -168,7 +171,10 @@ void gather_load(const Gathering& gathering, const ModuleHistory& earlier, const
       ++ordinal;
     }
     run.announce("all_reduce");
-    facts.all_reduce = all_reduce->run(session, facts.gpus, sound);
+    all_reduce->run(session, facts.gpus, sound, [&](const AllReduce& test) {
+      facts.all_reduce = test;
+      gathering.checkpoint();
+    });
   }
   gathering.checkpoint();  // closing NVML can hang
 }

@@ -66,8 +66,14 @@ class HostBuffer {
 
 class TransferTest {
  public:
-  TransferTest(DriverSession& session, const NumaNodes& numa_nodes, Instant deadline)
-      : session_(&session), cuda_(&session.load_cuda()), numa_nodes_(&numa_nodes), deadline_(deadline) {}
+  using OnFault = std::function<void(const CopyTest&)>;
+
+  TransferTest(DriverSession& session, const NumaNodes& numa_nodes, Instant deadline, OnFault on_fault)
+      : session_(&session),
+        cuda_(&session.load_cuda()),
+        numa_nodes_(&numa_nodes),
+        deadline_(deadline),
+        on_fault_(std::move(on_fault)) {}
 
   void test_alone(const GpuTarget& target, int ordinal) {
     const std::size_t before = gpus_.size();
@@ -103,6 +109,7 @@ class TransferTest {
     } catch (const CannotRun& stop) {
       copies_.back().interruption = {.obstacle = stop.obstacle};
     }
+    on_fault_(copies_.back());
     return false;
   }
   void begin(const GpuTarget& target, CopyTest::Kind kind) {
@@ -118,6 +125,7 @@ class TransferTest {
     copy.link = gpu.link;
     copy.bytes_per_second = speed;
     copy.damage = damage;
+    if (damage.cells != 0) on_fault_(copy);
     return damage.cells == 0;
   }
 
@@ -199,18 +207,23 @@ class TransferTest {
   Cuda* cuda_;
   const NumaNodes* numa_nodes_;
   Instant deadline_;
+  OnFault on_fault_;
   std::list<TestedGpu> gpus_;
   std::vector<CopyTest> copies_;
 };
 
 }  // namespace
 
-std::vector<CopyTest> test_transfers(DriverSession& session, const std::vector<GpuTarget>& targets,
-                                     const NumaNodes& numa_nodes, Instant deadline) {
-  TransferTest test(session, numa_nodes, deadline);
+void test_transfers(const Gathering& gathering, DriverSession& session, const std::vector<GpuTarget>& targets,
+                    const NumaNodes& numa_nodes, Instant deadline, std::vector<CopyTest>& copies) {
+  TransferTest test(session, numa_nodes, deadline, [&](const CopyTest& copy) {
+    copies.push_back(copy);
+    gathering.checkpoint();
+  });
   for (int ordinal = 0; const auto& target : targets) test.test_alone(target, ordinal++);
   test.test_peers();
-  return test.copies();
+  copies = test.copies();
+  gathering.checkpoint();  // destroying a context can hang
 }
 
 }  // namespace accelvitals::cuda

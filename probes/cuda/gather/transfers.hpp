@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cuda/facts.hpp"
+#include "support/gathering.hpp"
 #include "support/numa.hpp"
 #include "support/nvidia/driver_session.hpp"
 
@@ -8,7 +9,9 @@ namespace accelvitals::cuda {
 
 /// Times and verifies copies to, from, within and between GPUs, one copy at a time, since GPUs share buses.
 /// The caller has claimed the targets, and they are CUDA's ordinals in this order.
-std::vector<CopyTest> test_transfers(nvidia::DriverSession& session, const std::vector<nvidia::GpuTarget>& targets,
-                                     const NumaNodes& numa_nodes, Instant deadline);
+/// A copy that fails is in `copies` at once. The others come at the end, since their speeds are judged together.
+void test_transfers(const Gathering& gathering, nvidia::DriverSession& session,
+                    const std::vector<nvidia::GpuTarget>& targets, const NumaNodes& numa_nodes, Instant deadline,
+                    std::vector<CopyTest>& copies);
 
 }  // namespace accelvitals::cuda

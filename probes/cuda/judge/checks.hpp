@@ -21,6 +21,9 @@ Finding hidden_by_variable(Key key, const std::string& value, std::string_view h
 /// GPU may have a job.
 Finding judge_interruption(const Interruption& interruption, const nvidia::AccessFacts& access, const Key& key,
                            const std::optional<nvidia::Obstacle>& not_idle = {});
+/// The same for a heavy test, which gets no second try. It gives a failure or a deferral, so a GPU that was not tested
+/// never passes.
+Finding judge_unfinished(const Interruption& interruption, const nvidia::AccessFacts& access, const Key& key);
 /// A heavy check needs a kernel that passed, so this also says where it is left out. Null for a run that has none.
 void add_kernel(Judgement& judgement, const Finding& kernel, const char* heavy_check);
 /// No ordinary run can disprove what a heavy test found.

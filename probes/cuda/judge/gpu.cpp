@@ -69,7 +69,7 @@ Finding judge_kernel(const KernelOutcome& outcome, const Key& key) {
 }
 
 Finding judge_memory(const MemoryTest& test, const AccessFacts& access, const Key& key) {
-  if (test.failure) return judge_call_failure(*test.failure, access, key);
+  if (test.failure) return judge_unfinished({.call = test.failure}, access, key);
   if (test.damage.cells != 0) {
     return found(reasons::wrong_result, key,
                  text("The memory of GPU {} returns wrong data: {}.", key.device, describe(test.damage)),
@@ -106,6 +106,16 @@ Finding judge_interruption(const Interruption& interruption, const AccessFacts& 
   if (!interruption.call) return found(reasons::not_run, key, text("Not tested, since {}.", interruption.load_error));
   return judge_call_failure(*interruption.call, access, key,
                             not_idle ? std::optional(finding_for(*not_idle, access, key)) : std::nullopt);
+}
+
+Finding judge_unfinished(const Interruption& interruption, const AccessFacts& access, const Key& key) {
+  Finding finding = judge_interruption(interruption, access, key);
+  if (finding.is_deferral()) return finding;
+  if (finding.status != Status::fail) return found(reasons::not_run, key, "Not tested: " + finding.message);
+  // A job may have begun since the GPU was found idle.
+  if (const auto& call = interruption.call; call && cuda_code(call->code).blame == Blame::contention)
+    return found(reasons::not_run, key, text("Not tested, since {}.", call->describe()));
+  return finding;
 }
 
 void add_deep(Judgement& judgement, Finding finding) {

@@ -33,7 +33,7 @@ std::string sms_text(const std::vector<unsigned>& sms, std::size_t used) {
 Finding judge_ruling(const GpuUnderLoad& gpu, const Trial& trial, const Ruling& ruling) {
   const Key key = gpu.target.key("load");
   const std::string when =
-      trial.at == Duration(0) ? "in the self-test" : text("after {} under load", duration_text(trial.at));
+      trial.is_self_test() ? "in the self-test" : text("after {} under load", duration_text(trial.at));
   if (ruling.kind == Ruling::Kind::own_fault)
     return test_is_invalid(gpu, text("{}, no SM of any GPU of this model gave the host's answer", when));
   if (ruling.kind == Ruling::Kind::undecided) {
@@ -69,37 +69,38 @@ std::optional<Finding> judge_wrong_data(std::size_t place, const LoadFacts& fact
       fix_for_wrong_data);
 }
 
-/// The GPUs that were under load when they gave this error. One GPU's fatal error can end all contexts of a process.
-Strings hit_by(const CudaFailure& error, const LoadFacts& facts) {
+/// What the interruption would mean if no other GPU had one.
+Finding judge_alone(const GpuUnderLoad& gpu, const Interruption& stop, const LoadFacts& facts) {
+  // A second try would take as long again, and need not meet the same fault.
+  Finding finding = judge_unfinished(stop, facts.access, gpu.target.key("load")).as(Onset::at_once);
+  if (!stop.call || finding.status != Status::fail) return finding;
+  // The model is known once the GPU has a context and has compiled the kernels.
+  const bool is_kernel_proven = std::ranges::any_of(
+      facts.gpus, [&](const GpuUnderLoad& other) { return other.was_self_tested && other.model == gpu.model; });
+  if (finding.is(reasons::jit_failed) || (!gpu.model.empty() && !is_kernel_proven))
+    return test_is_invalid(gpu, stop.call->describe());
+  if (gpu.model.empty())
+    return found(reasons::not_run, finding.key, text("Not tested, since {}.", stop.call->describe()));
+  return finding;
+}
+
+/// The GPUs that failed with this error in one incident. One GPU's fatal error can end all contexts of a process.
+Strings hit_by(const CudaFailure& error, std::optional<unsigned> incident, const LoadFacts& facts) {
   Strings addresses;
   for (const GpuUnderLoad& gpu : facts.gpus) {
-    if (gpu.was_self_tested && gpu.interruption && gpu.interruption->call && gpu.interruption->call->code == error.code)
+    const auto& stop = gpu.interruption;
+    if (gpu.incident == incident && stop && stop->call && stop->call->code == error.code &&
+        judge_alone(gpu, *stop, facts).status == Status::fail)
       addresses.push_back(gpu.target.address);
   }
   return addresses;
 }
 
-/// A second try would take as long again, and need not meet the same fault.
-Finding judge_without_retry(const Interruption& stop, const LoadFacts& facts, const Key& key) {
-  if (stop.call && cuda_code(stop.call->code).blame == CudaCode::Blame::contention)
-    return found(reasons::not_run, key, text("Not tested, since {}.", stop.call->describe()));
-  return judge_interruption(stop, facts.access, key).as(Onset::at_once);
-}
-
-void add_interrupted(Judgement& judgement, const GpuUnderLoad& gpu, const LoadFacts& facts) {
-  const Interruption& stop = *gpu.interruption;
-  Finding finding = judge_without_retry(stop, facts, gpu.target.key("load"));
+void add_interrupted(Judgement& judgement, const GpuUnderLoad& gpu, const Interruption& stop, const LoadFacts& facts) {
+  const Finding finding = judge_alone(gpu, stop, facts);
   if (!stop.call || finding.status != Status::fail) return add_deep(judgement, finding);
-  // The model is known once the GPU has a context and has compiled the kernels.
-  const bool is_kernel_proven = std::ranges::any_of(
-      facts.gpus, [&](const GpuUnderLoad& other) { return other.was_self_tested && other.model == gpu.model; });
-  if (finding.is(reasons::jit_failed) || (!gpu.model.empty() && !is_kernel_proven))
-    return add_deep(judgement, test_is_invalid(gpu, stop.call->describe()));
-  if (gpu.model.empty())
-    return add_deep(judgement,
-                    found(reasons::not_run, finding.key, text("Not tested, since {}.", stop.call->describe())));
-  const Strings hit = hit_by(*stop.call, facts);
-  if (hit.size() < 2 || !gpu.was_self_tested) return add_deep(judgement, finding);
+  const Strings hit = hit_by(*stop.call, gpu.incident, facts);
+  if (hit.size() < 2) return add_deep(judgement, finding);
 
   add_deep(judgement, found(reasons::not_run, finding.key, "Its load ended with an error that other GPUs gave too."));
   if (hit.front() != gpu.target.address) return;
@@ -128,12 +129,13 @@ Finding judge_early_end(const GpuUnderLoad& gpu, const LoadFacts& facts) {
 void add_gpu_under_load(Judgement& judgement, std::size_t place, const LoadFacts& facts, const Options& options) {
   const GpuUnderLoad& gpu = facts.gpus[place];
   if (auto wrong = judge_wrong_data(place, facts)) return add_deep(judgement, std::move(*wrong));
-  if (!facts.has_ended) return;
+  if (gpu.incident && gpu.interruption && !gpu.has_overheated)
+    return add_interrupted(judgement, gpu, *gpu.interruption, facts);
+  if (!facts.has_ended && !gpu.has_overheated) return;
   if (facts.interruption) {
     return add_deep(judgement, found(reasons::not_run, gpu.target.key("load"),
                                      text("CUDA did not start: {}", describe(*facts.interruption, facts.access))));
   }
-  if (gpu.interruption && !gpu.has_overheated) return add_interrupted(judgement, gpu, facts);
   append(judgement.metrics, metrics_of(gpu));
   if (!gpu.has_finished) return add_deep(judgement, judge_early_end(gpu, facts));
   judgement.add(judge_load_speed(gpu, facts, options.floors));
@@ -144,7 +146,7 @@ void add_gpu_under_load(Judgement& judgement, std::size_t place, const LoadFacts
 Judgement judge(const LoadFacts& facts, const Options& options) {
   Judgement judgement;
   for (const auto& [target, obstacle] : facts.unclaimed)
-    add_deep(judgement, finding_for(obstacle, facts.access, target.key("load")));
+    add_deep(judgement, judge_unfinished({.obstacle = obstacle}, facts.access, target.key("load")));
   for (std::size_t place = 0; place < facts.gpus.size(); ++place) add_gpu_under_load(judgement, place, facts, options);
   // This ends a failure that named no GPU.
   if (!facts.gpus.empty() && facts.unclaimed.empty() && std::ranges::all_of(facts.gpus, &GpuUnderLoad::has_finished))

@@ -14,6 +14,8 @@ using Samples = std::span<const LoadSample>;
 
 constexpr double least_share_under_load = 0.9;
 constexpr double settled_celsius_a_minute = 2;
+/// Sensors give whole degrees. At that rate, one degree takes the second half of a load this long.
+constexpr Duration never_settled_before = std::chrono::minutes(1);
 constexpr Duration always_settled = std::chrono::minutes(5);
 
 std::optional<double> mean_of(Samples samples, std::optional<unsigned> LoadSample::* reading, double unit = 1) {
@@ -26,7 +28,7 @@ std::optional<double> mean_of(Samples samples, std::optional<unsigned> LoadSampl
   return count > 0 ? std::optional(sum / count / unit) : std::nullopt;
 }
 
-bool has_settled(Samples late) {
+bool is_steady(Samples late) {
   if (late.back().at >= always_settled) return true;
   const auto earlier = mean_of(late.first(late.size() / 2), &LoadSample::celsius);
   const auto later = mean_of(late.subspan(late.size() / 2), &LoadSample::celsius);
@@ -114,11 +116,26 @@ std::optional<Finding> judge_one_speed(const GpuUnderLoad& gpu, const LoadFigure
   if (reached < floor)
     return too_slow(reasons::speed_below_floor, text("where expect.{} asks for {}", speed.key, speed.text_of(floor)));
   const double usual = sibling ? sibling->figures.*speed.figure : 0;
-  if (!own.has_settled || !sibling || reached > least_share_under_load * usual * (1 + 1e-4)) return std::nullopt;
+  if (!own.is_steady || !sibling || reached > least_share_under_load * usual * (1 + 1e-4)) return std::nullopt;
   return too_slow(reasons::gpu_slow, text("{:.0f}% slower than the others of its model", 100 * (1 - reached / usual)));
 }
 
 std::string whole_text(const std::optional<double>& value) { return value ? text("{:.0f}", *value) : ""; }
+
+std::optional<double> watt_limit_of(const GpuUnderLoad& gpu) {
+  return gpu.milliwatt_limit > 0U ? std::optional(*gpu.milliwatt_limit / 1000.0) : std::nullopt;
+}
+
+std::string power_text(const GpuUnderLoad& gpu, const LoadFigures& own) {
+  const auto limit = watt_limit_of(gpu);
+  if (!own.watts || !limit) return "";
+  return text(" It drew {:.0f} of {:.0f} W ({:.0f}%).", *own.watts, *limit, 100 * *own.watts / *limit);
+}
+
+const char* heat_text(const LoadFigures& own) {
+  if (!own.is_steady) return " Its temperature had not settled, so its speed was not compared.";
+  return own.has_settled ? "" : " The load was too short to tell how hot it gets.";
+}
 
 }  // namespace
 
@@ -134,7 +151,8 @@ LoadFigures figures_of(const GpuUnderLoad& gpu) {
                       .bytes_a_second = last.bytes.speed_since(first.bytes),
                       .watts = mean_of(late, &LoadSample::milliwatts, 1000),
                       .megahertz = mean_of(late, &LoadSample::megahertz),
-                      .has_settled = has_settled(late)};
+                      .is_steady = is_steady(late)};
+  figures.has_settled = figures.is_steady && last.at >= never_settled_before;
   for (ml::Count bit = 1; bit <= ml::slowdown_power_brake; bit *= 2) {
     const auto seen = std::ranges::count_if(late, [&](const LoadSample& each) { return (each.slowdowns & bit) != 0; });
     if (4 * seen >= std::ssize(late)) figures.slowdowns |= bit;
@@ -164,10 +182,9 @@ Finding judge_load_speed(const GpuUnderLoad& gpu, const LoadFacts& facts, const 
   const bool is_throttled = (own.slowdowns & ml::harmful_slowdowns) != 0;
   Finding finding =
       passed(gpu.target.key("load"),
-             text("All results are right after {} on {}, at {} and {}.{}{}", duration_text(facts.length),
+             text("All results are right after {} on {}, at {} and {}.{}{}{}", duration_text(facts.length),
                   counted(gpu.sms_used, "SM"), flops_text(own.operations_a_second), speed_text(own.bytes_a_second),
-                  own.has_settled ? "" : " Its temperature had not settled, so its speed was not compared.",
-                  is_throttled ? " It was throttled for heat or power." : ""));
+                  power_text(gpu, own), heat_text(own), is_throttled ? " It was throttled for heat or power." : ""));
   for (const Speed& speed : load_speeds) {
     auto slow = judge_one_speed(gpu, own, facts, speed, floors.*speed.floor);
     if (slow && slow->status > finding.status) finding = std::move(*slow);
@@ -180,6 +197,7 @@ Finding judge_load_speed(const GpuUnderLoad& gpu, const LoadFacts& facts, const 
       .with("bytes_per_second", whole_text(own.bytes_a_second))
       .with("peak_celsius", whole_text(gpu.peak_celsius))
       .with("watts", whole_text(own.watts))
+      .with("watt_limit", whole_text(watt_limit_of(gpu)))
       .with("sm_megahertz", whole_text(own.megahertz))
       .with("throttle_reasons", text("{:#x}", own.slowdowns));
 }

@@ -13,7 +13,8 @@ struct LoadFigures {
   std::optional<double> watts{};
   std::optional<double> megahertz{};
   nvidia::ml::Count slowdowns = 0;  ///< The reasons that a quarter of the samples or more show.
-  bool has_settled = false;         ///< Its temperature no longer rises.
+  bool is_steady = false;           ///< Its temperature shows no rise, so its speed can be compared.
+  bool has_settled = false;         ///< And the load was long enough to show one.
 };
 
 LoadFigures figures_of(const GpuUnderLoad& gpu);

@@ -78,7 +78,7 @@ Finding judge_damage(const CopyTest& copy) {
 /// The finding for a copy that has no speed to be judged.
 std::optional<Finding> judge_unmeasured(const CopyTest& copy, const nvidia::AccessFacts& access) {
   if (copy.is_out_of_time) return out_of_time(copy.key());
-  if (copy.interruption) return judge_interruption(*copy.interruption, access, copy.key());
+  if (copy.interruption) return judge_unfinished(*copy.interruption, access, copy.key());
   if (copy.damage.cells != 0) return judge_damage(copy);
   if (copy.kind == CopyKind::peer_copy && copy.bytes_per_second == 0)
     return found(reasons::not_supported, copy.key(), "This GPU has no direct path to another.");
@@ -90,8 +90,16 @@ std::optional<Finding> judge_unmeasured(const CopyTest& copy, const nvidia::Acce
 void add_copies(Judgement& judgement, const std::vector<CopyTest>& copies, const nvidia::AccessFacts& access) {
   std::vector<const CopyTest*> measured;
   std::map<decltype(likeness_of({})), std::vector<double>> speeds;
+  // One GPU's fatal error can end all contexts of a process. They copy in turn, so the first to give it is the cause.
+  std::map<nvidia::cu::Result, std::string> first_to_give;
   for (const CopyTest& copy : copies) {
     if (auto finding = judge_unmeasured(copy, access)) {
+      if (finding->status == Status::fail && copy.interruption && copy.interruption->call) {
+        const auto [first, is_new] = first_to_give.try_emplace(copy.interruption->call->code, copy.target.address);
+        if (!is_new)
+          finding =
+              found(reasons::not_run, copy.key(), text("Not tested, since the error of GPU {} lasts.", first->second));
+      }
       add_deep(judgement, std::move(*finding));
     } else {
       measured.push_back(&copy);
@@ -110,7 +118,7 @@ void add_copies(Judgement& judgement, const std::vector<CopyTest>& copies, const
 Judgement judge(const TransferFacts& facts) {
   Judgement judgement;
   for (const auto& [target, obstacle] : facts.unclaimed)
-    add_deep(judgement, finding_for(obstacle, facts.access, target.key("transfers")));
+    add_deep(judgement, judge_unfinished({.obstacle = obstacle}, facts.access, target.key("transfers")));
   if (facts.interruption) {
     add_deep(judgement, found(reasons::not_run, {"transfers"},
                               text("Copies were not tested: {}", describe(*facts.interruption, facts.access))));

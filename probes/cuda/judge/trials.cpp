@@ -31,9 +31,10 @@ struct Votes {
   std::size_t all = 0;
 };
 
-/// A card does not fail alike in most of its SMs, and several cards do not fail in all their warps at once.
+/// A card seldom fails alike in most of its SMs, nor do several fail in all their warps at once. But kernels that have
+/// passed the self-test are right.
 bool is_own_fault(const Trial& trial, const Votes& votes) {
-  if (!trial.expected || votes.for_digest.contains(*trial.expected)) return false;
+  if (!trial.is_self_test() || !trial.expected || votes.for_digest.contains(*trial.expected)) return false;
   const auto commonest = votes.commonest();
   return votes.answers_of_gpu.size() > 1 || (commonest && 2 * votes.for_digest.at(*commonest) > votes.all);
 }

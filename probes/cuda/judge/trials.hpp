@@ -12,7 +12,7 @@ struct Ruling {
   enum class Kind : std::uint8_t {
     wrong,      ///< It differs from the host's answer, from most others, or from itself.
     undecided,  ///< It agrees with itself but not with another GPU, and there is no majority.
-    own_fault   ///< Nobody gave the host's answer, so the kernel or the host is wrong.
+    own_fault   ///< In the self-test nobody gave the host's answer, so the kernel or the host is wrong.
   };
 
   Kind kind = Kind::wrong;

@@ -11,8 +11,8 @@ using namespace std::chrono_literals;
 
 /// Each string is a GPU, and each letter the answer of one of its SMs. The result has a word for each GPU: `-`, or the
 /// ruling's first letter and the SMs that it names.
-std::string rulings_on(const Strings& gpus, std::optional<std::uint64_t> expected = {}) {
-  Trial trial{.expected = expected};
+std::string rulings_on(const Strings& gpus, std::optional<std::uint64_t> expected = {}, Duration at = {}) {
+  Trial trial{at, expected};
   for (std::size_t gpu = 0; gpu < gpus.size(); ++gpu) {
     for (unsigned sm = 0; sm < gpus[gpu].size(); ++sm)
       add_answer(trial, gpu, static_cast<unsigned char>(gpus[gpu][sm]), sm);
@@ -36,6 +36,11 @@ TEST(Trials, NoCardIsBlamedWhereTheKernelMayBeWrong) {
   EXPECT_EQ(rulings_on({"bbb", "bcb"}, 'a'), "o012 o012");
   EXPECT_EQ(rulings_on({"bcd", "efg"}, 'a'), "o012 o012");
   EXPECT_EQ(rulings_on({"bcd"}, 'a'), "w012");
+}
+
+TEST(Trials, AfterTheSelfTestTheKernelIsRight) {
+  EXPECT_EQ(rulings_on({"bbb"}, 'a', 1s), "w012");
+  EXPECT_EQ(rulings_on({"bbb", "bbb"}, 'a', 1s), "w012 w012");
 }
 
 TEST(Trials, RandomOperandsGoByTheMajority) {
@@ -77,6 +82,13 @@ TEST(LoadSpeed, TemperatureSettlesWhenItStopsRisingOrAfterFiveMinutes) {
   EXPECT_TRUE(figures_of(steady_gpu(1, 120, 1)).has_settled);
   EXPECT_FALSE(figures_of(steady_gpu(1, 120, 5)).has_settled);
   EXPECT_TRUE(figures_of(steady_gpu(1, 300, 5)).has_settled);
+}
+
+TEST(LoadSpeed, WholeDegreesThatStandStillForAMomentProveNothing) {
+  EXPECT_FALSE(figures_of(steady_gpu(1, 1, 35)).has_settled);
+  EXPECT_FALSE(figures_of(steady_gpu(1, 59)).has_settled);
+  EXPECT_FALSE(figures_of(steady_gpu(1, 60, 4)).has_settled);
+  EXPECT_TRUE(figures_of(steady_gpu(1, 60)).has_settled);
 }
 
 TEST(LoadSpeed, AThrottledRunDisprovesNothing) {
