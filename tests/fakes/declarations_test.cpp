@@ -119,6 +119,7 @@ TEST(Declarations, CudaCalls) {
   ENTRY(queue_copy_to_peer, cuMemcpyPeerAsync);
   ENTRY(set_pointer_attribute, cuPointerSetAttribute);
   ENTRY(range_handle, cuMemGetHandleForAddressRange);
+  ENTRY(create_stream, cuStreamCreate);
   ENTRY(create_event, cuEventCreate);
   ENTRY(record_event, cuEventRecord);
   OLD_ENTRY(elapsed_milliseconds, cuEventElapsedTime, PFN_cuEventElapsedTime_v2000);

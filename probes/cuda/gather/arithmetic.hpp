@@ -23,7 +23,7 @@ struct ThreadResult {
 
 /// How long one launch works.
 struct Effort {
-  std::uint32_t repeats = 4;  ///< In one stretch.
+  std::uint32_t repeats = 1;  ///< In one stretch.
   std::uint32_t stretches = 2;
 
   [[nodiscard]] Effort doubled() const;

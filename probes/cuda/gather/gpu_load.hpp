@@ -7,19 +7,21 @@
 
 namespace accelvitals::cuda {
 
-/// One GPU's work under load, in rounds: products of whole numbers, products of random numbers, and a pass over a
-/// quarter of its memory. Members make its context current, and throw CudaError.
+/// One GPU's work under load, in rounds: products of random numbers and then of whole numbers, and beside them
+/// passes over a quarter of its memory. On an H100, arithmetic alone is throttled for heat before it reaches the power
+/// limit. Members make its context current, and throw CudaError.
 class GpuLoad {
  public:
   GpuLoad(nvidia::Cuda& cuda, int ordinal);
 
   [[nodiscard]] int capability() const { return capability_; }
   [[nodiscard]] const Arithmetic& arithmetic() const { return arithmetic_; }
-  /// The least effort, from this one up, that takes long enough to hide the gaps between launches.
+  /// The least effort for whole numbers, from this one up, with which the arithmetic outlasts the passes over the
+  /// memory and hides the gaps between rounds.
   [[nodiscard]] Effort sufficient_effort(Effort effort);
 
   void queue_round(std::uint64_t seed, Effort effort);
-  [[nodiscard]] bool is_round_done() const { return memory_watch_.has_stopped(); }
+  [[nodiscard]] bool is_round_done() const { return arithmetic_watch_.has_stopped() && memory_watch_.has_stopped(); }
 
   struct Round {
     std::array<std::vector<ThreadResult>, 2> results;  ///< By Operands.
@@ -39,7 +41,8 @@ class GpuLoad {
 
   [[nodiscard]] std::array<Buffers, 2> allocate_buffers() const;
   void upload(std::uint64_t seed);
-  void launch(const Buffers& buffers, Effort effort) const;
+  void queue_products(Operands kind, Effort effort) const;
+  void queue_passes();
 
   nvidia::CudaContext context_;
   int capability_;
@@ -47,6 +50,8 @@ class GpuLoad {
   unsigned threads_;
   nvidia::cu::Handle kernel_;
   std::array<Buffers, 2> buffers_;
+  nvidia::cu::Handle arithmetic_stream_;
+  nvidia::cu::Handle memory_stream_;
   PatternKernels patterns_;
   Stopwatch arithmetic_watch_;
   Stopwatch memory_watch_;

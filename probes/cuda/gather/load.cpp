@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 
 /// All GPUs work on the same operands for this long, so that a slow one is compared with the others too.
 constexpr Duration epoch_length = 1s;
-/// The self-test: short rounds, and then one as long as those of the load.
+/// The self-test: a short round, and then one as long as those of the load.
 constexpr std::int64_t short_test_epoch = -2;
 constexpr std::int64_t full_test_epoch = -1;
 /// After this, the wait for a round is a call of its own, which the daemon can pin on the GPU.
@@ -145,11 +145,9 @@ class Load {
     NvmlDevice device = session_->device(member.gpu->target);
     member.gpu->model = text("{} (sm_{})", device.label(device.nvml().model), load.capability());
     member.gpu->method = load.arithmetic().name();
-    // A pattern and its inverse, so that a stuck bit shows before a wrong answer is taken for our own fault.
-    for (int round = 0; round < 2 && member.gpu->damage.cells == 0; ++round) {
-      queue(member, short_test_epoch);
-      collect(member);
-    }
+    // A round tries patterns and their inverses, so a stuck bit shows before a wrong answer is taken for our own fault.
+    queue(member, short_test_epoch);
+    collect(member);
   }
 
   void queue(Member& member, std::int64_t epoch) {

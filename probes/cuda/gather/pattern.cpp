@@ -147,10 +147,12 @@ Damage damage_on_host(std::span<const Cell> cells, const std::function<Cell(std:
   return damage;
 }
 
-PatternKernels::PatternKernels(const nvidia::CudaContext& context)
+PatternKernels::PatternKernels(const nvidia::CudaContext& context, nvidia::cu::Handle stream)
     : context_(&context),
+      stream_(stream),
       damage_(context.allocate(sizeof(DeviceTally))),
-      multiprocessors_(context.attribute(nvidia::cu::attribute_multiprocessors)) {
+      most_blocks_(static_cast<std::uint64_t>(context.attribute(nvidia::cu::attribute_multiprocessors)) *
+                   blocks_per_multiprocessor / (stream != nullptr ? 2 : 1)) {
   nvidia::cu::Handle module = context.compile(pattern_ptx().c_str());
   write_ = context.function(module, "accelvitals_write");
   verify_ = context.function(module, "accelvitals_verify");
@@ -158,17 +160,17 @@ PatternKernels::PatternKernels(const nvidia::CudaContext& context)
 }
 
 unsigned PatternKernels::blocks_for(const Extent& extent) const {
-  return static_cast<unsigned>(std::min(extent.cells / nvidia::CudaContext::threads_per_block + 1,
-                                        static_cast<std::uint64_t>(multiprocessors_) * blocks_per_multiprocessor));
+  return static_cast<unsigned>(std::min(extent.cells / nvidia::CudaContext::threads_per_block + 1, most_blocks_));
 }
 
 void PatternKernels::queue_write(const Extent& extent, Pattern pattern) const {
-  context_->launch(write_, blocks_for(extent), extent.address, extent.cells, extent.first, pattern.seed, pattern.flip);
+  context_->launch_in(stream_, write_, blocks_for(extent), extent.address, extent.cells, extent.first, pattern.seed,
+                      pattern.flip);
 }
 
 void PatternKernels::queue_verify(const Extent& extent, Pattern pattern) const {
-  context_->launch(verify_, blocks_for(extent), extent.address, extent.cells, extent.first, pattern.seed, pattern.flip,
-                   damage_);
+  context_->launch_in(stream_, verify_, blocks_for(extent), extent.address, extent.cells, extent.first, pattern.seed,
+                      pattern.flip, damage_);
 }
 
 Damage PatternKernels::take_damage() const {

@@ -38,7 +38,8 @@ Damage damage_on_host(std::span<const Cell> cells, const std::function<Cell(std:
 /// The pattern's kernels, in one context, which must be current. Members throw CudaError.
 class PatternKernels {
  public:
-  explicit PatternKernels(const nvidia::CudaContext& context);
+  /// In a stream of their own, they leave half of each multiprocessor to other work.
+  explicit PatternKernels(const nvidia::CudaContext& context, nvidia::cu::Handle stream = nullptr);
 
   void queue_write(const Extent& extent, Pattern pattern) const;
   void queue_verify(const Extent& extent, Pattern pattern) const;
@@ -49,10 +50,11 @@ class PatternKernels {
   [[nodiscard]] unsigned blocks_for(const Extent& extent) const;
 
   const nvidia::CudaContext* context_;
+  nvidia::cu::Handle stream_;
   nvidia::cu::Handle write_ = nullptr;
   nvidia::cu::Handle verify_ = nullptr;
   nvidia::cu::Address damage_ = 0;
-  int multiprocessors_;
+  std::uint64_t most_blocks_;
 };
 
 }  // namespace accelvitals::cuda

@@ -77,6 +77,7 @@ struct Cuda {
   CudaCall<void*, cu::Address, std::size_t, int, unsigned long long> range_handle{library,
                                                                                   "cuMemGetHandleForAddressRange"};
 
+  CudaCall<cu::Handle*, unsigned> create_stream{library, "cuStreamCreate"};
   CudaCall<cu::Handle*, unsigned> create_event{library, "cuEventCreate"};
   CudaCall<cu::Handle, cu::Handle> record_event{library, "cuEventRecord"};
   CudaCall<cu::Handle> query_event{library, "cuEventQuery"};

@@ -67,4 +67,10 @@ cu::Handle CudaContext::function(cu::Handle module, const char* name) const {
   return kernel;
 }
 
+cu::Handle CudaContext::make_stream() const {
+  cu::Handle stream = nullptr;
+  cuda_->create_stream(&stream, 0);
+  return stream;
+}
+
 }  // namespace accelvitals::nvidia

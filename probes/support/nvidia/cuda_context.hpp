@@ -5,7 +5,7 @@
 
 namespace accelvitals::nvidia {
 
-/// A context on one GPU. It owns the memory, modules and events made in it, which the driver frees with it.
+/// A context on one GPU. It owns the memory, modules, streams and events made in it, which the driver frees with it.
 /// Members work on the current context, and throw CudaError.
 class CudaContext {
  public:
@@ -32,11 +32,18 @@ class CudaContext {
   [[nodiscard]] cu::Handle compile(const char* ptx) const;
   [[nodiscard]] cu::Handle function(cu::Handle module, const char* name) const;
 
+  /// Its work runs beside that of other such streams, but in order with that of the default stream.
+  [[nodiscard]] cu::Handle make_stream() const;
+
   /// Queues a kernel. The arguments must have exactly the types of its parameters.
   template <class... Arguments>
   void launch(cu::Handle kernel, unsigned blocks, Arguments... arguments) const {
+    launch_in(nullptr, kernel, blocks, arguments...);
+  }
+  template <class... Arguments>
+  void launch_in(cu::Handle stream, cu::Handle kernel, unsigned blocks, Arguments... arguments) const {
     std::array<void*, sizeof...(Arguments)> pointers{&arguments...};
-    cuda_->launch(kernel, blocks, 1, 1, threads_per_block, 1, 1, 0, nullptr, pointers.data(), nullptr);
+    cuda_->launch(kernel, blocks, 1, 1, threads_per_block, 1, 1, 0, stream, pointers.data(), nullptr);
   }
   static constexpr unsigned threads_per_block = 256;
 

@@ -15,10 +15,14 @@ struct CUevent_st {
   CUctx_st* context = nullptr;
 };
 
+/// Streams take turns, in the order in which their work was queued.
+struct CUstream_st {};
+
 struct CUctx_st {
   accelvitals::fake::Device* device = nullptr;
   std::list<accelvitals::fake::Module> modules;
   std::list<CUevent_st> events;
+  std::list<CUstream_st> streams;
   std::set<CUctx_st*> peers;
   /// Work runs only when it is waited for, so that a missing wait gives stale data.
   std::deque<std::function<void()>> queue;

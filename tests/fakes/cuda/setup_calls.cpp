@@ -69,6 +69,12 @@ Module compile(const char* ptx, int gpu) {
   return module;
 }
 
+void need_own_stream(const CUctx_st& context, CUstream stream) {
+  if (stream != nullptr &&
+      std::ranges::none_of(context.streams, [&](const CUstream_st& each) { return &each == stream; }))
+    breach(CUDA_ERROR_INVALID_HANDLE, "another context's stream");
+}
+
 void copy_uuid(CUuuid* into, const Unit& unit) { std::ranges::copy(unit.uuid(), std::begin(into->bytes)); }
 
 }  // namespace
@@ -232,9 +238,10 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y, unsigned blocks_z, unsigned threads,
-                        unsigned threads_y, unsigned threads_z, unsigned /*shared*/, CUstream /*stream*/,
-                        void** arguments, void** /*extra*/) {
+                        unsigned threads_y, unsigned threads_z, unsigned /*shared*/, CUstream stream, void** arguments,
+                        void** /*extra*/) {
   return context_call(__func__, [&](CUctx_st& context) {
+    need_own_stream(context, stream);
     const auto* kernel = reinterpret_cast<const Kernel*>(function);
     const auto holds = [&](const Module& module) {
       return std::ranges::any_of(module.kernels, [&](const Kernel& each) { return &each == kernel; });
@@ -255,13 +262,21 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y,
   });
 }
 
+CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
+  return context_call(__func__, [&](CUctx_st& context) {
+    if (flags != CU_STREAM_DEFAULT) breach(CUDA_ERROR_INVALID_VALUE, "a kind of stream that is not simulated");
+    *stream = &context.streams.emplace_back();
+  });
+}
+
 CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
   return context_call(__func__,
                       [&](CUctx_st& context) { *event = &context.events.emplace_back(std::nullopt, &context); });
 }
 
-CUresult cuEventRecord(CUevent event, CUstream /*stream*/) {
+CUresult cuEventRecord(CUevent event, CUstream stream) {
   return context_call(__func__, [&](CUctx_st& context) {
+    need_own_stream(context, stream);
     if (std::ranges::none_of(context.events, [&](const CUevent_st& each) { return &each == event; }))
       breach(CUDA_ERROR_INVALID_HANDLE, "another context's event");
     event->seconds.reset();
