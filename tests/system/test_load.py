@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from harness.load import load
+from harness.load import load, running_load
 from harness.nvidia import gpu_address
 from harness.parts import part
 from harness.program import flags, metrics_in, run
@@ -68,16 +68,27 @@ def test_mig_instance_that_was_not_loaded_is_no_pass(node):
 @pytest.mark.parametrize("count, fault, words", [
     (2, {"bad_sm": 2}, ["on SM 2, in the self-test", "exact answer"]),
     (1, {"bad_sm": 2, "capability": 61}, ["on SM 2, in the self-test"]),
-    (2, {"bad_sm": 1, "bad_after_ms": 1500}, ["on SM 1, after"]),
     (1, {"bad_sm": 0, "bad_fractions": 1}, ["on SM 0", "other SMs and GPUs"]),
-    (1, {"bad_sm": "all", "bad_after_ms": 2500}, ["all its 3 SMs, after"]),
     (2, {"bad_sm": "all"}, ["all its 3 SMs"]),
     (3, {"bad_sm": "all", "bad_fractions": 1}, ["all its 3 SMs", "other SMs and GPUs"])])
 def test_wrong_result_names_the_gpu_and_the_sm(node, count, fault, words):
     Simulation(node, count=count, multiprocessors=3, mflops=20).set(0, **fault)
-    report = load(node, seconds=5 if "bad_after_ms" in fault else 1)
+    report = load(node, seconds=1)
     report.blames("wrong_result", *words, check="load", device=FIRST)
     assert len(report.problems) == 1 and list(outcomes(report).values()).count("pass") == count - 1
+
+
+@pytest.mark.parametrize("settings, sm, words", [
+    ({"count": 2}, 1, "on SM 1, after"), ({"count": 1}, "all", "all its 3 SMs, after"),
+    ({"count": 1, "mig_instances": 1}, "all", "all its 3 SMs, after")])
+def test_what_goes_wrong_after_the_self_test_is_the_gpus_fault(node, settings, sm, words):
+    gpus = Simulation(node, multiprocessors=3, mflops=20, **settings)
+    with running_load(node, seconds=8) as running:
+        gpus.set(0, bad_sm=sm)
+        report = running.report()
+    report.blames("wrong_result", words, check="load", device=FIRST)
+    assert len(report.problems) == 1
+    assert list(outcomes(report).values()).count("pass") == settings["count"] - 1
 
 
 def test_sm_that_also_spoils_the_memory_test_is_named(node):
@@ -129,6 +140,14 @@ def test_small_differences_and_unsettled_temperatures_do_not_warn(node):
     load(node).is_clean()
     gpus.set(1, slows_percent=0, mflops=10, heats_by=50, heat_up_ms=20_000)
     load(node, seconds=4).is_clean().one("had not settled", check="load", device=SECOND)
+
+
+def test_h100_at_its_power_cap_is_healthy(node):
+    """The readings of a real one, alone in a virtual machine."""
+    readings = {"slowdown": 0x4, "milliwatts": 681_000, "sm_mhz": 1604, "used_mib": 20666, "celsius": 74}
+    Simulation(node, count=1, **{f"loaded.{name}": value for name, value in readings.items()})
+    report = load(node, "cuda", "gpu", seconds=3, config="probes: {gpu: {slowdown_for: 1s}}").is_clean()
+    assert "throttled" not in report.one("It drew 681 of 700 W (97%)", check="load", device=FIRST)["message"]
 
 
 def test_figures_floors_and_strict(node):

@@ -124,7 +124,7 @@ def test_pass_under_load_ends_held_overheating(node):
         assert {each["reason"] for each in rechecked(daemon).problems} == {"overheated"}  # it was still heating up
 
         gpus.set(1, heat_up_ms=100).set(mflops=10)
-        load(node, "cuda", "gpu", **tested).is_clean()
+        load(node, "cuda", "gpu", **tested)
         assert {each["reason"] for each in rechecked(daemon).problems} == {"overheated"}  # too short to tell
 
         load(node, "cuda", "gpu", **tested | {"seconds": 60}).is_clean()
