@@ -1,11 +1,14 @@
 """The folder that is carried to a real GPU, on simulated ones."""
 import json
+import os
+import re
 import subprocess
 
 import pytest
 
+from harness.node import LIB
 from harness.nvidia import gpu_address
-from harness.parts import BUILD, REPOSITORY
+from harness.parts import BUILD, REPOSITORY, need_root
 from harness.program import ENVIRONMENT, report_of, unpacked
 from harness.servers import free_port
 from harness.simulated import Simulation
@@ -67,7 +70,8 @@ def test_healthy_node(kit, node):
     assert steps.pop("trace_unprivileged") in ("ok", "skipped")
     assert (code, len(steps), set(steps.values())) == (0, 10, {"ok"}), summary
     for words in ("4 readings compared, 0 differ", "bare launch", "pattern test 3000.0 GB/s", "cuBLAS 5e-05 TFLOPS",
-                  "bus bandwidth", "libnvidia-ptxjitcompiler", "field 230): 0", "1 processes", "the job alone: "):
+                  "bus bandwidth", "libnvidia-ptxjitcompiler", "field 230): 0", "1 processes", "the job alone: ",
+                  "It drew 650 of 700 W", "watt_limit: 700", "peak_celsius: 33", "sm_megahertz: 1980"):
         assert words in summary
     shared = summary + json.dumps(unpacked(results / "node.capture"))
     assert not [secret for secret in ("secret-host", "1650000000001", "GPU-5ea7") if secret in shared]
@@ -83,3 +87,65 @@ def test_it_goes_on_past_failures(kit, node):
     summary = (results / "summary.txt").read_text()
     assert "Cause" in summary and "cuLaunchKernel returned 719" in summary
     assert "serial differs" in summary and "ours 33, nvidia-smi 70 C" in summary and "16500" not in summary
+
+
+def run_step(kit, node, name):
+    variables = {"KIT_STEP": name, "KIT_RESULTS": str(node.folder)}
+    return subprocess.run([kit / "run", "--load", "1s", "--root", node.root], env=ENVIRONMENT | variables,
+                          capture_output=True, text=True)
+
+
+def test_trace_that_only_warns_fails_its_step(kit, node):
+    Simulation(node, count=1, cuptiActivityEnable=35).add_cupti()
+    done = run_step(kit, node, "trace")
+    assert done.returncode == 1 and re.search(r"warn +trace", done.stdout), done.stdout
+
+
+def test_warning_of_another_check_is_shown(kit, node):
+    Simulation(node, count=1, persistence=0)
+    done = run_step(kit, node, "check")
+    assert done.returncode == 78 and "warn " in done.stdout, done.stdout
+
+
+def test_error_in_the_comparison_does_not_hide_the_loads_speed(kit, node):
+    Simulation(node, count=1, cuDevicePrimaryCtxRetain=999).add_library("libcublas.so.12")
+    done = run_step(kit, node, "benchmarks")
+    assert done.returncode == 1 and re.search(r"^load .* TFLOPS", done.stdout, re.M) and "999" in done.stderr
+
+
+def test_it_stops_at_a_driver_that_it_does_not_trust(kit, node):
+    Simulation(node, count=1)
+    for library in node.root.glob(f"{LIB}/libcuda.so.*.*"):
+        os.chown(library, 1234, 1234)
+    code, steps, results = run_kit(kit, node, serial=1650000000001, celsius=35)
+    assert (code, steps) == (1, {"capture": "ok", "check": "FAILED"})
+    assert re.search(r"Stopped: .*\n +Fix ", (results / "summary.txt").read_text())
+
+
+@pytest.mark.parametrize("load, limit", [("20s", 130), ("3m", 290), ("1h1m30s", 3800)])
+def test_time_limit_grows_with_the_load(kit, node, load, limit):
+    timeout = node.folder / "timeout"
+    timeout.write_text('#!/bin/sh\necho "$KIT_STEP may take $3 s"\n')
+    timeout.chmod(0o755)
+    done = subprocess.run([kit / "run", "--load", load], cwd=node.folder, capture_output=True, text=True,
+                          env={"PATH": f"{node.folder}:{ENVIRONMENT['PATH']}"})
+    assert f"load may take {limit} s" in done.stdout
+
+
+@pytest.mark.parametrize("words", [["--load", "soon"], ["--load"], ["--fast"]])
+def test_mistakes_on_the_command_line(kit, node, words):
+    assert subprocess.run([kit / "run", *words], cwd=node.folder).returncode == 2
+    assert not list(node.folder.glob("results-*"))
+
+
+def test_it_finds_a_containers_driver(kit, node):
+    need_root()
+    for name in ("bin", "lib64"):
+        (node.folder / "local/nvidia" / name).mkdir(parents=True)
+    timeout = node.folder / "local/nvidia/bin/timeout"
+    timeout.write_text('#!/bin/sh\necho "libraries: $LD_LIBRARY_PATH"\n')
+    timeout.chmod(0o755)
+    script = 'mount --bind local /usr/local && mount --bind /dev/null "$(command -v timeout)" && exec "$0"'
+    done = subprocess.run(["unshare", "--mount", "sh", "-c", script, kit / "run"], cwd=node.folder, env=ENVIRONMENT,
+                          capture_output=True, text=True)
+    assert "libraries: /usr/local/nvidia/lib64\n" in done.stdout
