@@ -86,10 +86,7 @@ void add_all_reduce(Judgement& judgement, const AllReduce& test, const LoadFacts
     judgement.metrics.push_back({"all_reduce_bus_bytes_per_second",
                                  "Under --load, NCCL's bus bandwidth, as nccl-tests defines it.", bus_speed(test)});
   }
-  // A pass that left a GPU out does not disprove a failure.
-  if (finding.status == Status::pass && test.gpus.size() < facts.gpus.size() + facts.unclaimed.size())
-    return judgement.add(finding);
-  add_deep(judgement, std::move(finding));
+  add_deep(judgement, std::move(finding).covering(test.gpus));
 }
 
 }  // namespace accelvitals::cuda

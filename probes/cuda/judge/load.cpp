@@ -108,7 +108,8 @@ void add_interrupted(Judgement& judgement, const GpuUnderLoad& gpu, const Interr
                             text("Under load, {} on GPUs {}. One of them may have caused it.", stop.call->describe(),
                                  list_in_prose(hit)),
                             "The Xid in `dmesg` names the GPU. Reset it, and have it replaced if this comes back.")
-                          .as(Onset::at_once));
+                          .as(Onset::at_once)
+                          .covering(hit));
 }
 
 Finding judge_early_end(const GpuUnderLoad& gpu, const LoadFacts& facts) {
@@ -141,6 +142,25 @@ void add_gpu_under_load(Judgement& judgement, std::size_t place, const LoadFacts
   judgement.add(judge_load_speed(gpu, facts, options.floors));
 }
 
+/// This ends a failure that named no GPU. An instance does not stand for its whole GPU.
+Finding whole_load_passed(const LoadFacts& facts) {
+  Strings loaded;
+  for (const auto& gpu : facts.gpus) loaded.push_back(gpu.target.is_instance() ? gpu.target.uuid : gpu.target.address);
+  return passed({"load"}, "The load ran to its end.").covering(std::move(loaded));
+}
+
+/// A pass says how hard the load was, and a problem says how hard a load must be to end it.
+void note_intensity(Finding& finding, const LoadFacts& facts) {
+  // Two loads of one GPU differ by a few percent.
+  constexpr double share_of_power = 0.9;
+  finding.intensity.length = facts.length;
+  for (const GpuUnderLoad& gpu : facts.gpus) {
+    if (gpu.target.key("load") != finding.key) continue;
+    const double watts = figures_of(gpu).watts.value_or(0);
+    finding.intensity.watts = static_cast<std::int64_t>(finding.is_problem() ? share_of_power * watts : watts);
+  }
+}
+
 }  // namespace
 
 Judgement judge(const LoadFacts& facts, const Options& options) {
@@ -148,9 +168,9 @@ Judgement judge(const LoadFacts& facts, const Options& options) {
   for (const auto& [target, obstacle] : facts.unclaimed)
     add_deep(judgement, judge_unfinished({.obstacle = obstacle}, facts.access, target.key("load")));
   for (std::size_t place = 0; place < facts.gpus.size(); ++place) add_gpu_under_load(judgement, place, facts, options);
-  // This ends a failure that named no GPU.
   if (!facts.gpus.empty() && facts.unclaimed.empty() && std::ranges::all_of(facts.gpus, &GpuUnderLoad::has_finished))
-    add_deep(judgement, passed({"load"}, "The load ran to its end."));
+    add_deep(judgement, whole_load_passed(facts));
+  for (Finding& finding : judgement.findings) note_intensity(finding, facts);
   if (facts.all_reduce) add_all_reduce(judgement, *facts.all_reduce, facts, options.floors.all_reduce);
   return judgement;
 }

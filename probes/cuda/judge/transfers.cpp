@@ -85,6 +85,17 @@ std::optional<Finding> judge_unmeasured(const CopyTest& copy, const nvidia::Acce
   return std::nullopt;
 }
 
+/// The GPUs that a finding about copies between them speaks of.
+Strings peers_in(const CopyTest& copy, const std::vector<CopyTest>& copies) {
+  if (copy.kind != CopyKind::peer_copy) return {};
+  if (!copy.damaged_peer.empty()) return {copy.damaged_peer};
+  Strings peers;
+  for (const CopyTest& other : copies) {
+    if (other.kind == CopyKind::peer_copy) peers.push_back(other.target.address);
+  }
+  return peers;
+}
+
 }  // namespace
 
 void add_copies(Judgement& judgement, const std::vector<CopyTest>& copies, const nvidia::AccessFacts& access) {
@@ -100,7 +111,7 @@ void add_copies(Judgement& judgement, const std::vector<CopyTest>& copies, const
           finding =
               found(reasons::not_run, copy.key(), text("Not tested, since the error of GPU {} lasts.", first->second));
       }
-      add_deep(judgement, std::move(*finding));
+      add_deep(judgement, std::move(*finding).covering(peers_in(copy, copies)));
     } else {
       measured.push_back(&copy);
       speeds[likeness_of(copy)].push_back(copy.bytes_per_second);
@@ -111,7 +122,8 @@ void add_copies(Judgement& judgement, const std::vector<CopyTest>& copies, const
     const double siblings = speed_of_siblings(copy->bytes_per_second, speeds[likeness_of(*copy)]);
     // In a confidential VM the processor encrypts each copy, at about 4 GB/s whatever the link carries.
     add_deep(judgement, judge_speed(*copy, siblings, access.is_confidential_vm)
-                            .with("bytes_per_second", text("{:.0f}", copy->bytes_per_second)));
+                            .with("bytes_per_second", text("{:.0f}", copy->bytes_per_second))
+                            .covering(peers_in(*copy, copies)));
   }
 }
 

@@ -1,6 +1,7 @@
 // The judges of the load, on facts made by hand.
 #include <gtest/gtest.h>
 
+#include "cuda/judge/judge.hpp"
 #include "cuda/judge/load_speed.hpp"
 #include "cuda/judge/trials.hpp"
 
@@ -96,6 +97,24 @@ TEST(LoadSpeed, AThrottledRunDisprovesNothing) {
   EXPECT_EQ(judge_load_speed(facts.gpus[0], facts, {}).condition, Condition::deep);
   for (LoadSample& sample : facts.gpus[0].samples) sample.slowdowns = nvidia::ml::slowdown_software_thermal;
   EXPECT_EQ(judge_load_speed(facts.gpus[0], facts, {}).condition, Condition::routine);
+}
+
+TEST(Load, SaysWhatItTestedAndHowHard) {
+  LoadFacts facts{
+      .length = 90s, .gpus = {steady_gpu(1, 90), steady_gpu(0.5, 90), steady_gpu(1, 90)}, .has_ended = true};
+  facts.gpus[0].target = {"a", "GPU-a"};
+  facts.gpus[1].target = {"b", "GPU-b"};
+  facts.gpus[2].target = {"c", "MIG-c"};
+  for (GpuUnderLoad& gpu : facts.gpus) {
+    for (LoadSample& sample : gpu.samples) sample.milliwatts = 600'000;
+  }
+  const Findings findings = judge(facts, {}).findings;
+  ASSERT_EQ(findings.size(), 4U);
+  EXPECT_EQ(findings[0].intensity, (Intensity{90s, 600}));
+  EXPECT_EQ(findings[1].reason, "gpu_slow");
+  EXPECT_EQ(findings[1].intensity, (Intensity{90s, 540}));
+  EXPECT_EQ(findings[3].intensity.length, 90s);
+  EXPECT_EQ(findings[3].extent, (Strings{"a", "b", "MIG-c"}));
 }
 
 }  // namespace

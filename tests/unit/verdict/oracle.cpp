@@ -10,8 +10,10 @@ void Oracle::note_failure(std::size_t card) {
   CardPast& past = cards_[card];
   ++past.possible_failures;
   const std::string device = TrueNode::address_of(node_->slots[0] == card ? 0 : 1);
-  const bool was_sound = std::ranges::none_of(
-      faults(), [&](const Fault& fault) { return fault.device == device && fault.reason != "recurring_fault"; });
+  // A link that is down may lead to the GPU that is missing.
+  const bool was_sound = std::ranges::none_of(faults(), [&](const Fault& fault) {
+    return (fault.device == device || fault.device.empty()) && fault.reason != "recurring_fault";
+  });
   const bool may_be_accepted =
       std::ranges::any_of(accepted_, [&](const auto& each) { return each.second > node_->at; });
   if (!was_sound || may_be_accepted || node_->clock_error != Duration(0)) return;
