@@ -8,20 +8,20 @@ from harness.simulated import Simulation
 
 
 @pytest.mark.parametrize("vendor, kind, maker", [
-    ("0x1002", "0x120000", "AMD"), ("0x1002", "0x038000", "AMD"), ("0x1da3", "0x120000", "Gaudi"),
-    ("0x8086", "0x038000", "Intel")])
+    (0x1002, 0x120000, "AMD"), (0x1002, 0x038000, "AMD"), (0x1da3, 0x120000, "Gaudi"),
+    (0x8086, 0x038000, "Intel")])
 def test_another_vendors_gpus(node, vendor, kind, maker):
     add_rails(node, domain=1)
-    node.add_pci("0000:19:00.0", vendor, "0x74a1", kind)
+    node.add_pci("0000:19:00.0", vendor, 0x74a1, kind)
     check(node, "driver", "rdma_link").blames("accelerator_unsupported", maker, "0000:19:00.0", status="warn")
 
 
 def test_another_vendors_gpu_beside_nvidias(node):
     Simulation(node)
-    node.add_pci("0000:00:02.0", "0x8086", "0xa780", "0x038000")
-    node.add_pci("0000:02:00.0", "0x1002", "0x515e", "0x030000")
+    node.add_pci("0000:00:02.0", 0x8086, 0xa780, 0x038000)
+    node.add_pci("0000:02:00.0", 0x1002, 0x515e, 0x030000)
     check(node, "driver").is_clean()
-    node.add_pci("0000:90:00.0", "0x1002", "0x74a1", "0x120000")
+    node.add_pci("0000:90:00.0", 0x1002, 0x74a1, 0x120000)
     check(node, "driver").blames("accelerator_unsupported", "1 accelerator from AMD", status="warn")
 
 

@@ -42,12 +42,12 @@ def gpus(node):
 
 @pytest.fixture
 def counters(gpus):
-    """Each function has errors from before the daemon's start."""
+    """Each function has harmless errors from before the daemon's start."""
     Adapter(gpus, "mlx5_0", "0000:41:00.0", above=[NIC_PORT])
     for address in FOLDERS:
         count(gpus, address, "correctable", BadTLP=9000)
         count(gpus, address, "nonfatal", CmpltTO=2)
-        count(gpus, address, "fatal", SDES=1)
+        count(gpus, address, "fatal", SDES=0)
     return gpus
 
 
@@ -78,13 +78,23 @@ def test_growth_is_blamed_on_the_device_below(counters, address, severity, kinds
 
 @pytest.mark.parametrize("severity, kinds", [
     ("correctable", {"BadTLP": 9480}), ("correctable", {"BadTLP": 9000, "NonFatalErr": 70000}),
-    ("nonfatal", {"CmpltTO": 2, "UnsupReq": 40}), ("correctable", {"BadTLP": 600}), ("fatal", {"SDES": 0})],
-    ids=["at the limit", "advisory", "unsupported requests", "reset", "reset of the fatal count"])
+    ("nonfatal", {"CmpltTO": 2, "UnsupReq": 40}), ("correctable", {"BadTLP": 600})],
+    ids=["at the limit", "advisory", "unsupported requests", "reset"])
 def test_growth_that_is_no_fault(counters, severity, kinds):
     with serve(counters, "host") as daemon:
         rechecked(daemon)
         count(counters, GPU, severity, **kinds)
         rechecked(daemon).is_clean()
+
+
+def test_fatal_count_that_is_reset_is_no_new_error(counters):
+    count(counters, GPU, "fatal", SDES=2)
+    with serve(counters, "host") as daemon:
+        rechecked(daemon).blames("aer_fatal", "before accelvitals first looked", status="warn")
+        daemon.control("clear", GPU)
+        for errors in (2, 1, 1):
+            count(counters, GPU, "fatal", SDES=errors)
+            rechecked(daemon).is_clean()
 
 
 def test_errors_add_up_over_runs_and_restarts(counters):
@@ -106,6 +116,7 @@ def test_a_warning_ends_with_its_window_and_a_failure_with_the_boot(counters):
         eventually(lambda: not rechecked(daemon).find(reason="aer_errors"), rest=0.3)
         daemon.report().blames("aer_fatal", action="reboot")
     counters.reboot()
+    count(counters, GPU, "fatal", SDES=0)
     with serve(counters, "host", config=config) as daemon:
         rechecked(daemon).is_clean()
 

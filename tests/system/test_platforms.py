@@ -256,14 +256,6 @@ def test_card_in_a_tegra_board_is_checked(node):
     healthy(node).one("2 GPUs", check="gpus")
 
 
-def test_another_vendors_accelerator_is_named(node):
-    node.add_pci("0000:03:00.0", vendor=0x1002, device=0x515E, kind=0x030000)
-    node.add_pci("0000:05:00.0", vendor=0x1002, device=0x74A1, kind=0x120000, driver="amdgpu")
-    report = check(node, "driver")
-    assert not report.problems
-    report.one("not checked: 0000:05:00.0.", reason="no_gpu")
-
-
 def test_workers_get_a_small_limit_on_descriptors(node):
     script = node.script(f"echo $(ulimit -Sn) $(ulimit -Hn) > {node.folder}/limits")
     config = f"probes: {{site: {{command: [{script}]}}}}"

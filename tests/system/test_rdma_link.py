@@ -189,7 +189,7 @@ def test_a_port_is_remembered_by_its_slot_across_names_and_reboots(node, rails):
         look().is_clean()
         shifted[1].set_port(**POLLING)
         look().blames("port_down", "accelvitals forget mlx5_2/1", device="mlx5_2/1")
-        links(node).is_clean()
+        links(node).blames("port_down", "never seen active", status="warn")
         check(node, "rdma_link", more=["--state-dir", node.state]).blames("port_down")
         look("forget", "mlx5_2").is_clean()
 

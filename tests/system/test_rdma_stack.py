@@ -171,15 +171,14 @@ def test_a_kubernetes_host_needs_no_rdma_libraries(node, card, gap):
     GAPS[gap](node)
     assert check(node, "rdma").status == "fail"
     node.write("var/lib/kubelet/config.yaml", "")
-    report = check(node, "rdma").is_clean()
+    report = check(node, "rdma")
     report.one("accelvitals image", check="library", status="pass")
-    report.one("mlx5 provider", check="open", reason="left_to_pods")
+    assert report.problems == [report.one("mlx5 provider", check="open", reason="left_to_pods", status="warn")]
 
     set_pkeys(card, "ffff")
     report = check(node, "rdma", prefix=hiding(f"/{LIB}/libibverbs.so.1"))
-    assert not report.problems
     report.one(check="pkey", status="pass")
-    report.one(check="open", reason="left_to_pods")
+    assert report.problems == [report.one(check="open", reason="left_to_pods", status="warn")]
     report.one(check="qp_loopback", reason="not_run")
 
 
@@ -195,7 +194,7 @@ def test_our_libibverbs_loads_no_provider_that_another_user_can_replace(node, ca
     node.write("var/lib/kubelet/config.yaml", "")
     add_provider(node, CRASH, "other").chmod(0o777)
     report = check(node, "rdma")
-    assert not report.problems
+    assert report.problems == [report.one(check="open", reason="left_to_pods", status="warn")]
     report.one("writable by everyone", check="library", reason="left_to_pods")
 
 

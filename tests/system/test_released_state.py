@@ -116,11 +116,11 @@ def test_the_pause_results_and_history_are_there_before_any_run(node, released):
 
 @pytest.mark.parametrize("restarts", [0, 1], ids=["at once", "after it was saved anew"])
 def test_in_the_same_boot_each_probe_goes_on_where_it_was(node, released, restarts):
+    node.logged = LOG_RECORDS + 5
+    node.log(f"NVRM: Xid (PCI:{WARNED[:-2]}): 31, pid=7, name=python3, Ch 00000008")
     for _ in range(restarts):
         with start(node) as daemon:
             daemon.control("pause", "1h", code=1)  # it changes the state, and says that a worker is stuck
-    node.logged = LOG_RECORDS + 5
-    node.log(f"NVRM: Xid (PCI:{WARNED[:-2]}): 31, pid=7, name=python3, Ch 00000008")
     with start(node) as daemon:
         daemon.control("resume")
         report, metrics = daemon.report(), daemon.metrics()

@@ -154,7 +154,7 @@ def test_certificates_rotate_and_a_broken_pair_changes_nothing(node, pki):
         eventually(lambda: served() == ("server", 0), rest=0.2)
         shutil.copy(pki.renewed.key, key)
         eventually(lambda: served() == ("renewed", 1), rest=0.2)
-    assert daemon.log.read_text().count("was rejected") == 2
+    assert daemon.log.read_text().count("the web config was rejected") == 2
 
 
 def test_an_open_connection_does_not_outlast_its_right(node, pki):

@@ -82,7 +82,8 @@ Judgement judge(const Facts& facts, const Options& options, State& state, const 
 }
 
 Finding for_need(Finding finding, Status ceiling) {
-  if (!finding.is(reasons::left_to_pods) || ceiling != Status::fail) return capped(std::move(finding), ceiling);
+  const bool is_untested = finding.is(reasons::left_to_pods) && finding.key.check == "open";
+  if (!is_untested || ceiling != Status::fail) return capped(std::move(finding), ceiling);
   finding.fix =
       "Run accelvitals from its image, built on a base whose rdma-core knows this adapter. Or install rdma-core on the "
       "host.";
