@@ -49,8 +49,9 @@ def test_idling_does_not_end_overheating(node, ending):
             daemon.control("clear", FIRST)
         else:
             gpus.set(slowdown=0, milliwatts=200_000, **BUSY)
-            eventually(lambda: rechecked(daemon).find("under load", check="slowdown", status="pass"))
-            daemon.report().blames("thermal_slowdown", "at 525 W or more")
+            for _ in range(4):
+                time.sleep(0.2)
+                rechecked(daemon).blames("thermal_slowdown", "at 525 W or more")
             gpus.set(milliwatts=600_000)
         eventually(lambda: rechecked(daemon).status == "pass")
 

@@ -20,6 +20,8 @@ bool is_on_topic(const KernelMessage& message) {
       "module", "symbol", "version magic", "lockdown", "pkcs#7", "firmware"};
   // clang-format on
   const std::string lower = lowercase(message.text);
+  // The kernel's command line can hold passwords and tokens.
+  if (contains(lower, "command line: ") || contains(lower, "command line parameters")) return false;
   return std::ranges::any_of(topics, [&](const char* topic) { return contains(lower, topic); });
 }
 

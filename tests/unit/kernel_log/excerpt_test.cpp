@@ -37,6 +37,8 @@ TEST(KernelLogExcerpt, ACaptureHasTheLinesThatLaterRulesMayRead) {
                     "nvidia-nvswitch0: open (major=510)",
                     "NVRM: API mismatch: the client has the version 550.90.07",
                     xid_line(13),
+                    "Kernel command line: iommu=pt iscsi_password=secret",
+                    "Unknown kernel command line parameters \"gpu_token=secret\", will be passed to user space.",
                     "EXT4-fs (sda1): mounted filesystem"};
   EXPECT_EQ(excerpt_of(log, true).lines.size(), 6U);
   EXPECT_EQ(excerpt_of(log, false).lines.size(), 2U);
