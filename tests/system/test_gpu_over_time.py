@@ -1,4 +1,6 @@
 """How the daemon begins, holds and ends what the GPU probes find."""
+import time
+
 import pytest
 
 from harness.nvidia import gpu_address
