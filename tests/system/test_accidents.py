@@ -102,7 +102,8 @@ def test_a_wrong_result_is_stored_while_another_gpu_still_hangs(node):
     gpus = Simulation(node).set(0, cuLaunchKernel="hang").set(1, faulty_thread=5)
     with serve(node, "cuda", config="probes: {cuda: {timeout: 1h}}") as daemon:
         daemon.wait_for(reason="wrong_result")
-        eventually(lambda: (node.state / "state.json").exists() and "wrong_result" in (node.state / "state.json").read_text())
+        file = node.state / "state.json"
+        eventually(lambda: file.exists() and "wrong_result" in file.read_text())
         daemon.process.kill()
     gpus.set(0, cuLaunchKernel=None).set(1, faulty_thread=None)
     report_after_a_restart(node).blames("wrong_result", device=SECOND)

@@ -58,7 +58,8 @@ def test_a_printed_fix_ends_only_its_own_finding(node):
     gpus = Simulation(node)
     with serve(node, *PROBES) as daemon:
         miscompute_once(gpus, daemon)
-        node.log(xid(SECOND, 74), "nvidia-peermem nv_get_p2p_free_callback:127 ERROR detected invalid context, skipping")
+        node.log(xid(SECOND, 74),
+                 "nvidia-peermem nv_get_p2p_free_callback:127 ERROR detected invalid context, skipping")
         report = rechecked(daemon)
         follow_the_fix(daemon, report.one("clear node peermem_error", reason="peermem_error"))
         assert reasons(daemon) == {"wrong_result", "xid_fatal"}
@@ -158,7 +159,8 @@ def test_in_a_pause_the_log_is_read_and_check_opens_no_gpu(node):
         daemon.control("pause", "2h")
         calls = gpus.log.read_text()
         report = check(node, *PROBES, more=["--state-dir", node.state, "--load=1s"])
-        assert report.status == "unknown" and {each["probe"] for each in report.find(reason="paused")} == {"gpu", "cuda"}
+        assert report.status == "unknown"
+        assert {each["probe"] for each in report.find(reason="paused")} == {"gpu", "cuda"}
         assert calls and gpus.log.read_text() == calls
         node.log(xid(SECOND, 79))
         daemon.wait_for(reason="gpu_off_bus").blames("gpu_off_bus")

@@ -105,11 +105,13 @@ def test_the_pause_results_and_history_are_there_before_any_run(node, released):
     with start(node) as daemon:
         report, metrics = daemon.report(), daemon.metrics()
         assert (metrics["paused"], metrics["stuck_workers"], daemon.get("/readyz")[0]) == (1, 1, 503)
-        assert not any(runs for series, runs in metrics.items() if series.startswith("probe_runs_total") and "kernel_log" not in series)
+        assert not any(runs for series, runs in metrics.items()
+                       if series.startswith("probe_runs_total") and "kernel_log" not in series)
         for name, probe in released.state["probes"].items():
             for stored in probe["result"]["findings"]:
                 # The log is read in a pause too, and a new message has the GPU's index.
-                fields = ("check", "device", "subject", "status", "reason", "since", *["message"] * (name != "kernel_log"))
+                fields = ("check", "device", "subject", "status", "reason", "since")
+                fields += ("message",) * (name != "kernel_log")
                 report.one(probe=name, **{field: stored[field] for field in fields})
         assert has_released_history(daemon, released)
 

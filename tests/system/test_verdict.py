@@ -206,4 +206,5 @@ def test_explain_says_how_a_reason_begins_and_ends(node):
     node.config.write_text("verdict: {after_boot: 7m}")
     words = {code: run("explain", code, "--config", node.config).stdout for code in ("port_down", "wrong_result")}
     assert "7m after a boot" in words["port_down"] and "ends at the next pass" in words["port_down"]
-    assert "begins at once" in words["wrong_result"] and "only with `accelvitals clear DEVICE REASON`" in words["wrong_result"]
+    assert "begins at once" in words["wrong_result"]
+    assert "only with `accelvitals clear DEVICE REASON`" in words["wrong_result"]

@@ -54,7 +54,7 @@ class Oracle {
   };
 
   [[nodiscard]] std::vector<Fault> faults() const;
-  void add_faults_of_card(std::size_t slot, std::size_t card, std::vector<Fault>& all) const;
+  void add_faults_of_card(std::size_t slot, std::size_t id, std::vector<Fault>& all) const;
   [[nodiscard]] bool is_accepted(const Fault& fault) const;
 
   const TrueNode* node_;

@@ -151,8 +151,8 @@ class Scenario {
     }
     TrueCard& card = node_.cards[*id];
     tell(std::array{"", "job", "MIG", "reset", "reset"}.at(choice), TrueNode::address_of(slot));
-    card.has_job ^= choice == 1;
-    card.uses_mig ^= choice == 2;
+    if (choice == 1) card.has_job = !card.has_job;
+    if (choice == 2) card.uses_mig = !card.uses_mig;
     if (choice < 3) return;
     card.has_ecc_error = card.lacks_link = false;
     oracle_.note_reset(*id);
