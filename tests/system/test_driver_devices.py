@@ -47,6 +47,7 @@ def test_daemon_remembers_its_gpus_over_a_reboot_until_cleared(node):
     node.reboot()
     with serve(node, "driver") as daemon:
         daemon.wait_for(reason="gpu_missing").blames("gpu_missing", gpu_address(1), "accelvitals forget")
+        assert "gpu_missing" in daemon.control("forget", gpu_address(0))
         daemon.control("forget", gpu_address(1))
         daemon.wait_until_ready()
 

@@ -64,14 +64,15 @@ Finding judge_count(const Facts& facts, const WantedGpus& wanted) {
 
 /// A GPU that went to a virtual machine has not been lost, and one that only moved to another address is not either.
 Strings expected_gpus(const Inventory& inventory, const Memory& memory) {
-  Strings expected;
-  for (const Memo& memo : memory.expected) {
-    if (!memo.text.empty() && !is_among(memo.key.device, inventory.passed_through))
-      add_unique(expected, memo.key.device);
-  }
   Strings working;
   for (const auto& gpu : inventory.gpus) {
     if (gpu.is_driven() && gpu.answers) working.push_back(gpu.address);
+  }
+  Strings expected;
+  for (const Memo& memo : memory.expected) {
+    // If `forget` retired a GPU that works, that one would be taken for a missing one that has moved.
+    const bool is_retired = memo.text.empty() && !is_among(memo.key.device, working);
+    if (!is_retired && !is_among(memo.key.device, inventory.passed_through)) add_unique(expected, memo.key.device);
   }
   return inventory.is_from_bus && working.size() >= expected.size() ? working : expected;
 }

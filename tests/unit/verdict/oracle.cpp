@@ -94,7 +94,7 @@ void Oracle::note_clear(const std::optional<std::string>& device, const std::str
 void Oracle::note_forget(const std::string& device) {
   for (std::size_t slot = 0; slot < last_seen_.size(); ++slot) {
     if (device != TrueNode::address_of(slot)) continue;
-    expected_slots_.erase(slot);
+    if (const auto id = node_->slots.at(slot); !id || node_->cards[*id].is_lost) expected_slots_.erase(slot);
     if (const auto id = last_seen_.at(slot)) cards_[*id].had_all_links = cards_[*id].was_link_seen_down = false;
     if (!node_->slots.at(slot)) last_seen_.at(slot).reset();
   }
