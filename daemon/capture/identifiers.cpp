@@ -19,7 +19,7 @@ constexpr const char* hex_digits = "0123456789abcdefABCDEF";
 constexpr std::array before_mac{"enx", "wlx", "wwx"};
 constexpr std::array before_guid{"ibx", "rocex", "iwx", "opax"};
 
-bool is_hex_digit(unsigned char character) { return std::isxdigit(character) != 0; }
+bool is_hex_digit(char character) { return std::isxdigit(static_cast<unsigned char>(character)) != 0; }
 
 bool is_hex_with(std::string_view spelled, std::string_view separators) {
   return std::ranges::all_of(spelled,
