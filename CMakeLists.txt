@@ -10,7 +10,12 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layout.cmake)
 include(cmake/Probes.cmake)
 
+add_library(probe_sdk INTERFACE)
+target_include_directories(probe_sdk INTERFACE probes/sdk)
+
 add_subdirectory(base)
+add_subdirectory(knowledge)
+add_subdirectory(node)
 add_subdirectory(probes)
 add_subdirectory(report)
 add_subdirectory(exporters)

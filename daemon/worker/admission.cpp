@@ -6,7 +6,7 @@
 #include "base/spawn.hpp"
 #include "daemon/installation.hpp"
 #include "daemon/worker/command_files.hpp"
-#include "support/elf/library_trust.hpp"
+#include "node/view/elf/library_trust.hpp"
 
 namespace accelvitals {
 namespace {

@@ -7,8 +7,8 @@
 #include "base/trust.hpp"
 #include "base/version.hpp"
 #include "daemon/installation.hpp"
-#include "support/elf/elf_file.hpp"
-#include "support/elf/platform.hpp"
+#include "node/view/elf/elf_file.hpp"
+#include "node/view/elf/platform.hpp"
 
 namespace accelvitals {
 namespace {

@@ -4,13 +4,13 @@
 #pragma once
 
 #include "base/time.hpp"
-#include "model/mounts.hpp"
-#include "model/nvidia/access.hpp"
-#include "model/nvidia/cuda.hpp"
-#include "model/nvidia/gpu_users.hpp"
-#include "model/nvidia/targets.hpp"
-#include "model/nvidia/toolkit.hpp"
-#include "model/pci.hpp"
+#include "node/machine/mounts.hpp"
+#include "node/machine/pci.hpp"
+#include "node/nvidia/access.hpp"
+#include "node/nvidia/cuda.hpp"
+#include "node/nvidia/gpu_users.hpp"
+#include "node/nvidia/targets.hpp"
+#include "node/nvidia/toolkit.hpp"
 
 namespace accelvitals::cuda {
 

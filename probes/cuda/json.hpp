@@ -1,13 +1,13 @@
 #pragma once
 
 #include "cuda/facts.hpp"
-#include "model/mounts_json.hpp"
-#include "model/nvidia/access_json.hpp"
-#include "model/nvidia/cuda_json.hpp"
-#include "model/nvidia/targets_json.hpp"
-#include "model/nvidia/toolkit_json.hpp"
-#include "model/pci_json.hpp"
-#include "model/process_json.hpp"
+#include "node/machine/mounts_json.hpp"
+#include "node/machine/pci_json.hpp"
+#include "node/machine/process_json.hpp"
+#include "node/nvidia/access_json.hpp"
+#include "node/nvidia/cuda_json.hpp"
+#include "node/nvidia/targets_json.hpp"
+#include "node/nvidia/toolkit_json.hpp"
 
 namespace accelvitals::cuda {
 

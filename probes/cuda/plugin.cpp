@@ -2,10 +2,10 @@
 #include "cuda/gather/gather.hpp"
 #include "cuda/json.hpp"
 #include "cuda/judge/judge.hpp"
-#include "model/interests.hpp"
-#include "model/nvidia/cuda_errors.hpp"
-#include "support/nvidia/jobs.hpp"
-#include "support/stages.hpp"
+#include "knowledge/cuda_errors.hpp"
+#include "node/nvidia/jobs.hpp"
+#include "node/stages/interests.hpp"
+#include "node/stages/stages.hpp"
 
 namespace accelvitals::cuda {
 namespace {

@@ -2,11 +2,11 @@
 // part of its own, since two would clash in one process.
 #pragma once
 
-#include "model/mounts.hpp"
-#include "model/nvidia/access.hpp"
-#include "model/nvidia/cuda.hpp"
-#include "model/nvidia/cupti_copies.hpp"
-#include "model/nvidia/gpu_users.hpp"
+#include "node/machine/mounts.hpp"
+#include "node/nvidia/access.hpp"
+#include "node/nvidia/cuda.hpp"
+#include "node/nvidia/cupti_copies.hpp"
+#include "node/nvidia/gpu_users.hpp"
 
 namespace accelvitals::cupti {
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "cupti/facts.hpp"
-#include "model/mounts_json.hpp"
-#include "model/nvidia/access_json.hpp"
-#include "model/nvidia/cuda_json.hpp"
-#include "model/nvidia/cupti_copies_json.hpp"
-#include "model/nvidia/releases_json.hpp"
-#include "model/process_json.hpp"
+#include "node/machine/mounts_json.hpp"
+#include "node/machine/process_json.hpp"
+#include "node/nvidia/access_json.hpp"
+#include "node/nvidia/cuda_json.hpp"
+#include "node/nvidia/cupti_copies_json.hpp"
+#include "node/nvidia/releases_json.hpp"
 
 namespace accelvitals::cupti {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/nvidia/reasons.hpp"
+#include "node/nvidia/reasons.hpp"
 
 namespace accelvitals::reasons {
 

@@ -6,14 +6,17 @@
 #include <map>
 
 #include "base/time.hpp"
-#include "driver/chips.hpp"
-#include "model/kmsg/refusal.hpp"
-#include "model/migrated.hpp"
-#include "model/mounts.hpp"
-#include "model/nvidia/driver_library.hpp"
-#include "model/nvidia/driver_stack.hpp"
+#include "knowledge/chips.hpp"
+#include "node/machine/kmsg/refusal.hpp"
+#include "node/machine/mounts.hpp"
+#include "node/nvidia/driver_library.hpp"
+#include "node/nvidia/driver_stack.hpp"
+#include "node/stages/migrated.hpp"
 
 namespace accelvitals::driver {
+
+using nvidia::Chip;
+using nvidia::Flavour;
 
 struct Gpu {
   std::string address;  ///< Or its device node, where there is no bus to ask.

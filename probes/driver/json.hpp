@@ -2,15 +2,21 @@
 #pragma once
 
 #include "driver/facts.hpp"
-#include "model/kmsg/refusal_json.hpp"
-#include "model/mounts_json.hpp"
-#include "model/nvidia/driver_library_json.hpp"
-#include "model/nvidia/driver_stack_json.hpp"
+#include "node/machine/kmsg/refusal_json.hpp"
+#include "node/machine/mounts_json.hpp"
+#include "node/nvidia/driver_library_json.hpp"
+#include "node/nvidia/driver_stack_json.hpp"
 
-namespace accelvitals::driver {
+namespace accelvitals::nvidia {
 
 ACCELVITALS_JSON_ENUM(Flavour,
                       {{Flavour::unknown, "unknown"}, {Flavour::proprietary, "proprietary"}, {Flavour::open, "open"}})
+ACCELVITALS_JSON(Chip, id)
+
+}  // namespace accelvitals::nvidia
+
+namespace accelvitals::driver {
+
 ACCELVITALS_JSON_ENUM(ModuleFile::State, {{ModuleFile::State::unknown, "unknown"},
                                           {ModuleFile::State::absent, "absent"},
                                           {ModuleFile::State::unreadable, "unreadable"},
@@ -25,7 +31,6 @@ ACCELVITALS_JSON_ENUM(Fabric::Kind, {{Fabric::Kind::none, "none"},
                                      {Fabric::Kind::on_pci, "on_pci"},
                                      {Fabric::Kind::behind_bridge, "behind_bridge"}})
 
-ACCELVITALS_JSON(Chip, id)
 ACCELVITALS_JSON(Gpu, address, chip, driver, is_display_card, answers)
 ACCELVITALS_JSON(Inventory, gpus, passed_through, is_from_bus, has_nvswitch, unsupported, slots, other_vendors)
 ACCELVITALS_JSON(ModuleFile, state, path, is_indexed, has_uvm, written, version, flavour, built_for, signer)

@@ -1,7 +1,7 @@
 // Formats 1 and 2 also held the GPUs that had been seen working.
 #include "driver/facts.hpp"
 #include "driver/judge/judge.hpp"
-#include "model/stored_state.hpp"
+#include "node/stages/stored_state.hpp"
 
 namespace accelvitals::driver {
 

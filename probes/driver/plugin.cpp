@@ -2,8 +2,8 @@
 #include "driver/gather/gather.hpp"
 #include "driver/json.hpp"
 #include "driver/judge/judge.hpp"
-#include "model/interests.hpp"
-#include "support/stages.hpp"
+#include "node/stages/interests.hpp"
+#include "node/stages/stages.hpp"
 
 namespace accelvitals::driver {
 namespace {

@@ -6,11 +6,11 @@
 
 #include "base/time.hpp"
 #include "gpu/telemetry.hpp"
-#include "model/counter.hpp"
-#include "model/migrated.hpp"
-#include "model/nvidia/access.hpp"
-#include "model/nvidia/gpu_users.hpp"
-#include "model/nvidia/nvml.hpp"
+#include "node/nvidia/access.hpp"
+#include "node/nvidia/gpu_users.hpp"
+#include "node/nvidia/nvml.hpp"
+#include "node/stages/counter.hpp"
+#include "node/stages/migrated.hpp"
 
 namespace accelvitals::gpu {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "gpu/facts.hpp"
-#include "model/counter_json.hpp"
-#include "model/nvidia/access_json.hpp"
+#include "node/nvidia/access_json.hpp"
+#include "node/stages/counter_json.hpp"
 
 namespace accelvitals::gpu {
 

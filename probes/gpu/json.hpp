@@ -3,9 +3,9 @@
 
 #include "gpu/facts.hpp"
 #include "gpu/history_json.hpp"
-#include "model/nvidia/access_json.hpp"
-#include "model/nvidia/nvml_json.hpp"
-#include "model/process_json.hpp"
+#include "node/machine/process_json.hpp"
+#include "node/nvidia/access_json.hpp"
+#include "node/nvidia/nvml_json.hpp"
 
 namespace accelvitals::gpu {
 

@@ -2,7 +2,7 @@
 // two samples of its counters, of which the older one is the baseline.
 #include "gpu/history_json.hpp"
 #include "gpu/judge/history.hpp"
-#include "model/stored_state.hpp"
+#include "node/stages/stored_state.hpp"
 
 namespace accelvitals::gpu {
 namespace {

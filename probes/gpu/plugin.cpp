@@ -2,9 +2,9 @@
 #include "gpu/gather/gather.hpp"
 #include "gpu/json.hpp"
 #include "gpu/judge/judge.hpp"
-#include "model/interests.hpp"
-#include "support/nvidia/jobs.hpp"
-#include "support/stages.hpp"
+#include "node/nvidia/jobs.hpp"
+#include "node/stages/interests.hpp"
+#include "node/stages/stages.hpp"
 
 namespace accelvitals::gpu {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/kmsg/reasons.hpp"
-#include "model/nvidia/reasons.hpp"
+#include "node/machine/kmsg/reasons.hpp"
+#include "node/nvidia/reasons.hpp"
 
 namespace accelvitals::reasons {
 

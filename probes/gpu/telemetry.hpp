@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "model/nvidia/nvml.hpp"
+#include "node/nvidia/nvml.hpp"
 
 namespace accelvitals::gpu {
 

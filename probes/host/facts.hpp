@@ -5,8 +5,8 @@
 
 #include "base/strings.hpp"
 #include "base/time.hpp"
-#include "model/counter.hpp"
-#include "model/migrated.hpp"
+#include "node/stages/counter.hpp"
+#include "node/stages/migrated.hpp"
 
 namespace accelvitals::host {
 

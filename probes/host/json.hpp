@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/facts.hpp"
-#include "model/counter_json.hpp"
+#include "node/stages/counter_json.hpp"
 
 namespace accelvitals::host {
 

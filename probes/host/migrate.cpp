@@ -1,6 +1,6 @@
 // Format 2 held the errors that had been seen. They become growth, which the first run gives to the verdict.
 #include "host/facts.hpp"
-#include "model/stored_state.hpp"
+#include "node/stages/stored_state.hpp"
 
 namespace accelvitals::host {
 namespace {

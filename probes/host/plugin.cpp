@@ -2,8 +2,8 @@
 #include "host/gather/gather.hpp"
 #include "host/json.hpp"
 #include "host/judge/judge.hpp"
-#include "model/interests.hpp"
-#include "support/stages.hpp"
+#include "node/stages/interests.hpp"
+#include "node/stages/stages.hpp"
 
 namespace accelvitals::host {
 namespace {

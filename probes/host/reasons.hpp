@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/reasons.hpp"
+#include "node/reasons.hpp"
 
 namespace accelvitals::reasons {
 

@@ -1,7 +1,7 @@
 #include "inspect/inspection.hpp"
 
 #include "base/format.hpp"
-#include "support/hardware.hpp"
+#include "node/machine/hardware.hpp"
 
 namespace accelvitals::inspect {
 

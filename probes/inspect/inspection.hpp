@@ -4,10 +4,10 @@
 #include "inspect/files/folder_index.hpp"
 #include "inspect/files/wheels.hpp"
 #include "inspect/report/causes.hpp"
-#include "support/elf/binder.hpp"
-#include "support/node.hpp"
-#include "support/nvidia/driver_library.hpp"
-#include "support/nvidia/driver_stack.hpp"
+#include "node/nvidia/read_driver_library.hpp"
+#include "node/nvidia/read_driver_stack.hpp"
+#include "node/view/elf/binder.hpp"
+#include "node/view/node.hpp"
 
 namespace accelvitals::inspect {
 

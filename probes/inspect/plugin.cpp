@@ -2,7 +2,7 @@
 #include "base/time.hpp"
 #include "inspect/process/process_checks.hpp"
 #include "inspect/reasons.hpp"
-#include "model/interests.hpp"
+#include "node/stages/interests.hpp"
 
 namespace accelvitals::inspect {
 namespace {

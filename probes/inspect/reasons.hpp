@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/nvidia/reasons.hpp"
-#include "model/rdma/reasons.hpp"
+#include "node/nvidia/reasons.hpp"
+#include "node/rdma/reasons.hpp"
 
 namespace accelvitals::reasons {
 

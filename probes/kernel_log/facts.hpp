@@ -4,12 +4,13 @@
 #include <map>
 
 #include "base/time.hpp"
-#include "model/kmsg/record.hpp"
-#include "model/migrated.hpp"
-#include "model/nvidia/job.hpp"
-#include "model/pci.hpp"
-#include "model/process.hpp"
-#include "model/rdma/selection.hpp"
+#include "knowledge/xids.hpp"
+#include "node/machine/kmsg/record.hpp"
+#include "node/machine/pci.hpp"
+#include "node/machine/process.hpp"
+#include "node/nvidia/job.hpp"
+#include "node/rdma/selection.hpp"
+#include "node/stages/migrated.hpp"
 
 namespace accelvitals::kernel_log {
 
@@ -53,19 +54,6 @@ struct Facts {
   bool has_pci_bus = false;
   rdma::Inventory rdma{};
   std::vector<nvidia::Job> jobs{};
-};
-
-/// Ordered from the mildest. From `reset` on, the node fails.
-enum class Severity : std::uint8_t { harmless, unknown, watch, reset, reboot, service };
-
-constexpr bool is_fatal(Severity severity) { return severity >= Severity::reset; }
-
-/// An Xid or SXid.
-struct Code {
-  bool of_switch = false;
-  int number = 0;
-
-  auto operator<=>(const Code&) const = default;
 };
 
 struct Options {

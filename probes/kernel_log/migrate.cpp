@@ -4,7 +4,7 @@
 #include "kernel_log/judge/ledger.hpp"
 #include "kernel_log/judge/memos.hpp"
 #include "kernel_log/state_json.hpp"
-#include "model/stored_state.hpp"
+#include "node/stages/stored_state.hpp"
 
 namespace accelvitals::kernel_log {
 namespace {

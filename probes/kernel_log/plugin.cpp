@@ -2,10 +2,10 @@
 #include "base/format.hpp"
 #include "kernel_log/gather/gather.hpp"
 #include "kernel_log/json.hpp"
-#include "kernel_log/judge/catalogue.hpp"
 #include "kernel_log/judge/judge.hpp"
 #include "kernel_log/judge/signs.hpp"
-#include "support/stages.hpp"
+#include "knowledge/xids.hpp"
+#include "node/stages/stages.hpp"
 
 namespace accelvitals::kernel_log {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/kmsg/reasons.hpp"
-#include "model/reasons.hpp"
+#include "node/machine/kmsg/reasons.hpp"
+#include "node/reasons.hpp"
 
 namespace accelvitals::reasons {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel_log/facts.hpp"
-#include "model/json.hpp"
+#include "node/json.hpp"
 
 namespace accelvitals::kernel_log {
 

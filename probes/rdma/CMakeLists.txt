@@ -27,6 +27,6 @@ add_staged_probe(rdma
     judge/plan.cpp
     judge/providers.cpp
     judge/survey.cpp
-  LINK rdma_support kernel_messages)
+  LINK rdma_reading kernel_messages)
 target_include_directories(rdma_gather SYSTEM PUBLIC ${VERBS_INCLUDE_DIR} ${RDMACM_INCLUDE_DIR})
 use_netlink(rdma_probe)

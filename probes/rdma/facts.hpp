@@ -7,13 +7,13 @@
 #include <cerrno>
 
 #include "base/time.hpp"
-#include "model/kmsg/refusal.hpp"
-#include "model/layout.hpp"
-#include "model/library.hpp"
-#include "model/nvidia/module_history.hpp"
-#include "model/pci.hpp"
-#include "model/rdma/selection.hpp"
-#include "model/root_refusal.hpp"
+#include "node/machine/kmsg/refusal.hpp"
+#include "node/machine/pci.hpp"
+#include "node/nvidia/module_history.hpp"
+#include "node/rdma/selection.hpp"
+#include "node/view/layout.hpp"
+#include "node/view/library.hpp"
+#include "node/view/root_refusal.hpp"
 
 namespace accelvitals::rdma {
 

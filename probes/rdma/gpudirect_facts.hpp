@@ -1,8 +1,8 @@
 // What the rdma probe's GPUDirect part sees.
 #pragma once
 
-#include "model/nvidia/access.hpp"
-#include "model/nvidia/cuda.hpp"
+#include "node/nvidia/access.hpp"
+#include "node/nvidia/cuda.hpp"
 #include "rdma/facts.hpp"
 
 namespace accelvitals::rdma {

@@ -1,11 +1,11 @@
 // The rdma probe. Its main run walks the stack as far as files show it; a worker for each device then uses the device.
-#include "model/interests.hpp"
+#include "node/nvidia/read_access.hpp"
+#include "node/stages/interests.hpp"
+#include "node/stages/stages.hpp"
 #include "rdma/gather/gather.hpp"
 #include "rdma/json.hpp"
 #include "rdma/judge/judge.hpp"
 #include "rdma/migrate.hpp"
-#include "support/nvidia/access.hpp"
-#include "support/stages.hpp"
 
 namespace accelvitals::rdma {
 namespace {

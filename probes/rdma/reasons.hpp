@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/rdma/reasons.hpp"
+#include "node/rdma/reasons.hpp"
 
 namespace accelvitals::reasons {
 

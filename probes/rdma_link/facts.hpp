@@ -4,10 +4,10 @@
 #include <cerrno>
 
 #include "base/time.hpp"
-#include "model/counter.hpp"
-#include "model/migrated.hpp"
-#include "model/rdma/network.hpp"
-#include "model/rdma/selection.hpp"
+#include "node/rdma/network.hpp"
+#include "node/rdma/selection.hpp"
+#include "node/stages/counter.hpp"
+#include "node/stages/migrated.hpp"
 
 namespace accelvitals::rdma_link {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/rdma/adapter_json.hpp"
-#include "model/rdma/network_json.hpp"
+#include "node/rdma/adapter_json.hpp"
+#include "node/rdma/network_json.hpp"
 #include "rdma_link/facts.hpp"
 #include "rdma_link/state_json.hpp"
 

@@ -1,6 +1,6 @@
 // Format 1 was rows of tab-separated fields: a head, then each port followed by its counters. It and format 2 also held
 // the known ports, and each counter's excess, which the first run gives to the verdict.
-#include "model/stored_state.hpp"
+#include "node/stages/stored_state.hpp"
 #include "rdma_link/judge/counters.hpp"
 #include "rdma_link/judge/known_ports.hpp"
 #include "rdma_link/state_json.hpp"

@@ -1,10 +1,10 @@
 // The rdma_link probe: port state, rate and error counters. It opens no device.
-#include "model/interests.hpp"
+#include "node/stages/interests.hpp"
+#include "node/stages/stages.hpp"
 #include "rdma_link/gather/gather.hpp"
 #include "rdma_link/json.hpp"
 #include "rdma_link/judge/counters.hpp"
 #include "rdma_link/judge/judge.hpp"
-#include "support/stages.hpp"
 
 namespace accelvitals::rdma_link {
 namespace {

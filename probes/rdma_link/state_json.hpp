@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/counter_json.hpp"
+#include "node/stages/counter_json.hpp"
 #include "rdma_link/facts.hpp"
 
 namespace accelvitals::rdma_link {

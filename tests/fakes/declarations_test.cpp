@@ -12,9 +12,9 @@
 #include "cuda/gather/nccl_api.hpp"
 #include "cupti/gather/cupti_api.hpp"
 #include "gpu/telemetry.hpp"
-#include "model/nvidia/cuda_errors.hpp"
-#include "support/nvidia/cuda_api.hpp"
-#include "support/nvidia/nvml_api.hpp"
+#include "knowledge/cuda_errors.hpp"
+#include "node/nvidia/cuda_api.hpp"
+#include "node/nvidia/nvml_api.hpp"
 #include "tests/gpu/cublas_api.hpp"
 
 namespace accelvitals {

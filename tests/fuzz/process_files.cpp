@@ -1,6 +1,6 @@
 // The files of /proc/PID, in which a job chooses the paths and its cgroups' names.
 #include "inspect/process/process.hpp"
-#include "model/process.hpp"
+#include "node/machine/process.hpp"
 #include "tests/fuzz/target.hpp"
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -8,9 +8,9 @@
 #include "cuda/gather/gpu_load.hpp"
 #include "cuda/gather/memory_test.hpp"
 #include "cuda/judge/judge.hpp"
-#include "support/node.hpp"
-#include "support/nvidia/probe_kernel.hpp"
-#include "support/nvidia/toolkits.hpp"
+#include "node/nvidia/probe_kernel.hpp"
+#include "node/nvidia/toolkits.hpp"
+#include "node/view/node.hpp"
 #include "tests/gpu/cublas_api.hpp"
 #include "tests/gpu/driver.hpp"
 

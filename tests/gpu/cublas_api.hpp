@@ -1,7 +1,7 @@
 // The cuBLAS calls that the benchmark makes. A test compiles these against NVIDIA's header.
 #pragma once
 
-#include "support/vendor_library.hpp"
+#include "node/view/vendor_library.hpp"
 
 namespace accelvitals {
 

@@ -6,8 +6,8 @@
 #include <iostream>
 #include <thread>
 
-#include "support/hardware.hpp"
-#include "support/nvidia/access.hpp"
+#include "node/machine/hardware.hpp"
+#include "node/nvidia/read_access.hpp"
 
 namespace accelvitals {
 

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "cuda/gather/gpu_load.hpp"
-#include "support/nvidia/gpu_claims.hpp"
+#include "node/nvidia/gpu_claims.hpp"
 
 namespace accelvitals {
 

@@ -12,7 +12,7 @@
 #include "base/format.hpp"
 #include "cuda/gather/gpu_load.hpp"
 #include "cuda/judge/judge.hpp"
-#include "support/nvidia/probe_kernel.hpp"
+#include "node/nvidia/probe_kernel.hpp"
 #include "tests/gpu/driver.hpp"
 
 namespace accelvitals {

@@ -2,7 +2,7 @@
 #include <cstdio>
 
 #include "base/format.hpp"
-#include "support/elf/binder.hpp"
+#include "node/view/elf/binder.hpp"
 
 namespace {
 

@@ -165,7 +165,7 @@ def test_explain_a_cuda_error(code):
 @pytest.mark.parametrize("branch, lacks",
                          [("r470", {"cuMemGetHandleForAddressRange"}), ("r535", set()), ("r575", set())])
 def test_real_drivers_export_every_call_that_is_made(branch, lacks):
-    wanted = set(re.findall(r'"(cu[A-Z]\w+)"', (REPOSITORY / "probes/support/nvidia/cuda_api.hpp").read_text()))
+    wanted = set(re.findall(r'"(cu[A-Z]\w+)"', (REPOSITORY / "node/nvidia/cuda_api.hpp").read_text()))
     exported = subprocess.check_output(["nm", "-D", "--defined-only", "-j", driver_files(branch) / "libcuda.so.1"],
                                        text=True)
     assert len(wanted) > 30 and wanted - set(exported.split()) == lacks

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/judgement.hpp"
+#include "node/stages/judgement.hpp"
 
 namespace accelvitals {
 

@@ -2,8 +2,8 @@
 
 #include "cuda/gather/nccl_api.hpp"
 #include "cuda/load_facts.hpp"
-#include "support/node.hpp"
-#include "support/nvidia/driver_session.hpp"
+#include "node/nvidia/driver_session.hpp"
+#include "node/view/node.hpp"
 
 namespace accelvitals::cuda {
 

@@ -1,7 +1,7 @@
 #include "cuda/gather/build_tools.hpp"
 
 #include "base/format.hpp"
-#include "support/nvidia/toolkits.hpp"
+#include "node/nvidia/toolkits.hpp"
 
 namespace accelvitals::cuda {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/facts.hpp"
-#include "support/node.hpp"
+#include "node/view/node.hpp"
 
 namespace accelvitals::cuda {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/load_facts.hpp"
-#include "support/gathering.hpp"
+#include "node/stages/gathering.hpp"
 
 namespace accelvitals::cuda {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cuda/facts.hpp"
-#include "support/nvidia/driver_session.hpp"
+#include "node/nvidia/driver_session.hpp"
 
 namespace accelvitals::cuda {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cuda/load_facts.hpp"
-#include "support/gathering.hpp"
-#include "support/nvidia/gpu_claims.hpp"
+#include "node/nvidia/gpu_claims.hpp"
+#include "node/stages/gathering.hpp"
 
 namespace accelvitals::cuda {
 

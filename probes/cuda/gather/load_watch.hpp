@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cuda/gather/gpu_load.hpp"
-#include "support/nvidia/gpu_claims.hpp"
+#include "node/nvidia/gpu_claims.hpp"
 
 namespace accelvitals::cuda {
 

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "cuda/facts.hpp"
-#include "support/nvidia/cuda_context.hpp"
+#include "node/nvidia/cuda_context.hpp"
 
 namespace accelvitals::cuda {
 

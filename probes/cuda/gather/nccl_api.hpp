@@ -1,8 +1,8 @@
 // The NCCL calls that the all_reduce check makes. A test compiles these against NCCL's header.
 #pragma once
 
-#include "model/nvidia/cuda.hpp"
-#include "support/vendor_library.hpp"
+#include "node/nvidia/cuda.hpp"
+#include "node/view/vendor_library.hpp"
 
 namespace accelvitals::cuda {
 

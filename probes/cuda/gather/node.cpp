@@ -3,14 +3,14 @@
 #include "cuda/gather/gather.hpp"
 #include "cuda/gather/interruption.hpp"
 #include "cuda/judge/plan.hpp"
-#include "support/hardware.hpp"
-#include "support/mounts.hpp"
-#include "support/nvidia/access.hpp"
-#include "support/nvidia/gpu_claims.hpp"
-#include "support/nvidia/granted_gpus.hpp"
-#include "support/nvidia/toolkits.hpp"
-#include "support/nvidia/user_finder.hpp"
-#include "support/pci.hpp"
+#include "node/machine/hardware.hpp"
+#include "node/machine/read_mounts.hpp"
+#include "node/machine/read_pci.hpp"
+#include "node/nvidia/gpu_claims.hpp"
+#include "node/nvidia/granted_gpus.hpp"
+#include "node/nvidia/read_access.hpp"
+#include "node/nvidia/toolkits.hpp"
+#include "node/nvidia/user_finder.hpp"
 
 namespace accelvitals::cuda {
 namespace {

@@ -4,11 +4,11 @@
 #include "cuda/gather/load.hpp"
 #include "cuda/gather/memory_test.hpp"
 #include "cuda/gather/transfers.hpp"
-#include "model/nvidia/cuda_errors.hpp"
-#include "support/numa.hpp"
-#include "support/nvidia/access.hpp"
-#include "support/nvidia/gpu_claims.hpp"
-#include "support/nvidia/probe_kernel.hpp"
+#include "knowledge/cuda_errors.hpp"
+#include "node/machine/numa.hpp"
+#include "node/nvidia/gpu_claims.hpp"
+#include "node/nvidia/probe_kernel.hpp"
+#include "node/nvidia/read_access.hpp"
 
 namespace accelvitals::cuda {
 namespace {

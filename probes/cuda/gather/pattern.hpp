@@ -4,7 +4,7 @@
 #include <span>
 
 #include "cuda/facts.hpp"
-#include "support/nvidia/cuda_context.hpp"
+#include "node/nvidia/cuda_context.hpp"
 
 namespace accelvitals::cuda {
 

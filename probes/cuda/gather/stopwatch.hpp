@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/nvidia/cuda_context.hpp"
+#include "node/nvidia/cuda_context.hpp"
 
 namespace accelvitals::cuda {
 

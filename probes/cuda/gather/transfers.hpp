@@ -1,9 +1,9 @@
 #pragma once
 
 #include "cuda/facts.hpp"
-#include "support/gathering.hpp"
-#include "support/numa.hpp"
-#include "support/nvidia/driver_session.hpp"
+#include "node/machine/numa.hpp"
+#include "node/nvidia/driver_session.hpp"
+#include "node/stages/gathering.hpp"
 
 namespace accelvitals::cuda {
 

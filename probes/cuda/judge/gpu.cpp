@@ -2,8 +2,8 @@
 #include "base/format.hpp"
 #include "cuda/judge/checks.hpp"
 #include "cuda/reasons.hpp"
-#include "model/nvidia/advice.hpp"
-#include "model/nvidia/cuda_errors.hpp"
+#include "knowledge/cuda_errors.hpp"
+#include "node/nvidia/advice.hpp"
 
 namespace accelvitals::cuda {
 namespace {

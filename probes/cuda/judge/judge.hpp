@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/load_facts.hpp"
-#include "model/judgement.hpp"
+#include "node/stages/judgement.hpp"
 
 namespace accelvitals::cuda {
 

@@ -4,7 +4,7 @@
 #include "cuda/judge/load_speed.hpp"
 #include "cuda/judge/trials.hpp"
 #include "cuda/reasons.hpp"
-#include "model/nvidia/cuda_errors.hpp"
+#include "knowledge/cuda_errors.hpp"
 
 namespace accelvitals::cuda {
 namespace {

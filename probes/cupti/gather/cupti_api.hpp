@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "cupti/facts.hpp"
-#include "support/vendor_library.hpp"
+#include "node/view/vendor_library.hpp"
 
 namespace accelvitals::cupti {
 

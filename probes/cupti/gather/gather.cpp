@@ -1,12 +1,12 @@
 #include "cupti/gather/gather.hpp"
 
 #include "cupti/judge/plan.hpp"
-#include "support/hardware.hpp"
-#include "support/mounts.hpp"
-#include "support/nvidia/access.hpp"
-#include "support/nvidia/cupti_copies.hpp"
-#include "support/nvidia/driver_session.hpp"
-#include "support/packages.hpp"
+#include "node/machine/hardware.hpp"
+#include "node/machine/read_mounts.hpp"
+#include "node/nvidia/driver_session.hpp"
+#include "node/nvidia/read_access.hpp"
+#include "node/nvidia/read_cupti_copies.hpp"
+#include "node/view/read_packages.hpp"
 
 namespace accelvitals::cupti {
 namespace {

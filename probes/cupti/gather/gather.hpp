@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "cupti/facts.hpp"
-#include "support/gathering.hpp"
+#include "node/stages/gathering.hpp"
 
 namespace accelvitals::cupti {
 

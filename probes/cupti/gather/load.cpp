@@ -1,6 +1,6 @@
 #include "cupti/gather/cupti_api.hpp"
 #include "cupti/gather/gather.hpp"
-#include "support/packages.hpp"
+#include "node/view/read_packages.hpp"
 
 namespace accelvitals::cupti {
 

@@ -4,10 +4,10 @@
 
 #include "cupti/gather/cupti_api.hpp"
 #include "cupti/gather/gather.hpp"
-#include "support/nvidia/access.hpp"
-#include "support/nvidia/gpu_claims.hpp"
-#include "support/nvidia/probe_kernel.hpp"
-#include "support/nvidia/user_finder.hpp"
+#include "node/nvidia/gpu_claims.hpp"
+#include "node/nvidia/probe_kernel.hpp"
+#include "node/nvidia/read_access.hpp"
+#include "node/nvidia/user_finder.hpp"
 
 namespace accelvitals::cupti {
 namespace {

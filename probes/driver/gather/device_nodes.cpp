@@ -4,7 +4,7 @@
 
 #include "base/format.hpp"
 #include "driver/gather/gather.hpp"
-#include "support/nvidia/driver_stack.hpp"
+#include "node/nvidia/read_driver_stack.hpp"
 
 namespace accelvitals::driver {
 namespace {

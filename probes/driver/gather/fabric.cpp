@@ -2,7 +2,7 @@
 #include "base/format.hpp"
 #include "base/redaction.hpp"
 #include "driver/gather/gather.hpp"
-#include "support/pci.hpp"
+#include "node/machine/read_pci.hpp"
 
 namespace accelvitals::driver {
 namespace {

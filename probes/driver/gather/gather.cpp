@@ -3,10 +3,10 @@
 #include <array>
 
 #include "base/format.hpp"
-#include "support/hardware.hpp"
-#include "support/mounts.hpp"
-#include "support/nvidia/driver_library.hpp"
-#include "support/nvidia/driver_stack.hpp"
+#include "node/machine/hardware.hpp"
+#include "node/machine/read_mounts.hpp"
+#include "node/nvidia/read_driver_library.hpp"
+#include "node/nvidia/read_driver_stack.hpp"
 
 namespace accelvitals::driver {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "driver/facts.hpp"
 #include "driver/gather/reading_cache.hpp"
-#include "support/gathering.hpp"
-#include "support/node.hpp"
+#include "node/stages/gathering.hpp"
+#include "node/view/node.hpp"
 
 namespace accelvitals::driver {
 

@@ -1,7 +1,7 @@
 #include "driver/gather/gather.hpp"
-#include "support/hardware.hpp"
-#include "support/pci.hpp"
-#include "support/pci_slots.hpp"
+#include "node/machine/hardware.hpp"
+#include "node/machine/pci_slots.hpp"
+#include "node/machine/read_pci.hpp"
 
 namespace accelvitals::driver {
 namespace {

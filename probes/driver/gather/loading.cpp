@@ -2,8 +2,8 @@
 #include "base/format.hpp"
 #include "base/redaction.hpp"
 #include "driver/gather/gather.hpp"
-#include "support/kmsg/kernel_messages.hpp"
-#include "support/kmsg/refusals.hpp"
+#include "node/machine/kmsg/kernel_messages.hpp"
+#include "node/machine/kmsg/read_refusals.hpp"
 
 namespace accelvitals::driver {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/facts.hpp"
-#include "model/nvidia/platform_advice.hpp"
+#include "node/nvidia/platform_advice.hpp"
 
 namespace accelvitals::driver {
 

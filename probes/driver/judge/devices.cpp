@@ -1,6 +1,6 @@
 // Which GPUs are on the bus, and in which slots. This needs no working driver.
 #include "driver/judge/judge.hpp"
-#include "model/pci.hpp"
+#include "node/machine/pci.hpp"
 
 namespace accelvitals::driver {
 

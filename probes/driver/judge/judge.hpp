@@ -3,7 +3,7 @@
 
 #include "driver/facts.hpp"
 #include "driver/judge/library_set.hpp"
-#include "model/judgement.hpp"
+#include "node/stages/judgement.hpp"
 
 namespace accelvitals::driver {
 

@@ -2,7 +2,7 @@
 
 #include "base/format.hpp"
 #include "driver/reasons.hpp"
-#include "model/nvidia/platform_advice.hpp"
+#include "node/nvidia/platform_advice.hpp"
 
 namespace accelvitals::driver {
 namespace {

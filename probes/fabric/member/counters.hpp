@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/node_files.hpp"
-#include "model/rdma/adapter.hpp"
+#include "node/rdma/adapter.hpp"
 
 namespace accelvitals::fabric {
 

@@ -2,8 +2,8 @@
 
 #include "base/format.hpp"
 #include "fabric/net/secret.hpp"
-#include "support/numa.hpp"
-#include "support/nvidia/access.hpp"
+#include "node/machine/numa.hpp"
+#include "node/nvidia/read_access.hpp"
 
 namespace accelvitals::fabric {
 namespace {

@@ -3,8 +3,8 @@
 #include <list>
 
 #include "fabric/member/buffer.hpp"
-#include "support/nvidia/cuda_context.hpp"
-#include "support/nvidia/gpu_claims.hpp"
+#include "node/nvidia/cuda_context.hpp"
+#include "node/nvidia/gpu_claims.hpp"
 
 namespace accelvitals::fabric {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fabric/member/buffer.hpp"
-#include "support/numa.hpp"
+#include "node/machine/numa.hpp"
 
 namespace accelvitals::fabric {
 

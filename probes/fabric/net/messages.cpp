@@ -1,7 +1,7 @@
 #include "fabric/net/messages.hpp"
 
 #include "fabric/judge/rounds.hpp"
-#include "model/json.hpp"
+#include "node/json.hpp"
 
 namespace accelvitals {
 

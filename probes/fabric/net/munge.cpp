@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "base/format.hpp"
-#include "support/node.hpp"
-#include "support/vendor_library.hpp"
+#include "node/view/node.hpp"
+#include "node/view/vendor_library.hpp"
 
 namespace accelvitals::fabric {
 namespace {

@@ -1,12 +1,12 @@
 #include "gpu/gather/gather.hpp"
 
 #include "gpu/gather/readings.hpp"
-#include "support/hardware.hpp"
-#include "support/nvidia/access.hpp"
-#include "support/nvidia/driver_session.hpp"
-#include "support/nvidia/granted_gpus.hpp"
-#include "support/nvidia/user_finder.hpp"
-#include "support/pci.hpp"
+#include "node/machine/hardware.hpp"
+#include "node/machine/read_pci.hpp"
+#include "node/nvidia/driver_session.hpp"
+#include "node/nvidia/granted_gpus.hpp"
+#include "node/nvidia/read_access.hpp"
+#include "node/nvidia/user_finder.hpp"
 
 namespace accelvitals::gpu {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/facts.hpp"
-#include "support/gathering.hpp"
+#include "node/stages/gathering.hpp"
 
 namespace accelvitals::gpu {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/telemetry.hpp"
-#include "support/nvidia/nvml_device.hpp"
+#include "node/nvidia/nvml_device.hpp"
 
 namespace accelvitals::gpu {
 

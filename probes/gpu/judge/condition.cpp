@@ -3,7 +3,7 @@
 #include "base/format.hpp"
 #include "gpu/judge/skips.hpp"
 #include "gpu/reasons.hpp"
-#include "model/nvidia/advice.hpp"
+#include "node/nvidia/advice.hpp"
 
 namespace accelvitals::gpu {
 namespace {

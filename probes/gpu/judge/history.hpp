@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/facts.hpp"
-#include "model/memory.hpp"
+#include "node/stages/memory.hpp"
 
 namespace accelvitals::gpu {
 

@@ -13,7 +13,7 @@
 #include "gpu/judge/setup.hpp"
 #include "gpu/judge/skips.hpp"
 #include "gpu/reasons.hpp"
-#include "model/nvidia/advice.hpp"
+#include "node/nvidia/advice.hpp"
 
 namespace accelvitals::gpu {
 namespace {

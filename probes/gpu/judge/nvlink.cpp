@@ -8,8 +8,8 @@
 #include "gpu/judge/siblings.hpp"
 #include "gpu/judge/skips.hpp"
 #include "gpu/reasons.hpp"
-#include "model/judgement.hpp"
-#include "model/nvidia/advice.hpp"
+#include "node/nvidia/advice.hpp"
+#include "node/stages/judgement.hpp"
 
 namespace accelvitals::gpu {
 namespace {

@@ -1,6 +1,6 @@
 #include "host/gather/gather.hpp"
 
-#include "support/hardware.hpp"
+#include "node/machine/hardware.hpp"
 
 namespace accelvitals::host {
 

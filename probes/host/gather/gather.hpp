@@ -1,8 +1,8 @@
 #pragma once
 
 #include "host/facts.hpp"
-#include "support/gathering.hpp"
-#include "support/node.hpp"
+#include "node/stages/gathering.hpp"
+#include "node/view/node.hpp"
 
 namespace accelvitals::host {
 

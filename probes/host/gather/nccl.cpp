@@ -1,6 +1,6 @@
 #include "base/format.hpp"
 #include "host/gather/gather.hpp"
-#include "support/nccl_conf.hpp"
+#include "node/nvidia/nccl_conf.hpp"
 
 namespace accelvitals::host {
 

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "host/gather/gather.hpp"
-#include "support/pci.hpp"
+#include "node/machine/read_pci.hpp"
 
 namespace accelvitals::host {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/facts.hpp"
-#include "model/judgement.hpp"
+#include "node/stages/judgement.hpp"
 
 namespace accelvitals::host {
 

@@ -3,7 +3,7 @@
 
 #include "inspect/inspection.hpp"
 #include "inspect/symbols/symbol_names.hpp"
-#include "support/nvidia/toolkits.hpp"
+#include "node/nvidia/toolkits.hpp"
 
 namespace accelvitals::inspect {
 

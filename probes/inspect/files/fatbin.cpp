@@ -1,6 +1,6 @@
 #include "inspect/files/fatbin.hpp"
 
-#include "support/elf/elf_file.hpp"
+#include "node/view/elf/elf_file.hpp"
 
 namespace accelvitals::inspect {
 namespace {

@@ -1,7 +1,7 @@
 // Where a file stands in a Python environment.
 #pragma once
 
-#include "support/node.hpp"
+#include "node/view/node.hpp"
 
 namespace accelvitals::inspect {
 

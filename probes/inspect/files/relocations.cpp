@@ -1,6 +1,6 @@
 #include "inspect/files/relocations.hpp"
 
-#include "support/elf/elf_reader.hpp"
+#include "node/view/elf/elf_reader.hpp"
 
 namespace accelvitals::inspect {
 namespace {

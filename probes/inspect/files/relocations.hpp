@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/elf/symbol_table.hpp"
+#include "node/view/elf/symbol_table.hpp"
 
 namespace accelvitals::inspect {
 

@@ -10,7 +10,7 @@
 #include "base/strings.hpp"
 #include "base/version.hpp"
 #include "inspect/files/usage.hpp"
-#include "support/elf/symbol_table.hpp"
+#include "node/view/elf/symbol_table.hpp"
 
 namespace accelvitals::inspect {
 

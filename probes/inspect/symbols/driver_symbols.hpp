@@ -1,8 +1,8 @@
 // When each export of libcuda arrived.
 #pragma once
 
-#include "model/nvidia/releases.hpp"
-#include "support/elf/symbol_table.hpp"
+#include "knowledge/releases.hpp"
+#include "node/view/elf/symbol_table.hpp"
 
 namespace accelvitals::inspect {
 

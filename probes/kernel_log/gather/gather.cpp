@@ -7,12 +7,12 @@
 #include "kernel_log/judge/event.hpp"
 #include "kernel_log/judge/ledger.hpp"
 #include "kernel_log/judge/memos.hpp"
-#include "support/hardware.hpp"
-#include "support/kmsg/kernel_messages.hpp"
-#include "support/nvidia/jobs.hpp"
-#include "support/pci.hpp"
-#include "support/proc_folder.hpp"
-#include "support/rdma/adapter.hpp"
+#include "node/machine/hardware.hpp"
+#include "node/machine/kmsg/kernel_messages.hpp"
+#include "node/machine/proc_folder.hpp"
+#include "node/machine/read_pci.hpp"
+#include "node/nvidia/jobs.hpp"
+#include "node/rdma/read_adapter.hpp"
 
 namespace accelvitals::kernel_log {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel_log/facts.hpp"
-#include "support/gathering.hpp"
+#include "node/stages/gathering.hpp"
 
 namespace accelvitals::kernel_log {
 

@@ -4,9 +4,9 @@
 
 #include "base/strings.hpp"
 #include "kernel_log/judge/signs.hpp"
-#include "model/kmsg/refusal.hpp"
-#include "model/nvidia/nvml.hpp"
-#include "model/pci.hpp"
+#include "node/machine/kmsg/refusal.hpp"
+#include "node/machine/pci.hpp"
+#include "node/nvidia/nvml.hpp"
 
 namespace accelvitals::kernel_log {
 namespace {

@@ -1,7 +1,7 @@
 // Recognises the kernel's lines about GPUs, NVSwitches, RDMA adapters and their PCIe links.
 #pragma once
 
-#include "kernel_log/judge/catalogue.hpp"
+#include "kernel_log/facts.hpp"
 
 namespace accelvitals::kernel_log {
 

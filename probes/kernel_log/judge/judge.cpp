@@ -9,8 +9,8 @@
 #include "kernel_log/judge/recovery.hpp"
 #include "kernel_log/judge/signs.hpp"
 #include "kernel_log/reasons.hpp"
-#include "model/kmsg/refusal.hpp"
-#include "model/nvidia/gpu_reset.hpp"
+#include "knowledge/gpu_reset.hpp"
+#include "node/machine/kmsg/refusal.hpp"
 
 namespace accelvitals::kernel_log {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel_log/facts.hpp"
-#include "model/judgement.hpp"
+#include "node/stages/judgement.hpp"
 
 namespace accelvitals::kernel_log {
 

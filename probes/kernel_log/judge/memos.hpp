@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel_log/facts.hpp"
-#include "model/memory.hpp"
+#include "node/stages/memory.hpp"
 
 namespace accelvitals::kernel_log {
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/strings.hpp"
-#include "kernel_log/judge/catalogue.hpp"
+#include "knowledge/xids.hpp"
 
 namespace accelvitals::kernel_log {
 namespace {

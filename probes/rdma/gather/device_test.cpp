@@ -1,3 +1,6 @@
+#include "node/rdma/netlink.hpp"
+#include "node/rdma/read_adapter.hpp"
+#include "node/view/read_packages.hpp"
 #include "rdma/gather/gather.hpp"
 #include "rdma/gather/loopback/cm_loopback.hpp"
 #include "rdma/gather/loopback/qp_loopback.hpp"
@@ -5,9 +8,6 @@
 #include "rdma/gather/readers.hpp"
 #include "rdma/judge/path.hpp"
 #include "rdma/judge/plan.hpp"
-#include "support/packages.hpp"
-#include "support/rdma/adapter.hpp"
-#include "support/rdma/netlink.hpp"
 
 namespace accelvitals::rdma {
 namespace {

@@ -1,9 +1,9 @@
 // What each kind of worker of the rdma probe does on the node. It fills in facts, and reports nothing itself.
 #pragma once
 
+#include "node/stages/gathering.hpp"
 #include "rdma/facts.hpp"
 #include "rdma/gpudirect_facts.hpp"
-#include "support/gathering.hpp"
 
 namespace accelvitals::rdma {
 

@@ -1,9 +1,9 @@
+#include "node/nvidia/cuda_context.hpp"
+#include "node/nvidia/gpu_claims.hpp"
+#include "node/nvidia/read_access.hpp"
 #include "rdma/gather/gather.hpp"
 #include "rdma/gather/loopback/verbs.hpp"
 #include "rdma/gather/readers.hpp"
-#include "support/nvidia/access.hpp"
-#include "support/nvidia/cuda_context.hpp"
-#include "support/nvidia/gpu_claims.hpp"
 
 namespace accelvitals::rdma {
 namespace {

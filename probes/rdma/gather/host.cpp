@@ -3,9 +3,9 @@
 #include <sys/sysmacros.h>
 
 #include "base/format.hpp"
+#include "node/machine/kmsg/read_refusals.hpp"
+#include "node/rdma/read_adapter.hpp"
 #include "rdma/gather/readers.hpp"
-#include "support/kmsg/refusals.hpp"
-#include "support/rdma/adapter.hpp"
 
 namespace accelvitals::rdma {
 namespace {

@@ -7,12 +7,12 @@
 #include <map>
 
 #include "base/format.hpp"
+#include "node/machine/hardware.hpp"
+#include "node/machine/read_pci.hpp"
+#include "node/nvidia/nccl_conf.hpp"
+#include "node/rdma/read_network.hpp"
 #include "rdma/gather/port_tables.hpp"
 #include "rdma/gather/readers.hpp"
-#include "support/hardware.hpp"
-#include "support/nccl_conf.hpp"
-#include "support/pci.hpp"
-#include "support/rdma/network.hpp"
 
 namespace accelvitals::rdma {
 namespace {

@@ -1,9 +1,9 @@
 // libibverbs, its providers and librdmacm, as the loader would pick them.
 #include "base/format.hpp"
 #include "base/trust.hpp"
+#include "node/view/read_packages.hpp"
 #include "rdma/gather/loopback/verbs.hpp"
 #include "rdma/gather/readers.hpp"
-#include "support/packages.hpp"
 
 namespace accelvitals::rdma {
 namespace {

@@ -10,9 +10,9 @@
 #include <span>
 
 #include "base/format.hpp"
+#include "node/rdma/read_adapter.hpp"
+#include "node/rdma/read_network.hpp"
 #include "rdma/judge/path.hpp"
-#include "support/rdma/adapter.hpp"
-#include "support/rdma/network.hpp"
 
 namespace accelvitals::rdma {
 namespace {

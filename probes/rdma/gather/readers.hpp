@@ -1,9 +1,9 @@
 // The readers that the gatherers are made of. They change nothing on the node, and load no kernel module.
 #pragma once
 
+#include "node/stages/gathering.hpp"
+#include "node/view/node.hpp"
 #include "rdma/facts.hpp"
-#include "support/gathering.hpp"
-#include "support/node.hpp"
 
 namespace accelvitals::rdma {
 

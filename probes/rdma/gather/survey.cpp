@@ -1,11 +1,11 @@
+#include "node/machine/hardware.hpp"
+#include "node/machine/kmsg/read_refusals.hpp"
+#include "node/machine/read_pci.hpp"
+#include "node/rdma/netlink.hpp"
+#include "node/rdma/read_adapter.hpp"
 #include "rdma/gather/gather.hpp"
 #include "rdma/gather/readers.hpp"
 #include "rdma/judge/plan.hpp"
-#include "support/hardware.hpp"
-#include "support/kmsg/refusals.hpp"
-#include "support/pci.hpp"
-#include "support/rdma/adapter.hpp"
-#include "support/rdma/netlink.hpp"
 
 namespace accelvitals::rdma {
 namespace {

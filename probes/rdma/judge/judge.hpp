@@ -1,7 +1,7 @@
 // The rdma probe's rules, one judge for each kind of worker. They are pure, and word each complete stage of the facts.
 #pragma once
 
-#include "model/judgement.hpp"
+#include "node/stages/judgement.hpp"
 #include "rdma/facts.hpp"
 #include "rdma/gpudirect_facts.hpp"
 

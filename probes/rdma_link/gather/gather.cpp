@@ -1,18 +1,18 @@
 #include "rdma_link/gather/gather.hpp"
 
 #include "base/format.hpp"
-#include "model/pci.hpp"
+#include "node/machine/hardware.hpp"
+#include "node/machine/pci.hpp"
+#include "node/machine/pci_slots.hpp"
+#include "node/rdma/netlink.hpp"
+#include "node/rdma/read_adapter.hpp"
+#include "node/rdma/read_network.hpp"
 #include "rdma_link/gather/counters.hpp"
 #include "rdma_link/judge/cabling.hpp"
 #include "rdma_link/judge/counters.hpp"
 #include "rdma_link/judge/devices.hpp"
 #include "rdma_link/judge/known_ports.hpp"
 #include "rdma_link/judge/siblings.hpp"
-#include "support/hardware.hpp"
-#include "support/pci_slots.hpp"
-#include "support/rdma/adapter.hpp"
-#include "support/rdma/netlink.hpp"
-#include "support/rdma/network.hpp"
 
 namespace accelvitals::rdma_link {
 namespace {

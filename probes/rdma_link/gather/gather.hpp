@@ -1,7 +1,7 @@
 #pragma once
 
+#include "node/stages/gathering.hpp"
 #include "rdma_link/facts.hpp"
-#include "support/gathering.hpp"
 
 namespace accelvitals::rdma_link {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/judgement.hpp"
+#include "node/stages/judgement.hpp"
 #include "rdma_link/facts.hpp"
 
 namespace accelvitals::rdma_link {

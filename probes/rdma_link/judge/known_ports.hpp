@@ -1,7 +1,7 @@
 // The ports that the verdict remembers, as its memos.
 #pragma once
 
-#include "model/memory.hpp"
+#include "node/stages/memory.hpp"
 #include "rdma_link/facts.hpp"
 
 namespace accelvitals::rdma_link {

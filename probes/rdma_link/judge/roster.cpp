@@ -3,7 +3,7 @@
 #include <stdexcept>
 
 #include "base/format.hpp"
-#include "model/pci.hpp"
+#include "node/machine/pci.hpp"
 
 namespace accelvitals::rdma_link {
 namespace {

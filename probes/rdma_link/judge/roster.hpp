@@ -1,7 +1,7 @@
 // The ports that the node has now, matched with those that it remembers.
 #pragma once
 
-#include "model/judgement.hpp"
+#include "node/stages/judgement.hpp"
 #include "rdma_link/facts.hpp"
 
 namespace accelvitals::rdma_link {

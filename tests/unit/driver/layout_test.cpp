@@ -1,8 +1,8 @@
-#include "support/layout.hpp"
+#include "node/view/read_layout.hpp"
 
 #include <gtest/gtest.h>
 
-#include "support/node.hpp"
+#include "node/view/node.hpp"
 #include "tests/unit/scratch_tree.hpp"
 
 namespace accelvitals {

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "base/strings.hpp"
-#include "model/nvidia/targets.hpp"
+#include "node/nvidia/targets.hpp"
 
 namespace accelvitals::nvidia {
 namespace {

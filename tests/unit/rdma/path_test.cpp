@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "node/rdma/read_adapter.hpp"
 #include "rdma/gather/port_tables.hpp"
-#include "support/rdma/adapter.hpp"
 #include "tests/unit/scratch_tree.hpp"
 
 namespace accelvitals::rdma {

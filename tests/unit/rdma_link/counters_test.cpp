@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include "node/stages/stages.hpp"
 #include "rdma_link/gather/counters.hpp"
 #include "rdma_link/json.hpp"
-#include "support/stages.hpp"
 #include "tests/unit/mutations.hpp"
 #include "tests/unit/remembered.hpp"
 #include "tests/unit/scratch_tree.hpp"

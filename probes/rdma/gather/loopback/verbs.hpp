@@ -7,8 +7,8 @@
 #include <functional>
 #include <memory>
 
+#include "node/view/vendor_library.hpp"
 #include "rdma/facts.hpp"
-#include "support/vendor_library.hpp"
 
 namespace accelvitals::rdma {
 

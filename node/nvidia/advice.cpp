@@ -1,0 +1,40 @@
+#include "node/nvidia/advice.hpp"
+
+#include "base/format.hpp"
+#include "node/nvidia/reasons.hpp"
+
+namespace accelvitals::nvidia {
+
+Finding versions_differ(Key key, std::string_view error, const DriverLibrary& library,
+                        const std::optional<Version>& module) {
+  return found(reasons::driver_mismatch, std::move(key),
+               text("{}: {} does not fit {}.", error, library.real_path(),
+                    module ? "kernel module " + module->str() : "the kernel module"),
+               "`accelvitals check --probe driver` tells whether a reboot fixes it or the installation is broken.");
+}
+
+Finding no_mig_instances(Key key, JobPlace jobs) {
+  const std::string option = key.device.empty() ? "" : " -i " + key.device;
+  const std::string message = text("MIG is on for {}, but there is no instance, so CUDA does not see it.",
+                                   key.device.empty() ? "every GPU" : "GPU " + key.device);
+  // A failure would keep away the very pod for which an instance is made.
+  if (jobs == JobPlace::pods) {
+    return found(reasons::mig_no_instances, std::move(key), message,
+                 "That is normal if instances are made for each pod (dynamic MIG). If not, look at the node's label "
+                 "nvidia.com/mig.config and at the log of the MIG manager.")
+        .as(Status::warn);
+  }
+  return found(reasons::mig_no_instances, std::move(key), message,
+               text("Create instances with `nvidia-smi mig{0} -C -cgi PROFILE`, or switch MIG off with "
+                    "`nvidia-smi{0} -mig 0`.",
+                    option));
+}
+
+std::string fix_for_fabric(bool has_nvswitch) {
+  const std::string manager =
+      "Check that the fabric manager (nvidia-fabricmanager) runs, in exactly the driver's version, and read its log. "
+      "`accelvitals check --probe driver` gives the commands for this node.";
+  return has_nvswitch ? manager : manager + " Where the switches are outside this node, look at their manager.";
+}
+
+}  // namespace accelvitals::nvidia

@@ -1,0 +1,61 @@
+#include "node/stages/stages.hpp"
+
+namespace accelvitals {
+
+void Reporter::report(const Judgement& judgement) {
+  if (judgement.hardware) run_.hardware(*judgement.hardware);
+  if (judgement.started) run_.started(*judgement.started);
+  for (const Card& card : judgement.cards) {
+    if (is_among(card, cards_)) continue;
+    cards_.push_back(card);
+    run_.card(card);
+  }
+  for (const DeviceInfo& device : judgement.devices) {
+    if (is_among(device, devices_)) continue;
+    devices_.push_back(device);
+    run_.device(device);
+  }
+  for (; events_ < judgement.events.size(); ++events_) run_.history_event(judgement.events[events_]);
+  for (const Finding& finding : judgement.findings) {
+    const auto [first, last] = findings_.equal_range(finding.key);
+    if (std::any_of(first, last, [&](const auto& entry) { return entry.second == finding; })) continue;
+    findings_.emplace(finding.key, finding);
+    run_.report(finding);
+  }
+  for (const Metric& metric : judgement.metrics) {
+    if (series_.emplace(metric.name, metric.labels).second) run_.measure(metric);
+  }
+}
+
+Memory detail::memory_of(const Run& run, Memory migrated) {
+  for (const Clear& clear : run.clears()) {
+    for (Memos* memos : {&migrated.holds, &migrated.expected})
+      std::erase_if(*memos, [&](const Memo& memo) { return clear.covers(memo.key.device); });
+  }
+  append(migrated.holds, run.holds());
+  append(migrated.expected, run.expected());
+  return migrated;
+}
+
+Context detail::context_of(const Run& run, const Memory& memory, bool is_complete) {
+  return {now(), wall_now(), run.boot_id(), is_complete, memory, run.outcomes()};
+}
+
+std::string detail::captured(nlohmann::json facts, const Context& context) {
+  return json_text({{"at", context.at},
+                    {"wall", context.wall},
+                    {"boot_id", context.boot_id},
+                    {"is_complete", context.is_complete},
+                    {"facts", std::move(facts)}});
+}
+
+nlohmann::json detail::replayed(std::string_view text, Context& context) {
+  nlohmann::json json = nlohmann::json::parse(text);
+  json.at("at").get_to(context.at);
+  json.at("wall").get_to(context.wall);
+  json.at("boot_id").get_to(context.boot_id);
+  json.at("is_complete").get_to(context.is_complete);
+  return std::move(json.at("facts"));
+}
+
+}  // namespace accelvitals

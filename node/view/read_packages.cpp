@@ -1,0 +1,76 @@
+#include "node/view/read_packages.hpp"
+
+#include <array>
+
+#include "base/format.hpp"
+
+namespace accelvitals {
+namespace {
+
+using Family = Packages::Family;
+
+/// In order of precedence: Ubuntu is also like Debian, and Flatcar like CoreOS.
+constexpr std::array<std::pair<const char*, Family>, 14> families{{{"cos", Family::cos},
+                                                                   {"bottlerocket", Family::bottlerocket},
+                                                                   {"talos", Family::talos},
+                                                                   {"flatcar", Family::flatcar},
+                                                                   {"nixos", Family::nixos},
+                                                                   {"coreos", Family::coreos},
+                                                                   {"rhcos", Family::coreos},
+                                                                   {"ubuntu", Family::ubuntu},
+                                                                   {"debian", Family::debian},
+                                                                   {"*suse*", Family::suse},
+                                                                   {"sles", Family::suse},
+                                                                   {"rhel", Family::redhat},
+                                                                   {"fedora", Family::redhat},
+                                                                   {"centos", Family::redhat}}};
+
+Family family_of(const NodeFiles& files) {
+  auto release = files.read("/etc/os-release");
+  if (!release) release = files.read("/usr/lib/os-release");
+  Strings ids;
+  for (const auto& line : lines(release.value_or(""))) {
+    if (line.starts_with("ID=") || line.starts_with("ID_LIKE=") || line.starts_with("VARIANT_ID="))
+      append(ids, words(replace_all(replace_all(std::string(after(line, "=")), "\"", " "), "'", " ")));
+  }
+  for (const auto& [pattern, family] : families) {
+    for (const auto& id : ids) {
+      if (matches(pattern, id)) return family;
+    }
+  }
+  return Family::other;
+}
+
+}  // namespace
+
+Packages detect_packages(const NodeFiles& files) {
+  Packages packages{.distribution = family_of(files)};
+  if (packages.uses_apt() && (files.exists("/usr/sbin/update-initramfs") || !files.exists("/usr/bin/dracut"))) {
+    packages.initramfs_tool = Packages::InitramfsTool::update_initramfs;
+  } else if (files.exists("/usr/bin/mkinitcpio")) {
+    packages.initramfs_tool = Packages::InitramfsTool::mkinitcpio;
+  }
+  return packages;
+}
+
+// Only the lists of likely packages are read: a node has thousands.
+void note_owner(const NodeFiles& files, Packages& packages, const std::string& path) {
+  const std::string name = base_name(path);
+  if (!packages.uses_apt() || std::ranges::count(packages.owners, name, &Packages::Owner::file) != 0) return;
+  for (const auto& list : files.list("/var/lib/dpkg/info")) {
+    const auto is_in_name = [&](const char* word) { return contains(list, word); };
+    if (!list.ends_with(".list") ||
+        std::ranges::none_of(std::vector{"nv", "cuda", "cupti", "verbs", "rdma"}, is_in_name))
+      continue;
+    if (contains(files.read("/var/lib/dpkg/info/" + list).value_or(""), text("/{}\n", name)))
+      return packages.owners.push_back({name, std::string(before(before(list, ".list"), ":"))});
+  }
+}
+
+Packages packages_owning(const NodeFiles& files, const std::string& path) {
+  Packages packages = detect_packages(files);
+  note_owner(files, packages, path);
+  return packages;
+}
+
+}  // namespace accelvitals
