@@ -6,7 +6,6 @@
 #include <cstring>
 #include <span>
 
-#include "base/format.hpp"
 #include "base/node_files.hpp"
 
 namespace accelvitals {
@@ -76,7 +75,7 @@ void on_step(const av_run* run, const char* call, const av_key* key, std::int32_
 }
 
 void on_finding(const av_run* /*run*/, const av_finding* given) {
-  require_abi(given != nullptr && given->size >= offsetof(av_finding, course), "a finding of the wrong size");
+  require_abi(given != nullptr && given->size >= offsetof(av_finding, memo), "a finding of the wrong size");
   const av_finding raw = extended(*given);
   Strings extent;
   for (const char* each : std::span(raw.extent, raw.extent_count)) extent.push_back(copy(each));
@@ -156,17 +155,9 @@ DeclaredInterests interests_of(const av_probe& probe) {
   return interests;
 }
 
-/// The options' defaults, and what plugins of release 0.1.0 read as settings.
-void complete_settings(const av_probe& probe, WorkerRequest& request) {
-  auto& settings = request.settings;
+void add_defaults(const av_probe& probe, Settings& settings) {
   for (const av_option& option : std::span(probe.options, probe.option_count)) {
     if (option.fallback != nullptr) settings.try_emplace(copy(option.name), Strings{option.fallback});
-  }
-  if (request.deep_budget > Duration(0))
-    settings["deep.budget"] = {text("{:.3f}", std::chrono::duration<double>(request.deep_budget).count())};
-  for (const Clear& clear : request.clears) settings["clear"].push_back(clear.device);
-  for (const auto& [check, device, is_busy, began] : request.outcomes) {
-    if (!is_busy) settings["passed." + check].push_back(text("{} {}", device, began.time_since_epoch().count()));
   }
 }
 
@@ -225,7 +216,7 @@ PluginDescription describe(const av_probe& given, const WorkerRequest& request) 
 
 std::string run_probe(const av_probe& given, WorkerRequest request) {
   const av_probe probe = extended(given);
-  complete_settings(probe, request);
+  add_defaults(probe, request.settings);
   const bool is_replay = !request.replayed_facts.empty();
   const std::string boot =
       is_replay ? "" : printable(NodeFiles(request.root).value("/proc/sys/kernel/random/boot_id"), 64);

@@ -52,9 +52,9 @@ const av_probe& load_plugin(const std::string& path) {
     throw Refusal(
         text("{} is built for plugin ABI {}, and this is ABI {}", path, probe->abi_version, int{AV_ABI_VERSION}));
   }
-  if (probe->size < offsetof(av_probe, courses) || probe->run == nullptr) {
-    throw Refusal(text("{} does not fill in the av_probe of plugin ABI {}", path, int{AV_ABI_VERSION}));
-  }
+  if (probe->size < offsetof(av_probe, runs_in_pause))
+    throw Refusal(text("{} is built with an SDK that is too old. Build it again with that of this release", path));
+  if (probe->run == nullptr) throw Refusal(text("{} has no run function", path));
   return *probe;
 }
 

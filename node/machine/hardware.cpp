@@ -62,6 +62,4 @@ bool has_hardware(const NodeFiles& files) {
   return !files.list("/sys/class/infiniband").empty() || has_gpu(files) || has_rdma(files);
 }
 
-void report_hardware(const Run& run, const NodeFiles& files) { run.hardware(has_hardware(files)); }
-
 }  // namespace accelvitals

@@ -1,7 +1,6 @@
 // Which accelerators a node has, from files alone.
 #pragma once
 
-#include "accelvitals/probe.hpp"
 #include "base/node_files.hpp"
 
 namespace accelvitals {
@@ -22,6 +21,5 @@ bool is_vgpu_host(const NodeFiles& files);
 
 /// Every built-in probe tells this in its main run, so that any one of them can tell `no_hardware`.
 bool has_hardware(const NodeFiles& files);
-void report_hardware(const Run& run, const NodeFiles& files);
 
 }  // namespace accelvitals

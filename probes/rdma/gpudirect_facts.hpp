@@ -34,7 +34,6 @@ struct GpuDirectFacts {
   nvidia::AccessFacts access{};
   bool has_peer_memory = false;
   bool gpu_has_dma_buf = false;
-  bool peer_memory_symbols_differ = false;  ///< Only in older captures, whose host has no `refusals`.
   std::optional<std::vector<OpenNic>> nics{};
   std::optional<std::size_t> gpu_count{};
   std::string gpu{};  ///< The address of the idle one that was used.

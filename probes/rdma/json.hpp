@@ -75,7 +75,7 @@ ACCELVITALS_JSON(DeviceFacts, root, root_refusal, own_memlock_bytes, host, adapt
 ACCELVITALS_JSON(OpenNic, name, takes_dma_buf, driver, p2p, gdr)
 ACCELVITALS_JSON(RegistrationAttempt, is_dma_buf, fault)
 ACCELVITALS_JSON(Registration, nic, attempts)
-ACCELVITALS_JSON(GpuDirectFacts, host, access, has_peer_memory, gpu_has_dma_buf, peer_memory_symbols_differ, nics,
-                 gpu_count, gpu, gpu_offers_rdma, registrations, obstacle, cuda_failure, fault, load_failure)
+ACCELVITALS_JSON(GpuDirectFacts, host, access, has_peer_memory, gpu_has_dma_buf, nics, gpu_count, gpu, gpu_offers_rdma,
+                 registrations, obstacle, cuda_failure, fault, load_failure)
 
 }  // namespace accelvitals::rdma

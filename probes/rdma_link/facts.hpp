@@ -30,7 +30,6 @@ struct BondMember {
 
 /// The interface that an Ethernet port sends through.
 struct Interface {
-  std::optional<unsigned> flags{};  ///< Only in older captures; the port has them now.
   std::optional<std::uint16_t> mtu{};
   bool is_bond = false;
   std::vector<BondMember> members{};

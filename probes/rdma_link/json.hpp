@@ -9,7 +9,7 @@ namespace accelvitals::rdma_link {
 
 ACCELVITALS_JSON(CounterSample, value, error, is_skipped, other_file)
 ACCELVITALS_JSON(BondMember, name, mii_status, operstate, link_failures)
-ACCELVITALS_JSON(Interface, flags, mtu, is_bond, members)
+ACCELVITALS_JSON(Interface, mtu, is_bond, members)
 ACCELVITALS_JSON(PortFacts, name, sm_lid, interface, counters, phy_drops, has_identity, gid, lid, slot, rdma_writes)
 ACCELVITALS_JSON(PcieRate, gigatransfers, lanes)
 ACCELVITALS_JSON(PcieLink, adapter, lower, upper, current, lower_maximum, upper_maximum)

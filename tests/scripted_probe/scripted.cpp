@@ -84,8 +84,10 @@ void perform(const Run& run, const av_run& raw, Fields line) {
       {"hold",
        [&](Fields f) {  // the first run sees an event, which stands until it is cleared or passes a followed check
          const bool is_new = run.state().empty() && run.clears().empty();
-         const bool stands =
-             (is_new || !run.holds().empty()) && !run.setting(f[2].c_str()).value_or("").starts_with(f[1]);
+         const bool has_passed = std::ranges::any_of(run.outcomes(), [&](const Outcome& outcome) {
+           return outcome.check == f[2] && outcome.device == f[1] && !outcome.is_busy;
+         });
+         const bool stands = (is_new || !run.holds().empty()) && !has_passed;
          Finding fault = found(scripted_fault, {"held", f[1]}, "It is held.", "Mend it.");
          fault.memo = "the event";
          run.report(stands ? fault : passed(fault.key, "It is over."));
@@ -180,5 +182,6 @@ const av_probe* accelvitals_probe() {
        .log_words = declared["log_words"].c_str()});
   probe.run = run_script;
   probe.abi_version = parse_integer<std::uint32_t>(declared["abi"]).value_or(AV_ABI_VERSION);
+  probe.size = parse_integer<std::size_t>(declared["size"]).value_or(sizeof probe);
   return &probe;
 }

@@ -157,7 +157,7 @@ def test_changed_foundation_reruns_what_builds_on_it(node):
 
 
 def test_followed_pass_ends_a_held_fault(node):
-    holder = Scripted(node, "holder", ("hold", "gpu0", "passed.active.main"), follows="active.main")
+    holder = Scripted(node, "holder", ("hold", "gpu0", "active.main"), follows="active.main")
     one_instance_fails = [finding(device="gpu0", subject="a"), finding("fail", "bad", device="gpu0", subject="b")]
     active = Scripted(node, "active", *one_instance_fails)
     with serve_plugins(node, holder, active, config="probes: {active: {interval: 50ms}}") as daemon:

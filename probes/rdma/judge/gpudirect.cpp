@@ -25,11 +25,8 @@ std::string how_to_get_mechanism(const GpuDirectFacts& facts, const OpenNic& nic
         "which needs NVIDIA's open kernel modules.",
         adapter_folder(nic.name));
   }
-  return facts.peer_memory_symbols_differ
-             ? "nvidia_peermem was built against another RDMA stack, as the kernel log shows. Rebuild the "
-               "NVIDIA modules now that OFED is installed, then `modprobe nvidia_peermem`."
-             : how_to_load(facts.host, "nvidia_peermem") +
-                   " That module needs OFED; dma-buf needs NVIDIA's open kernel modules and Linux 5.12.";
+  return how_to_load(facts.host, "nvidia_peermem") +
+         " That module needs OFED; dma-buf needs NVIDIA's open kernel modules and Linux 5.12.";
 }
 
 Finding judge_mechanisms(const GpuDirectFacts& facts, const std::vector<OpenNic>& nics) {

@@ -37,8 +37,7 @@ Explanation explain_unconfigured(const Link& link) {
 Explanation explain_ethernet(const Link& link) {
   const Port& port = *link.port;
   const std::string interface = port.interfaces.empty() ? "" : port.interfaces.front();
-  const auto flags = port.flags ? port.flags : link.facts->interface.flags;
-  if (flags && (*flags & IFF_UP) == 0)
+  if (port.flags && (*port.flags & IFF_UP) == 0)
     return {&reasons::port_down, text("{} is switched off", interface),
             text("Run `ip link set {} up`.", shell_word(interface))};
   // Here, mlx5 says Disabled for a lost carrier too.

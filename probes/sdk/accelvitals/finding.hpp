@@ -41,10 +41,6 @@ struct ReasonTraits {
 struct Reason : ReasonTraits {
   explicit Reason(const ReasonTraits& traits) noexcept
       : ReasonTraits(traits), previous(std::exchange(last_declared, this)) {}
-  /// As plugins for release 0.1.0 declare it.
-  Reason(const char* its_code, Status its_status, Action its_action, Layer its_layer, Role its_role,
-         const char* its_meaning) noexcept
-      : Reason(ReasonTraits{its_code, its_status, its_action, its_layer, its_role, {}, {}, its_meaning}) {}
   Reason(const Reason&) = delete;
   Reason& operator=(const Reason&) = delete;
 

@@ -267,15 +267,13 @@ typedef struct av_outcome {
 /* One run, in a process of its own. Call the functions from the thread that `run` was called on. */
 typedef struct av_run av_run;
 struct av_run {
-  size_t size;
+  size_t size;       /* if it is less than that of your av_run, the daemon is older than the plugin */
   const char* root;  /* the folder that holds the node's files; "" for this machine's own */
   const char* state; /* what the last run passed to set_state, or "" */
   const char* part;  /* "" in the main run, else what the main run passed to add_part */
 
   /* Value `index` of an option, of "expect.KEY", or of "PROBE.OPTION" for a probe in `follows`. NULL past the last.
-   * "driver_root" and "driver_library_dirs" (one value, joined by ':') are there if the config has them.
-   * For plugins from before the fields below: "deep.budget" is deep_budget_ms in seconds, "clear" has the devices of
-   * `clears`, and "passed.PROBE.CHECK" has "DEVICE MS" for each pass in `outcomes`. */
+   * "driver_root" and "driver_library_dirs" (one value, joined by ':') are there if the config has them. */
   const char* (*setting)(const av_run*, const char* name, size_t index);
   /* A variable as the node's jobs would see it. NULL if unset, and always under --root. */
   const char* (*job_variable)(const av_run*, const char* name);
@@ -294,8 +292,6 @@ struct av_run {
   void (*retry_on_failure)(const av_run*, int32_t wanted);
   /* As add_part, for a part that calls into another vendor stack than the probe's own, and can get stuck on that. */
   void (*add_part_on)(const av_run*, const char* part, const char* driver);
-
-  /* Release 0.1.0 ends here: look at `size` before you use the rest. */
 
   const char* boot_id;    /* the node's; "" if it has none */
   int64_t deep_budget_ms; /* how long heavy tests may take under `check --deep`; else 0 */
@@ -356,8 +352,6 @@ typedef struct av_probe {
   const char* follows;
   /* With AV_EVENT_KERNEL_LOG: only lines that hold one of these words, separated by spaces, wake it. NULL for all. */
   const char* log_words;
-
-  /* Release 0.1.0 ends here. */
 
   const av_course* courses; /* one for each of `reasons`; may be NULL */
   /* Called in a fresh process after a call has hung. From files alone, it names a job that has the driver open, or

@@ -41,8 +41,7 @@ struct Outcome {
   Instant began{};
 };
 
-/// One run of a probe: its settings, and the way to report. probe.h documents each call. Under a daemon that is older
-/// than a call, the call does nothing or gives an empty value.
+/// One run of a probe: its settings, and the way to report. probe.h documents each call.
 class Run {
  public:
   explicit Run(const av_run& run) : run_(&run) {}
@@ -63,33 +62,27 @@ class Run {
     return optional_text(run_->job_variable(run_, name));
   }
 
-  [[nodiscard]] std::string boot_id() const { return has(&av_run::boot_id) ? run_->boot_id : ""; }
+  [[nodiscard]] std::string boot_id() const { return run_->boot_id; }
   /// Nothing in an ordinary run.
   [[nodiscard]] std::optional<std::chrono::milliseconds> deep_budget() const {
-    if (!has(&av_run::deep_budget_ms) || run_->deep_budget_ms == 0) return std::nullopt;
+    if (run_->deep_budget_ms == 0) return std::nullopt;
     return std::chrono::milliseconds(run_->deep_budget_ms);
   }
   /// Nothing in an ordinary run.
   [[nodiscard]] std::optional<std::chrono::milliseconds> load_time() const {
-    if (!has(&av_run::load_ms) || run_->load_ms == 0) return std::nullopt;
+    if (run_->load_ms == 0) return std::nullopt;
     return std::chrono::milliseconds(run_->load_ms);
   }
   [[nodiscard]] std::vector<Clear> clears() const {
     std::vector<Clear> all;
-    if (!has(&av_run::clear_count)) return all;
     for (const av_clear& each : std::span(run_->clears, run_->clear_count))
       all.push_back({each.device, Instant(std::chrono::milliseconds(each.at_ms))});
     return all;
   }
-  [[nodiscard]] Memos holds() const {
-    return has(&av_run::hold_count) ? memos_in(run_->holds, run_->hold_count) : Memos();
-  }
-  [[nodiscard]] Memos expected() const {
-    return has(&av_run::expected_count) ? memos_in(run_->expected, run_->expected_count) : Memos();
-  }
+  [[nodiscard]] Memos holds() const { return memos_in(run_->holds, run_->hold_count); }
+  [[nodiscard]] Memos expected() const { return memos_in(run_->expected, run_->expected_count); }
   [[nodiscard]] std::vector<Outcome> outcomes() const {
     std::vector<Outcome> all;
-    if (!has(&av_run::outcome_count)) return all;
     for (const av_outcome& each : std::span(run_->outcomes, run_->outcome_count))
       all.push_back({each.check, each.device, each.is_busy != 0, Instant(std::chrono::milliseconds(each.began_ms))});
     return all;
@@ -117,7 +110,7 @@ class Run {
                          static_cast<int>(finding.status),
                          static_cast<int>(finding.action),
                          static_cast<int>(finding.layer),
-                         static_cast<int>(has(&av_run::card) || !finding.is_deferral() ? finding.role : Role::deferral),
+                         static_cast<int>(finding.role),
                          finding.reason.c_str(),
                          finding.message.c_str(),
                          finding.fix.c_str(),
@@ -146,21 +139,21 @@ class Run {
     std::vector<av_memo> raw;
     raw.reserve(memos.size());
     for (const Memo& memo : memos) raw.push_back({raw_key(memo.key), "", memo.text.c_str()});
-    if (has(&av_run::set_expected)) run_->set_expected(run_, raw.data(), raw.size());
+    run_->set_expected(run_, raw.data(), raw.size());
   }
   void add_part(const std::string& part) const { run_->add_part(run_, part.c_str()); }
   void add_part(const std::string& part, const char* driver) const { run_->add_part_on(run_, part.c_str(), driver); }
   void hardware(bool present) const { run_->hardware(run_, present ? 1 : 0); }
   void card(const Card& card) const {
     const av_card raw{sizeof raw, card.device.c_str(), card.uuid.c_str(), card.serial.c_str()};
-    if (has(&av_run::card)) run_->card(run_, &raw);
+    run_->card(run_, &raw);
   }
   void device(const DeviceInfo& info) const {
     const auto details = raw_pairs(info.details);
     const auto jobs = raw_pairs(info.jobs);
     const av_device raw{sizeof raw,     info.device.c_str(), info.kind.c_str(), static_cast<int>(info.presence),
                         details.data(), details.size(),      jobs.data(),       jobs.size()};
-    if (has(&av_run::device)) run_->device(run_, &raw);
+    run_->device(run_, &raw);
   }
   void history_event(const HistoryEvent& event) const {
     const auto evidence = raw_pairs(event.evidence);
@@ -172,18 +165,14 @@ class Run {
                                evidence.data(),
                                evidence.size(),
                                event.time.time_since_epoch().count()};
-    if (has(&av_run::history_event)) run_->history_event(run_, &raw);
+    run_->history_event(run_, &raw);
   }
-  void started(Instant at) const {
-    if (has(&av_run::started)) run_->started(run_, at.time_since_epoch().count());
-  }
-  [[nodiscard]] bool is_captured() const { return has(&av_run::set_facts) && run_->is_captured != 0; }
+  void started(Instant at) const { run_->started(run_, at.time_since_epoch().count()); }
+  [[nodiscard]] bool is_captured() const { return run_->is_captured != 0; }
   void set_facts(const std::string& facts) const {
     if (is_captured()) run_->set_facts(run_, facts.c_str());
   }
-  [[nodiscard]] std::optional<std::string> replayed_facts() const {
-    return has(&av_run::replayed_facts) ? optional_text(run_->replayed_facts) : std::nullopt;
-  }
+  [[nodiscard]] std::optional<std::string> replayed_facts() const { return optional_text(run_->replayed_facts); }
   void retry_on_failure(bool wanted) const { run_->retry_on_failure(run_, wanted ? 1 : 0); }
 
  private:
@@ -195,14 +184,6 @@ class Run {
       errno = error;
     }
   };
-
-  /// Whether the daemon's av_run reaches as far as this field.
-  template <class Field>
-  [[nodiscard]] bool has(Field av_run::* field) const {
-    static constexpr av_run layout{};
-    const auto end = reinterpret_cast<const char*>(&(layout.*field) + 1) - reinterpret_cast<const char*>(&layout);
-    return run_->size >= static_cast<std::size_t>(end);
-  }
 
   static std::optional<std::string> optional_text(const char* text) {
     if (text == nullptr) return std::nullopt;
@@ -276,7 +257,7 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
     return all;
   }();
   const auto run = [](const av_run* raw) -> const char* {
-    if (raw->size < offsetof(av_run, boot_id)) return "the host does not fill in the av_run of this plugin ABI";
+    if (raw->size < sizeof(av_run)) return "the plugin is built for a newer accelvitals than this one";
     try {
       probe.run(Run(*raw));
       return nullptr;
@@ -290,7 +271,7 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
     return answer.empty() ? nullptr : answer.c_str();
   };
   const auto find_job = [](const av_run* raw) noexcept -> const char* {
-    if (raw->size < offsetof(av_run, boot_id)) return nullptr;
+    if (raw->size < sizeof(av_run)) return nullptr;
     answer = probe.find_job(Run(*raw));
     return answer.empty() ? nullptr : answer.c_str();
   };

@@ -7,10 +7,8 @@ namespace {
 
 using namespace accelvitals;
 
-const Reason scratch_missing{"scratch_missing", Status::fail,     Action::fix_software,
-                             Layer::site,       Role::standalone, "The scratch folder cannot be reached."};
-const Reason scratch_full{"scratch_full", Status::fail,     Action::fix_software,
-                          Layer::site,    Role::standalone, "The scratch disk has less room than a job needs."};
+const Reason scratch_missing{{.code = "scratch_missing", .status = Status::fail, .action = Action::fix_software, .role = Role::standalone, .meaning = "The scratch folder cannot be reached."}};
+const Reason scratch_full{{.code = "scratch_full", .status = Status::fail, .action = Action::fix_software, .role = Role::standalone, .meaning = "The scratch disk has less room than a job needs."}};
 
 void check_scratch(const Run& run) {
   const std::string folder = run.setting("folder").value();

@@ -6,9 +6,8 @@ namespace {
 
 using namespace accelvitals;
 
-const Reason tally_wrong{"tally_wrong", Status::fail,     Action::reset_gpu,
-                         Layer::site,   Role::standalone, "The unit miscounts."};
-const Reason tally_busy{"tally_busy", Status::skip, Action::none, Layer::site, Role::deferral, "The unit is in use."};
+const Reason tally_wrong{{.code = "tally_wrong", .status = Status::fail, .action = Action::reset_gpu, .role = Role::standalone, .meaning = "The unit miscounts."}};
+const Reason tally_busy{{.code = "tally_busy", .status = Status::skip, .action = Action::none, .role = Role::deferral, .meaning = "The unit is in use."}};
 
 void echo(const Run& run, const char* name) {
   for (const auto& value : run.settings(name)) run.report(passed({"echo", "", name}, "[" + value + "]"));
@@ -35,7 +34,10 @@ void tally(const Run& run) {
   run.report(passed({"runs"}, marks));
   run.measure(
       {"tally_runs_total", "Runs so far.", static_cast<double>(marks.size()), {{"of", "main"}}, MetricKind::counter});
-  for (const char* name : {"clear", "passed.witness.main", "expect.gpus", "window"}) echo(run, name);
+  for (const char* name : {"expect.gpus", "window"}) echo(run, name);
+  for (const Clear& clear : run.clears()) run.report(passed({"echo", "", "clear"}, clear.device));
+  for (const auto& [check, device, is_busy, began] : run.outcomes())
+    run.report(passed({"echo", "", check}, device + " " + std::to_string(began.time_since_epoch().count())));
   run.add_part("unit0");
   run.add_part("unit1", "abacus");
 }

@@ -19,7 +19,8 @@ Facts troubled_node() {
   facts.ports = {{.name = "mlx5_0/1",
                   .interface = {.is_bond = true, .members = {{"a", "up", "up"}, {"b", "down", "down"}}},
                   .counters = {{"link_downed", {.value = 255, .error = 0}}}},
-                 {.name = "mlx5_1/1", .interface = {.flags = 0}}};
+                 {.name = "mlx5_1/1"}};
+  facts.inventory.adapters[1].ports[0].flags = 0;
   facts.pcie_links = {{"mlx5_0", "0000:10:00.0", "0000:00:01.0", {32, 8}, {32, 16}, {32, 16}}};
   return facts;
 }

@@ -1,6 +1,7 @@
-// What a probe reports. The daemon and the exporters use the same types.
+// What a probe reports. The daemon and the exporters use the same types. probe.h explains each enumeration.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -14,32 +15,39 @@ namespace accelvitals {
 enum class Status : std::int8_t { skip = AV_SKIP, pass, warn, unknown, fail };
 enum class Action : std::int8_t { none, restart_job, fix_software, reset_gpu, reboot, check_fabric, service_hardware };
 enum class Layer : std::int8_t { hardware, kernel_module, device_nodes, libraries, api_calls, toolkits, site };
-enum class Role : std::int8_t { standalone, source, symptom, deferral };
+enum class Role : std::int8_t { standalone, source, symptom, deferral, no_evidence };
+enum class Onset : std::int8_t { at_once, second_try, after_start, lasting, blocked_call };
+enum class Recovery : std::int8_t { next_pass, same_condition, reset, repair };
+enum class Condition : std::int8_t { routine, load, deep };
 enum class StepKind : std::int8_t { vendor, advisory, own };
+enum class LoadRole : std::int8_t { none, watches, makes };
 enum class MetricKind : std::int8_t { gauge, counter };
 
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
+/// What a reason code means, and what its findings are unless they say otherwise.
+struct ReasonTraits {
+  const char* code = nullptr;
+  Status status = Status::fail;
+  Action action = Action::none;
+  Layer layer = Layer::site;
+  Role role = Role::standalone;
+  Onset onset = Onset::at_once;
+  Recovery recovery = Recovery::next_pass;
+  const char* meaning = nullptr;
+};
+
 /// A reason code. Declare each one once, as an `inline const` variable: that is what `explain` prints.
-struct Reason {
+struct Reason : ReasonTraits {
+  explicit Reason(const ReasonTraits& traits) noexcept
+      : ReasonTraits(traits), previous(std::exchange(last_declared, this)) {}
+  /// As plugins for release 0.1.0 declare it.
   Reason(const char* its_code, Status its_status, Action its_action, Layer its_layer, Role its_role,
          const char* its_meaning) noexcept
-      : code(its_code),
-        status(its_status),
-        action(its_action),
-        layer(its_layer),
-        role(its_role),
-        meaning(its_meaning),
-        previous(std::exchange(last_declared, this)) {}
+      : Reason(ReasonTraits{its_code, its_status, its_action, its_layer, its_role, {}, {}, its_meaning}) {}
   Reason(const Reason&) = delete;
   Reason& operator=(const Reason&) = delete;
 
-  const char* code;
-  Status status;
-  Action action;
-  Layer layer;
-  Role role;
-  const char* meaning;
   const Reason* previous;
 
   /// Hidden, so that each plugin and program has a list of its own.
@@ -65,6 +73,9 @@ struct Finding {
   std::string message{};
   std::string fix{};
   Pairs evidence{};
+  Onset onset = Onset::at_once;
+  Recovery recovery = Recovery::next_pass;
+  Condition condition = Condition::routine;
 
   /// Adds evidence, unless the value is empty.
   void add(std::string name, std::string value) {
@@ -74,7 +85,7 @@ struct Finding {
     add(std::move(name), std::move(value));
     return std::move(*this);
   }
-  /// Departs from the reason's default status or action.
+  /// Departs from the reason's default status, action or onset.
   [[nodiscard]] Finding as(Status other) && {
     status = other;
     return std::move(*this);
@@ -83,6 +94,16 @@ struct Finding {
     action = other;
     return std::move(*this);
   }
+  [[nodiscard]] Finding as(Onset other) && {
+    onset = other;
+    return std::move(*this);
+  }
+  [[nodiscard]] Finding under(Condition other) && {
+    condition = other;
+    return std::move(*this);
+  }
+  /// It shows neither a fault nor health.
+  [[nodiscard]] bool is_deferral() const { return role == Role::deferral || role == Role::no_evidence; }
   [[nodiscard]] bool is_problem() const { return status > Status::pass; }
   [[nodiscard]] bool is(const Reason& other) const { return reason == other.code; }
 
@@ -101,8 +122,44 @@ inline Finding found(const Reason& reason, Key key, std::string message, std::st
           .layer = reason.layer,
           .role = reason.role,
           .message = std::move(message),
-          .fix = std::move(fix)};
+          .fix = std::move(fix),
+          .onset = reason.onset,
+          .recovery = reason.recovery};
 }
+
+/// The card that is in a device's slot. What is not known is empty.
+struct Card {
+  std::string device{};
+  std::string uuid{};
+  std::string serial{};
+
+  bool operator==(const Card&) const = default;
+};
+
+enum class DevicePresence : std::int8_t { unknown, absent, present };
+
+/// What one run knows of a device. The fields are those of av_device.
+struct DeviceInfo {
+  std::string device{};
+  std::string kind{};
+  DevicePresence presence = DevicePresence::unknown;
+  Pairs details{};
+  Pairs jobs{};  ///< Each a pid and its job.
+
+  bool operator==(const DeviceInfo&) const = default;
+};
+
+/// Something that happened. The fields are those of av_history_event.
+struct HistoryEvent {
+  std::string kind{};
+  std::string device{};
+  std::string job{};
+  std::string message{};
+  Pairs evidence{};
+  std::chrono::sys_seconds time{};
+
+  bool operator==(const HistoryEvent&) const = default;
+};
 
 /// A measurement in base units.
 struct Metric {

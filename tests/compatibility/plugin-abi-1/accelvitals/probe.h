@@ -41,9 +41,34 @@ enum av_layer {
 /* How a reason relates to other findings. */
 enum av_role {
   AV_ROLE_STANDALONE,
-  AV_ROLE_SOURCE,  /* its failure takes down what is built on it */
-  AV_ROLE_SYMPTOM, /* a source in this probe, or in one that it builds on, can explain it */
-  AV_ROLE_DEFERRAL /* the check may not run now, so an earlier failure of it stands */
+  AV_ROLE_SOURCE,     /* its failure takes down what is built on it */
+  AV_ROLE_SYMPTOM,    /* a source in this probe, or in one that it builds on, can explain it */
+  AV_ROLE_DEFERRAL,   /* the check may not run now, so an earlier failure of it stands */
+  AV_ROLE_NO_EVIDENCE /* the same, for a check that should have run; on a device, it warns after a day */
+};
+
+/* When a failure begins to count. Until then the daemon reports `unknown`. */
+enum av_onset {
+  AV_ONSET_AT_ONCE,
+  AV_ONSET_SECOND_TRY,  /* when a fresh process gives it too; never while the host is short of memory */
+  AV_ONSET_AFTER_START, /* at once, but not in the first minutes after a boot, a driver load or a reset */
+  AV_ONSET_LASTING,     /* the same, and the daemon must have seen it last, since it is itself the sign of a reset */
+  AV_ONSET_BLOCKED_CALL /* at once, unless a job may be keeping the driver waiting */
+};
+
+/* What ends a failure, besides `accelvitals clear` and another card in its slot. */
+enum av_recovery {
+  AV_RECOVERY_NEXT_PASS,
+  AV_RECOVERY_SAME_CONDITION, /* a pass under the condition that it failed under */
+  AV_RECOVERY_RESET,          /* a reboot, or a pass, which the probe gives only once a reset is proven */
+  AV_RECOVERY_REPAIR          /* nothing else */
+};
+
+/* What the device was doing when a finding was made. */
+enum av_condition {
+  AV_CONDITION_ROUTINE,
+  AV_CONDITION_LOAD, /* a job's work */
+  AV_CONDITION_DEEP  /* a test such as `check --deep` or `--load`. Only its pass ends such a failure. */
 };
 
 /* What an unanswered step means. */
@@ -72,6 +97,34 @@ enum av_option_kind {
   AV_OPTION_DURATION /* the config says 1h30m, and the run gets a number of seconds */
 };
 
+/* Where an event comes from. Links need no watch, and the kernel log has `log_words`. */
+enum av_watch_kind {
+  AV_WATCH_FOLDERS,   /* `places` are absolute paths of folders, with shell wildcards */
+  AV_WATCH_LIBRARIES, /* the folders in ld.so.conf, LD_LIBRARY_PATH and driver_library_dirs; `places` is unused */
+  AV_WATCH_ROOTS,     /* `places` are trees in which the folders of AV_EVENT_SOFTWARE are watched as well */
+  AV_WATCH_UEVENTS    /* `places` are kernel subsystems, whose uevents give AV_EVENT_DEVICE */
+};
+
+enum av_expectation_kind {
+  AV_EXPECT_TEXT,
+  AV_EXPECT_NUMBER,        /* from `least` to `most` */
+  AV_EXPECT_COUNT,         /* the same, and whole */
+  AV_EXPECT_DEVICES,       /* a count; above 0, it says that the node is meant to have hardware */
+  AV_EXPECT_RELEASE,       /* the run gets MAJOR.MINOR, with MAJOR from `least` to `most` */
+  AV_EXPECT_VERSION_RANGE, /* such as "550" or ">=550, <580" */
+  AV_EXPECT_SONAMES,       /* a list; each is `stem` and then a version */
+  AV_EXPECT_TEXTS          /* one text, or a list of them; none is empty */
+};
+
+/* What a probe does under `check --load`, after its run of `--deep`. */
+enum av_load_role {
+  AV_LOAD_NONE,
+  AV_LOAD_WATCHES, /* it runs every few seconds while the load lasts, and once after it */
+  AV_LOAD_MAKES    /* it runs once more, with load_ms. What it then reports is added to its first result. */
+};
+
+enum av_presence { AV_PRESENCE_UNKNOWN, AV_ABSENT, AV_PRESENT };
+
 typedef struct av_pair {
   const char* name;
   const char* value;
@@ -83,12 +136,34 @@ typedef struct av_reason {
   const char* meaning;
 } av_reason;
 
+typedef struct av_course {
+  int32_t onset, recovery;
+} av_course;
+
 typedef struct av_option {
   const char* name;
   int32_t kind;
   const char* choices;  /* for AV_OPTION_CHOICE, separated by spaces */
   const char* fallback; /* the value when the config gives none, or NULL */
 } av_option;
+
+/* Each list is separated by spaces, and may be NULL. */
+typedef struct av_watch {
+  int32_t kind;
+  uint32_t event; /* the av_event that a change of a watched folder gives */
+  const char* places;
+  const char* names; /* patterns for the entries of a folder that count; with none, all do */
+} av_watch;
+
+/* A key under `expect` in the config. Begin its name with the probe's: such a key stays valid while the plugin is not
+ * loaded. Where two plugins declare one key, the first declaration holds. */
+typedef struct av_expectation {
+  const char* name;
+  int32_t kind;
+  double least, most;
+  const char* stem;
+  const char* form; /* what it takes, for the error message: "a release such as 12.4". May be NULL. */
+} av_expectation;
 
 /* With the probe's name, a finding's unique key. `device` and `subject` may be NULL. */
 typedef struct av_key {
@@ -106,6 +181,8 @@ typedef struct av_finding {
   const char* fix;
   const av_pair* evidence;
   size_t evidence_count;
+  av_course course;
+  int32_t condition;
 } av_finding;
 
 typedef struct av_metric {
@@ -118,6 +195,52 @@ typedef struct av_metric {
   size_t label_count;
 } av_metric;
 
+/* The card that is in a device's slot. What is not known is NULL. */
+typedef struct av_card {
+  size_t size;
+  const char* device;
+  const char* uuid;
+  const char* serial;
+} av_card;
+
+/* What one run knows of a GPU, a port or another device. The daemon joins what all probes say, and remembers it. */
+typedef struct av_device {
+  size_t size;
+  const char* device;
+  const char* kind;       /* "gpu", "port", or a word of your own */
+  int32_t presence;       /* av_presence */
+  const av_pair* details; /* such as index, uuid, serial, model, slot, guid, lid and interface */
+  size_t detail_count;
+  const av_pair* jobs; /* for each process that uses it now: its pid, and its job */
+  size_t job_count;
+} av_device;
+
+/* Something that happened, for `accelvitals history`. Give each one once. What is not known is NULL. */
+typedef struct av_history_event {
+  size_t size;
+  const char* kind; /* such as "xid" */
+  const char* device;
+  const char* job; /* if NULL, the daemon looks for the evidence "pid" among the device's earlier `jobs` */
+  const char* message;
+  const av_pair* evidence;
+  size_t evidence_count;
+  int64_t unix_time; /* in seconds; 0 for now */
+} av_history_event;
+
+/* An operator's `accelvitals clear`. Times in this header are milliseconds of CLOCK_MONOTONIC. */
+typedef struct av_clear {
+  const char* device; /* "" for all; mlx5_0 also stands for its ports */
+  int64_t at_ms;      /* 0 if it was given before this boot */
+} av_clear;
+
+/* How a device did in the latest run of a check in `follows`. */
+typedef struct av_outcome {
+  const char* check; /* PROBE.CHECK */
+  const char* device;
+  int32_t is_busy;  /* 0: it passed. Else a job had it, so it was not tested. */
+  int64_t began_ms; /* when that run began */
+} av_outcome;
+
 /* One run, in a process of its own. Call the functions from the thread that `run` was called on. */
 typedef struct av_run av_run;
 struct av_run {
@@ -126,12 +249,10 @@ struct av_run {
   const char* state; /* what the last run passed to set_state, or "" */
   const char* part;  /* "" in the main run, else what the main run passed to add_part */
 
-  /* Value `index` of an option or of "expect.KEY". NULL past the last.
-   * Under `check --deep`, "deep.budget" is the number of seconds that heavy tests may take.
-   * After `accelvitals clear`, the next run and its parts get "clear": the device whose remembered faults are to be
-   * forgotten (mlx5_0 also stands for its ports), or "" for all. Runs get it until a main run finishes.
-   * For each PROBE.CHECK in `follows`, "passed.PROBE.CHECK" has a value for each device that passed it in that
-   * probe's latest run: "DEVICE MS", where MS is when that run began, in milliseconds of CLOCK_MONOTONIC. */
+  /* Value `index` of an option, of "expect.KEY", or of "PROBE.OPTION" for a probe in `follows`. NULL past the last.
+   * "driver_root" and "driver_library_dirs" (one value, joined by ':') are there if the config has them.
+   * For plugins from before the fields below: "deep.budget" is deep_budget_ms in seconds, "clear" has the devices of
+   * `clears`, and "passed.PROBE.CHECK" has "DEVICE MS" for each pass in `outcomes`. */
   const char* (*setting)(const av_run*, const char* name, size_t index);
   /* A variable as the node's jobs would see it. NULL if unset, and always under --root. */
   const char* (*job_variable)(const av_run*, const char* name);
@@ -146,10 +267,39 @@ struct av_run {
   void (*add_part)(const av_run*, const char* part);
   /* Says whether the node has any GPU or RDMA device. */
   void (*hardware)(const av_run*, int32_t present);
-  /* Whether a failure or crash of this process is to be confirmed by running it once more. The second result stands. */
+  /* Gives every failure of this process AV_ONSET_SECOND_TRY. Declaring that for each reason is more exact. */
   void (*retry_on_failure)(const av_run*, int32_t wanted);
   /* As add_part, for a part that calls into another vendor stack than the probe's own, and can get stuck on that. */
   void (*add_part_on)(const av_run*, const char* part, const char* driver);
+
+  /* Release 0.1.0 ends here: look at `size` before you use the rest. */
+
+  const char* boot_id;    /* the node's; "" if it has none */
+  int64_t deep_budget_ms; /* how long heavy tests may take under `check --deep`; else 0 */
+  /* What is to be forgotten. Runs get these until a main run finishes. */
+  const av_clear* clears;
+  size_t clear_count;
+  const av_outcome* outcomes;
+  size_t outcome_count;
+  /* Says that this run reached a card. Its failures then stand while it is not reached, and end with another card. */
+  void (*card)(const av_run*, const av_card*);
+  /* Says that a driver was loaded or a device was reset at this time, which delays AV_ONSET_AFTER_START. */
+  void (*started)(const av_run*, int64_t at_ms);
+
+  /* For a probe with `can_replay`. */
+  int32_t is_captured; /* not 0 under `accelvitals capture`, which keeps what is last passed to set_facts */
+  /* What this process has gathered, as one JSON value of at most 1 MiB. */
+  void (*set_facts)(const av_run*, const char* facts);
+  /* Under `accelvitals replay`, such facts; else NULL. They may have been forged. The run must judge them, and must
+   * neither look at this machine nor add parts. */
+  const char* replayed_facts;
+
+  void (*device)(const av_run*, const av_device*);
+  void (*history_event)(const av_run*, const av_history_event*);
+
+  /* How long the run may keep its devices under load; else 0. Its deadline is later by as much, but no one call may
+   * take longer than the probe's timeout. An AV_STEP_OWN step with no key is shown as its progress. */
+  int64_t load_ms;
 };
 
 typedef struct av_probe {
@@ -174,6 +324,32 @@ typedef struct av_probe {
   const char* follows;
   /* With AV_EVENT_KERNEL_LOG: only lines that hold one of these words, separated by spaces, wake it. NULL for all. */
   const char* log_words;
+
+  /* Release 0.1.0 ends here. */
+
+  const av_course* courses; /* one for each of `reasons`; may be NULL */
+  /* Called in a fresh process after a call has hung. From files alone, it names a job that has the driver open, or
+   * returns NULL. May itself be NULL. */
+  const char* (*find_job)(const av_run*);
+  int32_t can_replay; /* not 0: its runs follow `replayed_facts` */
+
+  /* The rest is pooled: what any plugin declares, even a disabled one, holds for all probes. */
+  const av_watch* watches;
+  size_t watch_count;
+  const av_expectation* expectations;
+  size_t expectation_count;
+  /* Patterns of environment variables, separated by spaces; may be NULL. */
+  const char* unsafe_variables;  /* they make a library load other code, so no run gets them */
+  const char* machine_variables; /* they describe this machine, so no run under --root gets them */
+
+  /* Finds what the kinds in `options` cannot. It gets the probe's options as the config spells them, one pair for each
+   * value, and must touch no device. It returns NULL, or an option's name and words such as "'port' takes 1 or 2". That
+   * is then a mistake in the config. May itself be NULL. */
+  const av_pair* (*check_options)(const av_pair* given, size_t count);
+
+  /* Not 0: only a command of its own runs it. The daemon just holds the failures that the command hands over. */
+  int32_t on_demand;
+  int64_t load_role; /* av_load_role. A narrower field would lie in the padding of the struct's earlier size. */
 } av_probe;
 
 __attribute__((visibility("default"))) const av_probe* accelvitals_probe(void);

@@ -3,8 +3,10 @@
 
 #include <cerrno>
 #include <chrono>
+#include <cstddef>
 #include <exception>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,7 +16,31 @@
 
 namespace accelvitals {
 
-/// One run of a probe: its settings, and the way to report. probe.h documents each call.
+/// A moment of this boot, on a clock that all of its processes share.
+using Instant = std::chrono::time_point<std::chrono::steady_clock, std::chrono::milliseconds>;
+
+/// An operator's `accelvitals clear`.
+struct Clear {
+  std::string device;  ///< Empty for all.
+  Instant at{};
+
+  /// mlx5_0 also stands for its ports.
+  [[nodiscard]] bool covers(std::string_view other) const {
+    return device.empty() || other == device || other.starts_with(device + "/");
+  }
+  bool operator==(const Clear&) const = default;
+};
+
+/// A device passed a check that this probe follows, or a job had it.
+struct Outcome {
+  std::string check;  ///< PROBE.CHECK
+  std::string device;
+  bool is_busy = false;
+  Instant began{};
+};
+
+/// One run of a probe: its settings, and the way to report. probe.h documents each call. Under a daemon that is older
+/// than a call, the call does nothing or gives an empty value.
 class Run {
  public:
   explicit Run(const av_run& run) : run_(&run) {}
@@ -35,12 +61,37 @@ class Run {
     return optional_text(run_->job_variable(run_, name));
   }
 
+  [[nodiscard]] std::string boot_id() const { return has(&av_run::boot_id) ? run_->boot_id : ""; }
+  /// Nothing in an ordinary run.
+  [[nodiscard]] std::optional<std::chrono::milliseconds> deep_budget() const {
+    if (!has(&av_run::deep_budget_ms) || run_->deep_budget_ms == 0) return std::nullopt;
+    return std::chrono::milliseconds(run_->deep_budget_ms);
+  }
+  /// Nothing in an ordinary run.
+  [[nodiscard]] std::optional<std::chrono::milliseconds> load_time() const {
+    if (!has(&av_run::load_ms) || run_->load_ms == 0) return std::nullopt;
+    return std::chrono::milliseconds(run_->load_ms);
+  }
+  [[nodiscard]] std::vector<Clear> clears() const {
+    std::vector<Clear> all;
+    if (!has(&av_run::clear_count)) return all;
+    for (const av_clear& each : std::span(run_->clears, run_->clear_count))
+      all.push_back({each.device, Instant(std::chrono::milliseconds(each.at_ms))});
+    return all;
+  }
   /// Whether `accelvitals clear` asks this run to forget what it remembers of a device or port.
   [[nodiscard]] bool clears(std::string_view device) const {
-    for (const auto& cleared : settings("clear")) {
-      if (cleared.empty() || device == cleared || device.starts_with(cleared + "/")) return true;
+    for (auto& cleared : settings("clear")) {
+      if (Clear{std::move(cleared)}.covers(device)) return true;
     }
     return false;
+  }
+  [[nodiscard]] std::vector<Outcome> outcomes() const {
+    std::vector<Outcome> all;
+    if (!has(&av_run::outcome_count)) return all;
+    for (const av_outcome& each : std::span(run_->outcomes, run_->outcome_count))
+      all.push_back({each.check, each.device, each.is_busy != 0, Instant(std::chrono::milliseconds(each.began_ms))});
+    return all;
   }
 
   /// Calls `function` as an announced step.
@@ -62,12 +113,14 @@ class Run {
                          static_cast<int>(finding.status),
                          static_cast<int>(finding.action),
                          static_cast<int>(finding.layer),
-                         static_cast<int>(finding.role),
+                         static_cast<int>(has(&av_run::card) || !finding.is_deferral() ? finding.role : Role::deferral),
                          finding.reason.c_str(),
                          finding.message.c_str(),
                          finding.fix.c_str(),
                          evidence.data(),
-                         evidence.size()};
+                         evidence.size(),
+                         {static_cast<int>(finding.onset), static_cast<int>(finding.recovery)},
+                         static_cast<int>(finding.condition)};
     run_->finding(run_, &raw);
   }
   void report(const Findings& findings) const {
@@ -83,7 +136,39 @@ class Run {
   void add_part(const std::string& part) const { run_->add_part(run_, part.c_str()); }
   void add_part(const std::string& part, const char* driver) const { run_->add_part_on(run_, part.c_str(), driver); }
   void hardware(bool present) const { run_->hardware(run_, present ? 1 : 0); }
-
+  void card(const Card& card) const {
+    const av_card raw{sizeof raw, card.device.c_str(), card.uuid.c_str(), card.serial.c_str()};
+    if (has(&av_run::card)) run_->card(run_, &raw);
+  }
+  void device(const DeviceInfo& info) const {
+    const auto details = raw_pairs(info.details);
+    const auto jobs = raw_pairs(info.jobs);
+    const av_device raw{sizeof raw,     info.device.c_str(), info.kind.c_str(), static_cast<int>(info.presence),
+                        details.data(), details.size(),      jobs.data(),       jobs.size()};
+    if (has(&av_run::device)) run_->device(run_, &raw);
+  }
+  void history_event(const HistoryEvent& event) const {
+    const auto evidence = raw_pairs(event.evidence);
+    const av_history_event raw{sizeof raw,
+                               event.kind.c_str(),
+                               event.device.c_str(),
+                               event.job.c_str(),
+                               event.message.c_str(),
+                               evidence.data(),
+                               evidence.size(),
+                               event.time.time_since_epoch().count()};
+    if (has(&av_run::history_event)) run_->history_event(run_, &raw);
+  }
+  void started(Instant at) const {
+    if (has(&av_run::started)) run_->started(run_, at.time_since_epoch().count());
+  }
+  [[nodiscard]] bool is_captured() const { return has(&av_run::set_facts) && run_->is_captured != 0; }
+  void set_facts(const std::string& facts) const {
+    if (is_captured()) run_->set_facts(run_, facts.c_str());
+  }
+  [[nodiscard]] std::optional<std::string> replayed_facts() const {
+    return has(&av_run::replayed_facts) ? optional_text(run_->replayed_facts) : std::nullopt;
+  }
   void retry_on_failure(bool wanted) const { run_->retry_on_failure(run_, wanted ? 1 : 0); }
 
  private:
@@ -95,6 +180,14 @@ class Run {
       errno = error;
     }
   };
+
+  /// Whether the daemon's av_run reaches as far as this field.
+  template <class Field>
+  [[nodiscard]] bool has(Field av_run::* field) const {
+    static constexpr av_run layout{};
+    const auto end = reinterpret_cast<const char*>(&(layout.*field) + 1) - reinterpret_cast<const char*>(&layout);
+    return run_->size >= static_cast<std::size_t>(end);
+  }
 
   static std::optional<std::string> optional_text(const char* text) {
     if (text == nullptr) return std::nullopt;
@@ -111,6 +204,19 @@ class Run {
   const av_run* run_;
 };
 
+/// What a plugin wants watched, configured and kept from its runs. The fields are those of av_probe.
+struct Interests {
+  std::vector<av_watch> watches{};
+  std::vector<av_expectation> expectations{};
+  const char* unsafe_variables = nullptr;
+  const char* machine_variables = nullptr;
+};
+
+struct OptionMistake {
+  std::string option;
+  std::string words;
+};
+
 /// What a plugin declares. The fields are those of av_probe.
 struct Probe {
   const char* name = nullptr;
@@ -119,27 +225,36 @@ struct Probe {
   const char* driver = nullptr;
   const char* builds_on = nullptr;
   std::uint32_t wake_on = 0;
+  Interests interests{};
   std::vector<av_option> options{};
   void (*run)(const Run&) = nullptr;
   std::string (*explain)(std::string_view code) = nullptr;  ///< Empty for a code that it does not know.
   bool opt_in = false;
   const char* follows = nullptr;
   const char* log_words = nullptr;
+  std::string (*find_job)(const Run&) = nullptr;  ///< Empty if there is none.
+  bool can_replay = false;
+  std::optional<OptionMistake> (*check_options)(const Pairs& given) = nullptr;
+  bool on_demand = false;
+  LoadRole load_role = LoadRole::none;
 };
 
 /// The body of accelvitals_probe(): `return export_probe({.name = "lustre", .run = check_lustre});`
 __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe declared) {
   static const Probe probe = std::move(declared);
   static std::string answer;
+  static std::vector<av_course> courses;
   static const auto reasons = [] {
     std::vector<av_reason> all;
     for (const Reason* reason = Reason::last_declared; reason != nullptr; reason = reason->previous) {
       all.push_back({reason->code, static_cast<int>(reason->status), static_cast<int>(reason->action),
                      static_cast<int>(reason->layer), static_cast<int>(reason->role), reason->meaning});
+      courses.push_back({static_cast<int>(reason->onset), static_cast<int>(reason->recovery)});
     }
     return all;
   }();
   const auto run = [](const av_run* raw) -> const char* {
+    if (raw->size < offsetof(av_run, boot_id)) return "the host does not fill in the av_run of this plugin ABI";
     try {
       probe.run(Run(*raw));
       return nullptr;
@@ -151,6 +266,21 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
   const auto explain = [](const char* code) -> const char* {
     answer = probe.explain != nullptr ? probe.explain(code) : "";
     return answer.empty() ? nullptr : answer.c_str();
+  };
+  const auto find_job = [](const av_run* raw) noexcept -> const char* {
+    if (raw->size < offsetof(av_run, boot_id)) return nullptr;
+    answer = probe.find_job(Run(*raw));
+    return answer.empty() ? nullptr : answer.c_str();
+  };
+  const auto check_options = [](const av_pair* given, std::size_t count) noexcept -> const av_pair* {
+    static std::optional<OptionMistake> mistake;
+    static av_pair raw_mistake;
+    Pairs pairs;
+    for (const av_pair& pair : std::span(given, count)) pairs.emplace_back(pair.name, pair.value);
+    mistake = probe.check_options(pairs);
+    if (!mistake) return nullptr;
+    raw_mistake = {mistake->option.c_str(), mistake->words.c_str()};
+    return &raw_mistake;
   };
   static const av_probe raw{AV_ABI_VERSION,
                             sizeof raw,
@@ -168,7 +298,19 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
                             explain,
                             probe.opt_in ? 1 : 0,
                             probe.follows,
-                            probe.log_words};
+                            probe.log_words,
+                            courses.data(),
+                            probe.find_job != nullptr ? +find_job : nullptr,
+                            probe.can_replay ? 1 : 0,
+                            probe.interests.watches.data(),
+                            probe.interests.watches.size(),
+                            probe.interests.expectations.data(),
+                            probe.interests.expectations.size(),
+                            probe.interests.unsafe_variables,
+                            probe.interests.machine_variables,
+                            probe.check_options != nullptr ? +check_options : nullptr,
+                            probe.on_demand ? 1 : 0,
+                            static_cast<std::int64_t>(probe.load_role)};
   return &raw;
 }
 
