@@ -25,7 +25,7 @@ target_link_libraries(fleet PUBLIC report PRIVATE shared_library)
 
 add_library(verdict STATIC
   verdict/absorb.cpp verdict/acceptances.cpp verdict/cards.cpp verdict/commands.cpp verdict/consequences.cpp
-  verdict/device_list.cpp verdict/holds.cpp verdict/onset.cpp verdict/probe_record.cpp verdict/recurrence.cpp
+  verdict/device_list.cpp verdict/holds.cpp verdict/onset.cpp verdict/probe_record.cpp verdict/recurrence.cpp verdict/relations.cpp
   verdict/report.cpp verdict/verdict.cpp)
 target_link_libraries(verdict PUBLIC base_values probe_sdk report)
 

@@ -58,6 +58,10 @@ int run_explain(const Arguments& arguments) {
       paragraphs.back() += text("  It begins {}.\n  It ends {}.\n", begins, ending_of(reason));
       append(entry, {{"begins", begins}, {"ends", ending_of(reason)}});
     }
+    if (const Strings& explained = reason.relations.explains; !explained.empty()) {
+      paragraphs.back() += text("  On its device, it explains {}.\n", list_in_prose(explained, explained.size()));
+      entry.emplace_back("explains", join(explained, " "));
+    }
     entries.push_back(pairs_json(entry));
   }
   // A bare number may be the code of more than one vendor library.

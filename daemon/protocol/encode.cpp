@@ -192,6 +192,8 @@ std::string record::description(const PluginDescription& description) {
     entry["meaning"] = reason.meaning;
     entry["onset"] = static_cast<int>(reason.onset);
     entry["recovery"] = static_cast<int>(reason.recovery);
+    entry["explains"] = join(reason.relations.explains, " ");
+    entry["makes_reboot_unsafe"] = reason.relations.makes_reboot_unsafe;
   }
   return line("description", std::move(json));
 }

@@ -8,6 +8,7 @@
 #include "base/strings.hpp"
 #include "base/time.hpp"
 #include "daemon/protocol/interests.hpp"
+#include "report/relations.hpp"
 
 namespace accelvitals {
 
@@ -65,6 +66,7 @@ struct DeclaredReason {
   std::string meaning;
   Onset onset = Onset::at_once;
   Recovery recovery = Recovery::next_pass;
+  Relations relations{};
 };
 
 /// A plugin's av_probe, as a worker read it. The daemon never loads a plugin.

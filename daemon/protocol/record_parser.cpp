@@ -88,10 +88,14 @@ PluginDescription description_from(const Json& json) {
                                    words(text_field(option, "choices"))});
   }
   for (const auto& reason : json.at("reasons")) {
-    description.reasons.push_back({text_field(reason, "code"), status_field(reason),
-                                   number_field(reason, "action", Action::service_hardware),
-                                   text_field(reason, "meaning"), number_field(reason, "onset", Onset::blocked_call),
-                                   number_field(reason, "recovery", Recovery::repair)});
+    description.reasons.push_back(
+        {text_field(reason, "code"),
+         status_field(reason),
+         number_field(reason, "action", Action::service_hardware),
+         text_field(reason, "meaning"),
+         number_field(reason, "onset", Onset::blocked_call),
+         number_field(reason, "recovery", Recovery::repair),
+         {words(text_field(reason, "explains")), reason.value("makes_reboot_unsafe", false)}});
   }
   return description;
 }

@@ -43,6 +43,9 @@ ProbePlan plan_for(const Plugin& plugin, const ProbeConfig& own, const Config& c
                  declared.on_demand,
                  declared.load_role,
                  declared.runs_in_pause};
+  for (const DeclaredReason& reason : declared.reasons) {
+    if (reason.relations != Relations()) plan.relations[reason.code] = reason.relations;
+  }
   for (const Yaml& value : own.options) {
     plan.settings[value.key] = plugin.description ? option_values(value, declared.options) : values::list(value);
   }

@@ -23,6 +23,7 @@ struct ProbePlan {
   bool on_demand = false;    ///< It is not run. Its holds count.
   LoadRole load_role = LoadRole::none;
   bool runs_in_pause = false;
+  std::map<std::string, Relations> relations{};  ///< By reason, for those that have any.
   Duration deep_budget{};
   Duration load_time{};
 

@@ -226,7 +226,7 @@ std::vector<ProbeTraits> traits_of(const std::vector<ProbePlan>& plans) {
   all.reserve(plans.size());
   for (const auto& plan : plans) {
     all.push_back({plan.name, plan.required, plan.builds_on, (plan.wake_on & AV_EVENT_KERNEL_LOG) != 0,
-                   2 * (plan.interval + plan.timeout), plan.on_demand});
+                   2 * (plan.interval + plan.timeout), plan.on_demand, plan.relations});
   }
   return all;
 }

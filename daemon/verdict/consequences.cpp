@@ -27,6 +27,7 @@ bool devices_overlap(const std::string& one, const std::string& other) {
 
 bool explains(const ReportedFinding& source, const ReportedFinding& finding, const Strings& foundations) {
   if (source.layer > finding.layer || !devices_overlap(source.key.device, finding.key.device)) return false;
+  if (source.caused_by == finding.reason && source.reason != finding.reason) return false;
   if (source.is(reasons::starting)) {
     return finding.role == Role::symptom && finding.status == Status::fail &&
            (source.probe == finding.probe || is_among(source.probe, foundations));
@@ -94,7 +95,7 @@ void link_consequences(std::vector<ProbeReport>& probes, const Records& records)
     if (std::ranges::none_of(probe.findings, &Finding::is_problem)) continue;
     const Strings foundations = foundations_of(probe.name, records);
     for (auto& finding : probe.findings) {
-      if (!finding.is_problem()) continue;
+      if (!finding.is_problem() || !finding.caused_by.empty()) continue;
       const auto source =
           std::ranges::find_if(sources, [&](const auto* each) { return explains(*each, finding, foundations); });
       if (source == sources.end()) {

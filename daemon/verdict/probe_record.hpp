@@ -7,6 +7,7 @@
 
 #include "accelvitals/probe.hpp"
 #include "base/strings.hpp"
+#include "report/relations.hpp"
 #include "report/report.hpp"
 
 namespace accelvitals {
@@ -71,8 +72,9 @@ struct ProbeTraits {
   bool required = true;
   Strings builds_on{};
   bool reads_kernel_log = false;
-  Duration lifetime{};     ///< How long a result is served.
-  bool on_demand = false;  ///< It has no results of its own, only holds.
+  Duration lifetime{};                           ///< How long a result is served.
+  bool on_demand = false;                        ///< It has no results of its own, only holds.
+  std::map<std::string, Relations> relations{};  ///< By reason, for those that have any.
 };
 
 struct ProbeRecord : ProbeTraits {

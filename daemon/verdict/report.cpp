@@ -5,6 +5,7 @@
 #include "daemon/reasons.hpp"
 #include "daemon/verdict/acceptances.hpp"
 #include "daemon/verdict/consequences.hpp"
+#include "daemon/verdict/relations.hpp"
 #include "daemon/verdict/verdict.hpp"
 #include "report/hardware_failure.hpp"
 
@@ -233,7 +234,9 @@ Report Verdict::report(Moment now, const Strings& only, const std::vector<Report
       if (record->is_fresh(now.at)) probe.metrics = record->metrics;
     }
   }
+  link_declared_symptoms(report.probes, records_);
   link_consequences(report.probes, records_);
+  warn_of_unsafe_reboot(report.probes, records_);
   if (!only.empty()) std::erase_if(report.probes, [&](const auto& probe) { return !is_among(probe.name, only); });
   for (auto& probe : report.probes) {
     probe.status = Status::skip;

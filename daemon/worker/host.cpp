@@ -202,11 +202,16 @@ PluginDescription describe(const av_probe& given, const WorkerRequest& request) 
         {copy(option.name), enumerator(option.kind, AV_OPTION_DURATION), words(copy(option.choices))});
   }
   for (std::size_t index = 0; const av_reason& reason : std::span(probe.reasons, probe.reason_count)) {
-    const av_course course = probe.courses != nullptr ? probe.courses[index++] : av_course{};
-    description.reasons.push_back({copy(reason.code), status_from(reason.status),
-                                   enumerator(reason.action, Action::service_hardware), copy(reason.meaning),
+    const av_course course = probe.courses != nullptr ? probe.courses[index] : av_course{};
+    const av_relations relations = probe.relations != nullptr ? probe.relations[index] : av_relations{};
+    ++index;
+    description.reasons.push_back({copy(reason.code),
+                                   status_from(reason.status),
+                                   enumerator(reason.action, Action::service_hardware),
+                                   copy(reason.meaning),
                                    enumerator(course.onset, Onset::blocked_call),
-                                   enumerator(course.recovery, Recovery::repair)});
+                                   enumerator(course.recovery, Recovery::repair),
+                                   {words(copy(relations.explains)), relations.makes_reboot_unsafe != 0}});
   }
   if (!request.explain.empty() && probe.explain != nullptr)
     description.explanation = copy(probe.explain(request.explain.c_str()));

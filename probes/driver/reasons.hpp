@@ -86,7 +86,8 @@ inline const Reason next_kernel_unbuilt{
      .action = Action::fix_software,
      .layer = Layer::kernel_module,
      .meaning =
-         "The kernel that the next boot will start has no NVIDIA module that would work. Jobs run until that reboot."}};
+         "The kernel that the next boot will start has no NVIDIA module that would work. Jobs run until that reboot.",
+     .makes_reboot_unsafe = true}};
 inline const Reason secure_boot_rejected{
     {.code = "secure_boot_rejected",
      .status = Status::fail,

@@ -62,7 +62,9 @@ inline const Reason nic_fatal{
      .recovery = Recovery::reset,
      .meaning = "The mlx5 or EFA driver logged that an adapter's firmware hung, did not start or hit a fatal "
                 "error, and has logged no recovery since; or a CPU is stuck in mlx5's poll loop. It only warns for an "
-                "adapter that jobs do not use."}};
+                "adapter that jobs do not use.",
+     .explains =
+         "port_down port_unreadable port_not_configured no_subnet_manager link_flapping verbs_failed loopback_failed"}};
 inline const Reason nic_warning{{.code = "nic_warning",
                                  .status = Status::warn,
                                  .action = Action::service_hardware,
@@ -77,7 +79,8 @@ inline const Reason pcie_fatal_logged{
      .role = Role::source,
      .recovery = Recovery::reset,
      .meaning = "The kernel logged a fatal PCIe error (AER or DPC) at a GPU, an RDMA adapter or a bridge above one, "
-                "and no recovery since. It only warns for an adapter that jobs do not use."}};
+                "and no recovery since. It only warns for an adapter that jobs do not use.",
+     .explains = "aer_fatal nic_fatal port_down port_unreadable link_flapping verbs_failed loopback_failed"}};
 inline const Reason pcie_error_logged{
     {.code = "pcie_error_logged",
      .status = Status::warn,

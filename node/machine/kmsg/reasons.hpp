@@ -12,7 +12,8 @@ inline const Reason gpu_off_bus{{.code = "gpu_off_bus",
                                  .role = Role::source,
                                  .recovery = Recovery::reset,
                                  .meaning = "A GPU no longer answers on the PCI bus (\"fallen off the bus\", Xid 79). "
-                                            "A reboot brings it back; if it recurs, suspect power, heat or the slot."}};
+                                            "A reboot brings it back; if it recurs, suspect power, heat or the slot.",
+                                 .explains = "aer_fatal"}};
 inline const Reason module_refused{
     {.code = "module_refused",
      .status = Status::fail,

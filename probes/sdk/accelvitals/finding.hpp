@@ -35,6 +35,8 @@ struct ReasonTraits {
   Onset onset = Onset::at_once;
   Recovery recovery = Recovery::next_pass;
   const char* meaning = nullptr;
+  const char* explains = nullptr;  ///< As in av_relations, as is the next.
+  bool makes_reboot_unsafe = false;
 };
 
 /// A reason code. Declare each one once, as an `inline const` variable: that is what `explain` prints.

@@ -140,6 +140,15 @@ typedef struct av_course {
   int32_t onset, recovery;
 } av_course;
 
+/* What a reason means for the findings of other probes. */
+typedef struct av_relations {
+  /* Reason codes, separated by spaces; may be NULL. Such a finding on the same device, or on one of its ports, is a
+   * symptom of this one and gets its fix, unless it is the worse of the two. */
+  const char* explains;
+  /* Not 0: the node would be worse off after a reboot. Each fix that may reboot then tells of this finding. */
+  int32_t makes_reboot_unsafe;
+} av_relations;
+
 typedef struct av_option {
   const char* name;
   int32_t kind;
@@ -377,6 +386,7 @@ typedef struct av_probe {
   int32_t on_demand;
   int64_t load_role;     /* av_load_role. A narrower field would lie in the padding of the struct's earlier size. */
   int32_t runs_in_pause; /* not 0: it opens no device, and a driver upgrade or a reset does not make it fail */
+  const av_relations* relations; /* one for each of `reasons`; may be NULL */
 } av_probe;
 
 __attribute__((visibility("default"))) const av_probe* accelvitals_probe(void);

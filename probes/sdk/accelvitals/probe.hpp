@@ -247,12 +247,14 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
   static const Probe probe = std::move(declared);
   static std::string answer;
   static std::vector<av_course> courses;
+  static std::vector<av_relations> relations;
   static const auto reasons = [] {
     std::vector<av_reason> all;
     for (const Reason* reason = Reason::last_declared; reason != nullptr; reason = reason->previous) {
       all.push_back({reason->code, static_cast<int>(reason->status), static_cast<int>(reason->action),
                      static_cast<int>(reason->layer), static_cast<int>(reason->role), reason->meaning});
       courses.push_back({static_cast<int>(reason->onset), static_cast<int>(reason->recovery)});
+      relations.push_back({reason->explains, reason->makes_reboot_unsafe ? 1 : 0});
     }
     return all;
   }();
@@ -314,7 +316,8 @@ __attribute__((visibility("hidden"))) inline const av_probe* export_probe(Probe 
                             probe.check_options != nullptr ? +check_options : nullptr,
                             probe.on_demand ? 1 : 0,
                             static_cast<std::int64_t>(probe.load_role),
-                            probe.runs_in_pause ? 1 : 0};
+                            probe.runs_in_pause ? 1 : 0,
+                            relations.data()};
   return &raw;
 }
 
