@@ -1,5 +1,7 @@
 #include "knowledge/cuda_errors.hpp"
 
+#include <array>
+
 #include "base/format.hpp"
 #include "base/strings.hpp"
 

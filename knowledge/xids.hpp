@@ -21,6 +21,10 @@ struct Code {
   auto operator<=>(const Code&) const = default;
 };
 
+constexpr int xid_vgpu_misfit = 78;
+constexpr int xid_off_bus = 79;
+constexpr int xid_recovery_action = 154;
+
 /// What shows that the GPU is over a fatal Xid.
 enum class Proof : std::uint8_t {
   kernel,            ///< It stops the GPU, so a kernel that runs shows that it was reset.

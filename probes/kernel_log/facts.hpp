@@ -113,10 +113,6 @@ constexpr Owner owner_by_driver(std::string_view driver) {
   return driver == "mlx5_core" || driver == "efa" ? Owner::adapter : Owner::unknown;
 }
 
-constexpr int xid_vgpu_misfit = 78;
-constexpr int xid_off_bus = 79;
-constexpr int xid_recovery_action = 154;
-
 /// What a line tells of. Lines of one sort give equal events.
 struct Event {
   Kind kind = Kind::xid;
