@@ -7,8 +7,9 @@
 namespace accelvitals {
 namespace {
 
-/// Raised only for a change that an earlier release would misread.
-constexpr int capture_format = 1;
+/// A capture gets the lowest format that no earlier release would misread.
+constexpr int plain_format = 1;
+constexpr int capture_format = 2;  // with --deep or --load
 constexpr std::size_t worker_limit = 4096;
 constexpr int most_tries = 100;
 constexpr JsonLimits capture_limits{.depth = 32};
@@ -55,6 +56,7 @@ Json worker_json(const WorkerId& id, const WorkerResult& worker) {
   json["probe"] = id.probe;
   json["task"] = static_cast<int>(id.task);
   json["part"] = id.part;
+  if (id.is_under_load) json["under_load"] = true;
   json["run"] = id.run;
   json["attempt"] = id.attempt;
   json["ending"] = static_cast<int>(worker.ending);
@@ -80,7 +82,8 @@ std::pair<WorkerId, WorkerResult> worker_from(const Json& json) {
   worker.output.greeted = json.at("began");
   if (!json.at("gathered").is_null()) worker.output.facts = dump(json["gathered"]);
   return {WorkerId{text_field(json, "probe", 200), number_field(json, "task", WorkerRequest::Task::find_job),
-                   json.at("part"), number_field(json, "run", most_tries), number_field(json, "attempt", most_tries)},
+                   json.at("part"), json.value("under_load", false), number_field(json, "run", most_tries),
+                   number_field(json, "attempt", most_tries)},
           std::move(worker)};
 }
 
@@ -96,6 +99,8 @@ Capture read_fields(const Json& json) {
                   .config = json.at("config"),
                   .only = json.at("only")};
   if (json.contains("uptime_ms")) capture.uptime = duration_field(json, "uptime_ms");
+  if (json.contains("deep_budget_ms")) capture.deep_budget = duration_field(json, "deep_budget_ms");
+  if (json.contains("load_ms")) capture.load_time = duration_field(json, "load_ms");
   for (const auto& [name, records] : json.at("outside_plugins").items()) {
     if (!is_name(name, "-"))
       throw std::runtime_error(text("'{}' is not a valid name for a probe", printable(name, 60)));
@@ -112,7 +117,7 @@ Capture read_fields(const Json& json) {
 
 Json capture_json(const Capture& capture) {
   Json json;
-  json["capture_format"] = capture_format;
+  json["capture_format"] = capture.deep_budget ? capture_format : plain_format;
   json["release"] = ACCELVITALS_VERSION;
   json["node"] = capture.node;
   json["time"] = time_text(capture.moment.wall);
@@ -122,6 +127,8 @@ Json capture_json(const Capture& capture) {
   json["report"] = capture.report;
   json["config"] = capture.config;
   json["only"] = capture.only;
+  if (capture.deep_budget) json["deep_budget_ms"] = capture.deep_budget->count();
+  if (capture.load_time) json["load_ms"] = capture.load_time->count();
   json["outside_plugins"] = Json::object();
   for (const auto& [name, description] : capture.outside_plugins) {
     WorkerOutput output;

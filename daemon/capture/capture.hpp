@@ -14,6 +14,7 @@ struct WorkerId {
   std::string probe;
   WorkerRequest::Task task = WorkerRequest::Task::run;
   std::string part;
+  bool is_under_load = false;
   int run = 0;  ///< `check` runs a probe again if the others may have ended its fault.
   int attempt = 0;
 
@@ -27,6 +28,8 @@ struct Capture {
   std::string memory_shortage{};
   Json config{};   ///< Its values without comments. Each scalar is text.
   Strings only{};  ///< From --probe.
+  std::optional<Duration> deep_budget{};
+  std::optional<Duration> load_time{};
   /// The plugins that were not built in, with what they declared. A replay never loads these.
   std::map<std::string, std::optional<PluginDescription>> outside_plugins{};
   SavedState saved{};  ///< What the node's daemon remembered.

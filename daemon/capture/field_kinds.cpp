@@ -71,10 +71,10 @@ constexpr std::array value_rows{
     Row{Kind::process, "processes.name users.name jobs.name"},
 
     // cuda and cupti
-    Row{Kind::product, "picked_for found_names compiler.limit cupti_failure.name"},
+    Row{Kind::product, "picked_for found_names compiler.limit cupti_failure.name method"},
     Row{Kind::text, "visible_devices other_failure"},
-    Row{Kind::path, "compiler.header"},
-    Row{Kind::device, "damaged_peer"},
+    Row{Kind::path, "compiler.header all_reduce.library"},
+    Row{Kind::device, "damaged_peer damaged_gpu"},
 
     // driver
     Row{Kind::code, "flavour loaded_flavour lockdown"},

@@ -24,9 +24,11 @@ WorkerResult rejudged(WorkerResult recorded, WorkerResult judge) {
 }  // namespace
 
 WorkerId WorkerNames::of(const Job& job) {
+  // The runs before a load may be more or fewer in a replay, so those from its start on are counted apart.
+  if (job.request.load_time > Duration(0) && !std::exchange(is_under_load_, true)) runs_.clear();
   int& run = runs_[job.probe];
   if (job.request.part.empty() && job.attempt == 0) ++run;
-  return {job.probe, job.request.task, job.request.part, run, job.attempt};
+  return {job.probe, job.request.task, job.request.part, is_under_load_, run, job.attempt};
 }
 
 void Recorder::submit(Job job) {
@@ -48,7 +50,9 @@ std::string Recorder::memory_shortage() const {
 WorkerResult Replayer::recorded(const WorkerId& id) const {
   if (const auto next = capture_->workers.upper_bound(id); next != capture_->workers.begin()) {
     const auto& [found, result] = *std::prev(next);
-    if (std::tie(found.probe, found.task, found.part) == std::tie(id.probe, id.task, id.part)) return result;
+    if (std::tie(found.probe, found.task, found.part, found.is_under_load) ==
+        std::tie(id.probe, id.task, id.part, id.is_under_load))
+      return result;
   }
   return {.ending = WorkerResult::Ending::misbehaved, .detail = "the capture has no record of one of its workers"};
 }

@@ -14,6 +14,7 @@ class WorkerNames {
 
  private:
   std::map<std::string, int> runs_;
+  bool is_under_load_ = false;
 };
 
 /// Runs jobs on the node, and adds their results to a capture.

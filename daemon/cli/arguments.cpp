@@ -55,7 +55,7 @@ class Grammar {
     for (const auto add : {&Grammar::probes, &Grammar::root, &Grammar::output, &Grammar::strict, &Grammar::state_dir})
       (this->*add)(check);
 
-    deep(check);
+    deep(check, Command::check);
     check.add_flag("--after-repair", arguments_->is_after_repair,
                    "Leave out the daemon's failures that only `clear` can end");
 
@@ -193,6 +193,7 @@ class Grammar {
     capture.add_option("-o,--output", arguments_->capture_file, "The file to write")->type_name("FILE")->required();
     capture.add_flag("--anonymize", arguments_->anonymize, "Replace names, serial numbers, UUIDs and addresses");
     for (const auto add : {&Grammar::probes, &Grammar::root, &Grammar::state_dir}) (this->*add)(capture);
+    deep(capture, Command::capture);
 
     CLI::App& replay = command(Command::replay, "replay", "Judge the node in a capture, and print the report");
     replay.add_option("FILE", arguments_->capture_file, "From `accelvitals capture`")->type_name("")->required();
@@ -276,7 +277,7 @@ class Grammar {
 
   void strict(CLI::App& to) { to.add_flag("--strict", arguments_->is_strict, "Exit with 1 after a warning too"); }
 
-  void deep(CLI::App& to) {
+  void deep(CLI::App& to, Command which) {
     const auto go_deep = [this] { arguments_->deep_budget = budget_.value_or(std::chrono::seconds(30)); };
     option(to, "--budget", "DURATION", "How long --deep may take; default: 30s",
            [this](const std::string& word) { budget_ = duration_of(word); });
@@ -288,8 +289,8 @@ class Grammar {
                throw UsageError("--load takes from 1s to 72h");
              go_deep();
            });
-    to.callback([this] {
-      arguments_->command = Command::check;
+    to.callback([this, which] {
+      arguments_->command = which;
       if (budget_ && !arguments_->deep_budget) throw UsageError("--budget requires --deep or --load");
     });
   }

@@ -3,9 +3,9 @@
 #include "daemon/capture/capture_file.hpp"
 #include "daemon/capture/captured_config.hpp"
 #include "daemon/capture/recording.hpp"
+#include "daemon/cli/check.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/output.hpp"
-#include "daemon/cli/run_once.hpp"
 #include "exporters/json.hpp"
 #include "report/names.hpp"
 
@@ -18,13 +18,19 @@ int run_capture(const Arguments& arguments) {
                   .moment = Moment::now(),
                   .config = captured_config(session.config()),
                   .only = arguments.probes,
+                  .deep_budget = arguments.deep_budget,
+                  .load_time = arguments.load_time,
                   .saved = session.borrow_daemon_state()};
   for (const Plugin& plugin : session.plugins()) {
     if (!plugin.is_built_in && is_name(plugin.name, "-")) capture.outside_plugins[plugin.name] = plugin.description;
   }
   Recorder recorder(session.supervisor(), capture);
-  const Report report =
-      run_once(session, recorder, session.plans(), session.verdict_from(capture.saved.verdict)).report;
+  // Each watch of a load takes room in the file.
+  constexpr int most_watches = 30;
+  const CheckOutcome outcome = check_node(session, recorder, arguments, capture.saved.verdict,
+                                          arguments.load_time.value_or(Duration(0)) / most_watches);
+  if (!outcome.stopped_by.empty()) throw std::runtime_error(outcome.stopped_by);
+  const Report& report = outcome.report;
   capture.report = Json::parse(to_json(report));
   file.write(arguments.anonymize ? anonymized(capture_json(capture)) : capture_json(capture));
   complain(text("wrote {}. The node's status is {}: {}", printable(arguments.capture_file), name_of(report.status),

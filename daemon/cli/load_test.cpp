@@ -10,16 +10,19 @@ namespace {
 
 class LoadTest {
  public:
-  LoadTest(Supervisor& supervisor, Verdict& verdict, HandOver& hand_over)
-      : supervisor_(&supervisor), verdict_(&verdict), hand_over_(&hand_over) {}
+  LoadTest(Runner& runner, Verdict& verdict, HandOver& hand_over)
+      : runner_(&runner), verdict_(&verdict), hand_over_(&hand_over) {}
 
-  void make_load(ProbePlan plan, Duration length) {
-    plan.load_time = length;
-    makers_.insert(plan.name);
-    start(plan, [this, probe = plan.name](RunResult result) {
-      makers_.erase(probe);
-      add_to_first_result(probe, std::move(result));
-    });
+  void make_load(const std::vector<ProbePlan>& plans, Duration length) {
+    for (ProbePlan plan : plans) {
+      if (plan.load_role != LoadRole::makes) continue;
+      plan.load_time = length;
+      makers_.insert(plan.name);
+      start(plan, [this, probe = plan.name](RunResult result) {
+        makers_.erase(probe);
+        add_to_first_result(probe, std::move(result));
+      });
+    }
   }
 
   void watch(const ProbePlan& plan) {
@@ -27,7 +30,7 @@ class LoadTest {
     start(plan, [this, probe = plan.name](RunResult result) {
       watchers_.erase(probe);
       add_what_the_load_showed(shown_[probe], result.findings);
-      verdict_->absorb(probe, std::move(result), supervisor_->moment());
+      verdict_->absorb(probe, std::move(result), runner_->moment());
     });
   }
 
@@ -36,7 +39,7 @@ class LoadTest {
 
  private:
   void start(const ProbePlan& plan, std::function<void(RunResult)> done) {
-    start_run(*supervisor_, plan, *verdict_, {hand_over_->failures_of(plan.name, *verdict_), std::move(done)});
+    start_run(*runner_, plan, *verdict_, {hand_over_->failures_of(plan.name, *verdict_), std::move(done)});
   }
 
   void add_to_first_result(const std::string& probe, RunResult result) {
@@ -48,7 +51,7 @@ class LoadTest {
       result.hardware = earlier->hardware;
     }
     append(result.metrics, first->metrics);
-    verdict_->absorb(probe, std::move(result), supervisor_->moment());
+    verdict_->absorb(probe, std::move(result), runner_->moment());
   }
 
   /// A device is idle again in the last run. So a problem stays, and a pass under load stays while the check passes.
@@ -76,7 +79,7 @@ class LoadTest {
     }
   }
 
-  Supervisor* supervisor_;
+  Runner* runner_;
   Verdict* verdict_;
   HandOver* hand_over_;
   std::set<std::string> makers_;  ///< Those that run now, as the next.
@@ -86,15 +89,17 @@ class LoadTest {
 
 }  // namespace
 
-bool run_load_test(Session& session, const std::vector<ProbePlan>& plans, Duration length, Verdict& verdict,
-                   HandOver& hand_over) {
+bool run_load_test(Session& session, Runner& runner, const std::vector<ProbePlan>& plans, LoadPace pace,
+                   Verdict& verdict, HandOver& hand_over) {
   Supervisor& supervisor = session.supervisor();
-  LoadTest test(supervisor, verdict, hand_over);
+  LoadTest test(runner, verdict, hand_over);
   bool is_paused = false;
   const auto must_stop = [&] { return is_paused || session.interrupted(); };
+  Instant next_watch{};
   const auto watch = [&] {
     is_paused = session.is_daemon_paused_now();
-    if (must_stop()) return;
+    if (must_stop() || (test.is_loaded() && now() < next_watch)) return;
+    next_watch = now() + pace.least_between_watches;
     for (const auto& plan : plans) {
       if (plan.load_role == LoadRole::watches) test.watch(plan);
     }
@@ -104,10 +109,8 @@ bool run_load_test(Session& session, const std::vector<ProbePlan>& plans, Durati
   };
 
   const Progress progress(supervisor, true);
-  for (const auto& plan : plans) {
-    if (plan.load_role == LoadRole::makes) test.make_load(plan, length);
-  }
-  auto timer = supervisor.loop().every(std::clamp(length / 10, Duration(1000), Duration(5000)), watch);
+  test.make_load(plans, pace.length);
+  auto timer = supervisor.loop().every(std::clamp(pace.length / 10, Duration(1000), Duration(5000)), watch);
   wait_until([&] { return !test.is_loaded(); });
   timer.reset();
   wait_until([&] { return !test.is_watching(); });
@@ -115,6 +118,25 @@ bool run_load_test(Session& session, const std::vector<ProbePlan>& plans, Durati
   wait_until([&] { return !test.is_watching(); });
   supervisor.shut_down();
   return !must_stop();
+}
+
+void replay_load_test(Session& session, Runner& runner, const std::vector<ProbePlan>& plans, Duration length,
+                      const std::map<std::string, int>& watches, Verdict& verdict) {
+  HandOver to_nobody(std::nullopt);
+  LoadTest test(runner, verdict, to_nobody);
+  const auto wait = [&] {
+    session.supervisor().loop().run_until([&] { return !test.is_loaded() && !test.is_watching(); });
+  };
+  test.make_load(plans, length);
+  wait();
+  for (const auto& plan : plans) {
+    const auto count = watches.find(plan.name);
+    if (plan.load_role != LoadRole::watches || count == watches.end()) continue;
+    for (int run = 0; run < count->second; ++run) {
+      test.watch(plan);
+      wait();
+    }
+  }
 }
 
 }  // namespace accelvitals

@@ -4,10 +4,24 @@
 #include "daemon/capture/capture_file.hpp"
 #include "daemon/capture/captured_config.hpp"
 #include "daemon/capture/recording.hpp"
+#include "daemon/cli/check.hpp"
 #include "daemon/cli/commands.hpp"
+#include "daemon/cli/load_test.hpp"
 #include "daemon/cli/output.hpp"
 
 namespace accelvitals {
+namespace {
+
+/// By probe.
+std::map<std::string, int> runs_under_load(const Capture& capture) {
+  std::map<std::string, int> runs;
+  for (const auto& [id, worker] : capture.workers) {
+    if (id.is_under_load) runs[id.probe] = std::max(runs[id.probe], id.run);
+  }
+  return runs;
+}
+
+}  // namespace
 
 SingleRun replay(const Capture& capture, const Arguments& arguments) {
   std::vector<Plugin> outside;
@@ -15,6 +29,7 @@ SingleRun replay(const Capture& capture, const Arguments& arguments) {
   for (const auto& [name, description] : capture.outside_plugins) outside.push_back({name, "", description});
   Arguments effective = arguments;
   effective.root = "";  // so that the caller's environment is not taken for the node's
+  effective.deep_budget = capture.deep_budget;
   if (effective.probes.empty()) effective.probes = capture.only;
   const std::string file = printable(arguments.capture_file);
   Session session(effective,
@@ -22,7 +37,7 @@ SingleRun replay(const Capture& capture, const Arguments& arguments) {
                   outside);
 
   std::vector<ProbePlan> plans;
-  for (const ProbePlan& plan : session.plans()) {
+  for (const ProbePlan& plan : with_budget(session.plans(), capture.deep_budget)) {
     if (plan.on_demand ||
         std::ranges::any_of(capture.workers, [&](const auto& worker) { return worker.first.probe == plan.name; })) {
       plans.push_back(plan);
@@ -33,7 +48,12 @@ SingleRun replay(const Capture& capture, const Arguments& arguments) {
     }
   }
   Replayer replayer(session.supervisor(), session.plugins(), capture);
-  return run_once(session, replayer, plans, {capture.node, session.rules(), capture.saved.verdict, capture.moment});
+  Verdict verdict(capture.node, session.rules(), capture.saved.verdict, capture.moment);
+  HandOver to_nobody(std::nullopt);
+  if (!run_each(session, replayer, plans, verdict, to_nobody)) throw std::runtime_error("interrupted");
+  if (const auto runs = runs_under_load(capture); capture.load_time && !runs.empty())
+    replay_load_test(session, replayer, plans, *capture.load_time, runs, verdict);
+  return {final_report(session, verdict, capture.moment), verdict};
 }
 
 int run_replay(const Arguments& arguments) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/facts.hpp"
+#include "cuda/load_facts.hpp"
 #include "node/machine/mounts_json.hpp"
 #include "node/machine/pci_json.hpp"
 #include "node/machine/process_json.hpp"
@@ -33,5 +33,16 @@ ACCELVITALS_JSON(CopyTest, target, kind, link, is_out_of_time, interruption, byt
 ACCELVITALS_JSON(GpuFacts, target, is_deep, access, not_idle, shares_host_memory, interruption, copies_work, kernel,
                  memory, copies)
 ACCELVITALS_JSON(TransferFacts, access, unclaimed, interruption, copies)
+
+ACCELVITALS_JSON(Answer, gpu, digest, sms)
+ACCELVITALS_JSON(Trial, at, expected, answers)
+ACCELVITALS_JSON(Work, amount, seconds)
+ACCELVITALS_JSON(LoadSample, at, operations, bytes, celsius, milliwatts, megahertz, slowdowns)
+ACCELVITALS_JSON(GpuUnderLoad, target, model, method, was_self_tested, interruption, incident, damage, sms_used,
+                 samples, milliwatt_limit, peak_celsius, dangerous_celsius, has_overheated, has_job, has_finished)
+ACCELVITALS_JSON(NcclFailure, call, code, words)
+ACCELVITALS_JSON(AllReduce, library, objection, load_error, version, gpus, has_started, failure, interruption, bytes,
+                 seconds, damage, damaged_gpu)
+ACCELVITALS_JSON(LoadFacts, length, access, unclaimed, interruption, gpus, disputes, has_ended, all_reduce)
 
 }  // namespace accelvitals::cuda

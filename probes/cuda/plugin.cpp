@@ -24,13 +24,6 @@ Options options_of(const Run& run) {
   return options;
 }
 
-/// No capture has a load, so its facts need no JSON.
-void run_load(const Run& run, const Options& options, const ModuleHistory& modules, const Part& part) {
-  LoadFacts facts;
-  Reporter reporter(run);
-  gather_load({run, [&] { reporter.report(judge(facts, options)); }}, modules, part, facts);
-}
-
 void run_cuda(const Run& run) {
   const Options options = options_of(run);
   if (run.part().empty()) {
@@ -46,7 +39,12 @@ void run_cuda(const Run& run) {
   }
   const auto part = part_of<Part>(run);
   const auto modules = earlier_state<ModuleHistory>(run);
-  if (part.kind == Part::Kind::load) return run_load(run, options, modules, part);
+  if (part.kind == Part::Kind::load) {
+    return run_stages<LoadFacts, NoState>(
+        run, {.gather = [&](const Gathering& gathering, NoState,
+                            LoadFacts& facts) { gather_load(gathering, modules, part, facts); },
+              .judge = [&](const LoadFacts& facts, NoState, const Context&) { return judge(facts, options); }});
+  }
   if (part.kind == Part::Kind::gpu) {
     return run_stages<GpuFacts, NoState>(
         run, {.gather = [&](const Gathering& gathering, NoState,

@@ -73,9 +73,10 @@ def test_healthy_node(kit, node):
                   "bus bandwidth", "libnvidia-ptxjitcompiler", "field 230): 0", "1 processes", "the job alone: ",
                   "It drew 650 of 700 W", "watt_limit: 700", "peak_celsius: 33", "sm_megahertz: 1980"):
         assert words in summary
-    shared = summary + json.dumps(unpacked(results / "node.capture"))
+    shared = summary + json.dumps([unpacked(results / f"{name}.capture") for name in ("node", "load")])
     assert not [secret for secret in ("secret-host", "1650000000001", "GPU-5ea7") if secret in shared]
     report_of("replay", results / "node.capture").one(check="kernel", device=gpu_address(0), status="pass")
+    report_of("replay", results / "load.capture").one(check="load", device=gpu_address(0), status="pass")
     assert not gpus.journal("breach")
 
 

@@ -6,7 +6,7 @@ namespace {
 using namespace nvidia;
 
 constexpr Duration look_period{500};
-constexpr int most_samples = 512;
+constexpr int most_samples = 128;  // those of 32 GPUs fit in a worker's facts
 
 /// Where the hardware halves its own clocks. Some GPUs give only a margin here, or nothing.
 unsigned dangerous_celsius(NvmlDevice& device) {

@@ -64,10 +64,10 @@ const Json& full_capture() {
     Json json;
     json["node"] = "elsewhere";
     for (const Json& facts :
-         {filled<cuda::Facts>(), filled<cuda::GpuFacts>(), filled<cuda::TransferFacts>(), filled<cupti::Facts>(),
-          filled<cupti::LoadFacts>(), filled<cupti::TraceFacts>(), filled<driver::Facts>(), filled<gpu::Facts>(),
-          filled<host::Facts>(), filled<kernel_log::Facts>(), filled<rdma::Facts>(), filled<rdma::DeviceFacts>(),
-          filled<rdma::GpuDirectFacts>(), filled<rdma_link::Facts>()})
+         {filled<cuda::Facts>(), filled<cuda::GpuFacts>(), filled<cuda::TransferFacts>(), filled<cuda::LoadFacts>(),
+          filled<cupti::Facts>(), filled<cupti::LoadFacts>(), filled<cupti::TraceFacts>(), filled<driver::Facts>(),
+          filled<gpu::Facts>(), filled<host::Facts>(), filled<kernel_log::Facts>(), filled<rdma::Facts>(),
+          filled<rdma::DeviceFacts>(), filled<rdma::GpuDirectFacts>(), filled<rdma_link::Facts>()})
       json["workers"].emplace_back()["gathered"]["facts"] = facts;
     for (const Json& part : {filled<cuda::Part>(), filled<cupti::Part>(), filled<rdma::Part>()})
       json["workers"].emplace_back()["part"] = dump(part);
