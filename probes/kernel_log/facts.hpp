@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/time.hpp"
-#include "knowledge/xids.hpp"
+#include "knowledge/kernel_lines.hpp"
 #include "node/machine/kmsg/record.hpp"
 #include "node/machine/pci.hpp"
 #include "node/machine/process.hpp"
@@ -68,42 +68,7 @@ struct Options {
   std::size_t expected_ports = 0;
 };
 
-/// Release 0.1.0 stored the numbers of these up to nic_queue_timeout, as of Severity and Phase.
-enum class Kind : std::uint8_t {
-  xid,
-  sxid,
-  off_bus,
-  init_failed,
-  nic_failed,
-  nic_command_timeout,
-  nic_hot,
-  nic_short_of_power,
-  nic_queue_timeout,
-  nic_health_issue,
-  nic_not_started,
-  nic_admin_closed,
-  // Any PCI device can log these.
-  pcie_fatal,
-  pcie_unrecovered,
-  iommu_fault,
-  // These name no device.
-  nvlink_undetected,
-  reset_required,
-  peermem_context,
-  peermem_refused,
-  cpu_stuck_in_nic,
-  // These are no faults: they end earlier ones.
-  driver_loaded,
-  gpu_enumerated,
-  nic_recovered,
-  nic_command_answered,
-  pcie_recovered,
-};
-
-constexpr bool is_fault(Kind kind) { return kind < Kind::driver_loaded; }
-constexpr bool is_of_bus(Kind kind) {
-  return (kind >= Kind::pcie_fatal && kind <= Kind::iommu_fault) || kind == Kind::pcie_recovered;
-}
+inline bool is_of_bus(Kind kind) { return row_of(kind).subject == Subject::any_pci_device; }
 
 /// What the device of an event of the bus is.
 enum class Owner : std::uint8_t { unknown, gpu, adapter };
@@ -115,7 +80,7 @@ constexpr Owner owner_by_driver(std::string_view driver) {
 
 /// What a line tells of. Lines of one sort give equal events.
 struct Event {
-  Kind kind = Kind::xid;
+  Kind kind = kinds::xid;
   std::string address{};  ///< On the PCI bus. Empty where the line names no device.
   int code = 0;
   Severity severity = Severity::harmless;  ///< Before the site's own classes.
@@ -123,12 +88,10 @@ struct Event {
   std::optional<Severity> lifted{};
   Owner owner = Owner::unknown;
 
-  [[nodiscard]] bool is_of_nic() const {
-    return (kind >= Kind::nic_failed && kind <= Kind::nic_admin_closed) || owner == Owner::adapter;
-  }
-  [[nodiscard]] bool is_xid(int number) const { return kind == Kind::xid && code == number; }
-  [[nodiscard]] bool is_off_bus() const { return kind == Kind::off_bus || is_xid(xid_off_bus); }
-  [[nodiscard]] bool is_recovery() const { return !is_fault(kind) || lifted; }
+  [[nodiscard]] bool is_of_nic() const { return row_of(kind).subject == Subject::adapter || owner == Owner::adapter; }
+  [[nodiscard]] bool is_xid(int number) const { return kind == kinds::xid && code == number; }
+  [[nodiscard]] bool is_off_bus() const { return kind == kinds::off_bus || is_xid(xid_off_bus); }
+  [[nodiscard]] bool is_recovery() const { return !row_of(kind).is_fault() || lifted; }
   auto operator<=>(const Event&) const = default;
 };
 

@@ -9,6 +9,17 @@
 namespace accelvitals::kernel_log {
 namespace {
 
+/// It stored a kind's place in this list, and the numbers of Severity and Phase.
+constexpr std::array stored_kinds{"xid",
+                                  "sxid",
+                                  "off_bus",
+                                  "init_failed",
+                                  "nic_failed",
+                                  "nic_command_timeout",
+                                  "nic_hot",
+                                  "nic_short_of_power",
+                                  "nic_queue_timeout"};
+
 std::optional<Entry> entry_in(std::string_view row) {
   const Strings fields = split(row, '\t');
   std::array<std::int64_t, 8> numbers{};
@@ -18,11 +29,12 @@ std::optional<Entry> entry_in(std::string_view row) {
     if (numbers.at(index) < 0) return std::nullopt;
   }
   const auto [kind, code, severity, count, phase, logged, settled, is_virtual] = numbers;
-  if (kind > static_cast<int>(Kind::nic_queue_timeout) || severity > static_cast<int>(Severity::service) ||
+  if (kind >= std::ssize(stored_kinds) || severity > static_cast<int>(Severity::service) ||
       phase > static_cast<int>(Phase::over)) {
     return std::nullopt;
   }
-  return Entry{{static_cast<Kind>(kind), fields[8], static_cast<int>(code), static_cast<Severity>(severity)},
+  return Entry{{Kind{stored_kinds.at(static_cast<std::size_t>(kind))}, fields[8], static_cast<int>(code),
+                static_cast<Severity>(severity)},
                static_cast<std::uint64_t>(count),
                static_cast<Phase>(phase),
                std::chrono::seconds(logged),

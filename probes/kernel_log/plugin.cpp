@@ -3,7 +3,6 @@
 #include "kernel_log/gather/gather.hpp"
 #include "kernel_log/json.hpp"
 #include "kernel_log/judge/judge.hpp"
-#include "kernel_log/judge/signs.hpp"
 #include "knowledge/xids.hpp"
 #include "node/stages/stages.hpp"
 
@@ -84,7 +83,7 @@ const av_probe* accelvitals_probe() {
                        .explain = kernel_log::explain_code,
                        // rdma_link is followed for its `include` and `exclude`.
                        .follows = "cuda.kernel gpu.recovery_action rdma.qp_loopback rdma_link.state",
-                       .log_words = kernel_log::log_words,
+                       .log_words = kernel_log::wake_words(),
                        .can_replay = true,
                        .check_options = kernel_log::check_options,
                        .load_role = LoadRole::watches,

@@ -12,29 +12,15 @@ ACCELVITALS_JSON_ENUM(Severity, {{Severity::unknown, "unknown"},
                                  {Severity::reset, "reset"},
                                  {Severity::reboot, "reboot"},
                                  {Severity::service, "service"}})
-ACCELVITALS_JSON_ENUM(Kind, {{Kind::xid, "xid"},
-                             {Kind::sxid, "sxid"},
-                             {Kind::off_bus, "off_bus"},
-                             {Kind::init_failed, "init_failed"},
-                             {Kind::nic_failed, "nic_failed"},
-                             {Kind::nic_command_timeout, "nic_command_timeout"},
-                             {Kind::nic_hot, "nic_hot"},
-                             {Kind::nic_short_of_power, "nic_short_of_power"},
-                             {Kind::nic_queue_timeout, "nic_queue_timeout"},
-                             {Kind::nic_health_issue, "nic_health_issue"},
-                             {Kind::nic_not_started, "nic_not_started"},
-                             {Kind::nic_admin_closed, "nic_admin_closed"},
-                             {Kind::pcie_fatal, "pcie_fatal"},
-                             {Kind::pcie_unrecovered, "pcie_unrecovered"},
-                             {Kind::iommu_fault, "iommu_fault"},
-                             {Kind::nvlink_undetected, "nvlink_undetected"},
-                             {Kind::reset_required, "reset_required"},
-                             {Kind::peermem_context, "peermem_context"},
-                             {Kind::peermem_refused, "peermem_refused"},
-                             {Kind::cpu_stuck_in_nic, "cpu_stuck_in_nic"}})
 ACCELVITALS_JSON_ENUM(Owner, {{Owner::unknown, ""}, {Owner::gpu, "gpu"}, {Owner::adapter, "adapter"}})
 ACCELVITALS_JSON_ENUM(Phase, {{Phase::open, "open"}, {Phase::restarted, "restarted"}, {Phase::over, "over"}})
 ACCELVITALS_JSON_ENUM(Age, {{Age::fresh, "fresh"}, {Age::old, "old"}, {Age::old_and_in_use, "old_and_in_use"}})
+
+inline void to_json(nlohmann::json& to, const Kind& kind) { to = kind.name; }
+inline void from_json(const nlohmann::json& from, Kind& kind) {
+  const KernelLine& row = row_of({from.get<std::string>()});
+  kind = row.is_fault() ? row.kind : kinds::xid;  // only faults are stored
+}
 
 template <class... Fields>
 void read_array(const nlohmann::json& from, Fields&... fields) {

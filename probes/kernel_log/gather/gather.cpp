@@ -124,7 +124,7 @@ void gather(const Gathering& gathering, const Options& options, const LogPlace& 
   facts.processes = read_processes(files, sightings);
   if ((wants_everything || !ledger.tallies.empty() || !sightings.empty()) && facts.uptime >= std::chrono::seconds(1))
     facts.booted = read_boot_time(files);
-  const auto is_of_peermem = [](const Entry& entry) { return entry.event.kind == Kind::peermem_refused; };
+  const auto is_of_peermem = [](const Entry& entry) { return entry.event.kind == kinds::peermem_refused; };
   if (wants_everything || std::ranges::any_of(ledger.entries, is_of_peermem)) {
     facts.has_peermem = files.exists("/sys/module/nvidia_peermem") ||
                         contains("\n" + files.read("/proc/modules").value_or(""), "\nnvidia_peermem ");

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "base/strings.hpp"
-#include "kernel_log/judge/signs.hpp"
 #include "node/machine/kmsg/refusal.hpp"
 #include "node/machine/pci.hpp"
 #include "node/nvidia/nvml.hpp"
@@ -90,7 +89,7 @@ std::optional<Event> parse_coded(Kind kind, std::string_view rest) {
   if (!address || !code) return std::nullopt;
   consume_any_of(rest, ", ");
   Event event{kind, *address, *code};
-  if (kind == Kind::xid) {
+  if (kind == kinds::xid) {
     classify_xid(event, without_process(rest));
   } else if (rest.starts_with("Severity ") || rest.starts_with("Data {")) {
     return std::nullopt;  // the second and third lines of one event
@@ -100,9 +99,9 @@ std::optional<Event> parse_coded(Kind kind, std::string_view rest) {
   return event;
 }
 
-std::optional<Event> by_sign(Source source, std::string_view rest, const std::string& address = {}) {
-  const Sign* sign = sign_in(source, rest);
-  return sign != nullptr ? std::optional(Event{sign->kind, address, 0, sign->severity}) : std::nullopt;
+std::optional<Event> by_wording(Source source, std::string_view rest, const std::string& address = {}) {
+  const auto match = match_line(source, rest);
+  return match ? std::optional(Event{match->kind, address, 0, match->severity}) : std::nullopt;
 }
 
 /// From "severity(3) ERROR", which is a syslog level.
@@ -128,7 +127,7 @@ std::optional<Event> parse_of_device(std::string_view message) {
   if (driver.size() < 3 || !contains(rest.substr(0, 16), ".")) return std::nullopt;
   const auto address = consume_address(rest);
   if (!address) return std::nullopt;
-  if (auto event = by_sign(Source::pci, rest, *address)) {
+  if (auto event = by_wording(Source::pci, rest, *address)) {
     event->owner = owner_by_driver(driver);
     if (contains(rest, " received") && !contains(rest, "containment")) {
       const auto sender = sender_of_error(rest);
@@ -137,10 +136,10 @@ std::optional<Event> parse_of_device(std::string_view message) {
     }
     return event;
   }
-  if (driver == "pci" && rest.starts_with("[10de:")) return Event{Kind::gpu_enumerated, *address};
-  if (driver == "efa") return by_sign(Source::efa, rest, *address);
-  auto event = driver == "mlx5_core" ? by_sign(Source::mlx5, rest, *address) : std::nullopt;
-  if (event && event->kind == Kind::nic_health_issue) event->severity = health_severity(rest);
+  if (driver == "pci" && rest.starts_with("[10de:")) return Event{kinds::gpu_enumerated, *address};
+  if (driver == "efa") return by_wording(Source::efa, rest, *address);
+  auto event = driver == "mlx5_core" ? by_wording(Source::mlx5, rest, *address) : std::nullopt;
+  if (event && event->kind == kinds::nic_health_issue) event->severity = health_severity(rest);
   return event;
 }
 
@@ -153,14 +152,14 @@ std::optional<Event> parse_iommu(std::string_view message) {
   if (device.empty()) return std::nullopt;
   device = replace_all(device, "0x", "");
   const auto address = parse_pci_address(std::ranges::count(device, ':') == 1 ? "0000:" + device : device);
-  return address ? std::optional(Event{Kind::iommu_fault, *address, 0, Severity::watch}) : std::nullopt;
+  return address ? std::optional(Event{kinds::iommu_fault, *address, 0, Severity::watch}) : std::nullopt;
 }
 
 std::optional<Event> parse_peermem(std::string_view message) {
   const auto refusal = parse_refusal(message);
-  if (refusal && refusal->is_of_module()) return Event{Kind::peermem_refused, "", 0, Severity::watch};
+  if (refusal && refusal->is_of_module()) return Event{kinds::peermem_refused, "", 0, Severity::watch};
   // "NAME[PID]: " begins a line about a process.
-  return contains(message, "]: ") ? std::nullopt : by_sign(Source::peermem, message);
+  return contains(message, "]: ") ? std::nullopt : by_wording(Source::peermem, message);
 }
 
 /// A frame that begins with "?" is left over from an earlier call.
@@ -177,18 +176,18 @@ bool is_of_a_driver_function(std::string_view rest) {
 }
 
 std::optional<Event> parse_nvrm(std::string_view rest, const std::string& gpu_named) {
-  if (consume(rest, "Xid (")) return parse_coded(Kind::xid, rest);
-  if (rest.starts_with("loading NVIDIA UNIX ")) return Event{Kind::driver_loaded};
-  if (is_of_a_driver_function(rest)) return by_sign(Source::nvrm, rest);
+  if (consume(rest, "Xid (")) return parse_coded(kinds::xid, rest);
+  if (rest.starts_with("loading NVIDIA UNIX ")) return Event{kinds::driver_loaded};
+  if (is_of_a_driver_function(rest)) return by_wording(Source::nvrm, rest);
 
   if (consume(rest, "The NVIDIA GPU ")) {
     const auto address = consume_address(rest);
     if (!address || !contains(rest, "fallen off the bus")) return std::nullopt;
-    return Event{Kind::off_bus, *address, 0, Severity::reboot};
+    return Event{kinds::off_bus, *address, 0, Severity::reboot};
   }
   if (rest.starts_with("fallen off the bus")) {
     const auto address = parse_pci_address(gpu_named);
-    return address ? std::optional(Event{Kind::off_bus, *address, 0, Severity::reboot}) : std::nullopt;
+    return address ? std::optional(Event{kinds::off_bus, *address, 0, Severity::reboot}) : std::nullopt;
   }
 
   if (!consume(rest, "GPU ")) return std::nullopt;
@@ -196,8 +195,8 @@ std::optional<Event> parse_nvrm(std::string_view rest, const std::string& gpu_na
   const auto address = consume_address(rest);
   if (!address) return std::nullopt;
   consume(rest, "GPU ");
-  if (rest.starts_with("has fallen off the bus")) return Event{Kind::off_bus, *address, 0, Severity::reboot};
-  if (rest.starts_with("RmInitAdapter failed!")) return Event{Kind::init_failed, *address, 0, Severity::reboot};
+  if (rest.starts_with("has fallen off the bus")) return Event{kinds::off_bus, *address, 0, Severity::reboot};
+  if (rest.starts_with("RmInitAdapter failed!")) return Event{kinds::init_failed, *address, 0, Severity::reboot};
   return std::nullopt;
 }
 
@@ -223,13 +222,13 @@ std::optional<Event> parse_event(const Line& line) {
   if (line.stuck_for.count() > 0 && is_frame_of_mlx5_poll(message)) {
     // A CPU that is only very busy comes free sooner.
     const bool is_wedged = line.stuck_for >= std::chrono::minutes(1);
-    return Event{Kind::cpu_stuck_in_nic, "", 0, is_wedged ? Severity::reboot : Severity::watch};
+    return Event{kinds::cpu_stuck_in_nic, "", 0, is_wedged ? Severity::reboot : Severity::watch};
   }
   if (message.starts_with("nvidia-peermem") || message.starts_with("nvidia_peermem")) return parse_peermem(message);
   if (auto event = parse_iommu(message)) return event;
   if (consume(message, "nvidia-nvswitch")) {
     consume_any_of(message, "0123456789");
-    if (consume(message, ": SXid (")) return parse_coded(Kind::sxid, message);
+    if (consume(message, ": SXid (")) return parse_coded(kinds::sxid, message);
   }
   return parse_of_device(line.text);
 }
@@ -259,9 +258,9 @@ void Preamble::carry_to(Line& line) {
 
 Severity severity_of(const Event& event, const Options& options) {
   // The driver says it twice, with the Xid and without, and one class covers both.
-  const bool is_off_bus = event.kind == Kind::off_bus;
-  if (event.lifted || (event.kind != Kind::xid && event.kind != Kind::sxid && !is_off_bus)) return event.severity;
-  const auto own = options.classes.find({event.kind == Kind::sxid, is_off_bus ? xid_off_bus : event.code});
+  const bool is_off_bus = event.kind == kinds::off_bus;
+  if (event.lifted || (event.kind != kinds::xid && event.kind != kinds::sxid && !is_off_bus)) return event.severity;
+  const auto own = options.classes.find({event.kind == kinds::sxid, is_off_bus ? xid_off_bus : event.code});
   if (own == options.classes.end()) return event.severity;
   return is_fatal(own->second) ? std::max(own->second, event.severity) : own->second;
 }

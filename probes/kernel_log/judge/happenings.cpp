@@ -87,8 +87,8 @@ HistoryEvent history_event_of(const Happening& happening, std::string message, c
                      .message = std::move(message),
                      .evidence = {{"line", printable(happening.first->line->text, 1024)}},
                      .time = wall_time_of(entry, facts).value_or(WallTime())};
-  if (entry.event.kind == Kind::xid || entry.event.kind == Kind::sxid) {
-    event.kind = entry.event.kind == Kind::xid ? "xid" : "sxid";
+  if (entry.event.kind == kinds::xid || entry.event.kind == kinds::sxid) {
+    event.kind = entry.event.kind == kinds::xid ? "xid" : "sxid";
     event.evidence.emplace_back("code", std::to_string(entry.event.code));
   }
   if (const auto& process = happening.process) {

@@ -7,7 +7,6 @@
 #include "kernel_log/judge/memos.hpp"
 #include "kernel_log/judge/metrics.hpp"
 #include "kernel_log/judge/recovery.hpp"
-#include "kernel_log/judge/signs.hpp"
 #include "kernel_log/reasons.hpp"
 #include "knowledge/gpu_reset.hpp"
 #include "node/machine/kmsg/refusal.hpp"
@@ -17,23 +16,23 @@ namespace {
 
 using Entries = std::vector<const Entry*>;
 
-std::string check_of(const Entry& entry) { return description_of(entry.event.kind).check; }
+std::string check_of(const Entry& entry) { return row_of(entry.event.kind).check; }
 
 std::string title_of(const Event& event) {
-  if (event.kind == Kind::xid) return text("Xid {}", event.code);
-  if (event.kind == Kind::sxid) return text("SXid {}", event.code);
-  return std::string(description_of(event.kind).title);
+  if (event.kind == kinds::xid) return text("Xid {}", event.code);
+  if (event.kind == kinds::sxid) return text("SXid {}", event.code);
+  return std::string(row_of(event.kind).title);
 }
 
 std::string noun_of(const Entry& entry) {
   if (entry.event.address.empty()) return "The kernel";
   if (entry.event.is_of_nic()) return "Adapter " + entry.device();
-  return (entry.event.kind == Kind::sxid ? "NVSwitch " : "GPU ") + entry.device();
+  return (entry.event.kind == kinds::sxid ? "NVSwitch " : "GPU ") + entry.device();
 }
 
 std::string sentence_of(const Entry& entry) {
   const Event& event = entry.event;
-  std::string_view meaning = event.kind == Kind::xid ? xid_entry(event.code).meaning : "";
+  std::string_view meaning = event.kind == kinds::xid ? xid_entry(event.code).meaning : "";
   if (event.is_xid(xid_recovery_action) && is_fatal(event.severity)) {
     meaning = event.severity == Severity::reboot ? "the driver asks for a reboot" : "the driver asks for a reset";
   }
@@ -57,6 +56,12 @@ Finding with_origin(Finding finding, const Entry& entry, const Facts& facts) {
   finding.add("count", std::to_string(entry.count));
   if (!entry.name.empty()) finding.add("pci_address", entry.event.address);
   return finding;
+}
+
+Finding advised(const Advice& advice, const Key& key, const Entry& entry) {
+  return found(*advice.reason, key, sentence_of(entry),
+               replace_all(std::string(advice.fix), "ADDRESS", entry.event.address))
+      .as(advice.action.value_or(advice.reason->action));
 }
 
 Finding xid_failure(const Entry& root, Severity worst, const Key& key) {
@@ -88,39 +93,24 @@ Finding failure_of(const Entry& root, Severity worst) {
   if (root.event.is_off_bus()) {
     return found(
         reasons::gpu_off_bus, key,
-        text("{} has fallen off the PCI bus{}.", noun_of(root), root.event.kind == Kind::xid ? " (Xid 79)" : ""),
+        text("{} has fallen off the PCI bus{}.", noun_of(root), root.event.kind == kinds::xid ? " (Xid 79)" : ""),
         "Drain the node and reboot it; power-cycle it if the GPU does not come back. If this recurs, have the GPU's "
         "power, cooling and slot checked.");
   }
-  switch (root.event.kind) {
-    case Kind::xid: return xid_failure(root, worst, key);
-    case Kind::init_failed:
-      return found(
-          reasons::gpu_init_failed, key, text("The driver could not start {}: RmInitAdapter failed.", noun_of(root)),
-          "Read the lines before it in `dmesg`: if they name a firmware file, reinstall the driver. Otherwise drain "
-          "the node and power-cycle it, and have the GPU serviced if it fails again.");
-    case Kind::pcie_fatal:
-      return found(reasons::pcie_fatal_logged, key, sentence_of(root),
-                   "Drain the node and reboot it. If this recurs, have the card, its riser and its slot checked.");
-    case Kind::cpu_stuck_in_nic:
-      return found(reasons::nic_fatal, key, sentence_of(root),
-                   "Drain the node and reboot it. If this recurs, update the mlx5 driver and the adapters' firmware.");
-    case Kind::nic_not_started:
-      return found(reasons::nic_fatal, key, sentence_of(root), Refusal{Refusal::Kind::no_firmware}.fix());
-    case Kind::nic_admin_closed:
-      return found(reasons::nic_fatal, key, sentence_of(root),
-                   "Drain the node and reboot it. If this recurs, stop and start the instance, which moves it to "
-                   "another host.");
-    case Kind::sxid:
-      return found(reasons::sxid_fatal, key, text("{} logged the fatal {}.", noun_of(root), title_of(root.event)),
-                   "Drain the node and reboot it. Or stop the fabric manager, reset all GPUs at once with "
-                   "`accelvitals pause && nvidia-smi --gpu-reset; accelvitals resume`, and start it again.");
-    default:
-      return found(reasons::nic_fatal, key, sentence_of(root),
-                   text("Drain the node and run `devlink health recover pci/{} reporter fw_fatal`, or reboot. If this "
-                        "recurs, update the adapter's firmware or have it replaced.",
-                        root.event.address));
+  const Kind kind = root.event.kind;
+  if (kind == kinds::xid) return xid_failure(root, worst, key);
+  if (kind == kinds::sxid) {
+    return found(reasons::sxid_fatal, key, text("{} logged the fatal {}.", noun_of(root), title_of(root.event)),
+                 "Drain the node and reboot it. Or stop the fabric manager, reset all GPUs at once with "
+                 "`accelvitals pause && nvidia-smi --gpu-reset; accelvitals resume`, and start it again.");
   }
+  // A forged capture can make any line fatal.
+  const Advice& advice = row_of(kind).failure.reason != nullptr ? row_of(kind).failure : row_of(kind).warning;
+  Finding finding = advised(advice, key, root);
+  if (kind == kinds::init_failed)
+    finding.message = text("The driver could not start {}: RmInitAdapter failed.", noun_of(root));
+  if (kind == kinds::nic_not_started) finding.fix = Refusal{Refusal::Kind::no_firmware}.fix();
+  return finding;
 }
 
 Finding warning_of(const Entry& entry, Severity severity, const Options& options) {
@@ -129,7 +119,7 @@ Finding warning_of(const Entry& entry, Severity severity, const Options& options
   const auto warning = [&](const Reason& reason, std::string_view advice) {
     return found(reason, key, sentence_of(entry), text("{} {}", advice, ending));
   };
-  if (is_fatal(severity) && entry.event.kind != Kind::pcie_fatal) {
+  if (is_fatal(severity) && entry.event.kind != kinds::pcie_fatal) {
     return found(reasons::reset_unproven, key, sentence_of(entry) + " It has been restarted since.",
                  text("Run `accelvitals recheck` while the GPU is idle. {}", ending));
   }
@@ -139,12 +129,12 @@ Finding warning_of(const Entry& entry, Severity severity, const Options& options
         "Look it up in NVIDIA's Xid catalogue, and list it under probes.kernel_log as fail, warn or ignore.");
   }
   if (entry.event.is_xid(xid_vgpu_misfit)) return warning(reasons::xid_warning, fix_for_vgpu).as(Action::fix_software);
-  const Description& description = description_of(entry.event.kind);
-  const auto refusal = entry.event.kind == Kind::peermem_refused ? parse_refusal(entry.line) : std::nullopt;
-  Finding finding = warning(*description.reason, refusal ? refusal->fix() : std::string(description.advice));
+  const auto refusal = entry.event.kind == kinds::peermem_refused ? parse_refusal(entry.line) : std::nullopt;
+  Finding finding = advised(row_of(entry.event.kind).warning, key, entry);
+  finding.fix = text("{} {}", refusal ? refusal->fix() : finding.fix, ending);
   if (is_fatal(severity)) finding.message += " Its link or its driver has been restarted since.";
   if (refusal) finding.message = "Kernel module nvidia_peermem cannot be loaded. " + refusal->quotation();
-  return std::move(finding).as(description.action.value_or(description.reason->action));
+  return finding;
 }
 
 bool is_older(const Entry& entry, Duration age, const Facts& facts) {
@@ -165,7 +155,7 @@ std::optional<Finding> judge_fatal(Entries fatal, Severity worst, const Facts& f
     finding =
         found(reasons::xid_old, finding.key, sentence_of(root) + " That was long ago, and the GPU has run a job since.",
               "Run `accelvitals recheck` while the GPU is idle.");
-  } else if (root.event.kind == Kind::cpu_stuck_in_nic) {
+  } else if (root.event.kind == kinds::cpu_stuck_in_nic) {
     // The kernel repeats the line for as long as the CPU is stuck.
     if (is_quiet_for(options.warn_for)) return std::nullopt;
     if (is_quiet_for(std::chrono::hours(1)))

@@ -27,20 +27,21 @@ void count_in_tally(std::vector<Tally>& tallies, Entry& fault) {
 
 /// Virtual functions start with each pod or guest, and no link trains for that.
 bool tells_of_a_start(const Event& event, const Function* function) {
-  if (event.kind != Kind::gpu_enumerated && event.kind != Kind::nic_recovered) return event.kind == Kind::driver_loaded;
+  if (event.kind != kinds::gpu_enumerated && event.kind != kinds::nic_recovered)
+    return event.kind == kinds::driver_loaded;
   return function != nullptr && !function->is_virtual;
 }
 
 bool may_have_been_reset(const Event& event, const Options& options) {
   const Severity severity = severity_of(event, options);
-  const bool is_of_gpu = event.kind == Kind::xid || event.owner == Owner::gpu;
+  const bool is_of_gpu = event.kind == kinds::xid || event.owner == Owner::gpu;
   return is_of_gpu && !event.is_off_bus() && is_fatal(severity) && severity != Severity::service;
 }
 
 /// Older kernels give only the time since their last report of a soft lockup, so the third in a row counts as a long
 /// one.
 bool continues_a_lockup(const Ledger& ledger, const Entry& fault) {
-  return fault.event.kind == Kind::cpu_stuck_in_nic && std::ranges::any_of(ledger.entries, [&](const Entry& each) {
+  return fault.event.kind == kinds::cpu_stuck_in_nic && std::ranges::any_of(ledger.entries, [&](const Entry& each) {
            return each.event.kind == fault.event.kind && each.phase == Phase::open &&
                   (each.count >= 2 || is_fatal(each.event.severity)) &&
                   fault.logged - each.logged < std::chrono::minutes(1);
@@ -56,7 +57,7 @@ std::optional<Entry> take_event(Ledger& ledger, const Event& event, const Line& 
   const auto stamp = std::chrono::floor<Duration>(line.since_boot);
   if (tells_of_a_start(event, function)) ledger.started = std::max(ledger.started, clock.as_stamped(stamp));
   if (event.is_recovery()) note_recovery(ledger, event, clock.surely_after(stamp));
-  if (!is_fault(event.kind)) return std::nullopt;
+  if (!row_of(event.kind).is_fault()) return std::nullopt;
   Entry fault{.event = event,
               .count = 1 + line.repeats,
               .logged = std::chrono::floor<std::chrono::seconds>(stamp),

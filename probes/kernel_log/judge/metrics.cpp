@@ -13,9 +13,9 @@ std::vector<Metric> measurements(const LogPlace& place, const Facts& facts) {
   // One code can have lines of several severities.
   std::map<std::pair<Code, std::string>, Entry> sums;
   for (const auto& [event, count, logged, name] : place.tallies) {
-    if (event.kind != Kind::xid && event.kind != Kind::sxid) continue;
+    if (event.kind != kinds::xid && event.kind != kinds::sxid) continue;
     Entry& sum =
-        sums.try_emplace({{event.kind == Kind::sxid, event.code}, event.address}, Entry{.count = 0}).first->second;
+        sums.try_emplace({{event.kind == kinds::sxid, event.code}, event.address}, Entry{.count = 0}).first->second;
     sum.count += count;
     sum.logged = std::max(sum.logged, logged);
   }

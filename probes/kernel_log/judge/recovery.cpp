@@ -27,20 +27,20 @@ Passes::ByDevice passes_of(const std::vector<Outcome>& outcomes, std::string_vie
 
 bool is_ended_by(const Event& fault, const Event& event) {
   if (fault.address != event.address) return false;
-  if (event.kind == Kind::driver_loaded) return fault.kind != Kind::cpu_stuck_in_nic;
-  if (event.kind == Kind::nic_recovered) return fault.is_of_nic() && is_fatal(fault.severity);
-  if (event.kind == Kind::nic_command_answered) return fault.kind == Kind::nic_command_timeout;
+  if (event.kind == kinds::driver_loaded) return fault.kind != kinds::cpu_stuck_in_nic;
+  if (event.kind == kinds::nic_recovered) return fault.is_of_nic() && is_fatal(fault.severity);
+  if (event.kind == kinds::nic_command_answered) return fault.kind == kinds::nic_command_timeout;
   if (!event.lifted || fault.is_of_nic()) return false;
   if (fault.is_xid(xid_recovery_action)) return true;
   return is_fatal(*event.lifted) && fault.severity <= *event.lifted;
 }
 
 bool is_restarted_by(const Event& fault, const Event& event) {
-  if (event.kind == Kind::pcie_recovered) return fault.kind == Kind::pcie_fatal && fault.address == event.address;
+  if (event.kind == kinds::pcie_recovered) return fault.kind == kinds::pcie_fatal && fault.address == event.address;
   if (fault.address.empty() || fault.is_of_nic() || fault.severity == Severity::service) return false;
-  if (event.kind == Kind::gpu_enumerated) return fault.address == event.address;
+  if (event.kind == kinds::gpu_enumerated) return fault.address == event.address;
   // The driver announces itself after it has probed the GPUs, and whether or not they answered.
-  return event.kind == Kind::driver_loaded && !fault.is_off_bus() && fault.kind != Kind::sxid;
+  return event.kind == kinds::driver_loaded && !fault.is_off_bus() && fault.kind != kinds::sxid;
 }
 
 bool passed_since(const Passes::ByDevice& passes, const Entry& entry) {
@@ -53,9 +53,9 @@ bool works_again(const Entry& entry, const Passes& passes, bool was_reset_reques
   const Event& fault = entry.event;
   if (fault.is_of_nic()) return passed_since(passes.loopback, entry);
   // NVML answers only for a GPU that has started.
-  if (fault.kind == Kind::init_failed && passed_since(passes.no_recovery_action, entry)) return true;
+  if (fault.kind == kinds::init_failed && passed_since(passes.no_recovery_action, entry)) return true;
   if (fault.severity == Severity::service || !passed_since(passes.kernel, entry)) return false;
-  if (fault.kind != Kind::xid || entry.phase == Phase::restarted || entry.age == Age::old_and_in_use ||
+  if (fault.kind != kinds::xid || entry.phase == Phase::restarted || entry.age == Age::old_and_in_use ||
       xid_entry(fault.code).proof == Proof::kernel)
     return true;
   // After some Xids the driver never asks for a reset, so that it asks for none proves nothing by itself.
@@ -102,7 +102,7 @@ void note_removals(Ledger& ledger, const AdapterUses& uses) {
 
 void note_peermem(Ledger& ledger) {
   for (Entry& entry : ledger.entries) {
-    if (entry.event.kind == Kind::peermem_refused) entry.phase = Phase::over;
+    if (entry.event.kind == kinds::peermem_refused) entry.phase = Phase::over;
   }
 }
 
