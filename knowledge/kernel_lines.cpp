@@ -57,6 +57,12 @@ std::vector<KernelLine> table() {
      "mlx5", "a firmware command timeout", {&reasons::nic_warning}, dead_firmware},
     {{"nic_hot"}, adapter, "mlx5_core", {{mlx5, "High Temperature", watch}, {mlx5, "High temperature", watch}},
      "mlx5", "overheating", {&reasons::nic_warning, "Check the airflow over the adapter and its transceiver."}},
+    {{"cable_error"}, adapter, "mlx5_core", {{mlx5, ", Cable error, ", watch}}, "mlx5", "an error of its cable or transceiver",
+     {&reasons::nic_warning, "The line names the error. Reseat the cable or transceiver, and replace it if this recurs.",
+      Action::check_fabric}},
+    // A port that has no cable logs this at each boot. The rdma_link probe knows which ports are needed.
+    {{"cable_unplugged"}, adapter, "mlx5_core", {{mlx5, ", Cable unplugged", harmless}}, "mlx5", "an unplugged cable",
+     {&reasons::nic_warning}},
     {kinds::nic_health_issue, adapter, "mlx5_core", {{mlx5, "Health issue observed", watch}},
      "mlx5", "a firmware health issue", minor_nic_error, dead_firmware},
     // Healthy adapters log 27 W too, and run at full bandwidth.

@@ -83,12 +83,20 @@ def test_lesser_events_warn_for_a_day(node):
     for line, reason in [(xid(63), "xid_warning"), (xid(92), "xid_warning"), (xid(94), "xid_warning"),
                          (recovery(0, 3), "xid_warning"), (xid(999), "xid_unknown"), (xid(142), "xid_unknown"),
                          (mlx5("Port module event[error]: module 0, Cable error, High Temperature"), "nic_warning"),
+                         *((mlx5(f"Port module event[error]: module 0, Cable error, {error}"), "nic_warning")
+                           for error in ("Power budget exceeded", "Bus stuck (I2C or data shorted)",
+                                         "No EEPROM/retry timeout", "Bad or shorted cable/module")),
                          (mlx5("Detected insufficient power on the PCIe slot (15W)."), "nic_warning"),
                          (f"mlx5_core {NIC} ib0: TX timeout detected", "nic_warning")]:
         logged(node, line).blames(reason, status="warn")
         logged(node, line, seconds_ago=25 * 3600).is_clean()
     logged(node, xid(63), seconds_ago=25 * 3600, options="warn_for: 2d").blames("xid_warning", status="warn")
     logged(node, xid(119), seconds_ago=UPTIME - 100).blames("xid_fatal")
+
+
+def test_an_unplugged_cable_is_counted_and_is_no_fault(node):
+    report = logged(node, mlx5("Port module event: module 0, Cable unplugged"))
+    report.is_clean().one("unplugged cable", check="counted")
 
 
 def test_look_alikes_raise_no_alarm(node):

@@ -33,7 +33,7 @@ std::string xid_line(int code, std::string_view detail = "", unsigned bus = 0x3b
 TEST(KernelLogExcerpt, ACaptureHasTheLinesThatLaterRulesMayRead) {
   const Strings log{"pcieport 0000:00:01.0: AER: Corrected error received: 0000:3b:00.0",
                     "nvidia_peermem: Unknown symbol ib_register_peer_memory_client (err -2)",
-                    "mlx5_core 0000:5c:00.0: Port module event: module 0, Cable unplugged",
+                    "mlx5_core 0000:5c:00.0: Port module event: module 0, Cable plugged",
                     "nvidia-nvswitch0: open (major=510)",
                     "NVRM: API mismatch: the client has the version 550.90.07",
                     xid_line(13),
