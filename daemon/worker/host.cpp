@@ -155,7 +155,7 @@ DeclaredInterests interests_of(const av_probe& probe) {
   return interests;
 }
 
-void add_defaults(const av_probe& probe, Settings& settings) {
+void add_defaults(const av_probe& probe, std::map<std::string, Strings>& settings) {
   for (const av_option& option : std::span(probe.options, probe.option_count)) {
     if (option.fallback != nullptr) settings.try_emplace(copy(option.name), Strings{option.fallback});
   }
