@@ -49,5 +49,5 @@ add_fake(r470 fake_nvml libnvidia-ml.so.1
   nvmlDeviceGetGpuFabricInfoV nvmlDeviceGetMPSComputeRunningProcesses_v3 nvmlDeviceGetMemoryInfo_v2
   nvmlDeviceGetRepairStatus nvmlDeviceGetSramEccErrorStatus nvmlDeviceGetUnrepairableMemoryFlag_v1)
 
-add_unit_test(vendor_api SOURCES declarations_test.cpp LINK node_reading nvidia_headers)
+add_unit_test(vendor_api SOURCES declarations_test.cpp LINK cuda_judge node_reading nvidia_headers)
 target_compile_definitions(vendor_api_test PRIVATE CUDA_HEADER="${headers}/cuda.h")
