@@ -33,9 +33,8 @@ TEST(KernelLines, EachFaultWakesTheProbeAndHasItsReasonAndFix) {
       EXPECT_TRUE(std::ranges::any_of(words(wake_words()), [&](const auto& word) { return contains(line, word); }));
       if (wording.severity == Severity::harmless) continue;
       LogPlace place;
-      const Memory memory;
       const Facts facts{.has_hardware = true, .lines = {{.text = line}}};
-      const Finding finding = judge(facts, {}, place, {.is_complete = true, .memory = memory}).findings.back();
+      const Finding finding = judge(facts, {}, place, {}).findings.back();
       const Advice& advice = is_fatal(wording.severity) ? row.failure : row.warning;
       EXPECT_TRUE(finding.is(*advice.reason)) << finding.reason;
       EXPECT_FALSE(advice.fix.empty() || contains(finding.fix, "ADDRESS"));
