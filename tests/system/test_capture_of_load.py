@@ -19,7 +19,8 @@ def test_the_replay_gives_the_report_of_the_test(node, test, fault, reason):
     file = capture(node, "cuda", "gpu", config="probes: {gpu: {slowdown_for: 500ms}}", more=test)
     live, replayed = Report(unpacked(file)["report"]), report_of("replay", file)
     assert (replayed.cause or {}).get("reason") == reason
-    assert (replayed.status, replayed.timeless()) == (live.status, live.timeless())
+    # A live report has a failure in the place of the moment when it was found.
+    assert replayed.status == live.status and sorted(replayed.timeless(), key=str) == sorted(live.timeless(), key=str)
 
 
 def test_a_load_is_judged_anew_and_no_daemon_hears_of_it(node):
