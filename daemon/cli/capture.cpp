@@ -25,8 +25,8 @@ int run_capture(const Arguments& arguments) {
     if (!plugin.is_built_in && is_name(plugin.name, "-")) capture.outside_plugins[plugin.name] = plugin.description;
   }
   Recorder recorder(session.supervisor(), capture);
-  // Each watch of a load takes room in the file.
-  constexpr int most_watches = 30;
+  // On a large node, each watch of a load adds up to 500 KB to the file.
+  constexpr int most_watches = 15;
   const CheckOutcome outcome = check_node(session, recorder, arguments, capture.saved.verdict,
                                           arguments.load_time.value_or(Duration(0)) / most_watches);
   if (!outcome.stopped_by.empty()) throw std::runtime_error(outcome.stopped_by);
