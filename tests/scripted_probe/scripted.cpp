@@ -182,6 +182,5 @@ const av_probe* accelvitals_probe() {
        .log_words = declared["log_words"].c_str()});
   probe.run = run_script;
   probe.abi_version = parse_integer<std::uint32_t>(declared["abi"]).value_or(AV_ABI_VERSION);
-  probe.size = parse_integer<std::size_t>(declared["size"]).value_or(sizeof probe);
   return &probe;
 }

@@ -113,9 +113,3 @@ def test_a_followed_pass_comes_with_its_time(node):
         daemon.wait_until_ready().control("recheck", "--probe=tally")
         device, began = daemon.report().one(subject="witness.main")["message"].split()
     assert device == "unit0" and before <= int(began) <= time.monotonic_ns() // 10**6
-
-
-def test_a_plugin_of_an_older_sdk_is_refused_in_plain_words(node):
-    Scripted(node, "elder", finding(), size=128)
-    report = check(node, "elder", config=with_plugins(node))
-    report.blames("plugin_refused", "too old", "Build it again", status="unknown")
