@@ -78,7 +78,8 @@ def test_failure_is_confirmed_once_where_the_probe_asks(node):
     (lambda file: file.write_text("no ELF"), "file too short"),
     (lambda file: cc(file, "int other;", "-shared"), "does not export accelvitals_probe"),
     (lambda file: cc(file, "static long p[32] = {99}; void *accelvitals_probe() { return p; }", "-shared"), "ABI 99"),
-    (lambda file: cc(file, "static long p[32] = {1, 16}; void *accelvitals_probe() { return p; }", "-shared"), "too old"),
+    (lambda file: cc(file, "static long p[32] = {1, 16}; void *accelvitals_probe() { return p; }", "-shared"),
+     "too old"),
 ], ids=["file mode", "folder mode", "garbage", "no entry", "ABI", "size"])
 def test_unfit_plugin_is_refused_by_name(node, spoil, words):
     plugin = Scripted(node, "one", PASS)

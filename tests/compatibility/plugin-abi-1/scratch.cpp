@@ -7,8 +7,16 @@ namespace {
 
 using namespace accelvitals;
 
-const Reason scratch_missing{{.code = "scratch_missing", .status = Status::fail, .action = Action::fix_software, .role = Role::standalone, .meaning = "The scratch folder cannot be reached."}};
-const Reason scratch_full{{.code = "scratch_full", .status = Status::fail, .action = Action::fix_software, .role = Role::standalone, .meaning = "The scratch disk has less room than a job needs."}};
+const Reason scratch_missing{{.code = "scratch_missing",
+                              .status = Status::fail,
+                              .action = Action::fix_software,
+                              .role = Role::standalone,
+                              .meaning = "The scratch folder cannot be reached."}};
+const Reason scratch_full{{.code = "scratch_full",
+                           .status = Status::fail,
+                           .action = Action::fix_software,
+                           .role = Role::standalone,
+                           .meaning = "The scratch disk has less room than a job needs."}};
 
 void check_scratch(const Run& run) {
   const std::string folder = run.setting("folder").value();

@@ -6,8 +6,16 @@ namespace {
 
 using namespace accelvitals;
 
-const Reason tally_wrong{{.code = "tally_wrong", .status = Status::fail, .action = Action::reset_gpu, .role = Role::standalone, .meaning = "The unit miscounts."}};
-const Reason tally_busy{{.code = "tally_busy", .status = Status::skip, .action = Action::none, .role = Role::deferral, .meaning = "The unit is in use."}};
+const Reason tally_wrong{{.code = "tally_wrong",
+                          .status = Status::fail,
+                          .action = Action::reset_gpu,
+                          .role = Role::standalone,
+                          .meaning = "The unit miscounts."}};
+const Reason tally_busy{{.code = "tally_busy",
+                         .status = Status::skip,
+                         .action = Action::none,
+                         .role = Role::deferral,
+                         .meaning = "The unit is in use."}};
 
 void echo(const Run& run, const char* name) {
   for (const auto& value : run.settings(name)) run.report(passed({"echo", "", name}, "[" + value + "]"));
