@@ -18,6 +18,7 @@ ROUNDS = 5
 CONFIG = """
 probes: {driver: {interval: 1h}, kernel_log: {interval: 1h}, rdma_link: {interval: 1h}}
 overrides: {link_flapping: warn}  # three pulls would fail the port for an hour
+verdict: {recurring_failures: 0}  # and three Xids would condemn the GPU
 """
 CLONE_NEWNET = 0x40000000
 
